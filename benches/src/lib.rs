@@ -1,0 +1,1 @@
+//! Hemiola's benchmarks, beside its peers.

@@ -1,0 +1,1 @@
+//! Gardens whose cost follows the number of hosts, not of plants.

@@ -1,0 +1,1 @@
+//! A task graph that is built once and run every frame.

@@ -1,0 +1,1 @@
+//! GPU-instanced gardens, creatures and crowds on wgpu.

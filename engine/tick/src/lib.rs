@@ -1,0 +1,1 @@
+//! Ticks batched by type under budgets, with priorities computed on worker threads.

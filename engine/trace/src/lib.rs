@@ -1,0 +1,1 @@
+//! Zones, stats and memory tags, for Tracy or a trace file.

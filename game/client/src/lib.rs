@@ -1,0 +1,1 @@
+//! Groveback, the sample game of the Hemiola engine.

@@ -1,0 +1,1 @@
+//! Groveback's rules and scenes, without a GPU.
