@@ -1,0 +1,150 @@
+//! Keeps each thread's events in memory until they are written out.
+
+use std::cell::OnceCell;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
+use std::time::Instant;
+use std::{fmt, io, mem};
+
+use crate::registry::lock;
+use crate::{Label, Stat, chrome, memory};
+
+/// Reserved at a thread's first event, so that recording never reallocates. Untouched pages cost nothing.
+const EVENTS_PER_THREAD: usize = 1 << 21;
+
+/// Relaxed throughout: the events themselves pass through each timeline's mutex.
+static ON: AtomicBool = AtomicBool::new(false);
+static TIMELINES: Mutex<Vec<Arc<Mutex<Timeline>>>> = Mutex::new(Vec::new());
+
+thread_local! {
+    static TIMELINE: OnceCell<Arc<Mutex<Timeline>>> = const { OnceCell::new() };
+}
+
+#[derive(Default)]
+pub(crate) struct Timeline {
+    pub(crate) thread: String,
+    pub(crate) events: Vec<(Instant, Event)>,
+    pub(crate) dropped: u64,
+}
+
+pub(crate) enum Event {
+    Zone { label: Label, nanos: u64 },
+    Plot { stat: Stat, value: f64 },
+    Message(Box<str>),
+    Frame,
+}
+
+/// Records zones, messages, frames and plots from every thread, for a trace viewer such as Perfetto.
+///
+/// It keeps the first 2,097,152 events of each thread. The file says how many came after those.
+#[derive(Debug)]
+#[must_use = "recording stops when the recorder drops"]
+pub struct Recorder {
+    start: Instant,
+}
+
+/// Another [`Recorder`] is running in this process.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct AlreadyRecording;
+
+impl fmt::Display for AlreadyRecording {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a trace is already being recorded; write or drop that recorder first")
+    }
+}
+
+impl std::error::Error for AlreadyRecording {}
+
+impl Recorder {
+    /// Starts recording. One recorder runs at a time.
+    pub fn start() -> Result<Self, AlreadyRecording> {
+        let start = Instant::now();
+        if ON.swap(true, Relaxed) { Err(AlreadyRecording) } else { Ok(Self { start }) }
+    }
+
+    /// Stops recording, and writes the Chrome trace format (JSON). Zones that are still open are left out.
+    pub fn write(self, out: impl io::Write) -> io::Result<()> {
+        let _own = memory::own_use();
+        let (start, timelines) = (self.start, take_timelines());
+        drop(self);
+        chrome::write(out, start, &timelines)
+    }
+}
+
+impl Drop for Recorder {
+    fn drop(&mut self) {
+        ON.store(false, Relaxed);
+        take_timelines();
+    }
+}
+
+fn take_timelines() -> Vec<Timeline> {
+    let mut timelines = lock(&TIMELINES);
+    let taken = timelines.iter().map(|timeline| {
+        let mut timeline = lock(timeline);
+        let thread = timeline.thread.clone();
+        mem::replace(&mut *timeline, Timeline { thread, ..Timeline::default() })
+    });
+    let taken = taken.filter(|timeline| !timeline.events.is_empty()).collect();
+    // Threads that have ended.
+    timelines.retain(|timeline| Arc::strong_count(timeline) > 1);
+    taken
+}
+
+#[inline]
+pub(crate) fn is_on() -> bool {
+    ON.load(Relaxed)
+}
+
+pub(crate) fn zone(label: Label, start: Instant) {
+    push(start, Event::Zone { label, nanos: start.elapsed().as_nanos() as u64 });
+}
+
+pub(crate) fn plot(stat: Stat) {
+    push(Instant::now(), Event::Plot { stat, value: stat.get() });
+}
+
+pub(crate) fn message(text: String) {
+    push(Instant::now(), Event::Message(text.into()));
+}
+
+pub(crate) fn frame() {
+    push(Instant::now(), Event::Frame);
+}
+
+pub(crate) fn set_thread_name(name: &str) {
+    with_timeline(|timeline| name.clone_into(&mut timeline.thread));
+}
+
+fn push(at: Instant, event: Event) {
+    if !is_on() {
+        return;
+    }
+    with_timeline(|timeline| {
+        if timeline.events.capacity() == 0 {
+            let _own = memory::own_use();
+            timeline.events.reserve_exact(EVENTS_PER_THREAD);
+        }
+        if timeline.events.len() < EVENTS_PER_THREAD {
+            timeline.events.push((at, event));
+        } else {
+            timeline.dropped += 1;
+        }
+    });
+}
+
+fn with_timeline(edit: impl FnOnce(&mut Timeline)) {
+    // Fails only while the thread's locals are being destroyed, when there is no timeline to add to.
+    let _ = TIMELINE.try_with(|timeline| edit(&mut lock(timeline.get_or_init(new_timeline))));
+}
+
+fn new_timeline() -> Arc<Mutex<Timeline>> {
+    let _own = memory::own_use();
+    let thread = std::thread::current().name().unwrap_or("unnamed").to_owned();
+    let timeline = Arc::new(Mutex::new(Timeline { thread, ..Timeline::default() }));
+    let mut timelines = lock(&TIMELINES);
+    timelines.retain(|other| Arc::strong_count(other) > 1 || !lock(other).events.is_empty());
+    timelines.push(Arc::clone(&timeline));
+    timeline
+}
