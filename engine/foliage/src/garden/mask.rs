@@ -1,0 +1,101 @@
+//! Sixteen bits for each plant, with enough history to tell a renderer what to upload.
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use crate::PlantId;
+
+pub(super) const SLOT_BITS: u32 = 6;
+pub(super) const SLOT_MASK: u16 = (1 << SLOT_BITS) - 1;
+/// Changes are tracked for this many plants together.
+const BLOCK: usize = 256;
+
+/// A moment in one garden's history. Revisions of two gardens, clones included, are never equal.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Revision {
+    /// Which garden; 0 is none, so that the default differs from every real revision.
+    pub(crate) origin: u64,
+    pub(crate) records: u64,
+    pub(super) mask: u64,
+    pub(super) epoch: u64,
+}
+
+#[derive(Debug)]
+pub(super) struct Mask {
+    /// Padded to a whole number of 32-bit words.
+    entries: Vec<u16>,
+    /// For each block, the value of `revision.mask` when it last changed.
+    stamps: Vec<u64>,
+    pub revision: Revision,
+}
+
+impl Clone for Mask {
+    fn clone(&self) -> Self {
+        let revision = Revision { origin: new_origin(), ..self.revision };
+        Self { entries: self.entries.clone(), stamps: self.stamps.clone(), revision }
+    }
+}
+
+fn new_origin() -> u64 {
+    static NEXT: AtomicU64 = AtomicU64::new(1);
+    // Relaxed has no partner: the values need only differ.
+    NEXT.fetch_add(1, Ordering::Relaxed)
+}
+
+impl Mask {
+    pub fn new(plants: usize) -> Self {
+        Self {
+            entries: vec![0; plants.next_multiple_of(2)],
+            stamps: vec![0; plants.div_ceil(BLOCK)],
+            revision: Revision { origin: new_origin(), ..Revision::default() },
+        }
+    }
+
+    pub fn entries(&self) -> &[u16] {
+        &self.entries
+    }
+
+    pub fn slot(&self, plant: u32) -> usize {
+        (self.entries[plant as usize] & SLOT_MASK).into()
+    }
+
+    pub fn set_slot(&mut self, plant: u32, slot: usize) {
+        self.write(plant as usize, self.entries[plant as usize] & !SLOT_MASK | slot as u16);
+    }
+
+    pub fn held(&self, plant: PlantId) -> u16 {
+        self.entries.get(plant.0 as usize).map_or(0, |entry| entry >> SLOT_BITS)
+    }
+
+    pub fn set_held(&mut self, plant: PlantId, size: u16) -> u16 {
+        let Some(&entry) = self.entries.get(plant.0 as usize) else { return 0 };
+        self.write(plant.0 as usize, entry & SLOT_MASK | size << SLOT_BITS);
+        entry >> SLOT_BITS
+    }
+
+    pub fn touch_records(&mut self) {
+        self.revision.records += 1;
+    }
+
+    pub fn changes_since(&self, seen: Revision) -> impl Iterator<Item = Range<usize>> {
+        let stranger = seen.origin != self.revision.origin;
+        let stamps = if stranger || seen.mask != self.revision.mask { &self.stamps[..] } else { &[] };
+        let changed = move |stamp: &u64| stranger || *stamp > seen.mask;
+        let mut next = 0;
+        stamps.chunk_by(move |a, b| changed(a) == changed(b)).filter_map(move |run| {
+            let start = next;
+            next = (start + run.len() * BLOCK).min(self.entries.len());
+            changed(&run[0]).then_some(start..next)
+        })
+    }
+
+    pub fn heap_bytes(&self) -> usize {
+        size_of_val(&*self.entries) + size_of_val(&*self.stamps)
+    }
+
+    fn write(&mut self, plant: usize, entry: u16) {
+        self.entries[plant] = entry;
+        self.revision.mask += 1;
+        self.stamps[plant / BLOCK] = self.revision.mask;
+    }
+}
