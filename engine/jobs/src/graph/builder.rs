@@ -1,0 +1,202 @@
+//! Describing a graph.
+
+use std::fmt;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use hemiola_trace::{Label, MemoryTag};
+
+use super::slot::{Access, Address, Claim, SendAccess, Slot, SlotId};
+use super::{BuildError, Graph, JobContext, compile};
+
+/// A job's function, with the slots that it borrows. Calling it has the contract of [`Access::borrow`].
+pub(super) type Body = Box<dyn FnMut(&[Address], &JobContext<'_>)>;
+
+/// A job of one graph. From [`JobBuilder::id`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct JobId {
+    pub(super) graph: u64,
+    pub(super) index: usize,
+}
+
+/// A stage of one graph. From [`GraphBuilder::phase`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Phase {
+    pub(super) graph: u64,
+    pub(super) index: usize,
+}
+
+/// A job, by its [`JobId`] or by its name. A name may be that of a job which is added later.
+#[derive(Clone, Debug)]
+pub struct JobRef(pub(super) Target);
+
+#[derive(Clone, Debug)]
+pub(super) enum Target {
+    Id(JobId),
+    Name(String),
+}
+
+impl From<JobId> for JobRef {
+    fn from(id: JobId) -> Self {
+        Self(Target::Id(id))
+    }
+}
+
+impl From<&str> for JobRef {
+    fn from(name: &str) -> Self {
+        Self(Target::Name(name.to_owned()))
+    }
+}
+
+pub(super) struct Draft {
+    pub(super) label: Label,
+    pub(super) body: Body,
+    pub(super) claims: Vec<Claim>,
+    pub(super) on_game_thread: bool,
+    pub(super) phase: Option<Phase>,
+    pub(super) after: Vec<JobRef>,
+    pub(super) before: Vec<JobRef>,
+}
+
+/// Collects slots, phases and jobs. From [`Graph::builder`].
+pub struct GraphBuilder {
+    pub(super) id: u64,
+    pub(super) name: Label,
+    pub(super) slots: Vec<String>,
+    pub(super) phases: Vec<String>,
+    pub(super) jobs: Vec<Draft>,
+}
+
+impl GraphBuilder {
+    pub(super) fn new(name: &str) -> Self {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+        let (id, name) = (NEXT_ID.fetch_add(1, Relaxed), Label::new(name));
+        Self { id, name, slots: Vec::new(), phases: Vec::new(), jobs: Vec::new() }
+    }
+
+    /// Adds a slot for a `T`. The name appears in errors and in the graph's picture.
+    pub fn slot<T: ?Sized + 'static>(&mut self, name: &str) -> Slot<T> {
+        self.slots.push(name.to_owned());
+        Slot::new(SlotId { graph: self.id, index: self.slots.len() - 1 })
+    }
+
+    /// Adds a phase after the earlier ones. Its jobs start when all of theirs have ended.
+    pub fn phase(&mut self, name: &str) -> Phase {
+        self.phases.push(name.to_owned());
+        Phase { graph: self.id, index: self.phases.len() - 1 }
+    }
+
+    /// Adds a job that any thread may run. `work` gets references in the shape of `access`.
+    ///
+    /// A job cannot write what it declared as read:
+    ///
+    /// ```compile_fail,E0594
+    /// let mut frame = hemiola_jobs::Graph::builder("frame");
+    /// let score = frame.slot::<u32>("score");
+    /// frame.job("cheat", score.read(), |score, _| *score += 1);
+    /// ```
+    ///
+    /// It cannot keep a reference beyond its run:
+    ///
+    /// ```compile_fail,E0521
+    /// let mut frame = hemiola_jobs::Graph::builder("frame");
+    /// let score = frame.slot::<u32>("score");
+    /// let mut kept: Vec<&'static u32> = Vec::new();
+    /// frame.job("hoard", score.read(), move |score, _| kept.push(score));
+    /// ```
+    ///
+    /// And it cannot take to a worker what must stay on its thread:
+    ///
+    /// ```compile_fail,E0277
+    /// let mut frame = hemiola_jobs::Graph::builder("frame");
+    /// let score = frame.slot::<std::cell::Cell<u32>>("score");
+    /// frame.job("race", score.read(), |score, _| score.set(1));
+    /// ```
+    ///
+    /// ```compile_fail,E0277
+    /// let mut frame = hemiola_jobs::Graph::builder("frame");
+    /// let score = frame.slot::<std::rc::Rc<u32>>("score");
+    /// frame.job("race", score.write(), |score, _| drop(score.clone()));
+    /// ```
+    pub fn job<A, F>(&mut self, name: &str, access: A, work: F) -> JobBuilder<'_>
+    where
+        A: SendAccess,
+        F: for<'a> FnMut(A::Refs<'a>, &JobContext<'a>) + Send + 'static,
+    {
+        self.add(name, access, work, false)
+    }
+
+    /// Adds a job that only the thread which calls [`Graph::run`] may run. Nothing that it uses need be `Send`.
+    pub fn game_thread_job<A, F>(&mut self, name: &str, access: A, work: F) -> JobBuilder<'_>
+    where
+        A: Access,
+        F: for<'a> FnMut(A::Refs<'a>, &JobContext<'a>) + 'static,
+    {
+        self.add(name, access, work, true)
+    }
+
+    fn add<A, F>(&mut self, name: &str, access: A, mut work: F, on_game_thread: bool) -> JobBuilder<'_>
+    where
+        A: Access,
+        F: for<'a> FnMut(A::Refs<'a>, &JobContext<'a>) + 'static,
+    {
+        let mut claims = Vec::new();
+        access.declare(&mut claims);
+        // SAFETY: passed on to whoever calls a `Body`. `work` takes any lifetime, so it cannot keep the references.
+        let body: Body = Box::new(move |addresses, context| work(unsafe { access.borrow(addresses) }, context));
+        let (label, index) = (Label::new(name), self.jobs.len());
+        self.jobs.push(Draft { label, body, claims, on_game_thread, phase: None, after: vec![], before: vec![] });
+        JobBuilder { id: JobId { graph: self.id, index }, draft: &mut self.jobs[index] }
+    }
+
+    /// Checks the graph and compiles it.
+    ///
+    /// # Errors
+    /// For a cycle, an unknown or repeated name, or two jobs that conflict over a slot and have no order between them.
+    pub fn build(self) -> Result<Graph, BuildError> {
+        let _memory = MemoryTag::new("jobs").enter();
+        compile::compile(self)
+    }
+}
+
+impl fmt::Debug for GraphBuilder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("GraphBuilder").field("name", &self.name).field("jobs", &self.jobs.len()).finish_non_exhaustive()
+    }
+}
+
+/// Places a job that has just been added.
+pub struct JobBuilder<'a> {
+    id: JobId,
+    draft: &'a mut Draft,
+}
+
+impl JobBuilder<'_> {
+    /// This job starts only after `job` has ended.
+    pub fn after(self, job: impl Into<JobRef>) -> Self {
+        self.draft.after.push(job.into());
+        self
+    }
+
+    /// `job` starts only after this job has ended.
+    pub fn before(self, job: impl Into<JobRef>) -> Self {
+        self.draft.before.push(job.into());
+        self
+    }
+
+    /// Puts the job in a phase. A job without one may overlap any phase.
+    pub fn in_phase(self, phase: Phase) -> Self {
+        self.draft.phase = Some(phase);
+        self
+    }
+
+    /// A handle for other jobs to depend on.
+    pub fn id(self) -> JobId {
+        self.id
+    }
+}
+
+impl fmt::Debug for JobBuilder<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("JobBuilder").field(&self.draft.label).finish()
+    }
+}

@@ -1,0 +1,128 @@
+//! Calls jobs: with their slots, a zone, an arena and a clock, and with their panics caught.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::time::Instant;
+
+use bumpalo::Bump;
+
+use super::arena::Arenas;
+use super::schedule::Nodes;
+use super::shape::{Role, Shape};
+use super::slot::Address;
+use super::{JobContext, Node};
+use crate::{JobPanic, Jobs};
+
+/// When a job last ran, in nanoseconds from the start of its run. Relaxed: read only between runs.
+#[derive(Default)]
+pub(super) struct Span {
+    pub(super) start: AtomicU64,
+    pub(super) nanos: AtomicU64,
+}
+
+/// One run of a graph.
+pub(super) struct Execution<'a> {
+    pub(super) nodes: &'a [Node],
+    pub(super) shape: &'a Shape,
+    pub(super) addresses: &'a [Address],
+    pub(super) jobs: &'a Jobs,
+    pub(super) arenas: &'a Arenas,
+    pub(super) start: Instant,
+    /// Present if this run is timed job by job.
+    pub(super) spans: Option<&'a [Span]>,
+    /// Whether anything was recording zones when the run began.
+    pub(super) traced: bool,
+    /// How many times a helper has joined in. Relaxed: read only after the run.
+    pub(super) helpers: AtomicUsize,
+    pub(super) panic: Mutex<Option<JobPanic>>,
+}
+
+// SAFETY: the bodies and the addresses are what is not `Sync`. `Nodes::run` gives each body to one thread at a time,
+// and gives a worker only those of `GraphBuilder::job`, whose bounds make the body and its slots safe to send.
+unsafe impl Sync for Execution<'_> {}
+
+impl Execution<'_> {
+    /// Runs every job on this thread, which must be the run's own, with no synchronisation.
+    pub(super) fn run_alone(&self, arena: &Bump) {
+        let context = JobContext { jobs: self.jobs, arena };
+        let mut current = 0;
+        let outcome = catch_unwind(AssertUnwindSafe(|| {
+            let plain = !self.traced && self.spans.is_none();
+            for (index, node) in self.nodes.iter().enumerate() {
+                current = index;
+                // SAFETY: nodes are in topological order, and this is the run's own thread.
+                unsafe { if plain { self.call(node, &context) } else { self.call_observed(index, &context) } }
+            }
+        }));
+        if let Err(payload) = outcome {
+            self.record_panic(current, payload);
+            self.run_survivors(current, arena);
+        }
+    }
+
+    /// Goes on after `failed`, leaving out all that depends on a job that panicked.
+    #[cold]
+    fn run_survivors(&self, failed: usize, arena: &Bump) {
+        let mut skipped = vec![false; self.nodes.len()];
+        skipped[failed] = true;
+        for node in failed..self.nodes.len() {
+            // SAFETY: as in `run_alone`.
+            if skipped[node] || !unsafe { self.run(node, arena) } {
+                self.shape.successors(node).for_each(|next| skipped[next] = true);
+            }
+        }
+    }
+
+    /// # Safety
+    /// As for [`Nodes::run`].
+    #[inline]
+    unsafe fn call(&self, node: &Node, context: &JobContext<'_>) {
+        // SAFETY: no other thread has this node. The jobs that conflict with it are ordered against it, as
+        // `check_conflicts` made sure, so none is running; and `Graph::bind` checked the addresses.
+        node.body.with_mut(|body| unsafe { (*body)(self.addresses, context) });
+    }
+
+    /// # Safety
+    /// As for [`Nodes::run`].
+    #[inline]
+    unsafe fn call_observed(&self, index: usize, context: &JobContext<'_>) {
+        let node = &self.nodes[index];
+        let _zone = (self.traced && self.shape.roles[index] != Role::PhaseEnd).then(|| node.label.zone());
+        let timing = self.spans.map(|spans| (&spans[index], Instant::now()));
+        // SAFETY: the same contract.
+        unsafe { self.call(node, context) };
+        if let Some((span, start)) = timing {
+            span.nanos.store(start.elapsed().as_nanos() as u64, Relaxed);
+            span.start.store((start - self.start).as_nanos() as u64, Relaxed);
+        }
+    }
+
+    #[cold]
+    fn record_panic(&self, node: usize, payload: Box<dyn std::any::Any + Send>) {
+        if let Ok(mut first) = self.panic.lock() {
+            first.get_or_insert_with(|| JobPanic::new(self.nodes[node].label, payload));
+        }
+    }
+}
+
+impl Nodes for Execution<'_> {
+    type Seat = Bump;
+
+    fn sit(&self) -> Bump {
+        self.helpers.fetch_add(1, Relaxed);
+        self.arenas.take()
+    }
+
+    fn leave(&self, arena: Bump) {
+        self.arenas.put_back(arena);
+    }
+
+    #[inline]
+    unsafe fn run(&self, node: usize, arena: &Bump) -> bool {
+        let context = JobContext { jobs: self.jobs, arena };
+        // SAFETY: the same contract.
+        let outcome = catch_unwind(AssertUnwindSafe(|| unsafe { self.call_observed(node, &context) }));
+        outcome.map_err(|payload| self.record_panic(node, payload)).is_ok()
+    }
+}

@@ -1,0 +1,210 @@
+//! The job graph: built once, and run every frame.
+
+mod arena;
+mod builder;
+mod compile;
+mod error;
+mod execute;
+mod inspect;
+mod pace;
+mod schedule;
+mod shape;
+mod slot;
+
+use std::fmt;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Instant;
+
+use bumpalo::Bump;
+use hemiola_trace::Label;
+
+pub use builder::{GraphBuilder, JobBuilder, JobId, JobRef, Phase};
+pub use error::{BuildError, RunError};
+pub use inspect::{JobTime, RunStats};
+pub use slot::{Access, Binding, Read, SendAccess, Slot, Write};
+
+use crate::Jobs;
+use crate::sync::UnsafeCell;
+use execute::{Execution, Span};
+use shape::Shape;
+use slot::{Address, Claim};
+
+/// Named jobs with dependencies, checked and compiled. The [crate's front page](crate) has an example.
+///
+/// A graph stays on the thread that built it, since its game-thread jobs need not be `Send`.
+pub struct Graph {
+    id: u64,
+    name: Label,
+    /// In topological order, as in `shape`.
+    nodes: Vec<Node>,
+    shape: Shape,
+    phases: Vec<String>,
+    slots: Vec<SlotState>,
+    /// For each slot. Valid only during a run.
+    addresses: Vec<Address>,
+    schedule: schedule::Schedule,
+    spans: Vec<Span>,
+    pace: pace::Pace,
+    arenas: arena::Arenas,
+    gauges: inspect::Gauges,
+}
+
+struct Node {
+    label: Label,
+    body: UnsafeCell<builder::Body>,
+    claims: Vec<Claim>,
+    phase: Option<usize>,
+}
+
+#[derive(Default)]
+struct SlotState {
+    name: String,
+    used: bool,
+    written: bool,
+    bound: bool,
+}
+
+/// What a job has besides its slots.
+#[derive(Debug)]
+pub struct JobContext<'a> {
+    jobs: &'a Jobs,
+    arena: &'a Bump,
+}
+
+impl<'a> JobContext<'a> {
+    /// The workers that the graph is running on, for loops, joins, errands and background jobs.
+    pub fn jobs(&self) -> &'a Jobs {
+        self.jobs
+    }
+
+    /// This thread's scratch memory. It is emptied after each run, without running destructors.
+    ///
+    /// Nothing in it can outlive the job:
+    ///
+    /// ```compile_fail,E0521
+    /// let mut frame = hemiola_jobs::Graph::builder("frame");
+    /// let mut kept: Vec<&'static u32> = Vec::new();
+    /// frame.job("hoard", (), move |(), context| kept.push(context.arena().alloc(1)));
+    /// ```
+    pub fn arena(&self) -> &'a Bump {
+        self.arena
+    }
+}
+
+impl Graph {
+    /// Starts describing a graph. `name` names its zone and its stats.
+    pub fn builder(name: &str) -> GraphBuilder {
+        GraphBuilder::new(name)
+    }
+
+    fn new(id: u64, name: Label, nodes: Vec<Node>, shape: Shape, slots: Vec<SlotState>, phases: Vec<String>) -> Self {
+        Self {
+            addresses: vec![Address::UNBOUND; slots.len()],
+            schedule: schedule::Schedule::new(&shape),
+            spans: nodes.iter().map(|_| Span::default()).collect(),
+            pace: pace::Pace::default(),
+            arenas: arena::Arenas::new(),
+            gauges: inspect::Gauges::new(name),
+            id,
+            name,
+            nodes,
+            shape,
+            phases,
+            slots,
+        }
+    }
+
+    /// Runs every job once, on this thread and on the workers, and returns when all have ended.
+    ///
+    /// `bindings` lends the game's data to the slots. Jobs with no order between them may still run one after the
+    /// other, so they must not wait for each other. A steady run allocates nothing.
+    ///
+    /// The borrow checker sees to it that two slots never share what one of them may write:
+    ///
+    /// ```compile_fail,E0502
+    /// let mut frame = hemiola_jobs::Graph::builder("frame");
+    /// let (old, new) = (frame.slot::<u32>("old"), frame.slot::<u32>("new"));
+    /// let mut score = 0;
+    /// frame.build().unwrap().run(&hemiola_jobs::Jobs::new(0), [old.bind(&score), new.bind_mut(&mut score)]);
+    /// ```
+    ///
+    /// # Errors
+    /// If the bindings do not fit the slots, or if a job panics. The graph can be run again afterwards.
+    pub fn run<'a>(&mut self, jobs: &Jobs, bindings: impl IntoIterator<Item = Binding<'a>>) -> Result<(), RunError> {
+        self.bind(&mut bindings.into_iter())?;
+        // SAFETY: just bound, and `'a` outlasts this call.
+        unsafe { self.execute(jobs) }
+    }
+
+    fn bind(&mut self, bindings: &mut dyn Iterator<Item = Binding<'_>>) -> Result<(), RunError> {
+        self.slots.iter_mut().for_each(|slot| slot.bound = false);
+        for binding in bindings {
+            if binding.slot.graph != self.id {
+                return Err(RunError::ForeignSlot);
+            }
+            let slot = &mut self.slots[binding.slot.index];
+            if slot.bound {
+                return Err(RunError::BoundTwice { slot: slot.name.clone() });
+            }
+            if slot.written && !binding.writable {
+                return Err(RunError::ReadOnly { slot: slot.name.clone() });
+            }
+            slot.bound = true;
+            self.addresses[binding.slot.index] = binding.address;
+        }
+        let unbound = self.slots.iter().find(|slot| slot.used && !slot.bound);
+        unbound.map_or(Ok(()), |slot| Err(RunError::Unbound { slot: slot.name.clone() }))
+    }
+
+    /// # Safety
+    /// `bind` has just succeeded, and what it bound is still borrowed.
+    unsafe fn execute(&mut self, jobs: &Jobs) -> Result<(), RunError> {
+        let _zone = self.name.zone();
+        let shared = jobs.workers() > 0 && self.pace.should_share();
+        let timed = self.pace.should_time(self.nodes.len());
+        if timed {
+            self.spans.fill_with(Span::default);
+        }
+        self.arenas.prepare(jobs.workers() + 1);
+        let execution = Execution {
+            nodes: &self.nodes,
+            shape: &self.shape,
+            addresses: &self.addresses,
+            jobs,
+            arenas: &self.arenas,
+            start: Instant::now(),
+            spans: timed.then_some(&self.spans),
+            traced: hemiola_trace::is_recording(),
+            helpers: 0.into(),
+            panic: None.into(),
+        };
+        let arena = self.arenas.take();
+        if shared {
+            self.schedule.run(&self.shape, jobs.pool(), &execution, &arena);
+        } else {
+            execution.run_alone(&arena);
+        }
+        self.arenas.put_back(arena);
+        let (Execution { start, helpers, panic, .. }, end) = (execution, Instant::now());
+
+        let work_nanos = if timed {
+            let nanos = |node: usize| self.spans[node].nanos.load(Relaxed);
+            if jobs.workers() > 0 {
+                self.schedule.learn(&self.shape, nanos, self.pace.is_first_run());
+            }
+            (0..self.nodes.len()).map(nanos).sum()
+        } else {
+            (end - start).as_nanos() as u64 * (1 + helpers.into_inner().min(jobs.workers()) as u64)
+        };
+        self.pace.observe(work_nanos, self.nodes.len());
+        self.arenas.reset();
+        self.gauges.update(jobs, start, end, &self.arenas);
+        panic.into_inner().ok().flatten().map_or(Ok(()), |panic| Err(RunError::Panicked(panic)))
+    }
+}
+
+impl fmt::Debug for Graph {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Graph").field("name", &self.name).field("nodes", &self.nodes.len()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,65 @@
+//! Background jobs.
+
+use std::sync::mpsc;
+use std::thread;
+
+use hemiola_jobs::{BackgroundError, Graph, Jobs};
+
+use crate::{Gate, eventually};
+
+#[test]
+fn blocked_background_jobs_neither_hold_up_a_frame_nor_run_on_its_threads() {
+    for jobs in [0, 1].map(Jobs::new) {
+        let gate = Gate::default();
+        let load = |gate: Gate| jobs.background("load", move |_| (gate.wait(), thread::current()).1);
+        let mut loads: Vec<_> = std::iter::repeat_n(gate.clone(), 500).map(load).collect();
+
+        let mut graph = Graph::builder("frame");
+        let cells = graph.slot::<[u32]>("cells");
+        graph.job("count", cells.write(), |cells, context| context.jobs().for_each(cells, |cell| *cell += 1));
+        let mut data = [0; 16];
+        graph.build().unwrap().run(&jobs, [cells.bind_mut(&mut data)]).unwrap();
+        assert_eq!(data, [1; 16]);
+        assert!(loads.iter_mut().all(|load| load.try_take().is_none()));
+
+        gate.open();
+        assert!(loads.into_iter().all(|load| load.wait().unwrap().name().unwrap().starts_with("background")));
+    }
+}
+
+#[test]
+fn cancelling_stops_a_running_job_and_keeps_a_queued_one_from_starting() {
+    let (jobs, (ran, log)) = (Jobs::new(0), mpsc::channel());
+    let spawn = |name: &'static str| {
+        let ran = ran.clone();
+        jobs.background(name, move |cancellation| {
+            ran.send(name).unwrap();
+            eventually(|| cancellation.is_requested());
+        })
+    };
+    let running = spawn("running");
+    assert_eq!(log.recv(), Ok("running"));
+    let queued = spawn("queued");
+    drop(spawn("dropped"));
+    queued.cancel();
+    running.cancel();
+    assert!(matches!(running.wait(), Err(BackgroundError::Cancelled("running"))));
+    assert!(matches!(queued.wait(), Err(BackgroundError::Cancelled("queued"))));
+
+    let last = spawn("last");
+    assert_eq!(log.recv(), Ok("last"));
+    drop(jobs);
+    assert!(matches!(last.wait(), Err(BackgroundError::Cancelled("last"))));
+    assert!(log.try_recv().is_err());
+}
+
+#[test]
+fn a_panic_is_reported_once_and_the_next_job_runs() {
+    let jobs = Jobs::new(0);
+    let mut broken = jobs.background::<()>("parse", |_| std::panic::resume_unwind(Box::new("bad header")));
+    let mut outcome = None;
+    eventually(|| (outcome = broken.try_take(), outcome.is_some()).1);
+    assert_eq!(outcome.unwrap().unwrap_err().to_string(), "job `parse` panicked: bad header");
+    assert!(matches!(broken.try_take(), Some(Err(BackgroundError::Taken("parse")))));
+    assert_eq!(jobs.background("next", |_| 5).wait().unwrap(), 5);
+}
