@@ -56,3 +56,42 @@ pub enum GardenError {
     #[error("this host has {} clearings already; wait for one to grow back", crate::MAX_CLEARINGS)]
     TooManyClearings,
 }
+
+/// Stored bytes, of a preset or of saved gardens, that cannot be used.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum FormatError {
+    /// The bytes are of some other format.
+    #[error("this is not a Hemiola {0}")]
+    WrongFormat(&'static str),
+    /// A later release wrote them.
+    #[error("it has format version {found}, and this build reads up to version {supported}; use a newer build")]
+    NewerVersion {
+        /// The version of the bytes.
+        found: u32,
+        /// The newest that this build knows.
+        supported: u32,
+    },
+    /// The end is missing.
+    #[error("it is truncated: {found} of at least {expected} bytes are there")]
+    Truncated {
+        /// How many bytes there are.
+        found: u64,
+        /// How many there should be.
+        expected: u64,
+    },
+    /// They changed after they were written.
+    #[error("it is damaged: {0}")]
+    Damaged(&'static str),
+    /// They are whole, but what they describe is unsound.
+    #[error(transparent)]
+    Content(#[from] ContentError),
+    /// Restoring them would drop some gardens.
+    #[error("it holds {saved} gardens, but there are only {present} hosts to put them on")]
+    TooFewHosts {
+        /// How many gardens were saved.
+        saved: usize,
+        /// How many were offered.
+        present: usize,
+    },
+}

@@ -37,6 +37,7 @@
 mod clip;
 mod debris;
 mod digest;
+mod envelope;
 mod error;
 mod garden;
 mod growth;
@@ -44,14 +45,16 @@ mod host;
 mod mesh;
 mod preset;
 mod query;
+mod save;
 mod skeleton;
 mod surface;
+mod sync;
 mod transform;
 mod volume;
 
 pub use clip::{Clip, Keys, Track};
 pub use debris::{DebrisQueue, DebrisSettings, DebrisSpawn, DebrisStats, Sight};
-pub use error::{ContentError, GardenError};
+pub use error::{ContentError, FormatError, GardenError};
 pub use garden::{
     Garden, GardenRecord, HarvestRecord, HostId, MAX_CLEARINGS, MAX_STRUCTURES, Removed, Revision, Share, Structure,
     StructureId, Yield, foliage_hash,
@@ -61,6 +64,8 @@ pub use host::{Anchor, Host};
 pub use mesh::{MAX_TEXTURE_SIZE, Material, Mesh, Part, Texture};
 pub use preset::{Kind, KindId, MAX_KINDS, MAX_PLANTS, MAX_SPECIES, Plant, PlantId, Preset, PresetBuilder, SpeciesId};
 pub use query::{PlantHit, Ray, SkinHit};
+pub use save::{Restored, restore_gardens, save_gardens};
 pub use skeleton::{Joint, MAX_JOINTS, Skeleton, Skin};
+pub use sync::{Checksum, ClientId, MAX_PACKET_BYTES, SyncClient, SyncError, SyncServer, SyncSettings};
 pub use transform::{Bounds, Transform};
 pub use volume::Volume;

@@ -1,6 +1,9 @@
 //! Quantised volumes, which hold the same plants on every platform.
 
 use glam::{Quat, Vec3, Vec4};
+use serde::{Deserialize, Serialize};
+
+use crate::digest::Digest;
 
 /// How far from a host's origin a plant or a volume may be, in metres.
 pub(crate) const MAX_COORDINATE: f32 = 100_000.0;
@@ -11,8 +14,8 @@ pub(crate) fn millimetres(metres: Vec3) -> [i32; 3] {
     metres.to_array().map(|value| (f64::from(value.clamp(-MAX_COORDINATE, MAX_COORDINATE)) * 1000.0).round() as i32)
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Shape {
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+enum Shape {
     Sphere,
     Cylinder,
     Cuboid,
@@ -21,11 +24,31 @@ pub(crate) enum Shape {
 /// A sphere, cylinder or box in a host's rest space, rounded to the millimetre. It holds a plant if it holds its root.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Volume {
-    pub(crate) shape: Shape,
-    pub(crate) center: [i32; 3],
-    pub(crate) half_size: [i32; 3],
+    shape: Shape,
+    center: [i32; 3],
+    half_size: [i32; 3],
     /// Not normalised, and never all zero.
-    pub(crate) rotation: [i16; 4],
+    rotation: [i16; 4],
+}
+
+impl Serialize for Volume {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        (self.shape, self.center, self.half_size, self.rotation).serialize(serializer)
+    }
+}
+
+/// Refuses values that no constructor makes, since they could overflow the integer test.
+impl<'de> Deserialize<'de> for Volume {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let (shape, center, half_size, rotation) = Deserialize::deserialize(deserializer)?;
+        let volume = Self { shape, center, half_size, rotation };
+        let limit = MAX_COORDINATE as i32 * 1000;
+        let sound = center.iter().all(|value| (-limit..=limit).contains(value))
+            && half_size.iter().all(|value| (0..=limit).contains(value))
+            && rotation.iter().all(|&part| f32::from(part).abs() <= ROTATION_SCALE)
+            && rotation != [0; 4];
+        if sound { Ok(volume) } else { Err(serde::de::Error::custom("the volume is out of range")) }
+    }
 }
 
 impl Volume {
@@ -72,6 +95,11 @@ impl Volume {
     /// Whether it holds a point in rest space.
     pub fn contains(&self, point: Vec3) -> bool {
         self.holds(millimetres(point))
+    }
+
+    pub(crate) fn digest(&self, digest: &mut Digest) {
+        let parts = self.center.into_iter().chain(self.half_size).chain(self.rotation.map(i32::from));
+        parts.chain([self.shape as i32]).for_each(|part| digest.word(part as u64));
     }
 
     pub(crate) fn holds(&self, point: [i32; 3]) -> bool {

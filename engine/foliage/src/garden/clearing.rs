@@ -4,6 +4,7 @@
 //! the clearings that hold a plant, the one that let go last keeps it smallest, so the mask names only that one.
 
 use glam::Mat4;
+use serde::{Deserialize, Serialize};
 
 use super::{Garden, Removed, Yield};
 use crate::{FULL_SIZE, GardenError, KindId, PlantId, Preset, Skin, Time, Volume};
@@ -38,9 +39,9 @@ impl Structure {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Region {
-    Plant(PlantId),
+    Plant(u32),
     Volume(Volume),
 }
 
@@ -48,7 +49,7 @@ impl Region {
     /// The plants in it, in ascending order.
     fn plants(self, preset: &Preset) -> impl Iterator<Item = u32> {
         let candidates = match self {
-            Self::Plant(plant) => plant.0..plant.0 + 1,
+            Self::Plant(plant) => plant..plant + 1,
             Self::Volume(_) => 0..preset.roots().len() as u32,
         };
         candidates.filter(move |&plant| match self {
@@ -123,7 +124,7 @@ impl Garden {
         if plant.0 as usize >= self.preset.plants().len() {
             return Err(GardenError::NoSuchPlant(plant));
         }
-        self.fell(Region::Plant(plant), now, removed)
+        self.fell(Region::Plant(plant.0), now, removed)
     }
 
     /// Harvests the plants in a volume, which start to grow back at once.

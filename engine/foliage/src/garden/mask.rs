@@ -14,10 +14,17 @@ const BLOCK: usize = 256;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Revision {
     /// Which garden; 0 is none, so that the default differs from every real revision.
-    pub(crate) origin: u64,
-    pub(crate) records: u64,
+    pub(super) origin: u64,
+    pub(super) records: u64,
     pub(super) mask: u64,
     pub(super) epoch: u64,
+}
+
+impl Revision {
+    /// Whether only harvests, builds, removals and fellings lie between `earlier` and this.
+    pub(crate) fn continues(&self, earlier: Revision) -> bool {
+        self.origin == earlier.origin
+    }
 }
 
 #[derive(Debug)]
@@ -75,6 +82,11 @@ impl Mask {
 
     pub fn touch_records(&mut self) {
         self.revision.records += 1;
+    }
+
+    /// Starts a history that has nothing to do with the one so far.
+    pub fn break_history(&mut self) {
+        self.revision.origin = new_origin();
     }
 
     pub fn changes_since(&self, seen: Revision) -> impl Iterator<Item = Range<usize>> {

@@ -5,17 +5,19 @@ mod gpu;
 mod harvest;
 mod hash;
 mod mask;
+mod records;
 
 use std::sync::Arc;
 
-use self::clearing::Clearing;
+pub(crate) use self::clearing::{Clearing, Region};
 pub use self::clearing::{MAX_CLEARINGS, MAX_STRUCTURES, Structure, StructureId};
 pub use self::gpu::{GardenRecord, HarvestRecord};
-use self::harvest::Harvest;
+pub(crate) use self::harvest::Harvest;
 pub use self::harvest::Share;
 pub use self::hash::foliage_hash;
 use self::mask::Mask;
 pub use self::mask::Revision;
+pub(crate) use self::records::{ClearingEntry, Records};
 use crate::{FULL_SIZE, KindId, MAX_KINDS, PlantId, Preset, Time, Transform};
 
 /// A garden's index in the slice that a game keeps them in.

@@ -1,6 +1,7 @@
 //! The immutable layout of a garden, shared by every host that wears it.
 
 mod builder;
+mod file;
 mod numbering;
 
 use std::ops::Range;

@@ -1,0 +1,15 @@
+//! The foliage crate, through its public interface.
+
+mod bad_network;
+mod content;
+mod debris;
+mod fixtures;
+mod harvest;
+mod ledger;
+mod posed;
+mod save;
+mod structures;
+mod sync;
+
+#[global_allocator]
+static ALLOCATOR: hemiola_trace::TrackingAllocator = hemiola_trace::TrackingAllocator::system();
