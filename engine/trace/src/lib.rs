@@ -26,6 +26,7 @@
 //! ```
 
 mod chrome;
+mod gpu;
 mod memory;
 mod recorder;
 mod registry;
@@ -34,6 +35,7 @@ mod stat;
 mod tracy;
 mod zone;
 
+pub use gpu::GpuTimeline;
 pub use memory::{
     AllocationMeter, MemoryContext, MemoryGrowth, MemoryScope, MemorySnapshot, MemoryTag, TagUsage, TrackingAllocator,
 };

@@ -21,6 +21,16 @@ impl Span {
     pub(crate) fn end(&self) {}
 }
 
+pub(crate) struct GpuContext;
+
+impl GpuContext {
+    pub(crate) fn new(_name: &str, _now_ticks: u64, _nanos_per_tick: f32) -> Self {
+        Self
+    }
+
+    pub(crate) fn zone(&mut self, _name: &str, _start_ticks: u64, _end_ticks: u64) {}
+}
+
 #[inline]
 pub(crate) fn is_connected() -> bool {
     false

@@ -17,7 +17,7 @@ static ON: AtomicBool = AtomicBool::new(false);
 static TIMELINES: Mutex<Vec<Arc<Mutex<Timeline>>>> = Mutex::new(Vec::new());
 
 thread_local! {
-    static TIMELINE: OnceCell<Arc<Mutex<Timeline>>> = const { OnceCell::new() };
+    static TRACK: OnceCell<Track> = const { OnceCell::new() };
 }
 
 #[derive(Default)]
@@ -114,14 +114,41 @@ pub(crate) fn frame() {
 }
 
 pub(crate) fn set_thread_name(name: &str) {
-    with_timeline(|timeline| name.clone_into(&mut timeline.thread));
+    with_track(|track| name.clone_into(&mut lock(&track.0).thread));
 }
 
 fn push(at: Instant, event: Event) {
-    if !is_on() {
-        return;
+    if is_on() {
+        with_track(|track| track.push(at, event));
     }
-    with_timeline(|timeline| {
+}
+
+fn with_track(edit: impl FnOnce(&Track)) {
+    let new = || {
+        let _own = memory::own_use();
+        Track::new(std::thread::current().name().unwrap_or("unnamed"))
+    };
+    // Fails only while the thread's locals are being destroyed, when there is no timeline to add to.
+    let _ = TRACK.try_with(|track| edit(track.get_or_init(new)));
+}
+
+/// The writing end of a thread's or a GPU's timeline.
+pub(crate) struct Track(Arc<Mutex<Timeline>>);
+
+impl Track {
+    pub(crate) fn new(name: &str) -> Self {
+        let timeline = Arc::new(Mutex::new(Timeline { thread: name.to_owned(), ..Timeline::default() }));
+        let mut timelines = lock(&TIMELINES);
+        timelines.retain(|other| Arc::strong_count(other) > 1 || !lock(other).events.is_empty());
+        timelines.push(Arc::clone(&timeline));
+        Self(timeline)
+    }
+
+    pub(crate) fn push(&self, at: Instant, event: Event) {
+        let mut timeline = lock(&self.0);
+        if !is_on() {
+            return;
+        }
         if timeline.events.capacity() == 0 {
             let _own = memory::own_use();
             timeline.events.reserve_exact(EVENTS_PER_THREAD);
@@ -131,20 +158,5 @@ fn push(at: Instant, event: Event) {
         } else {
             timeline.dropped += 1;
         }
-    });
-}
-
-fn with_timeline(edit: impl FnOnce(&mut Timeline)) {
-    // Fails only while the thread's locals are being destroyed, when there is no timeline to add to.
-    let _ = TIMELINE.try_with(|timeline| edit(&mut lock(timeline.get_or_init(new_timeline))));
-}
-
-fn new_timeline() -> Arc<Mutex<Timeline>> {
-    let _own = memory::own_use();
-    let thread = std::thread::current().name().unwrap_or("unnamed").to_owned();
-    let timeline = Arc::new(Mutex::new(Timeline { thread, ..Timeline::default() }));
-    let mut timelines = lock(&TIMELINES);
-    timelines.retain(|other| Arc::strong_count(other) > 1 || !lock(other).events.is_empty());
-    timelines.push(Arc::clone(&timeline));
-    timeline
+    }
 }

@@ -4,7 +4,7 @@
 //! `manual-lifetime`, in which case nothing is sent until the program starts it.
 #![allow(unsafe_code)]
 
-use tracy_client::{Client, sys};
+use tracy_client::{Client, GpuContextType, sys};
 
 use crate::registry::Name;
 use crate::{Stat, StatKind};
@@ -36,6 +36,29 @@ impl Span {
         if let Some(zone) = self.0 {
             // SAFETY: the zone began on this thread, since `Zone` is not `Send`, and its drop ends it once.
             unsafe { sys::___tracy_emit_zone_end(zone) };
+        }
+    }
+}
+
+/// `None` if no client was running, or if the process has used up Tracy's 255 contexts.
+pub(crate) struct GpuContext(Option<tracy_client::GpuContext>);
+
+impl GpuContext {
+    pub(crate) fn new(name: &str, now_ticks: u64, nanos_per_tick: f32) -> Self {
+        let create = |client: Client| {
+            client.new_gpu_context(Some(name), GpuContextType::Vulkan, now_ticks.cast_signed(), nanos_per_tick).ok()
+        };
+        Self(Client::running().and_then(create))
+    }
+
+    /// The zone and both of its times go out together, so a profiler never waits for the rest of a zone, or gets
+    /// the times of one that began before it connected.
+    pub(crate) fn zone(&mut self, name: &str, start_ticks: u64, end_ticks: u64) {
+        let context = self.0.as_ref().filter(|_| is_connected());
+        if let Some(mut span) = context.and_then(|context| context.span_alloc(name, "", "hemiola", 0).ok()) {
+            span.end_zone();
+            span.upload_timestamp_start(start_ticks.cast_signed());
+            span.upload_timestamp_end(end_ticks.cast_signed());
         }
     }
 }
