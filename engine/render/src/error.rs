@@ -1,0 +1,30 @@
+//! Content that cannot be drawn.
+
+/// Why something cannot be drawn. The renderer stays usable.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum RenderError {
+    /// A mesh contradicts itself.
+    #[error(transparent)]
+    Mesh(#[from] hemiola_foliage::ContentError),
+    /// A height field contradicts itself.
+    #[error("the terrain cannot be drawn: {0}")]
+    Terrain(String),
+    /// Something is past a limit of the device or of the renderer.
+    #[error("cannot draw {count} {what}; the limit here is {limit}")]
+    TooLarge {
+        /// What was counted.
+        what: &'static str,
+        /// How many there are.
+        count: u64,
+        /// How many there may be.
+        limit: u64,
+    },
+}
+
+impl RenderError {
+    pub(crate) fn check(what: &'static str, count: usize, limit: u64) -> Result<(), Self> {
+        let count = count as u64;
+        if count > limit { Err(Self::TooLarge { what, count, limit }) } else { Ok(()) }
+    }
+}

@@ -1,0 +1,108 @@
+//! Sorts a preset's plants into the clusters that the GPU culls.
+
+use std::collections::BTreeMap;
+
+use bytemuck::{Pod, Zeroable};
+use glam::{Vec3, Vec4};
+
+use crate::bounds::Sphere;
+use crate::model::{pack_skin, scatter, split};
+
+/// The most plants in a cluster.
+const CLUSTER: usize = 64;
+/// `RUN` in garden.wgsl.
+pub(super) const RUN: u32 = 8;
+/// However far away, a garden keeps about one in this many of the plants that are large enough to see at all.
+const THINNEST: f32 = 400.0;
+
+/// `Cluster` in garden.wgsl.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub(crate) struct Cluster {
+    pub centre: Vec3,
+    pub radius: f32,
+    pub joints: u32,
+    pub first_plant: u32,
+    pub plants: u32,
+    pub reach: f32,
+}
+
+/// `Plant` in garden.wgsl.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub(crate) struct Plant {
+    pub root: Vec3,
+    pub extent: f32,
+    pub scale: Vec3,
+    pub reach: f32,
+    pub rotation: Vec4,
+    pub joints: u32,
+    pub weights: u32,
+    pub id: u32,
+    pub variety: u32,
+}
+
+impl Plant {
+    pub fn new(plant: &hemiola_foliage::Plant, id: u32, variety: u32, mesh_extent: f32) -> Self {
+        let (joints, weights) = pack_skin(plant.skin);
+        let extent = mesh_extent * plant.transform.scale.abs().max_element();
+        Self {
+            root: plant.transform.translation,
+            extent,
+            scale: plant.transform.scale,
+            // The share that survives falls with the square of the distance, as the garden's area on screen does.
+            reach: extent / scatter(id).max(1.0 / THINNEST).sqrt(),
+            rotation: plant.transform.rotation.into(),
+            joints: u32::from_le_bytes(joints),
+            weights: u32::from_le_bytes(weights),
+            id,
+            variety,
+        }
+    }
+
+    fn influences(&self) -> impl Iterator<Item = u8> {
+        let pairs = self.joints.to_le_bytes().into_iter().zip(self.weights.to_le_bytes());
+        pairs.filter(|&(_, weight)| weight > 0).map(|(joint, _)| joint)
+    }
+
+    /// The joints that move it, as `Cluster::joints` holds them.
+    fn joint_set(&self) -> u32 {
+        let mut joints = [u32::MAX; 4];
+        joints.iter_mut().zip(self.influences()).for_each(|(out, joint)| *out = joint.into());
+        joints.sort_unstable();
+        joints.into_iter().rev().filter(|&joint| joint != u32::MAX).fold(0, |set, joint| set << 8 | joint)
+    }
+}
+
+impl Cluster {
+    fn around<'a>(plants: impl Iterator<Item = &'a Plant> + Clone, joints: u32) -> Self {
+        let Sphere { centre, radius } =
+            Sphere::around(plants.clone().map(|plant| Sphere { centre: plant.root, radius: plant.extent }));
+        let reach = plants.map(|plant| plant.reach).fold(0.0, f32::max);
+        Self { centre, radius, joints, first_plant: 0, plants: 0, reach }
+    }
+}
+
+/// For each joint, a sphere around all the plants that it moves.
+pub(super) fn bones(plants: &[Plant]) -> impl Iterator<Item = Cluster> {
+    let mut carried = BTreeMap::<u8, Vec<&Plant>>::new();
+    for plant in plants {
+        plant.influences().for_each(|joint| carried.entry(joint).or_default().push(plant));
+    }
+    carried.into_iter().map(|(joint, plants)| Cluster::around(plants.iter().copied(), joint.into()))
+}
+
+/// Reorders `plants`, which start at `first_plant` in the GPU's table, and returns their clusters.
+pub(super) fn arrange(plants: &mut [Plant], mut first_plant: u32) -> Vec<Cluster> {
+    let mut clusters = Vec::new();
+    plants.sort_by_cached_key(Plant::joint_set);
+    for followers in plants.chunk_by_mut(|a, b| a.joint_set() == b.joint_set()) {
+        split(followers, CLUSTER, &|plant| plant.root, &mut |group| {
+            group.sort_unstable_by(|a, b| b.reach.total_cmp(&a.reach));
+            let plants = group.len() as u32;
+            clusters.push(Cluster { first_plant, plants, ..Cluster::around(group.iter(), group[0].joint_set()) });
+            first_plant += plants;
+        });
+    }
+    clusters
+}

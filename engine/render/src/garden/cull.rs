@@ -1,0 +1,200 @@
+//! The compute pass that turns hosts into instances and indirect draws.
+
+use bytemuck::{Pod, Zeroable};
+use glam::{Vec3, Vec4};
+
+use super::cluster::RUN;
+use super::debris::Pool;
+use super::hosts::Hosts;
+use super::library::Library;
+use crate::buffer::{Buffer, Usage};
+
+/// `GROUP` in garden.wgsl.
+const GROUP: u32 = 64;
+/// The size of `Header` in garden.wgsl.
+pub(super) const HEADER: u64 = 16;
+/// The size of `Instance` in pose.wgsl.
+pub(crate) const INSTANCE: usize = 64;
+
+/// `Cull` in garden.wgsl.
+#[repr(C)]
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+pub(crate) struct Cull {
+    pub planes: [Vec4; 4],
+    pub eye: Vec3,
+    pub time: f32,
+    pub wind: Vec3,
+    pub now: u32,
+    pub reach_scale: f32,
+    pub full_scale: f32,
+    pub reduced_scale: f32,
+    pub distance: f32,
+    pub hosts: u32,
+    pub batches: u32,
+    pub draws: u32,
+    pub first_instance: u32,
+    pub run_capacity: u32,
+    pub visible_capacity: u32,
+    pub first_debris: u32,
+    pub debris: u32,
+}
+
+/// `Visible` in garden.wgsl.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub(crate) struct Visible {
+    pub host_and_size: u32,
+    pub item: u32,
+    pub batch: u32,
+    pub rank: u32,
+}
+
+/// `Tally` in pose.wgsl.
+#[repr(C)]
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+pub(crate) struct Tally {
+    pub plants: u32,
+    pub debris: u32,
+    pub dropped: u32,
+    pub hosts: u32,
+}
+
+/// Each stage's module, its entry point, and the bindings that it uses.
+const STAGES: [(&str, &str, &[u32]); 6] = [
+    (hemiola_shaders::CULL, "cull_hosts", &[0, 2, 3, 4, 8]),
+    (hemiola_shaders::CULL, "cull_clusters", &[0, 2, 3, 4, 5, 9, 10]),
+    (hemiola_shaders::CULL, "cull_plants", &[0, 1, 2, 3, 5, 6, 11, 12, 13]),
+    (hemiola_shaders::CULL, "cull_debris", &[0, 5, 6, 7, 12, 13]),
+    (hemiola_shaders::POSE, "plan", &[0, 9, 11, 14, 15, 16, 17, 18]),
+    (hemiola_shaders::POSE, "pose", &[0, 2, 3, 5, 6, 7, 14, 15, 19]),
+];
+
+pub(super) struct Culler {
+    pipelines: [wgpu::ComputePipeline; 6],
+    /// One for each pipeline.
+    bindings: Vec<wgpu::BindGroup>,
+    uniform: Buffer,
+    host_list: Buffer,
+    run_list: Buffer,
+    pub visible_list: Buffer,
+    pub batches: Buffer,
+    pub tally: Buffer,
+    pub instances: Buffer,
+}
+
+impl Culler {
+    pub fn new(device: &wgpu::Device) -> Self {
+        let pipelines = STAGES.map(|(source, entry, _)| {
+            let (label, source) = (Some(entry), wgpu::ShaderSource::Wgsl(source.into()));
+            device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+                label,
+                layout: None,
+                module: &device.create_shader_module(wgpu::ShaderModuleDescriptor { label, source }),
+                entry_point: label,
+                compilation_options: Default::default(),
+                cache: None,
+            })
+        });
+        let storage = wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_SRC;
+        let list = |label| Buffer::new(device, label, storage | wgpu::BufferUsages::INDIRECT);
+        Self {
+            pipelines,
+            bindings: Vec::new(),
+            uniform: Buffer::new(device, "cull", wgpu::BufferUsages::UNIFORM),
+            host_list: list("hosts in view"),
+            run_list: list("runs in view"),
+            visible_list: list("plants in view"),
+            batches: Buffer::new(device, "batches", storage),
+            tally: Buffer::new(device, "tally", storage),
+            instances: Buffer::new(device, "plant instances", storage | wgpu::BufferUsages::VERTEX),
+        }
+    }
+
+    /// Lowers the capacities in `cull` to what the device allows, and makes room. Returns whether a buffer was
+    /// replaced.
+    pub fn reserve(&mut self, device: &wgpu::Device, cull: &mut Cull) -> bool {
+        let limits = device.limits();
+        let threads = limits.max_compute_workgroups_per_dimension.min(0xffff) * GROUP;
+        let instances = limits.max_storage_buffer_binding_size.min(limits.max_buffer_size) / INSTANCE as u64;
+        cull.run_capacity = cull.run_capacity.min(threads / RUN);
+        cull.visible_capacity = u64::from(cull.visible_capacity.min(threads)).min(instances) as u32;
+        let visible = u64::from(cull.visible_capacity);
+        self.host_list.reserve(device, HEADER + 4 * u64::from(cull.hosts))
+            | self.run_list.reserve(device, HEADER + 8 * u64::from(cull.run_capacity))
+            | self.visible_list.reserve(device, HEADER + size_of::<Visible>() as u64 * visible)
+            | self.batches.reserve(device, 4 * (2 * u64::from(cull.batches) + 1))
+            | self.instances.reserve(device, INSTANCE as u64 * visible)
+    }
+
+    pub fn rebind(&mut self, device: &wgpu::Device, library: &Library, hosts: &Hosts, debris: &Pool) {
+        let buffer = |binding| match binding {
+            0 => &self.uniform,
+            1 => &hosts.gardens,
+            2 => &hosts.hosts,
+            3 => &hosts.joints,
+            4 => &library.clusters,
+            5 => &library.plants,
+            6 => &library.varieties,
+            7 => &debris.buffer,
+            8 | 9 => &self.host_list,
+            10 | 11 => &self.run_list,
+            12 | 14 => &self.visible_list,
+            13 | 15 => &self.batches,
+            16 => &library.draw_batches,
+            17 => &library.draw_arguments,
+            18 => &self.tally,
+            _ => &self.instances,
+        };
+        let groups = STAGES.iter().zip(&self.pipelines).map(|(&(_, label, used), pipeline)| {
+            let entry = |&binding| wgpu::BindGroupEntry { binding, resource: buffer(binding).raw.as_entire_binding() };
+            let (layout, entries) = (&pipeline.get_bind_group_layout(0), &used.iter().map(entry).collect::<Vec<_>>());
+            device.create_bind_group(&wgpu::BindGroupDescriptor { label: Some(label), layout, entries })
+        });
+        self.bindings = groups.collect();
+    }
+
+    pub fn run(
+        &mut self,
+        queue: &wgpu::Queue,
+        encoder: &mut wgpu::CommandEncoder,
+        cull: &Cull,
+        timestamp_writes: Option<wgpu::ComputePassTimestampWrites<'_>>,
+    ) {
+        self.uniform.write(queue, 0, std::slice::from_ref(cull));
+        for list in [&self.host_list, &self.run_list, &self.visible_list] {
+            encoder.clear_buffer(&list.raw, 0, Some(HEADER));
+        }
+        encoder.clear_buffer(&self.batches.raw, 0, None);
+
+        enum Size<'a> {
+            Threads(u32),
+            List(&'a Buffer),
+        }
+        let sizes = [
+            Size::Threads(cull.hosts),
+            Size::List(&self.host_list),
+            Size::List(&self.run_list),
+            Size::Threads(cull.debris),
+            Size::Threads(1),
+            Size::List(&self.visible_list),
+        ];
+        let descriptor = wgpu::ComputePassDescriptor { label: Some("cull gardens"), timestamp_writes };
+        let mut pass = encoder.begin_compute_pass(&descriptor);
+        for ((pipeline, bindings), size) in self.pipelines.iter().zip(&self.bindings).zip(sizes) {
+            pass.set_pipeline(pipeline);
+            pass.set_bind_group(0, bindings, &[]);
+            match size {
+                Size::Threads(0) => {}
+                Size::Threads(threads) => pass.dispatch_workgroups(threads.div_ceil(GROUP), 1, 1),
+                Size::List(list) => pass.dispatch_workgroups_indirect(&list.raw, 0),
+            }
+        }
+    }
+
+    pub fn account(&mut self, usage: &mut Usage) {
+        let Self { uniform, host_list, run_list, visible_list, batches, tally, instances, .. } = self;
+        for buffer in [uniform, host_list, run_list, visible_list, batches, tally, instances] {
+            buffer.account(usage);
+        }
+    }
+}

@@ -1,0 +1,133 @@
+//! Adapter and device set-up for programs that have no device of their own.
+
+use std::sync::{Arc, OnceLock};
+
+/// Why the GPU cannot be used.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum GpuError {
+    /// No driver offers an adapter, or none can draw to the surface.
+    #[error(
+        "no graphics adapter was found; install a Vulkan, Metal or DirectX 12 driver \
+         (on Debian or Ubuntu, the packages mesa-vulkan-drivers and libvulkan1 include a software one)"
+    )]
+    NoAdapter,
+    /// The adapter lacks something that has no fallback.
+    #[error("the graphics adapter \"{0}\" has no compute shaders or no indirect draws; update its driver")]
+    Unsupported(String),
+    /// The adapter refused to open a device.
+    #[error("the graphics adapter \"{adapter}\" could not be opened: {cause}")]
+    Refused {
+        /// The adapter's name.
+        adapter: String,
+        /// What the driver said.
+        cause: String,
+    },
+    /// The device stopped working, for example after a driver reset.
+    #[error("the graphics device was lost: {0}")]
+    Lost(String),
+}
+
+/// An open device with the optional features that the renderers can use.
+#[derive(Clone, Debug)]
+pub struct Gpu {
+    /// The adapter, for configuring surfaces.
+    pub adapter: wgpu::Adapter,
+    /// The device.
+    pub device: wgpu::Device,
+    /// Its queue.
+    pub queue: wgpu::Queue,
+    lost: Arc<OnceLock<String>>,
+}
+
+impl Gpu {
+    /// Features that the renderers use when the device has them. They need none.
+    pub const OPTIONAL_FEATURES: wgpu::Features =
+        wgpu::Features::INDIRECT_FIRST_INSTANCE.union(wgpu::Features::TIMESTAMP_QUERY);
+
+    /// An instance that honours wgpu's environment variables, such as `WGPU_BACKEND`.
+    pub fn instance() -> wgpu::Instance {
+        let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
+        // Checking indirect draws costs a compute pass for each render pass. Only DirectX 12 needs it, to
+        // patch the first instance in.
+        descriptor.flags = wgpu::InstanceFlags::empty();
+        descriptor.flags.set(wgpu::InstanceFlags::VALIDATION_INDIRECT_CALL, cfg!(windows));
+        wgpu::Instance::new(descriptor.with_env())
+    }
+
+    /// Opens the fastest adapter, without a window.
+    pub fn headless() -> Result<Self, GpuError> {
+        Self::new(&Self::instance(), None)
+    }
+
+    /// Opens the fastest adapter that can draw to `surface`.
+    pub fn new(instance: &wgpu::Instance, surface: Option<&wgpu::Surface<'_>>) -> Result<Self, GpuError> {
+        Self::with_features(instance, surface, Self::OPTIONAL_FEATURES)
+    }
+
+    /// Like [`Gpu::new`], with those of `wanted` that the adapter has and no other features.
+    pub fn with_features(
+        instance: &wgpu::Instance,
+        surface: Option<&wgpu::Surface<'_>>,
+        wanted: wgpu::Features,
+    ) -> Result<Self, GpuError> {
+        let options = wgpu::RequestAdapterOptions {
+            power_preference: wgpu::PowerPreference::from_env().unwrap_or(wgpu::PowerPreference::HighPerformance),
+            compatible_surface: surface,
+            ..Default::default()
+        };
+        let adapter = pollster::block_on(instance.request_adapter(&options)).map_err(|_| GpuError::NoAdapter)?;
+        let name = adapter.get_info().name;
+        let needed = wgpu::DownlevelFlags::COMPUTE_SHADERS
+            | wgpu::DownlevelFlags::INDIRECT_EXECUTION
+            | wgpu::DownlevelFlags::VERTEX_STORAGE;
+        if !adapter.get_downlevel_capabilities().flags.contains(needed) {
+            return Err(GpuError::Unsupported(name));
+        }
+        let descriptor = wgpu::DeviceDescriptor {
+            label: Some("hemiola"),
+            required_features: adapter.features() & wanted,
+            required_limits: adapter.limits(),
+            memory_hints: wgpu::MemoryHints::MemoryUsage,
+            ..Default::default()
+        };
+        let (device, queue) = pollster::block_on(adapter.request_device(&descriptor))
+            .map_err(|error| GpuError::Refused { adapter: name, cause: error.to_string() })?;
+
+        let lost = Arc::new(OnceLock::new());
+        let first_cause = Arc::clone(&lost);
+        device.set_device_lost_callback(move |reason, message| {
+            first_cause.get_or_init(|| if message.is_empty() { format!("{reason:?}") } else { message });
+        });
+        // wgpu's own handler panics, and a dying device raises errors from any call.
+        let first_cause = Arc::clone(&lost);
+        device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| {
+            first_cause.get_or_init(|| error.to_string());
+        }));
+        Ok(Self { adapter, device, queue, lost })
+    }
+
+    /// The adapter's name.
+    pub fn name(&self) -> String {
+        self.adapter.get_info().name
+    }
+
+    /// Whether the adapter draws on the CPU.
+    pub fn is_software(&self) -> bool {
+        self.adapter.get_info().device_type == wgpu::DeviceType::Cpu
+    }
+
+    /// Why the device can no longer be used: its loss, or the first error that nothing caught.
+    pub fn lost(&self) -> Option<String> {
+        self.lost.get().cloned()
+    }
+
+    /// Blocks until all submitted work is done.
+    pub fn wait(&self) -> Result<(), GpuError> {
+        let polled = self.device.poll(wgpu::PollType::wait_indefinitely());
+        match self.lost().or(polled.err().map(|error| error.to_string())) {
+            Some(cause) => Err(GpuError::Lost(cause)),
+            None => Ok(()),
+        }
+    }
+}

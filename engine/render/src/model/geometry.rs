@@ -1,0 +1,143 @@
+//! Many models in one vertex buffer and one index buffer.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use bytemuck::Pod;
+use glam::{Vec2, Vec3};
+use hemiola_foliage::Material;
+
+use super::{Corner, Model, pack_color, pack_normal, texture};
+use crate::RenderError;
+use crate::buffer::{Buffer, Usage};
+use crate::pass::{Finish, Pass, Program};
+
+/// What every kind of vertex starts with: locations 0 to 3 of its shader.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, bytemuck::Zeroable)]
+pub(crate) struct Vertex {
+    pub position: Vec3,
+    pub normal: [i8; 4],
+    pub color: [u8; 4],
+    pub uv: Vec2,
+}
+
+/// The triangles of one model that one draw call covers.
+#[derive(Clone, Debug)]
+pub(crate) struct Section {
+    pub indices: Range<u32>,
+    pub both_faces: bool,
+    pub texture: Option<usize>,
+}
+
+pub(crate) struct Geometry<V> {
+    vertices: Vec<V>,
+    indices: Vec<u32>,
+    /// The textured materials, in the order that sections number them.
+    materials: Vec<Material>,
+    textures: Vec<(wgpu::BindGroup, u64)>,
+    vertex_buffer: Buffer,
+    index_buffer: Buffer,
+    stale: bool,
+}
+
+impl<V: Pod> Geometry<V> {
+    pub fn new(device: &wgpu::Device) -> Self {
+        Self {
+            vertices: Vec::new(),
+            indices: Vec::new(),
+            materials: Vec::new(),
+            textures: Vec::new(),
+            vertex_buffer: Buffer::new(device, "vertices", wgpu::BufferUsages::VERTEX),
+            index_buffer: Buffer::new(device, "indices", wgpu::BufferUsages::INDEX),
+            stale: false,
+        }
+    }
+
+    /// Adds a model as one section for each texture, and one for all that has none. `extend` is given each
+    /// facet's index and corners.
+    pub fn add(&mut self, model: &Model, extend: impl Fn(usize, &Corner, Vertex) -> V) -> Vec<Section> {
+        self.stale = true;
+        let textures: Vec<_> = model.materials.iter().map(|material| self.texture(material)).collect();
+        let mut order: Vec<_> = model.facets.iter().enumerate().collect();
+        order.sort_by_key(|(_, facet)| textures[facet.material]);
+
+        let mut known = HashMap::new();
+        let sections = order.chunk_by(|a, b| textures[a.1.material] == textures[b.1.material]).map(|run| {
+            let first = self.indices.len() as u32;
+            for &(index, facet) in run {
+                for corner in &facet.corners {
+                    let normal = pack_normal(corner.normal, model.materials[facet.material].double_sided);
+                    let color = pack_color(corner.color, 0.0);
+                    let vertex = Vertex { position: corner.position, normal, color, uv: corner.uv };
+                    let vertex = extend(index, corner, vertex);
+                    self.indices.push(*known.entry(bytemuck::bytes_of(&vertex).to_vec()).or_insert_with(|| {
+                        self.vertices.push(vertex);
+                        self.vertices.len() as u32 - 1
+                    }));
+                }
+            }
+            Section {
+                indices: first..self.indices.len() as u32,
+                both_faces: run.iter().any(|(_, facet)| model.materials[facet.material].double_sided),
+                texture: textures[run[0].1.material],
+            }
+        });
+        sections.collect()
+    }
+
+    fn texture(&mut self, material: &Material) -> Option<usize> {
+        material.texture.as_ref()?;
+        let same = |known: &Material| {
+            (known.alpha_cutoff, known.color[3]) == (material.alpha_cutoff, material.color[3])
+                && known.texture == material.texture
+        };
+        Some(self.materials.iter().position(same).unwrap_or_else(|| {
+            self.materials.push(material.clone());
+            self.materials.len() - 1
+        }))
+    }
+
+    /// Sends what was added since the last call.
+    pub fn upload(&mut self, device: &wgpu::Device, queue: &wgpu::Queue) -> Result<(), RenderError> {
+        if self.stale {
+            let bytes = size_of_val(&*self.vertices).max(size_of_val(&*self.indices));
+            RenderError::check("bytes of meshes", bytes, device.limits().max_buffer_size)?;
+            self.vertex_buffer.fill(device, queue, &self.vertices);
+            self.index_buffer.fill(device, queue, &self.indices);
+            for material in &self.materials[self.textures.len()..] {
+                self.textures.extend(material.texture.as_ref().map(|t| texture::upload(device, queue, material, t)));
+            }
+            self.stale = false;
+        }
+        Ok(())
+    }
+
+    pub fn bind_buffers(&self, pass: &mut wgpu::RenderPass<'_>) {
+        pass.set_vertex_buffer(0, self.vertex_buffer.raw.slice(..));
+        pass.set_index_buffer(self.index_buffer.raw.slice(..), wgpu::IndexFormat::Uint32);
+    }
+
+    /// Sets the pipeline and the texture of a section. A mirror reverses the winding of triangles, so with
+    /// `mirrored` instances about, neither face is culled.
+    pub fn bind_section(
+        &self,
+        pass: &mut wgpu::RenderPass<'_>,
+        setup: &Pass,
+        program: &Program,
+        section: &Section,
+        mirrored: bool,
+    ) {
+        let finish = Finish { cut_out: section.texture.is_some(), both_faces: section.both_faces || mirrored };
+        setup.bind(pass, program, finish);
+        if let Some(texture) = section.texture {
+            pass.set_bind_group(2, &self.textures[texture].0, &[]);
+        }
+    }
+
+    pub fn account(&mut self, usage: &mut Usage) {
+        self.vertex_buffer.account(usage);
+        self.index_buffer.account(usage);
+        usage.resident += self.textures.iter().map(|texture| texture.1).sum::<u64>();
+    }
+}

@@ -1,0 +1,70 @@
+//! A colour target without a window, and reading it back.
+
+use crate::{Gpu, GpuError, readback};
+
+/// A texture to draw into and read back.
+#[derive(Debug)]
+pub struct Offscreen {
+    texture: wgpu::Texture,
+    view: wgpu::TextureView,
+}
+
+impl Offscreen {
+    /// The format that [`Offscreen::new`] uses.
+    pub const FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8UnormSrgb;
+
+    /// A target of `size` pixels. Each side must be within the device's `max_texture_dimension_2d`.
+    pub fn new(device: &wgpu::Device, size: [u32; 2]) -> Self {
+        Self::with_format(device, size, Self::FORMAT)
+    }
+
+    /// A target in another format of four bytes a pixel, such as a surface's.
+    pub fn with_format(device: &wgpu::Device, size: [u32; 2], format: wgpu::TextureFormat) -> Self {
+        let texture = attachment(device, "offscreen", size, format, 1, wgpu::TextureUsages::COPY_SRC);
+        Self { view: texture.create_view(&Default::default()), texture }
+    }
+
+    /// The view to draw into.
+    pub fn view(&self) -> &wgpu::TextureView {
+        &self.view
+    }
+
+    /// Waits for the GPU and returns the picture as sRGB RGBA bytes, top row first.
+    pub fn read(&self, gpu: &Gpu) -> Result<Vec<u8>, GpuError> {
+        let row = self.texture.width() * 4;
+        let stride = row.next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
+        let bytes = u64::from(stride) * u64::from(self.texture.height());
+        let padded = readback::blocking(&gpu.device, &gpu.queue, bytes, |encoder, buffer| {
+            let layout = wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row: Some(stride), rows_per_image: None };
+            let target = wgpu::TexelCopyBufferInfo { buffer, layout };
+            encoder.copy_texture_to_buffer(self.texture.as_image_copy(), target, self.texture.size());
+        });
+        gpu.wait()?;
+        let mut pixels = padded?.chunks(stride as usize).map(|line| &line[..row as usize]).collect::<Vec<_>>().concat();
+        if self.texture.format().remove_srgb_suffix() == wgpu::TextureFormat::Bgra8Unorm {
+            pixels.chunks_exact_mut(4).for_each(|pixel| pixel.swap(0, 2));
+        }
+        Ok(pixels)
+    }
+}
+
+/// A two-dimensional render attachment.
+pub(crate) fn attachment(
+    device: &wgpu::Device,
+    label: &str,
+    [width, height]: [u32; 2],
+    format: wgpu::TextureFormat,
+    sample_count: u32,
+    usage: wgpu::TextureUsages,
+) -> wgpu::Texture {
+    device.create_texture(&wgpu::TextureDescriptor {
+        label: Some(label),
+        size: wgpu::Extent3d { width: width.max(1), height: height.max(1), depth_or_array_layers: 1 },
+        mip_level_count: 1,
+        sample_count,
+        dimension: wgpu::TextureDimension::D2,
+        format,
+        usage: usage | wgpu::TextureUsages::RENDER_ATTACHMENT,
+        view_formats: &[],
+    })
+}

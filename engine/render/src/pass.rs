@@ -1,0 +1,255 @@
+//! The pipelines and the view of one render pass.
+
+use std::collections::HashMap;
+use std::sync::{Mutex, PoisonError};
+
+use crate::buffer::{Buffer, READ, UNIFORM, bind_group, bind_layout};
+use crate::offscreen::attachment;
+use crate::view::{View, ViewUniform};
+
+/// The attachments of a render pass, and its depth convention.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct PassFormat {
+    /// The colour attachment's format, or `None` for a depth-only pass such as a shadow map. Float and sRGB
+    /// formats receive linear colour; plain 8- and 10-bit ones receive sRGB.
+    pub color: Option<wgpu::TextureFormat>,
+    /// The depth attachment's format.
+    pub depth: wgpu::TextureFormat,
+    /// `Less` by default; `Greater` for reversed depth.
+    pub depth_compare: wgpu::CompareFunction,
+    /// None by default.
+    pub depth_bias: wgpu::DepthBiasState,
+    /// Samples a pixel; 1 by default.
+    pub samples: u32,
+}
+
+impl PassFormat {
+    /// A single-sampled pass in which nearer things have less depth.
+    pub fn new(color: Option<wgpu::TextureFormat>, depth: wgpu::TextureFormat) -> Self {
+        Self { color, depth, depth_compare: wgpu::CompareFunction::Less, depth_bias: Default::default(), samples: 1 }
+    }
+
+    pub(crate) fn encodes_srgb(&self) -> bool {
+        use wgpu::TextureFormat::{Bgra8Unorm, Rgb10a2Unorm, Rgba8Unorm};
+        matches!(self.color, Some(Rgba8Unorm | Bgra8Unorm | Rgb10a2Unorm))
+    }
+}
+
+/// A vertex stage, and how its triangles meet the target.
+pub(crate) struct Program {
+    pub source: &'static str,
+    pub entry: &'static str,
+    pub buffers: &'static [Option<wgpu::VertexBufferLayout<'static>>],
+    /// Storage buffers in group 1.
+    pub storage: usize,
+    pub layer: Layer,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Layer {
+    /// Opaque, and the only layer that receives cheap shadows.
+    Ground,
+    Solid,
+    Translucent,
+    /// Fills what is left, in the order drawn.
+    Sky,
+}
+
+/// What a part of a mesh asks of the pipeline.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Finish {
+    pub cut_out: bool,
+    pub both_faces: bool,
+}
+
+/// A shadow map, and how many samples of it each kind of surface takes.
+pub(crate) struct ShadowInput<'a> {
+    pub map: &'a wgpu::TextureView,
+    pub ground_taps: u32,
+    pub solid_taps: u32,
+}
+
+/// What gardens need in order to be drawn in one of your render passes: pipelines for its format, and its view.
+///
+/// Make one for each pass of your frame and keep it. Pipelines are compiled when first needed.
+pub struct Pass {
+    device: wgpu::Device,
+    queue: wgpu::Queue,
+    format: PassFormat,
+    ground_taps: u32,
+    solid_taps: u32,
+    uniform: Buffer,
+    layout: wgpu::BindGroupLayout,
+    bindings: wgpu::BindGroup,
+    pipelines: Mutex<HashMap<(&'static str, Layer, Finish), wgpu::RenderPipeline>>,
+}
+
+impl Pass {
+    /// Prepares for passes of this format.
+    pub fn new(device: &wgpu::Device, queue: &wgpu::Queue, format: PassFormat) -> Self {
+        let depth = wgpu::TextureFormat::Depth16Unorm;
+        let map = attachment(device, "no shadows", [1, 1], depth, 1, wgpu::TextureUsages::TEXTURE_BINDING);
+        let none = ShadowInput { map: &map.create_view(&Default::default()), ground_taps: 0, solid_taps: 0 };
+        Self::with_shadows(device, queue, format, &none)
+    }
+
+    pub(crate) fn with_shadows(
+        device: &wgpu::Device,
+        queue: &wgpu::Queue,
+        format: PassFormat,
+        shadows: &ShadowInput<'_>,
+    ) -> Self {
+        let uniform = Buffer::new(device, "view", wgpu::BufferUsages::UNIFORM);
+        let types = [
+            UNIFORM,
+            texture_binding(wgpu::TextureSampleType::Depth),
+            wgpu::BindingType::Sampler(wgpu::SamplerBindingType::Comparison),
+        ];
+        let layout = bind_layout(device, wgpu::ShaderStages::VERTEX_FRAGMENT, &types);
+        let sampler = device.create_sampler(&wgpu::SamplerDescriptor {
+            mag_filter: wgpu::FilterMode::Linear,
+            min_filter: wgpu::FilterMode::Linear,
+            compare: Some(wgpu::CompareFunction::LessEqual),
+            ..Default::default()
+        });
+        let resources = [
+            uniform.raw.as_entire_binding(),
+            wgpu::BindingResource::TextureView(shadows.map),
+            wgpu::BindingResource::Sampler(&sampler),
+        ];
+        Self {
+            bindings: bind_group(device, &layout, &resources),
+            device: device.clone(),
+            queue: queue.clone(),
+            format,
+            ground_taps: shadows.ground_taps,
+            solid_taps: shadows.solid_taps,
+            uniform,
+            layout,
+            pipelines: Mutex::default(),
+        }
+    }
+
+    /// Sets the view for the next submission.
+    pub fn set_view(&mut self, view: &View) {
+        self.set_uniform(&view.into());
+    }
+
+    pub(crate) fn set_uniform(&mut self, uniform: &ViewUniform) {
+        self.uniform.write(&self.queue, 0, std::slice::from_ref(uniform));
+    }
+
+    /// Sets the pipeline and the view.
+    pub(crate) fn bind(&self, pass: &mut wgpu::RenderPass<'_>, program: &Program, finish: Finish) {
+        let mut pipelines = self.pipelines.lock().unwrap_or_else(PoisonError::into_inner);
+        let key = (program.entry, program.layer, finish);
+        pass.set_pipeline(pipelines.entry(key).or_insert_with(|| self.compile(program, finish)));
+        pass.set_bind_group(0, &self.bindings, &[]);
+    }
+
+    fn compile(&self, program: &Program, finish: Finish) -> wgpu::RenderPipeline {
+        let _zone = hemiola_trace::zone!("compile pipeline");
+        let (device, format, label) = (&self.device, self.format, Some(program.entry));
+        let source = wgpu::ShaderSource::Wgsl(program.source.into());
+        let module = device.create_shader_module(wgpu::ShaderModuleDescriptor { label, source });
+        let storage = (program.storage > 0).then(|| storage_layout(device, program.storage));
+        let texture = finish.cut_out.then(|| picture_layout(device));
+        let layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
+            label,
+            bind_group_layouts: &[Some(&self.layout), storage.as_ref(), texture.as_ref()],
+            immediate_size: 0,
+        });
+
+        let taps = match program.layer {
+            Layer::Ground => self.ground_taps,
+            Layer::Solid => self.solid_taps,
+            Layer::Translucent | Layer::Sky => 0,
+        };
+        let constants = [
+            ("SHADOW_TAPS", f64::from(taps)),
+            ("ENCODE_SRGB", f64::from(format.encodes_srgb())),
+            ("CUT_OUT", f64::from(finish.cut_out)),
+        ];
+        let options = wgpu::PipelineCompilationOptions { constants: &constants, ..Default::default() };
+        let blend = (program.layer == Layer::Translucent).then_some(wgpu::BlendState::ALPHA_BLENDING);
+        let targets =
+            [format.color.map(|format| wgpu::ColorTargetState { format, blend, write_mask: wgpu::ColorWrites::ALL })];
+        let fragment = match (format.color.is_some(), finish.cut_out) {
+            (true, false) => Some("plain"),
+            (true, true) => Some("cut_out"),
+            (false, true) => Some("cut_out_depth"),
+            (false, false) => None,
+        };
+        // Cards face the camera, so a shadow pass may see their backs.
+        let both_faces = finish.both_faces || format.color.is_none();
+
+        device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
+            label,
+            layout: Some(&layout),
+            vertex: wgpu::VertexState {
+                module: &module,
+                entry_point: label,
+                compilation_options: options.clone(),
+                buffers: program.buffers,
+            },
+            primitive: wgpu::PrimitiveState {
+                cull_mode: (!both_faces).then_some(wgpu::Face::Back),
+                ..Default::default()
+            },
+            depth_stencil: Some(wgpu::DepthStencilState {
+                format: format.depth,
+                depth_write_enabled: Some(matches!(program.layer, Layer::Ground | Layer::Solid)),
+                depth_compare: Some(match program.layer {
+                    Layer::Sky => wgpu::CompareFunction::GreaterEqual,
+                    _ => format.depth_compare,
+                }),
+                stencil: Default::default(),
+                bias: format.depth_bias,
+            }),
+            multisample: wgpu::MultisampleState { count: format.samples, ..Default::default() },
+            fragment: fragment.map(|entry| wgpu::FragmentState {
+                module: &module,
+                entry_point: Some(entry),
+                compilation_options: options,
+                targets: &targets[..usize::from(format.color.is_some())],
+            }),
+            multiview_mask: None,
+            cache: None,
+        })
+    }
+}
+
+const fn texture_binding(sample_type: wgpu::TextureSampleType) -> wgpu::BindingType {
+    wgpu::BindingType::Texture { sample_type, view_dimension: wgpu::TextureViewDimension::D2, multisampled: false }
+}
+
+/// The layout of `count` storage buffers that a vertex stage reads.
+pub(crate) fn storage_layout(device: &wgpu::Device, count: usize) -> wgpu::BindGroupLayout {
+    bind_layout(device, wgpu::ShaderStages::VERTEX, &vec![READ; count])
+}
+
+/// The layout of a colour texture and its sampler.
+pub(crate) fn picture_layout(device: &wgpu::Device) -> wgpu::BindGroupLayout {
+    let types = [
+        texture_binding(wgpu::TextureSampleType::Float { filterable: true }),
+        wgpu::BindingType::Sampler(wgpu::SamplerBindingType::Filtering),
+    ];
+    bind_layout(device, wgpu::ShaderStages::FRAGMENT, &types)
+}
+
+/// The layout of a buffer with one `T` for each vertex.
+pub(crate) const fn per_vertex<T>(
+    attributes: &'static [wgpu::VertexAttribute],
+) -> Option<wgpu::VertexBufferLayout<'static>> {
+    let array_stride = size_of::<T>() as u64;
+    Some(wgpu::VertexBufferLayout { array_stride, step_mode: wgpu::VertexStepMode::Vertex, attributes })
+}
+
+/// The layout of a buffer with one `T` for each instance.
+pub(crate) const fn per_instance<T>(
+    attributes: &'static [wgpu::VertexAttribute],
+) -> Option<wgpu::VertexBufferLayout<'static>> {
+    let array_stride = size_of::<T>() as u64;
+    Some(wgpu::VertexBufferLayout { array_stride, step_mode: wgpu::VertexStepMode::Instance, attributes })
+}

@@ -1,0 +1,160 @@
+//! Crowds of small animals. Only those in view are uploaded; the shader moves them on and animates them.
+
+use std::f32::consts::{PI, TAU};
+
+use bytemuck::{Pod, Zeroable};
+use glam::{Vec2, Vec3, Vec3Swizzles};
+use hemiola_foliage::Mesh;
+use wgpu::vertex_attr_array;
+
+use super::crowd::{Crowd, Member};
+use super::instanced::{Instanced, List};
+use super::{Shadows, Sight};
+use crate::RenderError;
+use crate::bounds::Sphere;
+use crate::model::{Model, Vertex, scatter};
+use crate::pass::{Layer, Pass, Program, per_instance, per_vertex};
+
+/// At a detail of 1, an animal loses its full mesh, and then vanishes, at this many times its radius.
+const FULL: f32 = 130.0;
+const RANGE: f32 = 480.0;
+/// How far from its cell an animal is still found, in metres: it moves on between ticks.
+const DRIFT: f32 = 6.0;
+
+/// How a type of animal moves its body. Its mesh faces +Z, with its feet at the origin.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Gait {
+    /// Swings whatever is near the ground, in diagonal pairs.
+    Walk,
+    /// Bounds along.
+    Hop,
+    /// Flaps whatever reaches out sideways.
+    Fly,
+    /// Ripples from head to tail.
+    Slither,
+}
+
+/// A type of animal that [`Renderer::add_crowd`](crate::Renderer::add_crowd) has taken.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct CrowdId(usize);
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub(super) struct AnimalVertex {
+    vertex: Vertex,
+    swing: Vec3,
+    delay: f32,
+    rhythm: Vec3,
+}
+
+const PROGRAM: Program = Program {
+    source: hemiola_shaders::ANIMALS,
+    entry: "animal",
+    buffers: &[
+        per_vertex::<AnimalVertex>(&vertex_attr_array![
+            0 => Float32x3, 1 => Snorm8x4, 2 => Unorm8x4, 3 => Float32x2, 4 => Float32x4, 5 => Float32x3
+        ]),
+        per_instance::<Member>(&vertex_attr_array![8 => Float32x4, 9 => Float32x3, 10 => Snorm8x4]),
+    ],
+    storage: 0,
+    layer: Layer::Solid,
+};
+
+impl Gait {
+    /// `low` and `high` are the corners of the mesh's box. Smaller animals move faster.
+    fn animate(self, vertex: Vertex, low: Vec3, high: Vec3) -> AnimalVertex {
+        let (at, size) = (vertex.position, (high - low).max(Vec3::splat(1e-3)));
+        let pace = 9.0 / size.max_element().sqrt();
+        let (swing, delay, rhythm) = match self {
+            Self::Walk => {
+                let leg = (1.0 - at.y / (0.4 * size.y)).max(0.0);
+                let delay = if (at.x > 0.0) == (at.z > low.z.midpoint(high.z)) { 0.0 } else { PI };
+                (Vec3::Z * (leg * 0.2 * size.y), delay, [pace, 0.03 * size.y, 0.0])
+            }
+            Self::Hop => (Vec3::ZERO, 0.0, [0.5 * pace, 0.6 * size.y, 0.0]),
+            Self::Fly => (Vec3::Y * ((at.x.abs() - 0.08 * size.x).max(0.0) * 0.8), 0.0, [1.3 * pace, 0.0, 1.0]),
+            Self::Slither => (Vec3::X * (0.09 * size.z), at.z / size.z * TAU, [0.8 * pace, 0.0, 0.2]),
+        };
+        AnimalVertex { vertex, swing, delay, rhythm: rhythm.into() }
+    }
+}
+
+struct Kind {
+    crowd: Crowd,
+    levels: [usize; 2],
+    sphere: Sphere,
+}
+
+pub(super) struct Animals {
+    pub instanced: Instanced<AnimalVertex, Member>,
+    kinds: Vec<Kind>,
+    /// Those drawn in the last frame, for picking.
+    shown: Vec<(CrowdId, u32, Sphere)>,
+}
+
+impl Animals {
+    pub fn new(device: &wgpu::Device) -> Self {
+        Self { instanced: Instanced::new(device), kinds: Vec::new(), shown: Vec::new() }
+    }
+
+    pub fn add(&mut self, mesh: &Mesh, gait: Gait) -> Result<CrowdId, RenderError> {
+        let model = Model::checked(mesh)?;
+        let ((low, high), sphere) = (model.span(), model.sphere());
+        let target = (model.facets.len() / 4).clamp(8, 60);
+        let (full, [reduced]) = self.instanced.add_levels(model, [target], |_, vertex| gait.animate(vertex, low, high));
+        self.kinds.push(Kind { crowd: Crowd::new(), levels: [full, reduced], sphere });
+        Ok(CrowdId(self.kinds.len() - 1))
+    }
+
+    #[inline]
+    pub fn crowd(&mut self, id: CrowdId) -> &mut Crowd {
+        &mut self.kinds[id.0].crowd
+    }
+
+    pub fn gather(&mut self, sight: &Sight, time: f32) {
+        self.instanced.clear();
+        self.shown.clear();
+        for (id, Kind { crowd, levels, sphere }) in self.kinds.iter().enumerate() {
+            let range = (sphere.radius * RANGE * sight.detail).min(sight.distance);
+            let in_view = |low: Vec2, high: Vec2| {
+                let (low, high, y) = (low - DRIFT, high + DRIFT, sight.eye.y);
+                sight.frustum.touches_box(Vec3::new(low.x, y - range, low.y), Vec3::new(high.x, y + range, high.y))
+            };
+            crowd.visit(sight.eye.xz(), range + DRIFT, in_view, |slot, member| {
+                let centre = member.position_at(time) + Vec3::Y * sphere.centre.y;
+                let distance = centre.distance(sight.eye);
+                if distance >= range {
+                    return;
+                }
+                // Each has its own range, so that a crowd thins out and has no edge.
+                let chance = scatter(slot);
+                let bounds = Sphere { centre, radius: 2.0 * sphere.radius };
+                if distance < range * (0.6 + 0.4 * chance) && sight.frustum.touches(bounds) {
+                    let model = levels[usize::from(distance > sphere.radius * FULL * sight.detail)];
+                    let instance = Member { cell: (chance * 16_777_216.0) as u32 as u16, ..*member };
+                    self.instanced.push(List::Opaque, model, instance, false);
+                    if sight.shadows == Shadows::All && sight.sees_shadow(bounds) {
+                        self.instanced.push(List::Shadow, model, instance, false);
+                    }
+                    self.shown.push((CrowdId(id), slot, Sphere { centre, radius: sphere.radius }));
+                }
+            });
+        }
+    }
+
+    pub fn pick(&self, origin: Vec3, direction: Vec3) -> Option<(CrowdId, u32)> {
+        let direction = direction.try_normalize()?;
+        let misses = self.shown.iter().filter_map(|&(crowd, slot, Sphere { centre, radius })| {
+            let along = (centre - origin).dot(direction);
+            // Far animals are a few pixels wide, so a near miss counts.
+            let miss = centre.distance(origin + direction * along) / (radius + 0.02 * along);
+            (along > 0.0 && miss < 1.0).then_some((miss, crowd, slot))
+        });
+        misses.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, crowd, slot)| (crowd, slot))
+    }
+
+    pub fn draw(&self, pass: &mut wgpu::RenderPass<'_>, setup: &Pass, list: List) -> u32 {
+        self.instanced.draw(pass, setup, &PROGRAM, list)
+    }
+}

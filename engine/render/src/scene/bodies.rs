@@ -1,0 +1,128 @@
+//! The hosts themselves: skinned, instanced, and simpler with distance.
+
+use std::sync::Arc;
+
+use bytemuck::{Pod, Zeroable};
+use hemiola_foliage::Host;
+use wgpu::vertex_attr_array;
+
+use super::Sight;
+use super::instanced::{Instanced, List};
+use crate::PosedHost;
+use crate::bounds::Sphere;
+use crate::buffer::bind_group;
+use crate::garden::hosts::Hosts;
+use crate::model::{Model, Vertex, pack_skin};
+use crate::pass::{Layer, Pass, Program, per_instance, per_vertex, storage_layout};
+
+/// At a detail of 1, a host loses its full mesh, and then its reduced one, at this many times its radius.
+const FULL: f32 = 18.0;
+const REDUCED: f32 = 40.0;
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub(super) struct SkinnedVertex {
+    vertex: Vertex,
+    joints: [u8; 4],
+    weights: [u8; 4],
+}
+
+const PROGRAM: Program = Program {
+    source: hemiola_shaders::HOSTS,
+    entry: "host",
+    buffers: &[
+        per_vertex::<SkinnedVertex>(
+            &vertex_attr_array![0 => Float32x3, 1 => Snorm8x4, 2 => Unorm8x4, 3 => Float32x2, 4 => Uint8x4, 5 => Unorm8x4],
+        ),
+        per_instance::<u32>(&vertex_attr_array![8 => Uint32]),
+    ],
+    storage: 1,
+    layer: Layer::Solid,
+};
+
+struct Body {
+    host: Arc<Host>,
+    levels: [usize; 3],
+    /// Each joint that moves any vertex, with a sphere around those vertices at rest.
+    bones: Vec<(usize, Sphere)>,
+}
+
+pub(super) struct Bodies {
+    /// An instance is the index of its first joint in the gardens' joint buffer.
+    pub instanced: Instanced<SkinnedVertex, u32>,
+    bodies: Vec<Body>,
+    joints: Option<(wgpu::Buffer, wgpu::BindGroup)>,
+    posed: Vec<Sphere>,
+}
+
+impl Bodies {
+    pub fn new(device: &wgpu::Device) -> Self {
+        Self { instanced: Instanced::new(device), bodies: Vec::new(), joints: None, posed: Vec::new() }
+    }
+
+    fn find(&self, host: &Arc<Host>) -> Option<usize> {
+        self.bodies.iter().position(|body| Arc::ptr_eq(&body.host, host))
+    }
+
+    fn load(&mut self, host: &Arc<Host>) {
+        let model = Model::new(host.mesh());
+        let mut moved = vec![Vec::new(); host.skeleton().joints().len()];
+        for corner in model.corners() {
+            for (joint, _) in corner.skin.joints.into_iter().zip(corner.skin.weights).filter(|pair| pair.1 > 0.0) {
+                moved[joint as usize].push(Sphere::point(corner.position));
+            }
+        }
+        let bones = moved.into_iter().enumerate().filter(|(_, points)| !points.is_empty());
+        let bones = bones.map(|(joint, points)| (joint, Sphere::around(points.into_iter()))).collect();
+
+        let triangles = model.facets.len();
+        let targets = [(triangles / 3).clamp(200, 2000), (triangles / 10).clamp(90, 300)];
+        let (full, [reduced, least]) = self.instanced.add_levels(model, targets, |corner, vertex| {
+            let (joints, weights) = pack_skin(corner.skin);
+            SkinnedVertex { vertex, joints, weights }
+        });
+        self.bodies.push(Body { host: Arc::clone(host), levels: [full, reduced, least], bones });
+    }
+
+    /// `uploaded` must hold the joints of these `hosts`.
+    pub fn gather(&mut self, device: &wgpu::Device, hosts: &[PosedHost<'_>], uploaded: &Hosts, sight: &Sight) {
+        let shapes = || hosts.iter().filter_map(|host| host.garden.preset().host());
+        if shapes().any(|shape| self.find(shape).is_none()) {
+            *self = Self::new(device);
+            for shape in shapes() {
+                if self.find(shape).is_none() {
+                    self.load(shape);
+                }
+            }
+        }
+        let joints = &uploaded.joints.raw;
+        if self.joints.as_ref().is_none_or(|(bound, _)| bound != joints) {
+            let bindings = bind_group(device, &storage_layout(device, 1), &[joints.as_entire_binding()]);
+            self.joints = Some((joints.clone(), bindings));
+        }
+
+        self.instanced.clear();
+        for (host, placed) in hosts.iter().zip(&uploaded.table) {
+            let Some(body) = host.garden.preset().host().and_then(|shape| self.find(shape)) else { continue };
+            let body = &self.bodies[body];
+            self.posed.clear();
+            self.posed.extend(body.bones.iter().map(|(joint, sphere)| sphere.transformed(&host.joint(*joint))));
+            let sphere = Sphere::around(self.posed.iter().copied());
+            let radii = sphere.centre.distance(sight.eye) / (sphere.radius * sight.detail);
+            let level = usize::from(radii > FULL) + usize::from(radii > REDUCED);
+            if sight.sees(sphere) {
+                self.instanced.push(List::Opaque, body.levels[level], placed.first_joint, uploaded.mirrored);
+            }
+            if sight.sees_shadow(sphere) {
+                // A host that receives shadows must cast them with the mesh that is seen, or it shades itself.
+                let level = if sight.shadows == super::Shadows::All { level } else { (level + 1).min(2) };
+                self.instanced.push(List::Shadow, body.levels[level], placed.first_joint, uploaded.mirrored);
+            }
+        }
+    }
+
+    pub fn draw(&self, pass: &mut wgpu::RenderPass<'_>, setup: &Pass, list: List) -> u32 {
+        pass.set_bind_group(1, self.joints.as_ref().map(|(_, bindings)| bindings), &[]);
+        self.instanced.draw(pass, setup, &PROGRAM, list)
+    }
+}

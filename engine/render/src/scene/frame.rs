@@ -1,0 +1,124 @@
+//! What one frame shows, and what of the world that takes in.
+
+use glam::camera::rh::{proj::directx, view::look_to_mat4};
+use glam::{Mat4, Vec3};
+use hemiola_foliage::Time;
+
+use super::{Prop, Quality, Shadows, shadow};
+use crate::bounds::{Frustum, Sphere};
+use crate::{Atmosphere, PosedHost, View};
+
+/// The distance to the near plane, in metres.
+const NEAR: f32 = 0.2;
+
+/// A perspective camera with +Y up.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Camera {
+    /// Where it is.
+    pub eye: Vec3,
+    /// What it looks at.
+    pub target: Vec3,
+    /// The vertical field of view, in radians.
+    pub fov_y: f32,
+}
+
+impl Camera {
+    pub(super) fn forward(&self) -> Vec3 {
+        (self.target - self.eye).normalize_or(Vec3::NEG_Z)
+    }
+
+    /// World space to clip space for a picture of `size`, with reversed depth and no far plane.
+    pub fn view_projection(&self, [width, height]: [u32; 2]) -> Mat4 {
+        let forward = self.forward();
+        let up = if forward.y.abs() > 0.9999 { Vec3::NEG_Z } else { Vec3::Y };
+        let aspect = width.max(1) as f32 / height.max(1) as f32;
+        directx::perspective_infinite_reverse(self.fov_y, aspect, NEAR) * look_to_mat4(self.eye, forward, up)
+    }
+}
+
+/// Everything that may change from one frame to the next.
+#[derive(Clone, Copy, Debug)]
+pub struct Frame<'a> {
+    /// Where the picture is taken from.
+    pub camera: Camera,
+    /// Seconds on the clock of animals, wind and debris.
+    pub time: f32,
+    /// The time that plants have grown to.
+    pub now: Time,
+    /// The hosts and their gardens, in the same order each frame.
+    pub hosts: &'a [PosedHost<'a>],
+    /// The rigid meshes.
+    pub props: &'a [Prop],
+    /// Light, sky and wind.
+    pub atmosphere: Atmosphere,
+    /// What to trade for frame time.
+    pub quality: Quality,
+    /// `false` draws every plant in full, for comparison.
+    pub cull: bool,
+    /// Colours animals by the time since their last tick: green up to 10 ms, yellow at 0.1 s, red from 1 s.
+    pub staleness_view: bool,
+}
+
+impl Frame<'_> {
+    /// A frame with no hosts or props, at time zero and medium quality.
+    pub fn new(camera: Camera) -> Self {
+        Self {
+            camera,
+            time: 0.0,
+            now: Time(0),
+            hosts: &[],
+            props: &[],
+            atmosphere: Atmosphere::default(),
+            quality: Quality::MEDIUM,
+            cull: true,
+            staleness_view: false,
+        }
+    }
+
+    pub(super) fn view(&self, size: [u32; 2]) -> View {
+        let view = View::new(self.camera.view_projection(size), self.camera.eye, self.time);
+        View { atmosphere: self.atmosphere, distance: self.quality.view_distance.max(1.0), ..view }
+    }
+}
+
+/// What the CPU culls against.
+pub(super) struct Sight {
+    pub eye: Vec3,
+    pub frustum: Frustum,
+    pub distance: f32,
+    pub detail: f32,
+    pub shadows: Shadows,
+    /// Where a shadow falls, for each metre of its caster's height.
+    pub shadow_slant: Vec3,
+}
+
+impl Sight {
+    pub fn new(view: &View, quality: &Quality) -> Self {
+        let to_sun = view.atmosphere.to_sun.normalize_or(Vec3::Y);
+        Self {
+            eye: view.eye,
+            frustum: Frustum::new(view.view_projection),
+            distance: view.distance,
+            detail: quality.detail.max(1e-3),
+            shadows: quality.shadows,
+            shadow_slant: -to_sun / to_sun.y.max(0.25),
+        }
+    }
+
+    pub fn sees(&self, sphere: Sphere) -> bool {
+        sphere.centre.distance(self.eye) - sphere.radius < self.distance && self.frustum.touches(sphere)
+    }
+
+    /// For something that stands on the ground.
+    pub fn sees_shadow(&self, sphere: Sphere) -> bool {
+        let smallest = match self.shadows {
+            Shadows::Off => return false,
+            // The map is too coarse for anything smaller, except right by the camera.
+            Shadows::Hosts => 0.03 * sphere.centre.distance(self.eye),
+            Shadows::All => 0.0,
+        };
+        sphere.radius >= smallest
+            && sphere.centre.distance(self.eye) - sphere.radius < 2.0 * shadow::RADIUS
+            && self.frustum.swept(self.shadow_slant * (2.0 * sphere.radius)).touches(sphere)
+    }
+}

@@ -1,0 +1,285 @@
+//! A whole outdoor scene around the gardens.
+
+mod animals;
+mod bodies;
+mod crowd;
+mod frame;
+mod instanced;
+mod props;
+mod quality;
+mod shadow;
+mod sky;
+mod stats;
+mod targets;
+mod terrain;
+mod timer;
+
+use glam::Vec3;
+use hemiola_foliage::{DebrisSpawn, Mesh};
+use hemiola_trace::{MemoryTag, zone};
+
+use self::animals::Animals;
+pub use self::animals::{CrowdId, Gait};
+use self::bodies::Bodies;
+pub use self::crowd::Animal;
+use self::frame::Sight;
+pub use self::frame::{Camera, Frame};
+use self::instanced::List;
+use self::props::Props;
+pub use self::props::{Prop, PropId};
+pub use self::quality::{Quality, Shadows};
+use self::shadow::ShadowMap;
+use self::sky::Sky;
+use self::stats::Published;
+pub use self::stats::Stats;
+use self::targets::{Shape, Targets};
+use self::terrain::Ground;
+pub use self::terrain::Terrain;
+use self::timer::{Timed, Timer};
+use crate::buffer::Usage;
+use crate::view::ViewUniform;
+use crate::{GardenRenderer, Gpu, Pass, PassFormat, PosedHost, RenderError};
+
+/// How high above the ground a plant may stand and still shade it from outside the view, in metres.
+const GARDEN_HEIGHT: f32 = 14.0;
+
+/// What must be made again when the shadows or the sample count change.
+struct Passes {
+    samples: u32,
+    shadows: ShadowMap,
+    main: Pass,
+}
+
+/// Draws sky, terrain, hosts with their gardens, props and crowds, with shadows and fog.
+///
+/// Ids belong to the renderer that gave them out; another one may panic on them.
+pub struct Renderer {
+    device: wgpu::Device,
+    queue: wgpu::Queue,
+    format: wgpu::TextureFormat,
+    gardens: GardenRenderer,
+    sky: Sky,
+    ground: Option<Ground>,
+    bodies: Bodies,
+    props: Props,
+    animals: Animals,
+    passes: Option<Passes>,
+    targets: Option<Targets>,
+    timer: Option<Timer>,
+    always_time: bool,
+    stats: Stats,
+    published: Published,
+    memory: MemoryTag,
+}
+
+impl Renderer {
+    /// For targets of `format`, which may be sRGB or not.
+    pub fn new(gpu: &Gpu, format: wgpu::TextureFormat) -> Self {
+        let memory = MemoryTag::new("render/scene");
+        let _memory = memory.enter();
+        let Gpu { device, queue, .. } = gpu;
+        Self {
+            device: device.clone(),
+            queue: queue.clone(),
+            format,
+            gardens: GardenRenderer::new(device, queue),
+            sky: Sky::new(device, queue),
+            ground: None,
+            bodies: Bodies::new(device),
+            props: Props::new(device),
+            animals: Animals::new(device),
+            passes: None,
+            targets: None,
+            timer: Timer::new(device, queue),
+            always_time: false,
+            stats: Stats::default(),
+            published: Published::new(),
+            memory,
+        }
+    }
+
+    /// Replaces the ground.
+    pub fn set_terrain(&mut self, terrain: Terrain<'_>) -> Result<(), RenderError> {
+        let _memory = MemoryTag::new("render/terrain").enter();
+        self.ground = Some(Ground::new(&self.device, terrain)?);
+        Ok(())
+    }
+
+    /// Takes a mesh for [`Prop`]s.
+    pub fn add_prop(&mut self, mesh: &Mesh) -> Result<PropId, RenderError> {
+        let _memory = self.memory.enter();
+        self.props.add(mesh)
+    }
+
+    /// Takes a type of animal. It has none until [`update_animal`](Self::update_animal) places them.
+    pub fn add_crowd(&mut self, mesh: &Mesh, gait: Gait) -> Result<CrowdId, RenderError> {
+        let _memory = self.memory.enter();
+        self.animals.add(mesh, gait)
+    }
+
+    /// Adds an animal, or tells what it did in its latest tick. Keep slots dense: each up to the highest takes 40
+    /// bytes.
+    #[inline]
+    pub fn update_animal(&mut self, crowd: CrowdId, slot: u32, animal: Animal) {
+        self.animals.crowd(crowd).update(slot, animal);
+    }
+
+    /// Stops drawing an animal.
+    pub fn remove_animal(&mut self, crowd: CrowdId, slot: u32) {
+        self.animals.crowd(crowd).remove(slot);
+    }
+
+    /// Of the animals drawn in the last frame, the one that a ray passes closest to, with its slot.
+    pub fn pick_animal(&self, origin: Vec3, direction: Vec3) -> Option<(CrowdId, u32)> {
+        self.animals.pick(origin, direction)
+    }
+
+    /// See [`GardenRenderer::spawn_debris`].
+    pub fn spawn_debris(&mut self, host: &PosedHost<'_>, spawn: &DebrisSpawn, ground: f32, time: f32) {
+        self.gardens.spawn_debris(host, spawn, ground, time);
+    }
+
+    /// Times each pass even while no profiler records. It does nothing on a device without timestamp queries.
+    pub fn set_gpu_timing(&mut self, on: bool) {
+        self.always_time = on;
+    }
+
+    /// Records a frame that fills `target`, which is `size` pixels large. Submit `encoder` before the next call.
+    pub fn render(
+        &mut self,
+        encoder: &mut wgpu::CommandEncoder,
+        target: &wgpu::TextureView,
+        size: [u32; 2],
+        frame: &Frame<'_>,
+    ) -> Result<(), RenderError> {
+        let (_zone, _memory) = (zone!("render"), self.memory.enter());
+        self.stats();
+        let timed = self.always_time || hemiola_trace::is_recording();
+        let mut timer = self.timer.as_mut().filter(|_| timed);
+        timer.iter_mut().for_each(|timer| timer.begin_frame());
+
+        let Quality { detail, plant_density, shadows, render_scale, antialias, .. } = frame.quality;
+        let view = frame.view(size);
+        let sight = Sight::new(&view, &frame.quality);
+        let settings = &mut self.gardens.settings;
+        (settings.detail, settings.density, settings.cull) = (detail, plant_density, frame.cull);
+        settings.shadow_reach = if shadows == Shadows::All { sight.shadow_slant * GARDEN_HEIGHT } else { Vec3::ZERO };
+        let stamps = timer.as_mut().map(|timer| timer.compute(Timed::Cull));
+        self.gardens.prepare_timed(encoder, &view, frame.hosts, frame.now, stamps)?;
+        let usage = self.gather(frame, &sight)?;
+
+        let scaled = size.map(|side| ((side as f32 * render_scale.clamp(0.25, 1.0)).round() as u32).max(1));
+        let shape = Shape { size: scaled, samples: if antialias { 4 } else { 1 }, scaled: scaled != size };
+        let targets = self.targets.take().filter(|targets| targets.shape == shape);
+        let targets = targets.unwrap_or_else(|| Targets::new(&self.device, self.format, shape));
+        let passes = self.passes.take().filter(|old| (old.samples, old.shadows.mode) == (shape.samples, shadows));
+        let mut passes = passes.unwrap_or_else(|| self.passes(shape.samples, shadows));
+        let mut uniform = ViewUniform { staleness: frame.staleness_view.into(), ..(&view).into() };
+        passes.shadows.aim(&mut uniform, frame.camera.forward());
+        passes.main.set_uniform(&uniform);
+
+        let mut timer = self.timer.take_if(|_| timed);
+        self.stats.draw_calls = self.record(encoder, target, &passes, &targets, timer.as_mut());
+        self.timer = self.timer.take().or(timer);
+
+        let gardens = self.gardens.stats();
+        self.stats.upload_bytes = gardens.upload_bytes + usage.uploaded;
+        self.stats.gpu_bytes = gardens.gpu_bytes + usage.resident + targets.bytes() + passes.shadows.bytes();
+        (self.passes, self.targets) = (Some(passes), Some(targets));
+        Ok(())
+    }
+
+    /// Finds and uploads what is in view, apart from the plants.
+    fn gather(&mut self, frame: &Frame<'_>, sight: &Sight) -> Result<Usage, RenderError> {
+        let _zone = zone!("gather scene");
+        let (device, queue, mut usage) = (&self.device, &self.queue, Usage::default());
+        self.sky.vertices.account(&mut usage);
+        if let Some(ground) = &mut self.ground {
+            ground.prepare(queue, sight);
+            ground.vertices.account(&mut usage);
+        }
+        self.bodies.gather(device, frame.hosts, &self.gardens.hosts, sight);
+        self.bodies.instanced.upload(device, queue, &mut usage)?;
+        self.props.gather(frame.props, sight);
+        self.props.instanced.upload(device, queue, &mut usage)?;
+        self.animals.gather(sight, frame.time);
+        self.animals.instanced.upload(device, queue, &mut usage)?;
+        self.stats.hosts_drawn = self.bodies.instanced.count(List::Opaque);
+        self.stats.animals_drawn = self.animals.instanced.count(List::Opaque);
+        Ok(usage)
+    }
+
+    fn passes(&self, samples: u32, shadows: Shadows) -> Passes {
+        let shadows = ShadowMap::new(&self.device, &self.queue, shadows);
+        let mut format = PassFormat::new(Some(self.format), targets::DEPTH);
+        (format.samples, format.depth_compare) = (samples, wgpu::CompareFunction::Greater);
+        Passes { samples, main: Pass::with_shadows(&self.device, &self.queue, format, &shadows.input()), shadows }
+    }
+
+    /// Records the render passes, and returns the number of draw calls.
+    fn record(
+        &self,
+        encoder: &mut wgpu::CommandEncoder,
+        target: &wgpu::TextureView,
+        Passes { shadows, main, .. }: &Passes,
+        targets: &Targets,
+        mut timer: Option<&mut Timer>,
+    ) -> u32 {
+        let _zone = zone!("record passes");
+        let solids = |pass: &mut wgpu::RenderPass<'_>, setup, list| {
+            self.props.draw(pass, setup, list)
+                + self.bodies.draw(pass, setup, list)
+                + self.animals.draw(pass, setup, list)
+        };
+        let gardens = |pass: &mut wgpu::RenderPass<'_>, setup| {
+            self.gardens.draw(pass, setup);
+            self.gardens.draw_calls()
+        };
+        let mut calls = 0;
+        if shadows.mode != Shadows::Off {
+            let mut pass = shadows.begin(encoder, timer.as_mut().map(|timer| timer.render(Timed::Shadows)));
+            calls += solids(&mut pass, &shadows.pass, List::Shadow);
+            if shadows.mode == Shadows::All {
+                calls += gardens(&mut pass, &shadows.pass);
+            }
+        }
+
+        let mut pass = targets.begin(encoder, target, timer.as_mut().map(|timer| timer.render(Timed::Scene)));
+        // Roughly near to far, so that the depth test spares the most pixels.
+        calls += solids(&mut pass, main, List::Opaque);
+        calls += gardens(&mut pass, main);
+        calls += self.ground.as_ref().map_or(0, |ground| ground.draw(&mut pass, main));
+        calls += self.sky.draw(&mut pass, main);
+        calls += self.props.draw(&mut pass, main, List::Translucent);
+        drop(pass);
+
+        if targets.shape.scaled {
+            targets.upscale(encoder, target, timer.as_mut().map(|timer| timer.render(Timed::Upscale)));
+            calls += 1;
+        }
+        if let Some(timer) = timer {
+            timer.end_frame(encoder);
+        }
+        calls
+    }
+
+    /// The counters. It never waits for the GPU: after [`Gpu::wait`] they are all from the last frame.
+    pub fn stats(&mut self) -> Stats {
+        let gardens = self.gardens.stats();
+        self.stats = Stats {
+            plants: gardens.plants,
+            plants_drawn: gardens.plants_drawn,
+            plants_dropped: gardens.dropped,
+            debris_drawn: gardens.debris_drawn,
+            foliage_draw_calls: gardens.draw_calls,
+            foliage_upload_bytes: gardens.upload_bytes,
+            foliage_gpu_bytes: gardens.gpu_bytes,
+            ..self.stats
+        };
+        if let Some(timer) = &mut self.timer {
+            timer.collect(&mut self.stats.gpu_ms);
+        }
+        self.published.set(&self.stats);
+        self.stats
+    }
+}

@@ -1,0 +1,103 @@
+//! What can be traded for frame time.
+
+/// What casts and receives shadows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Shadows {
+    /// No shadow pass.
+    Off,
+    /// Hosts and props shade the terrain, from a small map.
+    Hosts,
+    /// Hosts, props, plants and animals shade everything, with soft edges.
+    All,
+}
+
+/// The settings that trade looks for frame time. Any of them may change from one frame to the next.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Quality {
+    /// Scales the distances at which meshes and terrain get simpler, and at which small things vanish.
+    pub detail: f32,
+    /// Scales the distance at which gardens begin to thin.
+    pub plant_density: f32,
+    /// Where the fog becomes opaque, in metres.
+    pub view_distance: f32,
+    /// What casts and receives shadows.
+    pub shadows: Shadows,
+    /// The share of the target's width and height that is drawn, from 0.25 to 1, and then stretched.
+    pub render_scale: f32,
+    /// Four samples a pixel.
+    pub antialias: bool,
+}
+
+impl Quality {
+    /// For a software driver.
+    pub const LOW: Self = Self {
+        detail: 0.2,
+        plant_density: 0.25,
+        view_distance: 260.0,
+        shadows: Shadows::Hosts,
+        render_scale: 1.0,
+        antialias: false,
+    };
+    /// For an integrated GPU.
+    pub const MEDIUM: Self =
+        Self { detail: 0.7, plant_density: 0.8, view_distance: 400.0, shadows: Shadows::All, ..Self::LOW };
+    /// For a discrete GPU, and for pictures.
+    pub const HIGH: Self =
+        Self { detail: 2.0, plant_density: 2.0, view_distance: 560.0, antialias: true, ..Self::MEDIUM };
+
+    const LOWEST: Self = Self {
+        detail: 0.1,
+        plant_density: 0.14,
+        view_distance: 190.0,
+        shadows: Shadows::Off,
+        render_scale: 0.4,
+        antialias: false,
+    };
+
+    /// A ladder whose cost rises with `level`, for holding a frame rate. It passes through [`Quality::LOW`] at
+    /// 0.4, [`Quality::MEDIUM`] at 0.7 and [`Quality::HIGH`] at 1.
+    pub fn at(level: f32) -> Self {
+        let level = if level.is_nan() { 0.0 } else { level.clamp(0.0, 1.0) };
+        let (low, high, share) = match level {
+            ..0.4 => (Self::LOWEST, Self::LOW, level / 0.4),
+            ..0.7 => (Self::LOW, Self::MEDIUM, (level - 0.4) / 0.3),
+            ..1.0 => (Self::MEDIUM, Self::HIGH, (level - 0.7) / 0.3),
+            _ => return Self::HIGH,
+        };
+        let between = |from: f32, to: f32, share: f32| from * (to / from).powf(share);
+        // Stretching a picture has a cost of its own, which only a much smaller picture repays.
+        let render_scale = match level {
+            ..0.06 => 0.4,
+            ..0.14 => 0.5,
+            ..0.22 => 0.625,
+            _ => 1.0,
+        };
+        Self {
+            detail: between(low.detail, high.detail, share),
+            plant_density: between(low.plant_density, high.plant_density, share),
+            view_distance: between(low.view_distance, high.view_distance, share),
+            shadows: if level >= 0.3 && low.shadows == Shadows::Off { high.shadows } else { low.shadows },
+            render_scale,
+            antialias: level >= 0.85,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_ladder_only_rises_and_passes_through_the_named_levels() {
+        assert_eq!([0.4, 0.7, 1.0].map(Quality::at), [Quality::LOW, Quality::MEDIUM, Quality::HIGH]);
+        let knobs = |step: u8| {
+            let q = Quality::at(f32::from(step) / 100.0);
+            [q.detail, q.plant_density, q.view_distance, q.render_scale, f32::from(q.shadows as u8)]
+        };
+        for step in 0..100 {
+            assert!(knobs(step).iter().zip(knobs(step + 1)).all(|(&low, high)| low <= high), "step {step}");
+        }
+    }
+}

@@ -1,0 +1,181 @@
+//! The scene renderer: terrain, shadows, props, crowds, quality and timing.
+
+use glam::{Mat4, Vec2, Vec3};
+use hemiola_foliage::{Garden, Mesh};
+use hemiola_render::{Animal, Frame, Gait, PosedHost, Prop, Quality, RenderError, Renderer, Shadows, Terrain};
+
+use crate::content::{GREEN, RED, bush, meadow};
+use crate::rig::{Studio, camera, gpu, gpu_with, is_green, is_red};
+
+/// A kilometre of ground around the origin.
+fn lay_ground(renderer: &mut Renderer, color: [f32; 3], height: impl Fn(f32, f32) -> f32) {
+    let side = 251;
+    let along = |step: u32| step as f32 * 4.0 - 500.0;
+    let heights: Vec<f32> = (0..side * side).map(|index| height(along(index % side), along(index / side))).collect();
+    let colors = &vec![color; heights.len()];
+    renderer
+        .set_terrain(Terrain { origin: Vec2::splat(-500.0), spacing: 4.0, side, heights: &heights, colors })
+        .unwrap();
+}
+
+#[test]
+fn terrain_has_no_cracks_between_its_levels_and_draws_only_what_is_in_view() {
+    let Some(mut studio) = gpu().map(Studio::new) else { return };
+    lay_ground(&mut studio.renderer, [0.8, 0.0, 0.0], |x, z| 3.0 * (x * 0.31).sin() * (z * 0.23).cos());
+    let mut frame = Frame::new(camera([13.0, 220.0, 7.0], [13.0, 0.0, 0.0]));
+    frame.quality = Quality::LOW;
+    frame.quality.view_distance = 5000.0;
+    let picture = studio.draw(&frame);
+    assert_eq!(picture.count(is_red), picture.0.len(), "the sky shows through");
+    // The finest level alone would take over a hundred patches for this view, and a thousand in all.
+    assert!((10..80).contains(&studio.renderer.stats().draw_calls), "{:?}", studio.renderer.stats());
+
+    studio.draw(&frame);
+    assert!(studio.renderer.stats().upload_bytes < 1000, "patches are built once");
+}
+
+#[test]
+fn a_host_shades_the_ground_and_only_the_best_shadows_include_its_plants() {
+    let Some(mut studio) = gpu().map(Studio::new) else { return };
+    lay_ground(&mut studio.renderer, [0.5; 3], |_, _| 0.0);
+    let garden = Garden::new(meadow(2, 10.0));
+    let tall = crate::content::garden_of(bush(GREEN, 8), [hemiola_foliage::Transform::IDENTITY]);
+    let hosts = [
+        PosedHost { garden: &garden, transform: Mat4::from_translation(Vec3::Y * 8.0), joints: &[] },
+        PosedHost {
+            garden: &tall,
+            transform: Mat4::from_translation(Vec3::new(-12.0, 6.0, 0.0)) * Mat4::from_scale(Vec3::splat(6.0)),
+            joints: &[],
+        },
+    ];
+    let mut frame = Frame { hosts: &hosts, ..Frame::new(camera([0.0, 12.0, 22.0], [0.0; 3])) };
+    frame.atmosphere.to_sun = Vec3::Y;
+    for (shadows, expected) in [(Shadows::Off, [false; 2]), (Shadows::Hosts, [true, false]), (Shadows::All, [true; 2])]
+    {
+        frame.quality.shadows = shadows;
+        let picture = studio.draw(&frame);
+        let red = |x: f32| picture.at(frame.camera, [x, 0.0, 0.0])[0];
+        assert_eq!([0.0, -12.0].map(|x| red(x) < red(12.0) - 40), expected, "{shadows:?}");
+    }
+}
+
+#[test]
+fn props_are_tinted_and_a_preview_is_translucent() {
+    let Some(mut studio) = gpu().map(Studio::new) else { return };
+    let mesh = studio.renderer.add_prop(&bush([1.0; 4], 8)).unwrap();
+    let prop = |x: f32, z: f32, tint| Prop { mesh, transform: Mat4::from_translation(Vec3::new(x, 0.0, z)), tint };
+    let props =
+        [prop(-1.0, 0.0, RED), prop(0.0, 0.0, RED), prop(0.0, 0.8, [0.0, 0.8, 0.0, 0.5]), prop(1.0, 0.0, GREEN)];
+    let frame = Frame { props: &props, ..Frame::new(camera([0.0, 0.5, 3.0], [0.0, 0.5, 0.0])) };
+    let picture = studio.draw(&frame);
+    let [left, [r, g, b], right] = [-1.0, 0.0, 1.0].map(|x| picture.at(frame.camera, [x, 0.5, 0.0]));
+    assert!(is_red(left) && is_green(right));
+    assert!(r > 60 && g > 60 && b < 20, "both colours show: {r} {g} {b}");
+}
+
+#[test]
+fn an_animal_moves_on_between_ticks_and_can_be_picked_and_removed() {
+    let Some(mut studio) = gpu().map(Studio::new) else { return };
+    let crowd = studio.renderer.add_crowd(&bush(GREEN, 8), Gait::Walk).unwrap();
+    studio.renderer.update_animal(crowd, 7, Animal { position: Vec3::X * -2.0, velocity: Vec3::X * 2.0, time: 10.0 });
+    let mut frame = Frame::new(camera([0.0, 0.5, 6.0], [0.0, 0.5, 0.0]));
+    let places = [-2.0, 0.0, 2.0].map(|x| Vec3::new(x, 0.5, 0.0));
+    for (time, place) in [(10.0, 0), (11.0, 1), (12.0, 2), (60.0, 2)] {
+        frame.time = time;
+        let (picture, eye) = (studio.draw(&frame), frame.camera.eye);
+        for (index, point) in places.into_iter().enumerate() {
+            assert_eq!(is_green(picture.at(frame.camera, point)), index == place, "at {time} s");
+            assert_eq!(studio.renderer.pick_animal(eye, point - eye), (index == place).then_some((crowd, 7)));
+        }
+    }
+    frame.staleness_view = true;
+    assert!(is_red(studio.draw(&frame).at(frame.camera, places[2])));
+    studio.renderer.remove_animal(crowd, 7);
+    assert_eq!(studio.draw(&frame).count(is_red), 0);
+}
+
+#[test]
+fn animals_out_of_sight_cost_no_upload() {
+    let Some(mut studio) = gpu().map(Studio::new) else { return };
+    let crowd = studio.renderer.add_crowd(&bush(GREEN, 3), Gait::Hop).unwrap();
+    let mut frame = Frame::new(camera([0.0, 2.0, 6.0], [0.0; 3]));
+    frame.quality = Quality::LOW;
+    let mut upload_with = |slots: std::ops::Range<u32>, z: f32| {
+        for slot in slots {
+            let position = Vec3::new((slot % 10) as f32 - 5.0, 0.0, z - (slot / 10) as f32 * 0.1);
+            studio.renderer.update_animal(crowd, slot, Animal { position, velocity: Vec3::ZERO, time: 0.0 });
+        }
+        studio.draw(&frame);
+        studio.draw(&frame);
+        (studio.renderer.stats().animals_drawn, studio.renderer.stats().upload_bytes)
+    };
+    let few = upload_with(0..100, 0.0);
+    assert_eq!(few.0, 100);
+    assert_eq!(upload_with(100..200_000, -200.0), few);
+}
+
+#[test]
+fn every_quality_shows_the_same_scene_and_higher_ones_draw_more() {
+    let Some(mut studio) = gpu().map(Studio::new) else { return };
+    let garden = Garden::new(meadow(30, 20.0));
+    let hosts = [crate::rig::at_rest(&garden)];
+    let mut frame = Frame { hosts: &hosts, ..Frame::new(camera([0.0, 12.0, 26.0], [0.0; 3])) };
+    let drawn = [0.0, 0.4, 1.0].map(|level| {
+        frame.quality = Quality::at(level);
+        let picture = studio.draw(&frame);
+        assert!(picture.count(is_green) > 100 && picture.count(is_red) > 30, "level {level}");
+        assert_eq!(picture.count(|pixel| pixel == [0; 3]), 0, "the whole target is painted");
+        studio.renderer.stats().plants_drawn
+    });
+    assert!(drawn[0] < drawn[1] && drawn[1] < drawn[2] && drawn[2] == 900, "{drawn:?}");
+}
+
+#[test]
+fn passes_are_timed_where_the_device_can_and_drawn_alike_where_it_cannot() {
+    let garden = Garden::new(meadow(10, 10.0));
+    let hosts = [crate::rig::at_rest(&garden)];
+    let mut frame = Frame { hosts: &hosts, ..Frame::new(camera([0.0, 6.0, 12.0], [0.0; 3])) };
+    frame.quality = Quality::LOW;
+    let mut pictures = Vec::new();
+    for features in [hemiola_render::Gpu::OPTIONAL_FEATURES, wgpu::Features::empty()] {
+        let Some(mut studio) = gpu_with(features).map(Studio::new) else { return };
+        studio.renderer.set_gpu_timing(true);
+        pictures.push(studio.draw(&frame));
+        let can = studio.gpu.device.features().contains(wgpu::Features::TIMESTAMP_QUERY);
+        let timed = studio.renderer.stats().gpu_ms.map(|(name, ms)| (name, ms > 0.0));
+        assert_eq!(timed, [("cull", can), ("shadows", can), ("scene", can), ("upscale", false)]);
+    }
+    assert!(pictures[0].differences(&pictures[1]) < 5);
+}
+
+#[test]
+fn bad_content_is_refused_with_its_cause() {
+    let Some(mut studio) = gpu().map(Studio::new) else { return };
+    let broken = Mesh { positions: vec![Vec3::ZERO], indices: vec![0, 1, 2], ..Mesh::new("gate") };
+    let error = studio.renderer.add_prop(&broken).unwrap_err().to_string();
+    assert!(error.contains("gate") && error.contains("index 1"), "{error}");
+    let terrain = Terrain { origin: Vec2::ZERO, spacing: 1.0, side: 2, heights: &[0.0; 4], colors: &[[0.0; 3]; 4] };
+    for bad in [
+        Terrain { side: 3, ..terrain },
+        Terrain { spacing: 0.0, ..terrain },
+        Terrain { heights: &[f32::NAN; 4], ..terrain },
+    ] {
+        assert!(matches!(studio.renderer.set_terrain(bad), Err(RenderError::Terrain(_))));
+    }
+    studio.renderer.set_terrain(terrain).unwrap();
+    studio.draw(&Frame::new(camera([0.0; 3], [0.0; 3])));
+}
+
+#[test]
+fn a_lost_device_is_reported_and_does_not_panic() {
+    let Some(mut studio) = gpu().map(Studio::new) else { return };
+    let frame = Frame::new(camera([0.0; 3], [1.0; 3]));
+    studio.draw(&frame);
+    let target = hemiola_render::Offscreen::new(&studio.gpu.device, crate::rig::SIZE);
+    studio.gpu.device.destroy();
+    let mut encoder = studio.gpu.device.create_command_encoder(&Default::default());
+    studio.renderer.render(&mut encoder, target.view(), crate::rig::SIZE, &frame).unwrap();
+    studio.gpu.queue.submit([encoder.finish()]);
+    assert!(studio.gpu.wait().unwrap_err().to_string().contains("device was lost"));
+    assert!(target.read(&studio.gpu).is_err());
+}

@@ -1,0 +1,181 @@
+// Finds the plants to draw: hosts, then their clusters, then plants. Each stage sizes the next one's dispatch.
+
+struct HostList { header: Header, items: array<u32> }
+struct FilledHostList { header: FilledHeader, items: array<u32> }
+// A run is its first plant, then its host in the high half of a word and its length in the low half.
+struct RunList { header: Header, items: array<vec2u> }
+struct FilledRunList { header: FilledHeader, items: array<vec2u> }
+struct VisibleList { header: Header, items: array<Visible> }
+
+@group(0) @binding(8) var<storage, read_write> host_list: HostList;
+@group(0) @binding(9) var<storage, read> filled_host_list: FilledHostList;
+@group(0) @binding(10) var<storage, read_write> run_list: RunList;
+@group(0) @binding(11) var<storage, read> filled_run_list: FilledRunList;
+@group(0) @binding(12) var<storage, read_write> visible_list: VisibleList;
+@group(0) @binding(13) var<storage, read_write> batch_counts: array<atomic<u32>>;
+
+// Everything that some plants can touch in their pose.
+struct Box {
+    low: vec3f,
+    high: vec3f,
+    reach: f32,
+}
+
+const EMPTY: Box = Box(vec3f(1e30), vec3f(-1e30), 0.0);
+
+// A skinned point is a weighted mean of where its joints would put it, so it lies in the box around those places.
+fn include(box: Box, cluster: Cluster, joint: u32) -> Box {
+    let rows = joints[joint];
+    let scale = stretch(rows);
+    let centre = vec4f(cluster.centre, 1.0) * rows;
+    let radius = cluster.radius * scale * (1.0 + length(cull.wind));
+    return Box(min(box.low, centre - radius), max(box.high, centre + radius), max(box.reach, cluster.reach * scale));
+}
+
+fn gap(box: Box) -> f32 {
+    return distance(cull.eye, clamp(cull.eye, box.low, box.high));
+}
+
+fn box_in_view(box: Box) -> bool {
+    var inside = gap(box) < min(cull.distance, box.reach * cull.reach_scale);
+    for (var side = 0; side < 4; side++) {
+        let plane = cull.planes[side];
+        inside &= dot(plane, vec4f(select(box.low, box.high, plane.xyz > vec3f(0.0)), 1.0)) >= 0.0;
+    }
+    return inside;
+}
+
+fn sphere_in_view(centre: vec3f, radius: f32) -> bool {
+    let inside = vec4f(centre, 1.0) * mat4x4f(cull.planes[0], cull.planes[1], cull.planes[2], cull.planes[3]);
+    return all(inside >= vec4f(-radius));
+}
+
+@compute @workgroup_size(GROUP)
+fn cull_hosts(@builtin(global_invocation_id) thread: vec3u) {
+    if thread.x >= cull.hosts {
+        return;
+    }
+    let host = hosts[thread.x];
+    var box = EMPTY;
+    for (var bone = host.first_bone; bone < host.first_cluster; bone++) {
+        let cluster = clusters[bone];
+        box = include(box, cluster, host.first_joint + (cluster.joints & 255u));
+    }
+    if box_in_view(box) {
+        let slot = atomicAdd(&host_list.header.groups, 1u);
+        host_list.items[slot] = thread.x;
+        if slot == 0u {
+            host_list.header.one_y = 1u;
+            host_list.header.one_z = 1u;
+        }
+    }
+}
+
+@compute @workgroup_size(GROUP)
+fn cull_clusters(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
+    let host_index = filled_host_list.items[group.x];
+    let host = hosts[host_index];
+    for (var index = host.first_cluster + lane; index < host.end_cluster; index += GROUP) {
+        let cluster = clusters[index];
+        var box = EMPTY;
+        var left = cluster.joints;
+        loop {
+            box = include(box, cluster, host.first_joint + (left & 255u));
+            left >>= 8u;
+            if left == 0u {
+                break;
+            }
+        }
+        if !box_in_view(box) {
+            continue;
+        }
+        let least_reach = gap(box) / cull.reach_scale * cluster.reach / box.reach;
+        for (var offset = 0u; offset < cluster.plants; offset += RUN) {
+            let first = cluster.first_plant + offset;
+            if plants[first].reach < least_reach {
+                break;
+            }
+            push_run(vec2u(first, (host_index << 16u) | min(RUN, cluster.plants - offset)));
+        }
+    }
+}
+
+fn push_run(run: vec2u) {
+    let slot = atomicAdd(&run_list.header.count, 1u);
+    if slot >= cull.run_capacity {
+        return;
+    }
+    run_list.items[slot] = run;
+    if slot % (GROUP / RUN) == 0u && atomicAdd(&run_list.header.groups, 1u) == 0u {
+        run_list.header.one_y = 1u;
+        run_list.header.one_z = 1u;
+    }
+}
+
+fn push_visible(host: u32, size: u32, item: u32, batch: u32) {
+    let slot = atomicAdd(&visible_list.header.count, 1u);
+    if slot >= cull.visible_capacity {
+        return;
+    }
+    visible_list.items[slot] = Visible((host << 16u) | size, item, batch, atomicAdd(&batch_counts[batch], 1u));
+    if slot % GROUP == 0u && atomicAdd(&visible_list.header.groups, 1u) == 0u {
+        visible_list.header.one_y = 1u;
+        visible_list.header.one_z = 1u;
+    }
+}
+
+fn choose_batch(batches: vec3u, extent: f32, distance: f32) -> u32 {
+    let simpler = select(batches.z, batches.y, distance < extent * cull.reduced_scale);
+    return select(simpler, batches.x, distance < extent * cull.full_scale);
+}
+
+@compute @workgroup_size(GROUP)
+fn cull_plants(@builtin(global_invocation_id) thread: vec3u) {
+    if thread.x / RUN >= min(filled_run_list.header.count, cull.run_capacity) {
+        return;
+    }
+    let run = filled_run_list.items[thread.x / RUN];
+    if thread.x % RUN >= (run.y & 0xffffu) {
+        return;
+    }
+    let index = run.x + thread.x % RUN;
+    let host = run.y >> 16u;
+    let plant = &plants[index];
+    let rows = skin(hosts[host].first_joint, plant.joints, plant.weights);
+    let root = vec4f(plant.root, 1.0) * rows;
+    let scale = stretch(rows);
+    let extent = plant.extent * scale;
+    let distance = distance(root, cull.eye);
+    if distance >= min(cull.distance, plant.reach * scale * cull.reach_scale)
+        || !sphere_in_view(root, extent * (1.0 + length(cull.wind))) {
+        return;
+    }
+    let variety = varieties[plant.variety];
+    let id = plant.id;
+    let size = drawn_size(hosts[host].garden, variety.growth, variety.kind, id - variety.first_id, id, cull.now);
+    if size != 0u {
+        push_visible(host, size, index, choose_batch(variety.batches, extent * f32(size) / f32(FULL_SIZE), distance));
+    }
+}
+
+@compute @workgroup_size(GROUP)
+fn cull_debris(@builtin(global_invocation_id) thread: vec3u) {
+    if thread.x >= cull.debris {
+        return;
+    }
+    let index = (cull.first_debris + thread.x) % arrayLength(&debris);
+    let fallen = debris[index];
+    let plant = &plants[fallen.plant];
+    let root = vec4f(plant.root, 1.0) * fallen.rows;
+    let scale = stretch(fallen.rows);
+    let size = fallen.size_and_bearing >> 16u;
+    let extent = plant.extent * scale * f32(size) / f32(FULL_SIZE);
+    let distance = distance(root, cull.eye);
+    let age = max(cull.time - fallen.time, 0.0);
+    // No piece is thrown faster than 11 m/s, or falls past the ground.
+    let fall = 0.5 * clamp(root.y - fallen.ground, 0.0, 8.0 * age * age);
+    if age < DEBRIS_SECONDS && distance < min(cull.distance, plant.reach * scale * cull.reach_scale)
+        && sphere_in_view(root - vec3f(0.0, fall, 0.0), 3.0 * extent + fall + 11.0 * age) {
+        push_visible(DEBRIS, size, index, cull.batches + choose_batch(varieties[plant.variety].batches, extent, distance));
+    }
+}
