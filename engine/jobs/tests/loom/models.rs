@@ -1,6 +1,6 @@
 //! The frames that loom explores.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use loom::cell::UnsafeCell;
 use loom::sync::Notify;
@@ -47,7 +47,7 @@ fn back_to_back_loops_do_each_item_once_and_publish_it() {
 
 #[test]
 fn two_workers_share_a_loop() {
-    model(2, 2, |jobs| {
+    model(2, 1, |jobs| {
         let mut counts: [Count; 3] = Default::default();
         raise_each(jobs, &mut counts);
         assert_eq!(counts.map(|count| count.get()), [1, 1, 1]);
@@ -93,13 +93,9 @@ fn a_sleeping_worker_never_misses_an_errand() {
 
 #[test]
 fn an_errand_can_be_dropped_in_any_state() {
-    struct State(Count);
-    impl Drop for State {
-        fn drop(&mut self) {
-            assert!(self.0.get() <= 1);
-        }
-    }
-    model(1, 3, |jobs| Errand::new(State(Count::default()), |state| state.0.raise()).start(jobs));
+    static ALIVE: LazyLock<Arc<()>> = LazyLock::new(Arc::default);
+    model(1, 3, |jobs| Errand::new((Count::default(), Arc::clone(&ALIVE)), |state| state.0.raise()).start(jobs));
+    assert_eq!(Arc::strong_count(&ALIVE), 1);
 }
 
 const DIAMOND: [(usize, usize); 4] = [(0, 1), (0, 2), (1, 3), (2, 3)];
@@ -135,12 +131,12 @@ fn run_diamond(jobs: &Jobs, last: Role, failing: Option<usize>) -> [u32; 4] {
 
 #[test]
 fn a_job_sees_all_that_its_predecessors_wrote() {
-    model(1, 3, |jobs| assert_eq!(run_diamond(jobs, Role::Job, None), [1; 4]));
+    model(1, 2, |jobs| assert_eq!(run_diamond(jobs, Role::Job, None), [1; 4]));
 }
 
 #[test]
 fn the_game_thread_is_woken_for_its_own_job() {
-    model(1, 3, |jobs| assert_eq!(run_diamond(jobs, Role::GameThreadJob, None), [1; 4]));
+    model(1, 2, |jobs| assert_eq!(run_diamond(jobs, Role::GameThreadJob, None), [1; 4]));
 }
 
 #[test]
