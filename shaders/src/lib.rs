@@ -1,9 +1,9 @@
 //! The WGSL sources of `hemiola-render`. WGSL has no includes, so each constant joins the files of one module.
 //!
 //! ```
-//! for (name, source) in hemiola_shaders::ALL {
-//!     assert!(source.contains("fn "), "{name}");
-//! }
+//! let module = naga::front::wgsl::parse_str(hemiola_shaders::CULL)?;
+//! assert!(module.entry_points.iter().any(|entry| entry.name == "cull_plants"));
+//! # Ok::<(), naga::front::wgsl::ParseError>(())
 //! ```
 
 #![forbid(unsafe_code)]

@@ -38,6 +38,8 @@ mod buffer;
 mod error;
 mod garden;
 mod gpu;
+#[cfg(test)]
+mod layouts;
 mod model;
 mod offscreen;
 mod pass;

@@ -11,7 +11,7 @@ use crate::model::{pack_skin, scatter, split};
 /// The most plants in a cluster.
 const CLUSTER: usize = 64;
 /// `RUN` in garden.wgsl.
-pub(super) const RUN: u32 = 8;
+pub(crate) const RUN: u32 = 8;
 /// However far away, a garden keeps about one in this many of the plants that are large enough to see at all.
 const THINNEST: f32 = 400.0;
 

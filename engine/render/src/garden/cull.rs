@@ -10,9 +10,9 @@ use super::library::Library;
 use crate::buffer::{Buffer, Usage};
 
 /// `GROUP` in garden.wgsl.
-const GROUP: u32 = 64;
+pub(crate) const GROUP: u32 = 64;
 /// The size of `Header` in garden.wgsl.
-pub(super) const HEADER: u64 = 16;
+pub(crate) const HEADER: u64 = 16;
 /// The size of `Instance` in pose.wgsl.
 pub(crate) const INSTANCE: usize = 64;
 

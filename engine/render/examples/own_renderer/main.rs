@@ -1,0 +1,150 @@
+//! Draws a garden inside a renderer that Hemiola knows nothing about: its own device, pass, formats, depth
+//! convention, sample count, shader and joint matrices. The numbered comments mark all that gardens add.
+//!
+//! `cargo run -p hemiola-render --example own_renderer -- [PICTURE.png]`
+
+mod content;
+
+use std::error::Error;
+use std::process::ExitCode;
+
+use glam::camera::rh::{proj::directx, view::look_at_mat4};
+use glam::{Mat4, Vec3};
+use hemiola_foliage::{Garden, Time};
+use hemiola_render::{GardenRenderer, Pass, PassFormat, PosedHost, View};
+use wgpu::util::DeviceExt;
+
+const SIZE: wgpu::Extent3d = wgpu::Extent3d { width: 960, height: 540, depth_or_array_layers: 1 };
+const COLOR: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8UnormSrgb;
+const DEPTH: wgpu::TextureFormat = wgpu::TextureFormat::Depth24Plus;
+const SAMPLES: u32 = 4;
+
+fn main() -> ExitCode {
+    let path = std::env::args().nth(1).unwrap_or_else(|| "own_renderer.png".into());
+    match run(&path) {
+        Ok(plants) => println!("drew {plants} plants into {path}"),
+        Err(error) => {
+            eprintln!("cannot draw {path}: {error}");
+            return ExitCode::FAILURE;
+        }
+    }
+    ExitCode::SUCCESS
+}
+
+fn run(path: &str) -> Result<u32, Box<dyn Error>> {
+    let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
+    let adapter = pollster::block_on(instance.request_adapter(&Default::default()))?;
+    let (device, queue) = pollster::block_on(adapter.request_device(&Default::default()))?;
+    let [picture, samples, depth] = [(COLOR, 1), (COLOR, SAMPLES), (DEPTH, SAMPLES)].map(|(format, sample_count)| {
+        let copied = if sample_count == 1 { wgpu::TextureUsages::COPY_SRC } else { wgpu::TextureUsages::empty() };
+        device.create_texture(&wgpu::TextureDescriptor {
+            label: None,
+            size: SIZE,
+            mip_level_count: 1,
+            sample_count,
+            dimension: wgpu::TextureDimension::D2,
+            format,
+            usage: wgpu::TextureUsages::RENDER_ATTACHMENT | copied,
+            view_formats: &[],
+        })
+    });
+
+    // 1. Once: a renderer, and a description of each pass that gardens appear in.
+    let garden = Garden::new(content::preset()?.into());
+    let mut gardens = GardenRenderer::new(&device, &queue);
+    let mut format = PassFormat::new(Some(COLOR), DEPTH);
+    format.samples = SAMPLES;
+    let mut main_pass = Pass::new(&device, &queue, format);
+
+    let (seconds, eye) = (2.0, Vec3::new(5.0, 6.0, 11.0));
+    let view_projection = directx::perspective(0.8, 16.0 / 9.0, 0.5, 100.0) * look_at_mat4(eye, Vec3::X, Vec3::Y);
+    let joints = content::pose(seconds);
+    let (own_pipeline, own_bindings) = ribbon(&device, view_projection, &joints);
+    let mut encoder = device.create_command_encoder(&Default::default());
+
+    // 2. Each frame, before the passes: the view and the hosts.
+    let view = View::new(view_projection, eye, seconds);
+    let hosts = [PosedHost { garden: &garden, transform: Mat4::IDENTITY, joints: &joints }];
+    gardens.prepare(&mut encoder, &view, &hosts, Time(2000))?;
+    main_pass.set_view(&view);
+
+    let sky = wgpu::LoadOp::Clear(wgpu::Color { r: 0.55, g: 0.7, b: 0.85, a: 1.0 });
+    let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
+        color_attachments: &[Some(wgpu::RenderPassColorAttachment {
+            view: &samples.create_view(&Default::default()),
+            depth_slice: None,
+            resolve_target: Some(&picture.create_view(&Default::default())),
+            ops: wgpu::Operations { load: sky, store: wgpu::StoreOp::Discard },
+        })],
+        depth_stencil_attachment: Some(wgpu::RenderPassDepthStencilAttachment {
+            view: &depth.create_view(&Default::default()),
+            depth_ops: Some(wgpu::Operations { load: wgpu::LoadOp::Clear(1.0), store: wgpu::StoreOp::Discard }),
+            stencil_ops: None,
+        }),
+        ..Default::default()
+    });
+    pass.set_pipeline(&own_pipeline);
+    pass.set_bind_group(0, &own_bindings, &[]);
+    pass.draw(0..2 * content::JOINTS as u32, 0..1);
+
+    // 3. Within the pass.
+    gardens.draw(&mut pass, &main_pass);
+
+    drop(pass);
+    queue.submit([encoder.finish()]);
+    save(&device, &queue, &picture, path)?;
+    Ok(gardens.stats().plants_drawn)
+}
+
+fn ribbon(device: &wgpu::Device, view_projection: Mat4, joints: &[Mat4]) -> (wgpu::RenderPipeline, wgpu::BindGroup) {
+    let module = &device.create_shader_module(wgpu::include_wgsl!("serpent.wgsl"));
+    let pipeline = device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
+        label: None,
+        layout: None,
+        vertex: wgpu::VertexState { module, entry_point: None, compilation_options: Default::default(), buffers: &[] },
+        primitive: wgpu::PrimitiveState { topology: wgpu::PrimitiveTopology::TriangleStrip, ..Default::default() },
+        depth_stencil: Some(wgpu::DepthStencilState {
+            format: DEPTH,
+            depth_write_enabled: Some(true),
+            depth_compare: Some(wgpu::CompareFunction::Less),
+            stencil: Default::default(),
+            bias: Default::default(),
+        }),
+        multisample: wgpu::MultisampleState { count: SAMPLES, ..Default::default() },
+        fragment: Some(wgpu::FragmentState {
+            module,
+            entry_point: None,
+            compilation_options: Default::default(),
+            targets: &[Some(COLOR.into())],
+        }),
+        multiview_mask: None,
+        cache: None,
+    });
+    let scene = device.create_buffer_init(&wgpu::util::BufferInitDescriptor {
+        label: None,
+        contents: bytemuck::cast_slice(&[&[view_projection], joints].concat()),
+        usage: wgpu::BufferUsages::UNIFORM,
+    });
+    let entries = &[wgpu::BindGroupEntry { binding: 0, resource: scene.as_entire_binding() }];
+    let layout = &pipeline.get_bind_group_layout(0);
+    (pipeline, device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries }))
+}
+
+fn save(device: &wgpu::Device, queue: &wgpu::Queue, picture: &wgpu::Texture, path: &str) -> Result<(), Box<dyn Error>> {
+    let buffer = &device.create_buffer(&wgpu::BufferDescriptor {
+        label: None,
+        size: u64::from(SIZE.width * SIZE.height * 4),
+        usage: wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST,
+        mapped_at_creation: false,
+    });
+    let layout = wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row: Some(SIZE.width * 4), rows_per_image: None };
+    let mut encoder = device.create_command_encoder(&Default::default());
+    encoder.copy_texture_to_buffer(picture.as_image_copy(), wgpu::TexelCopyBufferInfo { buffer, layout }, SIZE);
+    encoder.map_buffer_on_submit(buffer, wgpu::MapMode::Read, .., drop);
+    queue.submit([encoder.finish()]);
+    device.poll(wgpu::PollType::wait_indefinitely())?;
+
+    let mut png = png::Encoder::new(std::fs::File::create(path)?, SIZE.width, SIZE.height);
+    png.set_color(png::ColorType::Rgba);
+    Ok(png.write_header()?.write_image_data(&buffer.get_mapped_range(..)?)?)
+}

@@ -1,0 +1,71 @@
+//! Checks that Rust and WGSL agree on every struct and constant that they share.
+
+use std::mem::offset_of;
+
+use hemiola_foliage::{FULL_SIZE, GardenRecord, Growth};
+use hemiola_shaders::{CULL, PLANTS, POSE};
+use wgpu::naga::{self, Expression, Literal, TypeInner};
+use wgpu::util::DrawIndexedIndirectArgs;
+
+use crate::garden::cluster::{Cluster, Plant, RUN};
+use crate::garden::cull::{Cull, GROUP, HEADER, INSTANCE, Tally, Visible};
+use crate::garden::debris::{self, Debris};
+use crate::garden::hosts::Host;
+use crate::garden::library::Variety;
+use crate::view::ViewUniform;
+
+/// A WGSL struct's size, and each member's name and offset.
+fn layout(source: &str, name: &str) -> (usize, Vec<(String, usize)>) {
+    let module = naga::front::wgsl::parse_str(source).unwrap();
+    let (_, found) = module.types.iter().find(|(_, ty)| ty.name.as_deref() == Some(name)).unwrap();
+    let TypeInner::Struct { members, span } = &found.inner else { panic!("{name} is not a struct") };
+    (*span as usize, members.iter().map(|member| (member.name.clone().unwrap(), member.offset as usize)).collect())
+}
+
+fn constant(source: &str, name: &str) -> Literal {
+    let module = naga::front::wgsl::parse_str(source).unwrap();
+    let (_, found) = module.constants.iter().find(|(_, constant)| constant.name.as_deref() == Some(name)).unwrap();
+    let Expression::Literal(value) = module.global_expressions[found.init] else { panic!("{name} is not a number") };
+    value
+}
+
+macro_rules! assert_layout {
+    ($source:expr, $wgsl:literal, $rust:ty: $($field:ident)+) => {
+        let fields = vec![$((stringify!($field).to_owned(), offset_of!($rust, $field))),+];
+        assert_eq!(layout($source, $wgsl), (size_of::<$rust>(), fields), $wgsl);
+    };
+}
+
+#[test]
+fn structs_have_the_same_fields_at_the_same_offsets() {
+    assert_layout!(PLANTS, "View", ViewUniform: view_projection shadow_projection eye time to_sun fog_start sun_color
+        fog_rate sky_light shadow_texel ground_light shadow_offset horizon_color staleness zenith_color unused);
+    assert_layout!(CULL, "Cull", Cull: planes eye time wind now reach_scale full_scale reduced_scale distance hosts
+        batches draws first_instance run_capacity visible_capacity first_debris debris);
+    assert_layout!(CULL, "Growth", Growth: sprout_interval grow_ms size_step);
+    assert_layout!(CULL, "Host", Host: first_joint garden first_bone first_cluster end_cluster);
+    assert_layout!(CULL, "Cluster", Cluster: centre radius joints first_plant plants reach);
+    assert_layout!(CULL, "Plant", Plant: root extent scale reach rotation joints weights id variety);
+    assert_layout!(CULL, "Variety", Variety: batches card growth kind first_id);
+    assert_layout!(CULL, "Debris", Debris: rows time ground plant size_and_bearing);
+    assert_layout!(CULL, "Visible", Visible: host_and_size item batch rank);
+    assert_layout!(POSE, "Tally", Tally: plants debris dropped hosts);
+    assert_layout!(POSE, "Draw", DrawIndexedIndirectArgs: index_count instance_count first_index base_vertex
+        first_instance);
+    assert_eq!(layout(POSE, "Instance").0, INSTANCE);
+    assert_eq!([layout(CULL, "Header").0, layout(CULL, "FilledHeader").0], [HEADER as usize; 2]);
+}
+
+#[test]
+fn constants_have_the_same_values() {
+    for (name, value) in [
+        ("GROUP", GROUP),
+        ("RUN", RUN),
+        ("FULL_SIZE", FULL_SIZE.into()),
+        ("SPROUTS_WORD", offset_of!(GardenRecord, sprouts) as u32 / 4),
+        ("MASK_WORD", size_of::<GardenRecord>() as u32 / 4),
+    ] {
+        assert_eq!(constant(CULL, name), Literal::U32(value), "{name}");
+    }
+    assert_eq!([CULL, PLANTS].map(|source| constant(source, "DEBRIS_SECONDS")), [Literal::F32(debris::SECONDS); 2]);
+}
