@@ -1,0 +1,203 @@
+//! Sets of any type, as the manager holds them. There is one dynamic call a chunk, and none an object.
+
+use std::any::Any;
+
+use hemiola_jobs::Jobs;
+
+use crate::books::Books;
+use crate::clock::{Due, FrameTime, Stopwatch};
+use crate::mail::{Addresses, Mail};
+use crate::set::Republish;
+use crate::turn::{Chunk, Results, Stage};
+use crate::views::{Board, Boards};
+use crate::{LocalTick, Place, Tick, TickSet, Viewer};
+
+/// What a set needs when a frame begins.
+pub(crate) struct Opening<'a> {
+    pub time: FrameTime,
+    pub viewers: &'a [Viewer],
+    pub jobs: &'a Jobs,
+    pub stopwatch: &'a Stopwatch,
+    pub replaying: bool,
+}
+
+pub(crate) trait AnySet {
+    // `Any` as a supertrait would rule out worlds that borrow.
+    fn as_any(&self) -> &dyn Any;
+    fn as_any_mut(&mut self) -> &mut dyn Any;
+    fn books(&self) -> &Books;
+    fn books_mut(&mut self) -> &mut Books;
+    fn begin_frame(&mut self, opening: &Opening<'_>, boards: &mut Boards);
+    fn refresh(&mut self, board: Option<&mut dyn Board>);
+    fn publish_ticked(&mut self, board: &mut dyn Board);
+    fn mail(&mut self) -> &mut Mail;
+    fn admit_spawned(&mut self);
+}
+
+impl<T: 'static> AnySet for TickSet<T> {
+    fn as_any(&self) -> &dyn Any {
+        self
+    }
+
+    fn as_any_mut(&mut self) -> &mut dyn Any {
+        self
+    }
+
+    fn books(&self) -> &Books {
+        &self.books
+    }
+
+    fn books_mut(&mut self) -> &mut Books {
+        &mut self.books
+    }
+
+    fn begin_frame(&mut self, opening: &Opening<'_>, boards: &mut Boards) {
+        let mut board = boards.get_mut(self.books.index.into());
+        if let Some(board) = &mut board {
+            board.forget_changes();
+        }
+        let books = &mut self.books;
+        if !(self.door.knocked() || books.is_dirty() || books.ranker.is_some() || books.settings.ranks()) {
+            return books.advance(opening.time);
+        }
+        let _memory = books.memory.enter();
+        let mut mark = opening.stopwatch.now();
+        if self.door.knocked() {
+            self.answer_remotes();
+        }
+        self.refresh(board);
+        self.match_ranker_to_settings();
+        let books = &mut self.books;
+        books.advance(opening.time);
+        if let Some(ranker) = &mut books.ranker
+            && (books.clock.due == Due::Anybody && !opening.replaying || ranker.has_long_journal())
+        {
+            let counts = (books.roster.awake, books.always.len());
+            ranker.start((&books.settings, &books.clock), counts, opening.viewers, opening.jobs);
+        }
+        books.tally.preparing = opening.stopwatch.lap(&mut mark);
+    }
+
+    fn refresh(&mut self, board: Option<&mut dyn Board>) {
+        TickSet::refresh(self, board);
+    }
+
+    fn publish_ticked(&mut self, board: &mut dyn Board) {
+        if let Some(publish) = self.publisher {
+            publish(&self.objects, &mut self.books, board, Republish::Ticked);
+        }
+    }
+
+    fn mail(&mut self) -> &mut Mail {
+        &mut self.out.mail
+    }
+
+    fn admit_spawned(&mut self) {
+        let mut spawned = std::mem::take(&mut self.out.spawned);
+        self.extend(spawned.drain(..));
+        self.out.spawned = spawned;
+    }
+}
+
+impl<T> TickSet<T> {
+    /// Returns whether the turn left anything for the end of the stage.
+    #[inline]
+    fn end_turn(&self) -> bool {
+        self.books.plots.set(&self.books.tally);
+        !self.books.log.is_empty() || !self.out.mail.is_empty() || !self.out.spawned.is_empty()
+    }
+}
+
+pub(crate) trait SharedSet<W: ?Sized>: AnySet + Send {
+    /// Returns whether the turn left anything for the end of the stage.
+    fn take_turn(&mut self, world: &W, stage: &Stage<'_>, mark: &mut u64) -> bool;
+}
+
+pub(crate) trait LocalSet<W: ?Sized>: AnySet {
+    fn take_turn(&mut self, world: &mut W, stage: &Stage<'_>, mark: &mut u64) -> bool;
+}
+
+/// Not inlined, so that each type has one copy of its loop.
+#[inline(never)]
+fn tick_shared<W: ?Sized, T: Tick<W>>(
+    chunk: &Chunk<'_>,
+    objects: (&mut [T], usize),
+    results: Results<'_, T>,
+    world: &W,
+) -> u64 {
+    chunk.tick(objects, results, T::priority_input, |objects, cx| match chunk.slices {
+        true => tick_slice(objects, world, cx),
+        false => cx.each(objects, |object, cx| object.tick(world, cx)),
+    })
+}
+
+/// As a function of its own, this tells the optimiser that the three arguments do not overlap.
+#[inline(never)]
+fn tick_slice<W: ?Sized, T: Tick<W>>(objects: &mut [T], world: &W, cx: &mut crate::Context<'_, T>) {
+    T::tick_slice(objects, world, cx);
+}
+
+impl<W: ?Sized + Sync, T: Tick<W>> SharedSet<W> for TickSet<T> {
+    fn take_turn(&mut self, world: &W, stage: &Stage<'_>, mark: &mut u64) -> bool {
+        let Self { objects, books, out, lanes, .. } = self;
+        let parallel = books.settings.ticking == Place::Parallel;
+        books.take_turn(stage, mark, &mut |chunk, journal| {
+            let results = Results { out, journal };
+            if parallel {
+                let tick = |chunk: &Chunk<'_>, objects: (&mut [T], usize), results: Results<'_, T>| {
+                    tick_shared(chunk, objects, results, world)
+                };
+                chunk.tick_parallel((objects, lanes), results, stage.jobs, tick)
+            } else {
+                tick_shared(chunk, (objects, 0), results, world)
+            }
+        });
+        self.end_turn()
+    }
+}
+
+impl<W: ?Sized, T: LocalTick<W>> LocalSet<W> for TickSet<T> {
+    fn take_turn(&mut self, world: &mut W, stage: &Stage<'_>, mark: &mut u64) -> bool {
+        let Self { objects, books, out, .. } = self;
+        books.take_turn(stage, mark, &mut |chunk, journal| {
+            chunk.tick((objects, 0), Results { out, journal }, T::priority_input, |objects, cx| match chunk.slices {
+                true => T::tick_slice(objects, world, cx),
+                false => cx.each(objects, |object, cx| object.tick(world, cx)),
+            })
+        });
+        self.end_turn()
+    }
+}
+
+pub(crate) enum Entry<W: ?Sized> {
+    Shared(Box<dyn SharedSet<W>>),
+    Local(Box<dyn LocalSet<W>>),
+    /// Lent to a worker for the length of a stage.
+    Away,
+}
+
+impl<W: ?Sized> Entry<W> {
+    #[inline]
+    pub fn get(&self) -> &dyn AnySet {
+        match self {
+            Self::Shared(set) => &**set,
+            Self::Local(set) => &**set,
+            Self::Away => unreachable!("sets are back before their stage ends"),
+        }
+    }
+
+    #[inline]
+    pub fn get_mut(&mut self) -> &mut dyn AnySet {
+        match self {
+            Self::Shared(set) => &mut **set,
+            Self::Local(set) => &mut **set,
+            Self::Away => unreachable!("sets are back before their stage ends"),
+        }
+    }
+}
+
+impl<W: ?Sized> Addresses for Vec<Entry<W>> {
+    fn set(&mut self, index: u16) -> Option<&mut dyn Any> {
+        Some(self.get_mut(usize::from(index))?.get_mut().as_any_mut())
+    }
+}

@@ -1,0 +1,270 @@
+//! How one set is scheduled.
+
+use std::time::Duration;
+
+use crate::Priority;
+
+/// When in the frame a set runs. Lower phases run first; any number will do.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Phase(pub i32);
+
+impl Phase {
+    /// Before the frame's other work.
+    pub const EARLY: Self = Self(-100);
+    /// The default.
+    pub const MAIN: Self = Self(0);
+    /// After the rest: cameras, say.
+    pub const LATE: Self = Self(100);
+}
+
+/// Where a set's scoring or ticking happens. With no workers, all of it happens on the game thread.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Place {
+    /// On the calling thread.
+    GameThread,
+    /// In a parallel loop that the game thread takes part in. Ticks too cheap to share stay on the game thread.
+    Parallel,
+    /// On a worker, beside the game thread. Scoring overlaps all that follows
+    /// [`begin_frame`](crate::Ticks::begin_frame). Ticking overlaps the other sets of its stage, and the closure of
+    /// [`run_beside`](crate::Ticks::run_beside).
+    Async,
+}
+
+/// How much a set may tick in a frame.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Budget {
+    /// Everything that is due.
+    None,
+    /// All the time that the set costs the thread that runs it: ticks, messages, publishing, and scoring or starting
+    /// the scorer.
+    Time(Duration),
+    /// A number of objects. The set waits for its ranked list, so runs repeat exactly on any number of workers.
+    Count(usize),
+    /// A share, by this weight, of the [`FrameBudget`](crate::FrameBudget).
+    Share(f32),
+}
+
+impl From<Duration> for Budget {
+    fn from(time: Duration) -> Self {
+        Self::Time(time)
+    }
+}
+
+/// How often objects are due.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Interval {
+    /// The whole set runs once in this many frames.
+    Frames(u32),
+    /// Each object ticks about this often, and the objects are spread evenly over the frames between.
+    Time(Duration),
+}
+
+/// What gives way when the budget is too small for [`Settings::max_wait`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Overload {
+    /// Overdue objects go first, oldest first, but within the budget. [`Stats::overdue`](crate::Stats::overdue)
+    /// counts those that came too late.
+    KeepBudget,
+    /// Overdue objects tick regardless, and the set waits for its ranked list.
+    /// [`Stats::overshoot`](crate::Stats::overshoot) gives the cost.
+    KeepMaxWait,
+}
+
+/// The time that a set lives in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Clock {
+    /// Follows [`Ticks::set_paused`](crate::Ticks::set_paused) and
+    /// [`Ticks::set_time_scale`](crate::Ticks::set_time_scale).
+    Game,
+    /// Ignores both.
+    Real,
+}
+
+/// How the time since an object's last tick is given to it. Whatever a limit cuts off is reported in
+/// [`Stats::dropped`](crate::Stats::dropped). An object takes its steps one after another, and they count as one tick.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Steps {
+    /// All of it, in one step.
+    Whole,
+    /// One step of at most this long.
+    Cap(Duration),
+    /// Equal steps.
+    Split {
+        /// The longest step.
+        step: Duration,
+        /// The most steps in one tick.
+        most: u32,
+    },
+    /// Steps of one exact length. Frames within a tenth of a step of a whole number of steps get that number, so jitter
+    /// causes no stutter, until the set's clock is four steps away from true time.
+    Fixed {
+        /// The length of every step.
+        step: Duration,
+        /// The most steps in one tick.
+        most: u32,
+    },
+}
+
+/// How a set is scheduled. Start from a named combination, and change it at any time with
+/// [`Ticks::configure`](crate::Ticks::configure).
+///
+/// ```
+/// # use {hemiola_tick::*, std::time::Duration};
+/// let settings = Settings::priority_async(Duration::from_millis(2)).with(|s| {
+///     s.priority = Priority::distance(50.0).always_within(10.0);
+///     s.max_wait = Some(Duration::from_secs(5));
+/// });
+/// ```
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Settings {
+    /// Default: [`Phase::MAIN`].
+    pub phase: Phase,
+    /// The names of sets whose ticks, messages and views this set sees in the same frame.
+    pub after: Vec<String>,
+    /// Where priorities are computed.
+    pub scoring: Place,
+    /// Where ticks run.
+    pub ticking: Place,
+    /// Whether to call `tick_slice` (the default), or `tick` for one object at a time.
+    pub slices: bool,
+    /// Who ticks when not everyone can.
+    pub priority: Priority,
+    /// How much may tick.
+    pub budget: Budget,
+    /// How many objects tick however small the budget, beside those that must. At least 1, the default.
+    pub min_ticks: usize,
+    /// The most objects to tick between two looks at the clock. Chunks are sized from the measured cost of a tick;
+    /// cap them if a few ticks take far longer than the rest. Default: no cap.
+    pub max_chunk: usize,
+    /// Default: every frame.
+    pub interval: Interval,
+    /// The longest that an awake object should go without a tick. Default: none.
+    pub max_wait: Option<Duration>,
+    /// Default: [`Overload::KeepBudget`].
+    pub overload: Overload,
+    /// Default: [`Clock::Game`].
+    pub clock: Clock,
+    /// Stops this set's time and its ticks.
+    pub paused: bool,
+    /// Multiplies the clock's speed for this set.
+    pub time_scale: f32,
+    /// The most real time that one frame counts for, so that a breakpoint or a suspended machine is not simulated.
+    /// Default: one second.
+    pub max_frame: Duration,
+    /// Default: [`Steps::Whole`].
+    pub steps: Steps,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self::batched()
+    }
+}
+
+impl Settings {
+    /// Every object ticks every frame, on the game thread.
+    pub fn batched() -> Self {
+        Self {
+            phase: Phase::MAIN,
+            after: Vec::new(),
+            scoring: Place::Async,
+            ticking: Place::GameThread,
+            slices: true,
+            priority: Priority::round_robin(),
+            budget: Budget::None,
+            min_ticks: 1,
+            max_chunk: usize::MAX,
+            interval: Interval::Frames(1),
+            max_wait: None,
+            overload: Overload::KeepBudget,
+            clock: Clock::Game,
+            paused: false,
+            time_scale: 1.0,
+            max_frame: Duration::from_secs(1),
+            steps: Steps::Whole,
+        }
+    }
+
+    /// Every object ticks every frame, in a parallel loop.
+    pub fn parallel() -> Self {
+        Self { ticking: Place::Parallel, ..Self::batched() }
+    }
+
+    /// Objects take turns under a budget.
+    pub fn round_robin(budget: impl Into<Budget>) -> Self {
+        Self { budget: budget.into(), ..Self::batched() }
+    }
+
+    /// Objects near a viewer tick most often, by [`Priority::distance`] with 20 m. A worker ranks them while the game
+    /// thread does something else.
+    pub fn priority_async(budget: impl Into<Budget>) -> Self {
+        Self { priority: Priority::distance(20.0), ..Self::round_robin(budget) }
+    }
+
+    /// As [`priority_async`](Self::priority_async), but ranked on the game thread, out of the budget.
+    pub fn priority_inline(budget: impl Into<Budget>) -> Self {
+        Self { scoring: Place::GameThread, ..Self::priority_async(budget) }
+    }
+
+    /// As [`priority_async`](Self::priority_async), but ranked in a parallel loop, out of the budget.
+    pub fn priority_parallel(budget: impl Into<Budget>) -> Self {
+        Self { scoring: Place::Parallel, ..Self::priority_async(budget) }
+    }
+
+    /// These settings after `change`.
+    #[must_use]
+    pub fn with(mut self, change: impl FnOnce(&mut Self)) -> Self {
+        change(&mut self);
+        self
+    }
+
+    /// Whether a frame may leave some objects out.
+    pub(crate) fn selects(&self) -> bool {
+        self.budget != Budget::None || matches!(self.interval, Interval::Time(_))
+    }
+
+    pub(crate) fn ranks(&self) -> bool {
+        self.selects() && !self.priority.is_round_robin()
+    }
+
+    /// The first thing wrong with these settings.
+    pub(crate) fn problem(&self, local: bool) -> Option<&'static str> {
+        let empty_steps = match self.steps {
+            Steps::Whole => false,
+            Steps::Cap(step) => step.is_zero(),
+            Steps::Split { step, most } | Steps::Fixed { step, most } => step.is_zero() || most == 0,
+        };
+        let checks = [
+            (
+                matches!(self.interval, Interval::Frames(0) | Interval::Time(Duration::ZERO)),
+                "the interval must be above zero; to stop the set, pause it",
+            ),
+            (
+                matches!(self.budget, Budget::Share(weight) if !(weight > 0.0 && weight.is_finite())),
+                "a share of the frame budget must be a finite number above zero",
+            ),
+            (self.min_ticks == 0, "min_ticks must be at least 1; to stop the set, pause it"),
+            (self.max_chunk == 0, "max_chunk must be at least 1"),
+            (self.max_wait == Some(Duration::ZERO), "max_wait must be above zero"),
+            (
+                matches!((self.interval, self.max_wait), (Interval::Time(every), Some(wait)) if wait < every),
+                "max_wait is shorter than the interval",
+            ),
+            (!(0.0..=1e6).contains(&self.time_scale), "time_scale must be from 0 to 1,000,000"),
+            (self.max_frame.is_zero(), "max_frame must be above zero"),
+            (empty_steps, "the length and the number of steps must be above zero"),
+            (
+                local && self.ticking != Place::GameThread,
+                "a local set ticks on the game thread only; implement Tick and use add_set to tick elsewhere",
+            ),
+        ];
+        checks.iter().find(|(wrong, _)| *wrong).map(|(_, problem)| *problem).or(self.priority.problem())
+    }
+}

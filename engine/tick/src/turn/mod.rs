@@ -1,0 +1,253 @@
+//! A set's turn: choosing who ticks, a chunk at a time, until the budget is spent.
+
+mod cost;
+mod execute;
+
+use hemiola_jobs::{Jobs, prefetch};
+
+pub(crate) use cost::Cost;
+pub(crate) use execute::{Chunk, Lane, Results};
+
+use crate::books::Books;
+use crate::clock::{Due, Stopwatch, nanos};
+use crate::rank::{Change, Stamp, last_safe_wait};
+use crate::views::Boards;
+use crate::{Budget, Interval, Overload, Place};
+
+/// How many entries of the ranked list ahead a row is prefetched.
+const AHEAD: usize = 16;
+/// Keeps the rows of a serial chunk in cache between booking and ticking.
+const MAX_SERIAL_CHUNK: usize = 2048;
+
+/// What every set's turn shares.
+pub(crate) struct Stage<'a> {
+    pub jobs: &'a Jobs,
+    pub boards: &'a Boards,
+    pub stopwatch: &'a Stopwatch,
+}
+
+/// Ticks a chunk, journals it, and returns the most time that an object lost.
+pub(crate) type Execute<'a> = dyn FnMut(&Chunk<'_>, Option<&mut Vec<Change>>) -> u64 + 'a;
+
+/// Bounds on a turn's ticks, those that were forced included.
+struct Allowance {
+    least: usize,
+    most: usize,
+    deadline: Option<u64>,
+}
+
+struct Turn<'a, 'b> {
+    books: &'a mut Books,
+    stage: &'a Stage<'a>,
+    /// The stopwatch's latest reading.
+    mark: &'a mut u64,
+    execute: &'a mut Execute<'b>,
+    /// How many rows round-robin has looked at.
+    visited: usize,
+}
+
+impl Books {
+    /// Runs the turn, which began at `mark`, and moves `mark` to its end. Passing one set's last reading on to the next
+    /// halves the clock reads of small sets.
+    pub fn take_turn(&mut self, stage: &Stage<'_>, mark: &mut u64, execute: &mut Execute<'_>) {
+        self.tally.had_turn = true;
+        self.tally.awake = self.roster.awake;
+        if matches!(self.clock.due, Due::Nobody | Due::NoStep) {
+            self.script.take_if(|script| script.fits(self.roster.awake) && script.runs.is_empty());
+            return;
+        }
+        let (_zone, _memory) = (self.name.zone(), self.memory.enter());
+        self.cost.start_turn();
+        self.list_forced();
+        self.journal(Change::Now(Stamp::new(self.clock.now, false)));
+        Turn { books: self, stage, mark, execute, visited: 0 }.run();
+    }
+}
+
+impl Turn<'_, '_> {
+    fn run(&mut self) {
+        let books = &mut *self.books;
+        let now = books.clock.now;
+        if let Some(script) = books.script.take_if(|script| script.fits(books.roster.awake)) {
+            for row in script.runs.into_iter().flatten() {
+                books.roster.take(row as usize, now, now, &mut books.chunk);
+            }
+            self.tick_chunk();
+        } else if books.clock.due == Due::Anybody && !books.settings.selects() {
+            books.roster.take_all(now, &mut books.chunk);
+            self.tick_chunk();
+        } else {
+            let deadline = books
+                .tally
+                .budget
+                .map(|budget| *self.mark + budget.saturating_sub(books.tally.spent() + books.cost.reserve(budget)));
+            for &row in &books.forced {
+                books.roster.take(row as usize, now, now, &mut books.chunk);
+            }
+            self.tick_chunk();
+            if self.books.clock.due == Due::Anybody {
+                self.spend(deadline);
+            }
+        }
+    }
+
+    fn spend(&mut self, deadline: Option<u64>) {
+        self.fetch_list();
+        let allowance = self.allowance(deadline);
+        loop {
+            let size = self.chunk_size(&allowance);
+            if size == 0 {
+                break;
+            }
+            let mut booked = self.book_ranked(size);
+            // Out of turn, an object might tick before its interval is up.
+            if self.books.ranker.is_none() || !matches!(self.books.settings.interval, Interval::Time(_)) {
+                booked += self.book_in_turn(size - booked);
+            }
+            self.tick_chunk();
+            if self.books.ranker.as_mut().is_some_and(|ranker| ranker.poll()) {
+                self.tick_must();
+            } else if booked < size {
+                break;
+            }
+        }
+        let books = &mut *self.books;
+        if let Some(ranker) = &mut books.ranker {
+            ranker.end_turn(books.tally.ticked);
+            books.tally.oldest_wait = books.tally.oldest_wait.max(ranker.list.oldest_wait);
+        }
+    }
+
+    /// Takes this frame's list if it is there or must be waited for, and ticks the objects that it says must tick.
+    fn fetch_list(&mut self) {
+        let books = &mut *self.books;
+        let Some(ranker) = &mut books.ranker else { return };
+        let keeps_wait = books.settings.max_wait.is_some() && books.settings.overload == Overload::KeepMaxWait;
+        if keeps_wait || books.tally.budget.is_none() || !ranker.is_on_worker() {
+            ranker.wait();
+            books.tally.preparing += self.stage.stopwatch.lap(self.mark);
+        } else {
+            ranker.poll();
+        }
+        self.tick_must();
+        // Those ticks gave the scorer a little longer.
+        let Some(ranker) = &mut self.books.ranker else { return };
+        let arrived = ranker.poll();
+        self.books.tally.late = ranker.list.time < self.books.clock.now;
+        self.books.late_lists += u64::from(self.books.tally.late);
+        if arrived {
+            self.tick_must();
+        }
+    }
+
+    fn tick_must(&mut self) {
+        let Books { ranker: Some(ranker), roster, chunk, clock, .. } = &mut *self.books else { return };
+        for row in ranker.list.must.iter().map(|&row| row as usize) {
+            if row < roster.awake && !ranker.is_displaced(row) {
+                roster.take(row, clock.now, clock.now, chunk);
+            }
+        }
+        self.tick_chunk();
+    }
+
+    fn allowance(&mut self, deadline: Option<u64>) -> Allowance {
+        let Books { settings, clock, roster, tally, owed_ticks, ranker, forced, .. } = &mut *self.books;
+        let mut least = tally.ticked.saturating_add(settings.min_ticks);
+        let mut most = if let Budget::Count(count) = settings.budget { count.max(least) } else { usize::MAX };
+        let per_turn = |lap: f64| roster.awake.saturating_sub(forced.len()) as f64 * clock.period as f64 / lap;
+        if let Interval::Time(interval) = settings.interval {
+            let quota = *owed_ticks + per_turn(nanos(interval) as f64);
+            *owed_ticks = quota.fract();
+            most = most.min(tally.ticked.saturating_add(quota as usize));
+            least = least.min(most);
+        }
+        if let (None, Some(wait), Overload::KeepMaxWait) = (ranker, settings.max_wait, settings.overload) {
+            // Taking turns at this steady rate comes round within the wait.
+            let lap = f64::from(last_safe_wait(nanos(wait), clock.period)).max(clock.period as f64);
+            least = least.max(tally.ticked + per_turn(lap).ceil() as usize);
+            most = most.max(least);
+        }
+        Allowance { least, most: most.min(roster.awake), deadline }
+    }
+
+    fn chunk_size(&self, allowance: &Allowance) -> usize {
+        let Books { settings, tally, cost, .. } = &*self.books;
+        let parallel = settings.ticking == Place::Parallel && self.stage.jobs.workers() > 0;
+        let affordable = allowance.deadline.zip(tally.budget).map_or(usize::MAX, |(deadline, budget)| {
+            let recent = tally.ticking as f64 / tally.ticked.max(1) as f64;
+            cost.chunk(deadline.saturating_sub(*self.mark), budget, recent, parallel)
+        });
+        affordable
+            .max(allowance.least.saturating_sub(tally.ticked))
+            .min(allowance.most.saturating_sub(tally.ticked))
+            .min(settings.max_chunk)
+            .min(if parallel { usize::MAX } else { MAX_SERIAL_CHUNK })
+    }
+
+    fn book_ranked(&mut self, size: usize) -> usize {
+        let Books { ranker: Some(ranker), roster, chunk, clock, .. } = &mut *self.books else { return 0 };
+        let mut booked = 0;
+        while booked < size
+            && let Some(&row) = ranker.list.ranked.get(ranker.used)
+        {
+            if let Some(next) = ranker.list.ranked.get(ranker.used + AHEAD).and_then(|&r| roster.rows.get(r as usize)) {
+                prefetch(next);
+            }
+            ranker.used += 1;
+            let row = row as usize;
+            let valid = row < roster.awake && !ranker.is_displaced(row);
+            booked += usize::from(valid && roster.take(row, ranker.list.time, clock.now, chunk));
+        }
+        booked
+    }
+
+    fn book_in_turn(&mut self, size: usize) -> usize {
+        let Books { roster, chunk, clock, cursor, .. } = &mut *self.books;
+        let mut booked = 0;
+        while booked < size && self.visited < roster.awake {
+            let row = if *cursor < roster.awake { *cursor } else { 0 };
+            booked += usize::from(roster.take(row, clock.now, clock.now, chunk));
+            *cursor = row + 1;
+            self.visited += 1;
+        }
+        booked
+    }
+
+    #[inline]
+    fn tick_chunk(&mut self) {
+        let books = &mut *self.books;
+        if books.chunk.is_empty() {
+            return;
+        }
+        let (mut ticks, max_wait) = (0, books.settings.max_wait.map_or(u64::MAX, nanos));
+        for run in &books.chunk {
+            ticks += run.len as usize;
+            books.tally.oldest_wait = books.tally.oldest_wait.max(run.elapsed);
+            books.tally.overdue += if run.elapsed > max_wait { run.len as usize } else { 0 };
+        }
+        if books.publishes || books.recording {
+            books.log.extend_from_slice(&books.chunk);
+        }
+        // Taken out, so that a panicking tick leaves nothing behind to be ticked twice.
+        let mut runs = std::mem::take(&mut books.chunk);
+        let chunk = Chunk {
+            runs: &runs,
+            rows: &books.roster.rows,
+            boards: self.stage.boards,
+            cost: &books.cost,
+            set: books.index,
+            now: books.clock.now,
+            steps: books.settings.steps,
+            slices: books.settings.slices,
+        };
+        let dropped = (self.execute)(&chunk, books.ranker.as_mut().map(|ranker| &mut ranker.journal));
+        runs.clear();
+        books.chunk = runs;
+
+        let time = self.stage.stopwatch.lap(self.mark);
+        books.cost.learn(ticks, time);
+        books.tally.ticking += time;
+        books.tally.ticked += ticks;
+        books.tally.dropped = books.tally.dropped.max(dropped);
+    }
+}
