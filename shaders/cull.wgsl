@@ -176,6 +176,7 @@ fn cull_debris(@builtin(global_invocation_id) thread: vec3u) {
     let fall = 0.5 * clamp(root.y - fallen.ground, 0.0, 8.0 * age * age);
     if age < DEBRIS_SECONDS && distance < min(cull.distance, plant.reach * scale * cull.reach_scale)
         && sphere_in_view(root - vec3f(0.0, fall, 0.0), 3.0 * extent + fall + 11.0 * age) {
-        push_visible(DEBRIS, size, index, cull.batches + choose_batch(varieties[plant.variety].batches, extent, distance));
+        let batch = choose_batch(varieties[plant.variety].batches, extent, distance);
+        push_visible(DEBRIS, size, index, cull.batches + batch);
     }
 }

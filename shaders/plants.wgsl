@@ -35,7 +35,8 @@ fn tinted(color: vec4f, chance: f32) -> vec3f {
 fn standing(vertex: Vertex, instance: Instance) -> Lit {
     let rows = mat3x4f(instance.row_x, instance.row_y, instance.row_z);
     let position = transform_point(rows, vertex.position) + instance.motion.xyz * vertex.color.a;
-    return light(Surface(position, transform_normal(rows, vertex.normal), tinted(vertex.color, instance.motion.w), vertex.uv));
+    let normal = transform_normal(rows, vertex.normal);
+    return light(Surface(position, normal, tinted(vertex.color, instance.motion.w), vertex.uv));
 }
 
 fn spin(vector: vec3f, axis: vec3f, sine: f32, cosine: f32) -> vec3f {

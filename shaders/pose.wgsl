@@ -88,7 +88,8 @@ fn pose(@builtin(global_invocation_id) thread: vec3u) {
         let fallen = debris[index];
         index = fallen.plant;
         rows = fallen.rows;
-        motion = vec3f(max(cull.time - fallen.time, 0.0), fallen.ground, f32(fallen.size_and_bearing & 0xffffu) / 65536.0);
+        let bearing = f32(fallen.size_and_bearing & 0xffffu) / 65536.0;
+        motion = vec3f(max(cull.time - fallen.time, 0.0), fallen.ground, bearing);
     }
     let plant = plants[index];
     if host != DEBRIS {

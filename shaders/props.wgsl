@@ -12,7 +12,8 @@ fn prop(
     @location(11) tint: vec4f,
 ) -> Lit {
     let rows = mat3x4f(row_x, row_y, row_z);
-    var lit = light(Surface(transform_point(rows, position), transform_normal(rows, normal), albedo(color) * tint.rgb, uv));
+    let world = transform_point(rows, position);
+    var lit = light(Surface(world, transform_normal(rows, normal), albedo(color) * tint.rgb, uv));
     // A translucent preview glows a little, so that it reads against the plants behind it.
     lit.color = vec4f(lit.color.rgb + tint.rgb * (0.5 * (1.0 - tint.a)), tint.a);
     return lit;

@@ -31,9 +31,9 @@ const PROGRAM: Program = Program {
     source: hemiola_shaders::HOSTS,
     entry: "host",
     buffers: &[
-        per_vertex::<SkinnedVertex>(
-            &vertex_attr_array![0 => Float32x3, 1 => Snorm8x4, 2 => Unorm8x4, 3 => Float32x2, 4 => Uint8x4, 5 => Unorm8x4],
-        ),
+        per_vertex::<SkinnedVertex>(&vertex_attr_array![
+            0 => Float32x3, 1 => Snorm8x4, 2 => Unorm8x4, 3 => Float32x2, 4 => Uint8x4, 5 => Unorm8x4
+        ]),
         per_instance::<u32>(&vertex_attr_array![8 => Uint32]),
     ],
     storage: 1,
