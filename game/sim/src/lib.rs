@@ -1,1 +1,62 @@
-//! Groveback's rules and scenes, without a GPU.
+//! Groveback's rules and scenes, without a window or a GPU.
+//!
+//! Giant creatures walk a valley with gardens on their backs, among herds, flocks and swarms. A [`Game`] takes one
+//! [`Input`] a frame and then says what to draw. `frame.rs` holds the frame's job graph, and `rules.rs` every change
+//! that a player can make. A [`Server`] applies the same rules for games that [connect](Game::connect) to it.
+//!
+//! ```
+//! use std::time::Duration;
+//! use groveback_sim::{Config, Game, Scene, Tour};
+//!
+//! let mut game = Game::new(&Config { scene: Scene::Harvest, ..Config::default() })?;
+//! let mut tour = Tour::new();
+//! for _ in 0..90 {
+//!     let input = tour.next(&game);
+//!     game.step(&input, Duration::from_secs(1) / 60);
+//! }
+//! assert_eq!(game.stats().debris.spawned, 5000);
+//! # Ok::<(), groveback_sim::GameError>(())
+//! ```
+
+#![forbid(unsafe_code)]
+
+mod aim;
+mod animals;
+mod config;
+mod content;
+mod creature;
+mod error;
+mod frame;
+mod gait;
+mod game;
+mod goal;
+mod holding;
+mod net;
+mod online;
+mod pack;
+mod player;
+mod random;
+mod route;
+mod rules;
+mod stats;
+mod structure;
+mod terrain;
+mod tour;
+
+pub use aim::{Aim, Preview};
+pub use animals::{AnimalId, AnimalView, Species};
+pub use config::{Config, Scene, Strategy};
+pub use creature::{Creature, CreatureId};
+pub use error::GameError;
+pub use game::{Game, Stock};
+pub use goal::Goal;
+pub use net::{
+    BadKey, Crowd, DEFAULT_PORT, Join, Key, MAX_PLAYERS, NetError, NetStats, SaveError, Server, TICK_RATE, Traffic,
+};
+pub use pack::{Pack, Resource};
+pub use player::{Input, Player};
+pub use rules::{Event, Refusal, Request};
+pub use stats::{DebrisStats, FrameStats, TickSetStats};
+pub use structure::{StructureKind, StructureView};
+pub use terrain::Terrain;
+pub use tour::Tour;

@@ -1,0 +1,85 @@
+//! The command line.
+
+use std::net::{Ipv4Addr, SocketAddr, ToSocketAddrs};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::Parser;
+use groveback_sim::{Config, DEFAULT_PORT, Scene};
+
+/// Groveback's dedicated server. Players join it with `groveback --connect ADDR`.
+#[derive(Debug, Parser)]
+#[command(version)]
+pub struct Options {
+    /// The UDP address to listen on. Port 0 picks a free one
+    #[arg(long, value_name = "ADDR", value_parser = address, default_value_t = (Ipv4Addr::LOCALHOST, DEFAULT_PORT).into())]
+    pub listen: SocketAddr,
+    /// meadow, herd or harvest
+    #[arg(long, default_value_t)]
+    pub scene: Scene,
+    /// Multiplies the scene's numbers of animals and creatures
+    #[arg(long, value_name = "F", default_value_t = 1.0, allow_negative_numbers = true)]
+    pub scale: f32,
+    /// Decides the terrain and the creatures' routes
+    #[arg(long, value_name = "N", default_value_t = Config::default().seed)]
+    pub seed: u64,
+    /// Give every creature this preset. Players need the same one
+    #[arg(long, value_name = "FILE")]
+    pub preset: Option<PathBuf>,
+    /// Keep gardens, structures and packs in this file, and go on from it if it exists
+    #[arg(long, value_name = "FILE")]
+    pub save: Option<PathBuf>,
+    /// Admit only players who have a copy of this key file. It is made if it does not exist
+    #[arg(long, value_name = "FILE")]
+    pub key: Option<PathBuf>,
+    /// Listen beyond loopback with no key, admitting anyone who can reach the port
+    #[arg(long, conflicts_with = "key")]
+    pub open: bool,
+    /// Stop after this long. Without it, the server runs until Ctrl-C
+    #[arg(long, value_name = "N", value_parser = seconds, allow_negative_numbers = true)]
+    pub seconds: Option<Duration>,
+    /// Write the run's figures, and the last minute's foliage hashes, when it stops
+    #[arg(long, value_name = "F.json")]
+    pub report: Option<PathBuf>,
+}
+
+impl Options {
+    /// The error is one line on what is wrong with the usage. For `--help` and `--version` this exits.
+    pub fn from_command_line() -> Result<Self, String> {
+        let options = Self::try_parse().map_err(|error| {
+            if !error.use_stderr() {
+                error.exit();
+            }
+            let text = error.to_string();
+            format!("{}; see --help", text.lines().next().unwrap_or_default().trim_start_matches("error: "))
+        })?;
+        options.config().check().map_err(|error| error.to_string())?;
+        if !options.listen.ip().to_canonical().is_loopback() && options.key.is_none() && !options.open {
+            return Err(format!(
+                "{} is open to the network: add --key FILE to admit only those who have the key, or --open to admit anyone",
+                options.listen
+            ));
+        }
+        let files = [&options.save, &options.report, &options.key, &options.preset];
+        let paths: Vec<_> = files.into_iter().flatten().map(|path| crate::files::resolve(path)).collect();
+        match paths.iter().enumerate().find(|(index, path)| paths[..*index].contains(path)) {
+            Some((_, path)) => Err(format!("{} is given to two options; each needs a file of its own", path.display())),
+            None => Ok(options),
+        }
+    }
+
+    pub fn config(&self) -> Config {
+        Config { scene: self.scene, scale: self.scale, seed: self.seed, ..Config::default() }
+    }
+}
+
+fn address(text: &str) -> Result<SocketAddr, String> {
+    let with_port = text.parse::<std::net::IpAddr>().ok().map(|ip| (ip, DEFAULT_PORT).into());
+    let found = with_port.or_else(|| text.to_socket_addrs().ok()?.min_by_key(SocketAddr::is_ipv6));
+    found.ok_or_else(|| format!("expected an address and a port, such as 127.0.0.1:{DEFAULT_PORT}"))
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    seconds.ok_or("expected a number of seconds, 0 or more")
+}

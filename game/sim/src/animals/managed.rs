@@ -1,0 +1,164 @@
+//! The animals in the engine's tick manager: a set for each species, and settings for each strategy.
+
+use std::time::Duration;
+
+use glam::Vec3;
+use hemiola_tick::{
+    Budget, Context, FrameBudget, Jobs, Priority, PriorityInput, Publish, SetId, Settings, Tick, Ticks, Viewer,
+};
+
+use super::baseline::Board;
+use super::behaviour::{AnimalView, Body, Habitat};
+use super::species::Species;
+use super::{ALWAYS_WITHIN, Animal, Schedule, for_each_species};
+use crate::{Strategy, TickSetStats};
+
+/// An animal this far from the player has half the weight of one beside the player, in metres.
+const FALLOFF: f32 = 30.0;
+
+/// A deterministic run counts each tick as this much of the budget.
+const COUNTED_TICK: Duration = Duration::from_nanos(200);
+
+/// However slow a frame turns out, it ticks one animal for this much of the budget: 10,000 at 60 Hz.
+const SLOWEST_TICK: Duration = Duration::from_nanos(300);
+
+/// What a tick reads.
+struct Pasture {
+    habitat: Habitat,
+    boards: [Board; 8],
+}
+
+impl<const S: usize> Tick<Pasture> for Animal<S> {
+    #[inline]
+    fn tick(&mut self, pasture: &Pasture, cx: &mut Context<'_, Self>) {
+        self.live(&pasture.habitat, &pasture.boards[S].views, cx.dt());
+    }
+
+    #[inline]
+    fn priority_input(&self) -> Option<PriorityInput> {
+        Some(PriorityInput::at(self.0.view().position))
+    }
+}
+
+impl<const S: usize> Publish for Animal<S> {
+    type View = AnimalView;
+
+    #[inline]
+    fn publish(&self) -> AnimalView {
+        self.0.view()
+    }
+}
+
+/// One species' set, whatever its type.
+trait AnySpecies: Send + Sync {
+    fn configure(&self, ticks: &mut Ticks<Pasture>, settings: Settings);
+    fn copy_changes(&self, ticks: &Ticks<Pasture>, board: &mut Board);
+    fn bodies(&self, ticks: &Ticks<Pasture>) -> Vec<Body>;
+    fn explain(&self, ticks: &Ticks<Pasture>, slot: u32) -> Option<String>;
+}
+
+impl<const S: usize> AnySpecies for SetId<Animal<S>> {
+    fn configure(&self, ticks: &mut Ticks<Pasture>, settings: Settings) {
+        ticks.configure(*self, |old| *old = settings).expect("every schedule gives valid settings");
+    }
+
+    fn copy_changes(&self, ticks: &Ticks<Pasture>, board: &mut Board) {
+        board.changed.clear();
+        for (slot, view) in ticks.views(*self).changed() {
+            board.views[slot as usize] = *view.expect("animals are never removed");
+            board.changed.push(slot);
+        }
+    }
+
+    fn bodies(&self, ticks: &Ticks<Pasture>) -> Vec<Body> {
+        ticks[*self].iter().map(|(_, animal)| animal.0).collect()
+    }
+
+    fn explain(&self, ticks: &Ticks<Pasture>, slot: u32) -> Option<String> {
+        let (handle, _) = ticks.views(*self).at(slot)?;
+        Some(ticks.explain(handle).to_string())
+    }
+}
+
+pub(super) struct Managed {
+    ticks: Ticks<Pasture>,
+    sets: [Box<dyn AnySpecies>; 8],
+    pasture: Pasture,
+}
+
+impl Managed {
+    pub(super) fn new(bodies: [Vec<Body>; 8], schedule: Schedule, habitat: &Habitat, jobs: &Jobs) -> Self {
+        type Add = fn(&mut Ticks<Pasture>, &[Body]) -> Box<dyn AnySpecies>;
+        fn add<const S: usize>(ticks: &mut Ticks<Pasture>, bodies: &[Body]) -> Box<dyn AnySpecies> {
+            let set = ticks.add_set(Species::ALL[S].name(), Settings::batched()).expect("the names differ");
+            ticks.publish(set);
+            ticks[set].extend(bodies.iter().map(|&body| Animal::<S>(body)));
+            Box::new(set)
+        }
+        let (mut ticks, adders): (_, [Add; 8]) = (Ticks::new(jobs.clone()), for_each_species!(add));
+        let sets = std::array::from_fn(|species| adders[species](&mut ticks, &bodies[species]));
+        let pasture = Pasture { habitat: habitat.clone(), boards: bodies.each_ref().map(|all| Board::new(all)) };
+        let mut managed = Self { ticks, sets, pasture };
+        managed.reschedule(schedule);
+        // A frame of no length publishes everyone and builds the rankers, so that the first real one need not.
+        managed.begin_frame(Duration::ZERO, habitat.player);
+        managed
+    }
+
+    pub(super) fn reschedule(&mut self, schedule: Schedule) {
+        self.ticks.set_frame_budget(FrameBudget::Time(schedule.budget)).expect("any time will do");
+        for (set, species) in self.sets.iter().zip(Species::ALL) {
+            set.configure(&mut self.ticks, settings(schedule, species));
+        }
+    }
+
+    pub(super) fn begin_frame(&mut self, dt: Duration, player: Vec3) {
+        self.ticks.set_viewers(&[Viewer::at(player)]);
+        self.ticks.begin_frame(dt);
+    }
+
+    pub(super) fn tick(&mut self, habitat: &Habitat, stats: &mut [TickSetStats; 8]) {
+        self.pasture.habitat.clone_from(habitat);
+        self.ticks.run(&mut self.pasture);
+        for (set, board) in self.sets.iter().zip(&mut self.pasture.boards) {
+            set.copy_changes(&self.ticks, board);
+        }
+        for (stats, set) in stats.iter_mut().zip(self.ticks.stats()) {
+            (stats.budget, stats.spent, stats.ticked) = (set.budget, set.spent, set.ticked);
+            (stats.max_wait, stats.late_lists) = (set.oldest_wait, set.late_lists);
+        }
+    }
+
+    pub(super) fn board(&self, species: Species) -> (&[AnimalView], &[u32]) {
+        let board = &self.pasture.boards[species as usize];
+        (&board.views, &board.changed)
+    }
+
+    pub(super) fn bodies(&self) -> [Vec<Body>; 8] {
+        self.sets.each_ref().map(|set| set.bodies(&self.ticks))
+    }
+
+    pub(super) fn explain(&self, species: Species, slot: u32) -> String {
+        self.sets[species as usize].explain(&self.ticks, slot).unwrap_or_default()
+    }
+}
+
+/// A strategy is nothing but a set's settings.
+fn settings(schedule: Schedule, species: Species) -> Settings {
+    let percent = species.habits().share;
+    let count = |tick: Duration| (schedule.budget.div_duration_f64(tick) * percent as f64 / 100.0).ceil() as usize;
+    let budget =
+        if schedule.deterministic { Budget::Count(count(COUNTED_TICK)) } else { Budget::Share(percent as f32) };
+    let ranked =
+        |settings: Settings| settings.with(|s| s.priority = Priority::distance(FALLOFF).always_within(ALWAYS_WITHIN));
+    let settings = match schedule.strategy {
+        Strategy::Naive | Strategy::Bands => unreachable!("these two do without the tick manager"),
+        Strategy::Batched => Settings::batched(),
+        Strategy::Parallel => Settings::parallel(),
+        Strategy::RoundRobin => Settings::round_robin(budget),
+        Strategy::PriorityInline => ranked(Settings::priority_inline(budget)),
+        Strategy::PriorityParallel => ranked(Settings::priority_parallel(budget)),
+        Strategy::PriorityAsync => ranked(Settings::priority_async(budget)),
+    };
+    settings.with(|s| s.min_ticks = count(SLOWEST_TICK))
+}

@@ -1,0 +1,357 @@
+//! The game as a client sees it: one step a frame, and what to draw afterwards.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use glam::Vec3;
+use hemiola_foliage::{DebrisSpawn, Garden, KindId, Preset, Time, foliage_hash};
+use hemiola_jobs::Jobs;
+use hemiola_trace::{MemoryTag, message};
+
+use crate::animals::Animals;
+use crate::creature::{DAWN, Valley, garden_time};
+use crate::frame::{Frame, Turn, World};
+use crate::holding::Holding;
+use crate::online::Online;
+use crate::player::{Surroundings, Walker};
+use crate::random::fold;
+use crate::stats::Plots;
+use crate::{
+    AnimalId, AnimalView, Config, Creature, CreatureId, DebrisStats, Event, FrameStats, GameError, Goal, Input, Join,
+    NetError, NetStats, Pack, Player, Scene, Species, Strategy, StructureKind, StructureView, Terrain,
+};
+
+/// A frame counts for at most this long, so that the game does not leap after a stall.
+const LONGEST_STEP: Duration = Duration::from_millis(250);
+
+/// One kind in a creature's inventory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Stock<'a> {
+    /// What to name in a [`Request::Harvest`](crate::Request::Harvest).
+    pub kind: KindId,
+    /// The kind's name.
+    pub name: &'a str,
+    /// The plants that are fully grown.
+    pub stock: u32,
+    /// The plants of a full garden.
+    pub capacity: u32,
+}
+
+/// A running game. It stays on the thread that made it.
+pub struct Game {
+    config: Config,
+    online: Option<Online>,
+    jobs: Jobs,
+    graph: Frame,
+    world: World,
+    clock: Duration,
+    frames: u64,
+    content_version: u32,
+    stats: FrameStats,
+    plots: Plots,
+    memory: MemoryTag,
+}
+
+impl Game {
+    /// Builds the scene.
+    pub fn new(config: &Config) -> Result<Self, GameError> {
+        config.check()?;
+        let valley = Valley::new(config)?;
+        let gardens = valley.young_gardens()?;
+        Ok(Self::start(config, valley, gardens, DAWN, 0))
+    }
+
+    /// Joins a server, and waits until that is done or has failed: 5 s if nothing answers. The scene, scale and
+    /// seed are the server's, whatever `config` says. From then on the world follows the server's clock, so step
+    /// the game in real time.
+    pub fn connect(config: &Config, join: &Join) -> Result<Self, NetError> {
+        config.check()?;
+        let mut session = crate::net::Session::dial(join)?;
+        let (config, player) = session.wait(&mut [], |session| session.world(config))??;
+        let valley = Valley::with_preset(&config, join.preset.clone())?;
+        let mut gardens = valley.full_gardens();
+        session.follow(&gardens);
+        let now = session.wait(&mut gardens, |session| session.time(session.local()))?;
+        let mut game = Self::start(&config, valley, gardens, Duration::from_millis(now.0), player);
+        game.world.holding.pack = session.pack;
+        game.online = Some(Online::new(session));
+        Ok(game)
+    }
+
+    fn start(config: &Config, valley: Valley, gardens: Vec<Garden>, clock: Duration, player: u16) -> Self {
+        let memory = MemoryTag::new("game/state");
+        let _memory = memory.enter();
+        let jobs = Jobs::new(config.workers);
+        let creatures: Vec<_> = valley.ids().map(|id| valley.creature(id, clock)).collect();
+        let walker = Walker::new(&valley, &creatures[CreatureId::ELDER.index()], player);
+        let animals = Animals::new(config, &jobs, valley.terrain.clone(), walker.player.position);
+        let world = World { valley, creatures, walker, holding: Holding::new(gardens, config.stagger), animals };
+        let stats = FrameStats { tick_sets: world.animals.stats(), plants: plants(&world), ..FrameStats::default() };
+        let (graph, plots) = (Frame::new(), Plots::new());
+        Self {
+            config: config.clone(),
+            online: None,
+            jobs,
+            graph,
+            world,
+            clock,
+            frames: 0,
+            content_version: 0,
+            stats,
+            plots,
+            memory,
+        }
+    }
+
+    /// Plays one frame of length `dt`, or 250 ms if that is less. The game runs equally fast at any frame rate.
+    pub fn step(&mut self, input: &Input, dt: Duration) {
+        let start = Instant::now();
+        let _memory = self.memory.enter();
+        let dt = dt.min(LONGEST_STEP);
+        self.world.holding.events.clear();
+        let mut turn = Turn { input: *input, dt, clock: self.clock + dt, great_harvest: false };
+        match &mut self.online {
+            Some(online) => online.before_frame(&mut turn, &mut self.world.holding),
+            None => turn.great_harvest = self.config.scene == Scene::Harvest && self.frames == 60,
+        }
+        self.graph.run(&self.jobs, &turn, &mut self.world);
+        if let Some(online) = &mut self.online {
+            online.after_frame(&turn, &self.world);
+        }
+        self.clock = turn.clock;
+        self.frames += 1;
+
+        self.stats.tick_sets = self.world.animals.stats();
+        self.stats.debris = DebrisStats::new(self.world.holding.debris.stats(), self.world.holding.spawn_time);
+        self.stats.sim = start.elapsed();
+        self.plots.set(&self.stats, self.tick_budget());
+    }
+
+    /// What the game started from. When connected, it has the server's scene, scale and seed.
+    pub fn config(&self) -> &Config {
+        &self.config
+    }
+
+    /// How it stands with its server, if it [connected](Self::connect) to one.
+    pub fn net(&self) -> Option<NetStats> {
+        self.online.as_ref().map(Online::stats)
+    }
+
+    /// Why the connection ended, once it has. The world goes on, but requests get no answer.
+    pub fn connection_lost(&self) -> Option<&NetError> {
+        self.online.as_ref()?.lost()
+    }
+
+    /// The steps taken so far, which is also the number of the next frame.
+    pub fn frame(&self) -> u64 {
+        self.frames
+    }
+
+    /// Seconds played: the clock of [`AnimalView::time`].
+    pub fn seconds(&self) -> f32 {
+        self.world.animals.seconds()
+    }
+
+    /// The clock of the gardens.
+    pub fn now(&self) -> Time {
+        garden_time(self.clock)
+    }
+
+    pub(crate) fn clock(&self) -> Duration {
+        self.clock
+    }
+
+    /// A hash of the animals, plants, structures, creatures and player. It visits every animal.
+    pub fn state_hash(&self) -> u64 {
+        let World { creatures, walker, holding, animals, .. } = &self.world;
+        let places = creatures.iter().map(|creature| creature.transform.w_axis.truncate());
+        let places = places.chain(self.structures().map(|structure| structure.transform.w_axis.truncate()));
+        let words = places.chain([walker.player.position]).flat_map(|place| place.to_array().map(f32::to_bits));
+        let start = fold(animals.hash(), foliage_hash(&holding.gardens, self.now()));
+        words.chain(holding.pack.0).fold(start, |hash, word| fold(hash, word.into()))
+    }
+
+    /// The game's worker threads.
+    pub fn jobs(&self) -> &Jobs {
+        &self.jobs
+    }
+
+    /// The figures of the last step.
+    pub fn stats(&self) -> &FrameStats {
+        &self.stats
+    }
+}
+
+/// What to draw.
+impl Game {
+    /// The ground. It never changes.
+    pub fn terrain(&self) -> &Terrain {
+        &self.world.valley.terrain
+    }
+
+    pub(crate) fn valley(&self) -> &Valley {
+        &self.world.valley
+    }
+
+    /// The gardens' layouts. Each has a host.
+    pub fn presets(&self) -> &[Arc<Preset>] {
+        &self.world.valley.presets
+    }
+
+    /// Changes whenever the [`presets`](Self::presets) do.
+    pub fn content_version(&self) -> u32 {
+        self.content_version
+    }
+
+    /// By [`CreatureId`].
+    pub fn creatures(&self) -> &[Creature] {
+        &self.world.creatures
+    }
+
+    /// By [`CreatureId`].
+    pub fn gardens(&self) -> &[Garden] {
+        &self.world.holding.gardens
+    }
+
+    /// One of the [`gardens`](Self::gardens). Panics if there is no such creature.
+    pub fn garden(&self, creature: CreatureId) -> &Garden {
+        &self.gardens()[creature.index()]
+    }
+
+    /// The plants that turned into debris in the last step.
+    pub fn debris(&self) -> &[DebrisSpawn] {
+        self.world.holding.debris.spawns()
+    }
+
+    /// Everything that is built.
+    pub fn structures(&self) -> impl Iterator<Item = StructureView> {
+        self.valley().ids().flat_map(move |creature| {
+            self.garden(creature).structures().map(move |structure| {
+                let (kind, scale) = (StructureKind::of(&structure), self.valley().breed(creature).scale);
+                let transform =
+                    kind.transform(structure.volume, structure.skin, &self.creatures()[creature.index()], scale);
+                StructureView { creature, id: structure.id, kind, transform }
+            })
+        })
+    }
+
+    /// The animals of a species, by slot. Their number never changes.
+    pub fn animals(&self, species: Species) -> &[AnimalView] {
+        self.world.animals.views(species)
+    }
+
+    /// The slots that ticked in the last step.
+    pub fn changed_animals(&self, species: Species) -> &[u32] {
+        self.world.animals.changed(species)
+    }
+
+    /// The player whom [`Input`] moves.
+    pub fn player(&self) -> Player {
+        self.world.walker.player
+    }
+
+    /// The other players on the server.
+    pub fn other_players(&self) -> impl Iterator<Item = Player> {
+        self.online.iter().flat_map(Online::others)
+    }
+}
+
+/// What the player has, and can do.
+impl Game {
+    /// The creature that the player rides, or else the nearest one in reach.
+    pub fn focus(&self) -> Option<CreatureId> {
+        self.world.walker.focus
+    }
+
+    /// What a creature's garden holds. It fills as the plants grow.
+    pub fn inventory(&self, creature: CreatureId) -> impl Iterator<Item = Stock<'_>> {
+        let (garden, now) = (self.garden(creature), self.now());
+        garden.preset().kinds().iter().zip((0..=u8::MAX).map(KindId)).map(move |(about, kind)| Stock {
+            kind,
+            name: &about.name,
+            stock: garden.stock(kind, now),
+            capacity: about.count,
+        })
+    }
+
+    /// What the player carries.
+    pub fn pack(&self) -> Pack {
+        self.world.holding.pack
+    }
+
+    /// What to do next.
+    pub fn goal(&self) -> Goal {
+        self.world.holding.progress.goal()
+    }
+
+    /// The answers that the last step brought to the player's requests.
+    pub fn events(&self) -> &[Event] {
+        &self.world.holding.events
+    }
+}
+
+/// What can be changed and inspected while it runs.
+impl Game {
+    /// How the animals tick.
+    pub fn strategy(&self) -> Strategy {
+        self.world.animals.strategy()
+    }
+
+    /// Changes how the animals tick. They carry on where they are.
+    pub fn set_strategy(&mut self, strategy: Strategy) {
+        message(format_args!("Strategy: {strategy}"));
+        self.world.animals.set_strategy(strategy);
+    }
+
+    /// The time that all the animals together may take in a frame.
+    pub fn tick_budget(&self) -> Duration {
+        self.world.animals.budget()
+    }
+
+    /// Changes the [`tick_budget`](Self::tick_budget), within 1 µs to 1 s.
+    pub fn set_tick_budget(&mut self, budget: Duration) {
+        self.world.animals.set_budget(budget.clamp(Duration::from_micros(1), Duration::from_secs(1)));
+    }
+
+    /// Whether debris is spread over frames.
+    pub fn stagger(&self) -> bool {
+        self.world.holding.stagger()
+    }
+
+    /// Changes [`stagger`](Self::stagger).
+    pub fn set_stagger(&mut self, stagger: bool) {
+        self.world.holding.set_stagger(stagger);
+    }
+
+    /// The animal drawn nearest to a ray, if one is within about a degree of it. It visits every animal.
+    pub fn pick_animal(&self, origin: Vec3, direction: Vec3) -> Option<AnimalId> {
+        self.world.animals.pick(origin, direction.try_normalize()?)
+    }
+
+    /// Why an animal did or did not tick in the last step.
+    pub fn explain(&self, animal: AnimalId) -> String {
+        self.world.animals.explain(animal)
+    }
+
+    /// Gives every creature this preset, fully grown and with nothing built. One with a host brings its own body
+    /// and plays its clip; one without is laid out on the built-in body. On an error nothing changes.
+    pub fn replace_preset(&mut self, preset: Arc<Preset>) -> Result<(), GameError> {
+        if self.online.is_some() {
+            return Err(GameError::Connected);
+        }
+        let _memory = self.memory.enter();
+        let World { valley, creatures, walker, holding, .. } = &mut self.world;
+        valley.replace_preset(preset)?;
+        *creatures = valley.ids().map(|id| valley.creature(id, self.clock)).collect();
+        holding.gardens = valley.full_gardens();
+        walker.reseat(Surroundings { valley, creatures, gardens: &holding.gardens });
+        message(format_args!("Preset: {}", valley.presets[0].name()));
+        self.stats.plants = plants(&self.world);
+        self.content_version += 1;
+        Ok(())
+    }
+}
+
+fn plants(world: &World) -> u64 {
+    world.holding.gardens.iter().map(|garden| garden.preset().plants().len() as u64).sum()
+}

@@ -1,0 +1,97 @@
+//! All that play changes: the gardens, the player's pack, and the debris that is yet to fall.
+
+use std::time::{Duration, Instant};
+
+use glam::Vec3;
+use hemiola_foliage::{DebrisQueue, DebrisSettings, Garden, Removed, Sight, Time};
+use hemiola_trace::{MemoryTag, message};
+
+use crate::creature::{REACH, Valley};
+use crate::goal::Progress;
+use crate::{Creature, CreatureId, Event, Input, Pack, Refusal, Request, rules};
+
+pub(crate) struct Holding {
+    pub gardens: Vec<Garden>,
+    pub pack: Pack,
+    pub progress: Progress,
+    /// Of this frame.
+    pub events: Vec<Event>,
+    pub debris: DebrisQueue,
+    pub spawn_time: Duration,
+    removed: Vec<Removed>,
+}
+
+impl Holding {
+    pub(crate) fn new(gardens: Vec<Garden>, stagger: bool) -> Self {
+        let _memory = MemoryTag::new("foliage/debris").enter();
+        let mut holding = Self {
+            gardens,
+            pack: Pack::default(),
+            progress: Progress::default(),
+            events: Vec::with_capacity(8),
+            debris: DebrisQueue::default(),
+            spawn_time: Duration::ZERO,
+            removed: Vec::with_capacity(rules::GREAT_HARVEST as usize),
+        };
+        holding.set_stagger(stagger);
+        holding
+    }
+
+    pub(crate) fn stagger(&self) -> bool {
+        self.debris.settings.plants_per_frame != u32::MAX
+    }
+
+    pub(crate) fn set_stagger(&mut self, stagger: bool) {
+        self.debris.settings.plants_per_frame =
+            if stagger { DebrisSettings::default().plants_per_frame } else { u32::MAX };
+    }
+
+    /// Decides a request here, as a server would.
+    pub(crate) fn decide(
+        &mut self,
+        request: Request,
+        valley: &Valley,
+        creatures: &[Creature],
+        player: Vec3,
+        now: Time,
+    ) {
+        let id = request.creature();
+        let outcome = match creatures.get(id.index()) {
+            None => Err(Refusal::NotThere),
+            Some(creature) if creature.distance(player) > REACH => Err(Refusal::OutOfReach),
+            Some(_) => {
+                let garden = &mut self.gardens[id.index()];
+                let outcome =
+                    rules::carry_out(request, garden, valley.breed(id), &mut self.pack, now, &mut self.removed);
+                self.debris.push(id.into(), garden, &mut self.removed);
+                outcome
+            }
+        };
+        self.announce(outcome.unwrap_or_else(Event::Refused));
+    }
+
+    /// The `harvest` scene's event, whose yield goes to the player.
+    pub(crate) fn great_harvest(&mut self, now: Time) {
+        let creature = CreatureId::ELDER;
+        let garden = &mut self.gardens[creature.index()];
+        rules::great_harvest(garden, now, &mut self.removed);
+        let event = rules::gather(creature, garden, &mut self.pack, &self.removed);
+        self.debris.push(creature.into(), garden, &mut self.removed);
+        self.announce(event.unwrap_or_else(Event::Refused));
+    }
+
+    pub(crate) fn announce(&mut self, event: Event) {
+        message(format_args!("{event}"));
+        self.events.push(event);
+    }
+
+    pub(crate) fn spawn_debris(&mut self, creatures: &[Creature], camera: &Input) {
+        let start = Instant::now();
+        self.debris.spawn(&mut self.gardens, |host, place| {
+            let offset = creatures[host.0 as usize].transform.transform_point3(place) - camera.eye;
+            // Within 53° of the camera's axis, which covers the corners of a wide screen.
+            Sight { visible: offset.dot(camera.look) > 0.6 * offset.length(), distance: offset.length() }
+        });
+        self.spawn_time = start.elapsed();
+    }
+}

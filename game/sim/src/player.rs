@@ -1,0 +1,247 @@
+//! The player on foot: walking, jumping, climbing onto a creature and riding it.
+
+use std::f32::consts::{PI, TAU};
+
+use glam::{Vec2, Vec3, Vec3Swizzles, vec3};
+use hemiola_foliage::{Anchor, Garden, Ray};
+
+use crate::content::beast;
+use crate::creature::{self, REACH, Valley};
+use crate::structure::walls_hold;
+use crate::terrain::{RIM, smooth};
+use crate::{Creature, CreatureId, Request};
+
+/// Metres a second.
+const WALK: f32 = 4.0;
+pub(crate) const RUN: f32 = 8.5;
+const JUMP: f32 = 6.5;
+const GRAVITY: f32 = 18.0;
+const CLIMB_SECONDS: f32 = 1.5;
+
+/// What the player does in one frame. The window and the [`Tour`](crate::Tour) both play through this.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Input {
+    /// Where to go, as the world's (x, z). Lengths above 1 count as 1.
+    pub movement: Vec2,
+    /// Runs, in place of walking.
+    pub run: bool,
+    /// Jumps, unless already in the air.
+    pub jump: bool,
+    /// Climbs onto the creature in [focus](crate::Game::focus), or off it. Set it for one frame.
+    pub climb: bool,
+    /// A change to a garden. An [`Event`](crate::Event) answers it.
+    pub request: Option<Request>,
+    /// Where the camera is. Debris in view spawns first.
+    pub eye: Vec3,
+    /// The camera's unit direction.
+    pub look: Vec3,
+}
+
+/// A player as it stands in this frame.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Player {
+    /// Where its feet are.
+    pub position: Vec3,
+    /// It looks along `(sin, 0, cos)` of this angle.
+    pub heading: f32,
+    /// Over whatever it stands on, in metres a second.
+    pub speed: f32,
+    /// The phase of its walk, in radians.
+    pub stride: f32,
+    /// The creature that it stands on, or is climbing.
+    pub riding: Option<CreatureId>,
+    /// Its number on the server, or 0 when playing alone.
+    pub id: u16,
+}
+
+impl Player {
+    /// Swings the legs for `dt` seconds at the present speed.
+    pub(crate) fn swing_legs(&mut self, dt: f32) {
+        self.stride = (self.stride + 4.2 * self.speed.sqrt() * dt) % TAU;
+    }
+}
+
+/// The shortest turn from one angle to another.
+pub(crate) fn turn_between(from: f32, to: f32) -> f32 {
+    (to - from + PI).rem_euclid(TAU) - PI
+}
+
+/// The world as the player's feet meet it.
+#[derive(Clone, Copy)]
+pub(crate) struct Surroundings<'a> {
+    pub valley: &'a Valley,
+    pub creatures: &'a [Creature],
+    pub gardens: &'a [Garden],
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Footing {
+    Ground,
+    /// On the way between `ground` and `seat`. `height` runs from 0 to 1, or back.
+    Climbing {
+        creature: CreatureId,
+        ground: Vec3,
+        seat: Anchor,
+        height: f32,
+        upward: bool,
+    },
+    /// `bearing` is the creature's heading in the last frame, so that its rider turns with it.
+    Riding {
+        creature: CreatureId,
+        seat: Anchor,
+        bearing: f32,
+    },
+}
+
+/// The player whom this game controls.
+#[derive(Clone, Debug)]
+pub(crate) struct Walker {
+    pub player: Player,
+    pub focus: Option<CreatureId>,
+    footing: Footing,
+    /// Seconds since the jump in progress began.
+    airborne: Option<f32>,
+}
+
+impl Walker {
+    /// A player ahead of the Elder and facing it, so that it stays in reach while it walks past.
+    pub(crate) fn new(valley: &Valley, elder: &Creature, id: u16) -> Self {
+        let position = elder.beside(&valley.terrain, 1.0, 3.5, 1.0 - 0.03 * f32::from(id % 16));
+        let towards = elder.transform.w_axis.truncate() - position;
+        let player = Player { position, heading: towards.x.atan2(towards.z), id, ..Player::default() };
+        Self { player, focus: Some(CreatureId::ELDER), footing: Footing::Ground, airborne: None }
+    }
+
+    /// Keeps a rider aboard when the creature's body is exchanged for another.
+    pub(crate) fn reseat(&mut self, world: Surroundings<'_>) {
+        if let Some(creature) = self.player.riding {
+            let (seat, bearing) = (self.find_seat(creature, world), bearing(&world.creatures[creature.index()]));
+            self.footing = Footing::Riding { creature, seat, bearing };
+        }
+    }
+
+    pub(crate) fn step(&mut self, input: &Input, dt: f32, world: Surroundings<'_>) {
+        let wish = if input.movement.is_finite() { input.movement.clamp_length_max(1.0) } else { Vec2::ZERO };
+        let mut velocity = wish * if input.run { RUN } else { WALK };
+        if input.climb {
+            self.start_climbing(world);
+        }
+        self.player.speed = velocity.length();
+        let (feet, riding) = match self.footing {
+            Footing::Ground => (self.walk(velocity * dt, world), None),
+            Footing::Climbing { creature, ground, seat, height, upward } => {
+                let height = (height + if upward { dt } else { -dt } / CLIMB_SECONDS).clamp(0.0, 1.0);
+                let body = &world.creatures[creature.index()];
+                let top = place(body, &seat);
+                self.footing = match (height, upward) {
+                    (1.0, true) => Footing::Riding { creature, seat, bearing: bearing(body) },
+                    (0.0, false) => Footing::Ground,
+                    _ => Footing::Climbing { creature, ground, seat, height, upward },
+                };
+                velocity = (top - ground).xz() * if upward { 1.0 } else { -1.0 };
+                self.player.speed = WALK;
+                // Up first and then across, which clears the rim of the shell.
+                let rise = (top.y - ground.y) * (1.0 - (1.0 - height).powi(3)) + 1.5 * (PI * height).sin();
+                (ground.lerp(top, smooth(height)).with_y(ground.y + rise), Some(creature))
+            }
+            Footing::Riding { creature, seat, bearing: before } => {
+                let body = &world.creatures[creature.index()];
+                let seat = stroll(creature, seat, velocity * dt, world);
+                self.player.heading += turn_between(before, bearing(body));
+                self.footing = Footing::Riding { creature, seat, bearing: bearing(body) };
+                (place(body, &seat), Some(creature))
+            }
+        };
+        self.player.position = feet + Vec3::Y * self.hop(input.jump, dt);
+        self.player.riding = riding;
+        if velocity != Vec2::ZERO {
+            let turn = turn_between(self.player.heading, velocity.x.atan2(velocity.y));
+            self.player.heading = (self.player.heading + turn * (1.0 - (-14.0 * dt).exp())).rem_euclid(TAU);
+        }
+        self.player.swing_legs(dt);
+        let beside = || creature::nearest(world.creatures, feet, |_| true).filter(|(_, distance)| *distance <= REACH);
+        self.focus = riding.or_else(|| Some(beside()?.0));
+    }
+
+    fn start_climbing(&mut self, world: Surroundings<'_>) {
+        let at = self.player.position;
+        self.footing = match (self.footing, self.focus) {
+            (Footing::Ground, Some(creature)) => {
+                let seat = self.find_seat(creature, world);
+                Footing::Climbing { creature, ground: at, seat, height: 0.0, upward: true }
+            }
+            (Footing::Riding { creature, seat, .. }, _) => {
+                let body = &world.creatures[creature.index()];
+                let side = (seat.point.x - world.valley.breed(creature).host.bounds().center().x).signum();
+                let ground = body.beside(&world.valley.terrain, side, 3.0, 0.55);
+                Footing::Climbing { creature, ground, seat, height: 1.0, upward: false }
+            }
+            (footing, _) => footing,
+        };
+    }
+
+    /// A nearby place where a plant has its root: on any host, that is somewhere to stand.
+    fn find_seat(&self, creature: CreatureId, world: Surroundings<'_>) -> Anchor {
+        let host = &world.valley.breed(creature).host;
+        let plants = world.gardens[creature.index()].preset().plants();
+        let body = &world.creatures[creature.index()];
+        let seats = plants.iter().step_by(plants.len() / 48 + 1).map(|plant| host.nearest(plant.transform.translation));
+        let effort = |seat: &Anchor| place(body, seat).distance(self.player.position) - 40.0 * seat.normal.y;
+        let best = seats.min_by(|a, b| effort(a).total_cmp(&effort(b)));
+        best.unwrap_or_else(|| host.nearest(host.bounds().center().with_y(host.bounds().max.y)))
+    }
+
+    /// Moves over the terrain, inside the rim and around the legs of the creature in focus.
+    fn walk(&self, step: Vec2, world: Surroundings<'_>) -> Vec3 {
+        let terrain = &world.valley.terrain;
+        let limit = Vec2::splat(terrain.half_size() - 0.6 * RIM);
+        let mut at = (self.player.position.xz() + step).clamp(-limit, limit);
+        if let Some(creature) = self.focus
+            && let Some(size) = world.valley.breed(creature).size
+        {
+            let body = &world.creatures[creature.index()];
+            for leg in 0..4 {
+                let shin = body.transform * body.joints()[beast::LEGS + 2 * leg + 1];
+                let sole = shin.transform_point3(beast::leg(leg)[2] * size).xz();
+                if at.distance(sole) < 1.7 * size {
+                    at = sole + (at - sole).normalize_or(Vec2::X) * 1.7 * size;
+                }
+            }
+        }
+        vec3(at.x, terrain.height(at.x, at.y), at.y)
+    }
+
+    /// The height of a jump: a parabola in time, so it is the same at any frame rate.
+    fn hop(&mut self, jump: bool, dt: f32) -> f32 {
+        let seconds = self.airborne.or(jump.then_some(0.0)).map(|seconds| seconds + dt);
+        self.airborne = seconds.filter(|&seconds| seconds < 2.0 * JUMP / GRAVITY);
+        self.airborne.map_or(0.0, |seconds| seconds * (JUMP - GRAVITY * seconds / 2.0))
+    }
+}
+
+fn place(creature: &Creature, seat: &Anchor) -> Vec3 {
+    creature.transform.transform_point3(seat.skin.transform_point(creature.joints(), seat.point))
+}
+
+pub(crate) fn bearing(creature: &Creature) -> f32 {
+    creature.transform.z_axis.x.atan2(creature.transform.z_axis.z)
+}
+
+/// Takes a step on a creature's back, sliding along its edge and around structures.
+fn stroll(creature: CreatureId, from: Anchor, step: Vec2, world: Surroundings<'_>) -> Anchor {
+    if step == Vec2::ZERO {
+        return from;
+    }
+    let (breed, garden) = (world.valley.breed(creature), &world.gardens[creature.index()]);
+    let step = Vec2::from_angle(bearing(&world.creatures[creature.index()])).rotate(step) / breed.scale;
+    let walled = |point| garden.structures().any(|structure| walls_hold(&structure, point, breed.scale));
+    let reach = 0.5 / breed.scale + step.length();
+    let attempt = |veer: f32| {
+        let step = Vec2::from_angle(veer).rotate(step) * veer.cos();
+        let ray = Ray { origin: from.point + vec3(step.x, reach, step.y), direction: Vec3::NEG_Y, length: 2.0 * reach };
+        let to = breed.host.raycast(&[], ray)?.anchor;
+        // Somebody whom a structure was built around may walk out of it.
+        (to.normal.y > 0.6 && (!walled(to.point) || walled(from.point))).then_some(to)
+    };
+    [0.0, 0.6, -0.6, 1.2, -1.2].into_iter().find_map(attempt).unwrap_or(from)
+}

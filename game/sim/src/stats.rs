@@ -1,0 +1,94 @@
+//! The figures of one frame, for reports and the overlay.
+
+use std::time::Duration;
+
+use hemiola_trace::Stat;
+
+/// What the last [`step`](crate::Game::step) did and cost.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct FrameStats {
+    /// The game thread's time in the step.
+    pub sim: Duration,
+    /// By [`Species`](crate::Species).
+    pub tick_sets: [TickSetStats; 8],
+    /// On all creatures together, standing or not.
+    pub plants: u64,
+    /// The falling plants.
+    pub debris: DebrisStats,
+}
+
+/// One species in one frame.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct TickSetStats {
+    /// The species.
+    pub name: &'static str,
+    /// How many there are.
+    pub objects: usize,
+    /// The time that it was allowed, if the strategy has a time budget.
+    pub budget: Option<Duration>,
+    /// The time that it took the game thread.
+    pub spent: Duration,
+    /// How many ticked.
+    pub ticked: usize,
+    /// The longest that one of them has gone without a tick.
+    pub max_wait: Duration,
+    /// Frames so far whose ranked list was not ready.
+    pub late_lists: u64,
+}
+
+/// Totals since the start, in plants, and the last frame's time.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct DebrisStats {
+    /// Removed from gardens.
+    pub requested: u64,
+    /// Turned into debris.
+    pub spawned: u64,
+    /// Waiting now.
+    pub pending: u64,
+    /// Left without debris, because the backlog was full.
+    pub skipped: u64,
+    /// The most spawned in one frame.
+    pub max_per_frame: u64,
+    /// The time that choosing and spawning took in this frame.
+    pub spawn_time: Duration,
+}
+
+impl DebrisStats {
+    pub(crate) fn new(queue: hemiola_foliage::DebrisStats, spawn_time: Duration) -> Self {
+        let hemiola_foliage::DebrisStats { requested, spawned, pending, skipped, max_per_frame, .. } = queue;
+        Self { requested, spawned, pending, skipped, max_per_frame, spawn_time }
+    }
+}
+
+/// The game's entries in the stats registry, which Tracy and trace files plot.
+pub(crate) struct Plots {
+    sim: Stat,
+    ticked: Stat,
+    spent: Stat,
+    budget_use: Stat,
+    backlog: Stat,
+}
+
+impl Plots {
+    pub(crate) fn new() -> Self {
+        Self {
+            sim: Stat::timer("game/sim"),
+            ticked: Stat::counter("game/animals ticked"),
+            spent: Stat::timer("game/animals spent"),
+            budget_use: Stat::counter("game/budget use, %"),
+            backlog: Stat::counter("game/debris backlog"),
+        }
+    }
+
+    pub(crate) fn set(&self, stats: &FrameStats, budget: Duration) {
+        let spent: Duration = stats.tick_sets.iter().map(|set| set.spent).sum();
+        self.sim.set(stats.sim.as_secs_f64() * 1e3);
+        self.ticked.set(stats.tick_sets.iter().map(|set| set.ticked as f64).sum());
+        self.spent.set(spent.as_secs_f64() * 1e3);
+        self.budget_use.set(100.0 * spent.div_duration_f64(budget));
+        self.backlog.set(stats.debris.pending as f64);
+    }
+}

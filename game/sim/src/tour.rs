@@ -1,0 +1,145 @@
+//! The scripted tour: it plays the game through the player's own input, and films it.
+
+use std::time::Duration;
+
+use glam::{Vec2, Vec3, Vec3Swizzles, vec3};
+use hemiola_foliage::KindId;
+
+use crate::creature::nearest;
+use crate::player::{bearing, turn_between};
+use crate::{Creature, CreatureId, Game, Input, Request, Scene, StructureKind};
+
+#[derive(Clone, Copy)]
+enum Deed {
+    Climb,
+    Harvest(KindId, u8),
+    /// Where on the back, as a share of the way from the garden's middle to its left edge and its front.
+    Build(StructureKind, Vec2),
+    Fell,
+}
+
+/// One visit to a creature, in seconds from reaching it.
+const VISIT: [(f32, Deed); 9] = [
+    (3.0, Deed::Climb),
+    (6.0, Deed::Harvest(KindId(0), 40)),
+    (7.0, Deed::Harvest(KindId(1), 25)),
+    (8.0, Deed::Build(StructureKind::Hut, Vec2::new(-0.2, 0.35))),
+    (11.0, Deed::Harvest(KindId(2), 30)),
+    (12.5, Deed::Build(StructureKind::Lantern, Vec2::new(0.3, 0.55))),
+    (16.0, Deed::Fell),
+    (19.0, Deed::Build(StructureKind::Lantern, Vec2::new(-0.15, 0.72))),
+    (26.0, Deed::Climb),
+];
+const VISIT_SECONDS: f32 = 28.0;
+
+/// Visits one creature after another: climbs it, harvests, builds, and runs on to the next.
+///
+/// It depends only on the game's state, so a deterministic game has a deterministic tour. In the `harvest` scene it
+/// changes no garden, which leaves the scene's own harvest the only one.
+#[derive(Clone, Debug, Default)]
+pub struct Tour {
+    /// The creatures visited, latest first; the first is the present goal.
+    visited: [Option<CreatureId>; 3],
+    /// Seconds into the visit, once the creature is reached.
+    visiting: Option<f32>,
+    deeds_done: usize,
+    clock: Option<Duration>,
+    camera: Option<Shot>,
+}
+
+/// A camera that looks at `subject` from the direction `angle`.
+#[derive(Clone, Copy, Debug)]
+struct Shot {
+    subject: Vec3,
+    angle: f32,
+    distance: f32,
+}
+
+impl Tour {
+    /// A tour that starts at the nearest creature.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The input for the game's next step. Its `eye` and `look` are the tour's camera, framed for a vertical field
+    /// of view of 60°.
+    pub fn next(&mut self, game: &Game) -> Input {
+        let dt = self.clock.replace(game.clock()).map_or(0.0, |last| game.clock().saturating_sub(last).as_secs_f32());
+        let player = game.player();
+        if self.visited[0].is_none() || self.visiting.is_some_and(|seconds| seconds > VISIT_SECONDS) {
+            let next = nearest(game.creatures(), player.position, |id| !self.visited.contains(&Some(id)));
+            self.visited = [Some(next.map_or(CreatureId::ELDER, |(id, _)| id)), self.visited[0], self.visited[1]];
+            (self.visiting, self.deeds_done) = (None, 0);
+        }
+        let id = self.visited[0].unwrap_or(CreatureId::ELDER);
+        let creature = &game.creatures()[id.index()];
+        self.visiting = self.visiting.map(|seconds| seconds + dt).or((game.focus() == Some(id)).then_some(0.0));
+
+        let mut input = Input::default();
+        let goal = match (self.visiting, player.riding) {
+            (Some(seconds), Some(_)) => on_back(game, creature, Vec2::from_angle(0.3 * seconds) * 0.3 + Vec2::Y * 0.45),
+            _ => creature.beside(game.terrain(), 1.0, 3.0, 0.7),
+        };
+        input.run = self.visiting.is_none();
+        input.movement = ((goal - player.position).xz() / 2.0).clamp_length_max(if input.run { 1.0 } else { 0.6 });
+        if let Some(&(when, deed)) = VISIT.get(self.deeds_done)
+            && self.visiting.is_some_and(|seconds| seconds >= when)
+        {
+            self.deeds_done += 1;
+            input.climb = matches!(deed, Deed::Climb);
+            input.request = request(deed, game, id).filter(|_| game.config().scene != Scene::Harvest);
+        }
+        (input.eye, input.look) = self.film(game, creature, dt);
+        input
+    }
+
+    /// Starts wide and ahead of the creature, then circles it, closing in while the player works.
+    fn film(&mut self, game: &Game, creature: &Creature, dt: f32) -> (Vec3, Vec3) {
+        let garden = on_back(game, creature, Vec2::Y * 0.2);
+        let span = on_back(game, creature, Vec2::Y).distance(on_back(game, creature, -Vec2::Y)).clamp(16.0, 40.0);
+        let seconds = self.visiting.unwrap_or(0.0);
+        let closeness = ((seconds - 2.5) / 5.0).min((VISIT_SECONDS - 3.0 - seconds) / 6.0).clamp(0.0, 1.0);
+        let circled = 0.085 * (seconds - 2.5).max(0.0);
+        let wanted = match self.visiting {
+            Some(_) => Shot {
+                subject: garden - Vec3::Y * span * 0.07 * (1.0 - closeness),
+                angle: bearing(creature) + 1.05 - circled,
+                distance: span * (1.3 - 0.4 * closeness),
+            },
+            None => {
+                let back = game.player().position - garden;
+                Shot { subject: game.player().position + Vec3::Y * 7.0, angle: back.x.atan2(back.z), distance: 24.0 }
+            }
+        };
+        let shot = self.camera.get_or_insert(wanted);
+        let ease = 1.0 - (-1.2 * dt).exp();
+        shot.subject = shot.subject.lerp(wanted.subject, ease);
+        shot.angle += turn_between(shot.angle, wanted.angle) * ease;
+        shot.distance += (wanted.distance - shot.distance) * ease;
+        let mut eye = shot.subject + vec3(shot.angle.sin(), 0.34, shot.angle.cos()) * shot.distance;
+        // High enough to pass over the trees on other creatures.
+        eye.y = eye.y.max(game.terrain().height(eye.x, eye.z) + 15.0);
+        (eye, (shot.subject - eye).normalize())
+    }
+}
+
+/// A point in the world at the level of the garden's roots. The garden spans -1 to 1 each way.
+fn on_back(game: &Game, creature: &Creature, at: Vec2) -> Vec3 {
+    let plants = game.presets()[creature.preset].plants();
+    let roots = plants.iter().step_by(plants.len() / 64 + 1).map(|plant| plant.transform.translation);
+    let bounds = hemiola_foliage::Bounds::around(roots);
+    creature.transform.transform_point3(bounds.center() + vec3(at.x, 1.0, at.y) * bounds.size() / 2.0)
+}
+
+fn request(deed: Deed, game: &Game, id: CreatureId) -> Option<Request> {
+    let above = |at: Vec2| on_back(game, &game.creatures()[id.index()], at) + Vec3::Y * 9.0;
+    match deed {
+        Deed::Climb => None,
+        Deed::Harvest(kind, percent) => Some(Request::Harvest { creature: id, kind, percent }),
+        Deed::Build(kind, at) => {
+            let preview = game.preview(kind, above(at), Vec3::NEG_Y, 0.4)?;
+            preview.verdict.is_ok().then_some(preview.request)
+        }
+        Deed::Fell => game.aim(above(Vec2::new(0.2, -0.4)), Vec3::NEG_Y)?.fell,
+    }
+}

@@ -1,0 +1,120 @@
+use std::time::Duration;
+
+use glam::Vec3;
+use groveback_sim::{AnimalId, Config, Game, Input, Scene, Species, Strategy};
+use hemiola_trace::AllocationMeter;
+
+use crate::{FRAME, config, tour};
+
+/// 30,000 animals, which is twice what a frame's budget covers.
+fn small_herd(strategy: Strategy, workers: usize) -> Config {
+    Config { scale: 0.15, strategy, workers, ..config(Scene::Herd) }
+}
+
+fn hash_after_tour(config: &Config) -> u64 {
+    let mut game = Game::new(config).unwrap();
+    tour(&mut game, 12, |_, _| {});
+    game.state_hash()
+}
+
+fn ticked(game: &Game) -> usize {
+    game.stats().tick_sets.iter().map(|set| set.ticked).sum()
+}
+
+#[test]
+fn a_deterministic_run_has_one_hash_for_any_workers_and_another_for_another_seed() {
+    let alone = hash_after_tour(&small_herd(Strategy::PriorityAsync, 0));
+    for workers in [1, 2, 8] {
+        assert_eq!(hash_after_tour(&small_herd(Strategy::PriorityAsync, workers)), alone, "{workers} workers");
+    }
+    assert_ne!(hash_after_tour(&Config { seed: 2, ..small_herd(Strategy::PriorityAsync, 0) }), alone);
+}
+
+#[test]
+fn strategies_that_choose_the_same_animals_reach_the_same_state() {
+    let hash = |strategy| hash_after_tour(&small_herd(strategy, 2));
+    let (everyone, ranked) = (hash(Strategy::Naive), hash(Strategy::PriorityAsync));
+    assert_eq!([Strategy::Batched, Strategy::Parallel].map(hash), [everyone; 2]);
+    assert_eq!([Strategy::PriorityInline, Strategy::PriorityParallel].map(hash), [ranked; 2]);
+    assert_ne!(everyone, ranked);
+}
+
+#[test]
+fn the_herd_ticks_ten_thousand_a_frame_and_everything_within_30_metres() {
+    for deterministic in [true, false] {
+        let mut game = Game::new(&Config { deterministic, workers: 1, ..config(Scene::Herd) }).unwrap();
+        assert_eq!(game.stats().tick_sets.iter().map(|set| set.objects).sum::<usize>(), 200_000);
+        assert_eq!((game.creatures().len(), game.stats().plants), (250, 1_000_000));
+        tour(&mut game, 40, |_, game| {
+            let changed: usize = Species::ALL.iter().map(|&species| game.changed_animals(species).len()).sum();
+            assert_eq!(changed, ticked(game));
+            assert!((10_000..200_000).contains(&changed), "{changed} in frame {}", game.frame());
+            // Under a time budget, a worker that is kept off its core can leave a newcomer out.
+            if deterministic {
+                let all = Species::ALL.iter().flat_map(|&species| game.animals(species));
+                let near: Vec<_> =
+                    all.filter(|view| game.player().position.distance(view.position.into()) <= 30.0).collect();
+                assert!(near.len() > 200 && near.iter().all(|view| view.time == game.seconds()));
+            }
+        });
+    }
+}
+
+#[test]
+fn a_steady_frame_makes_at_most_eight_allocations() {
+    for workers in [0, 1] {
+        let mut game = Game::new(&small_herd(Strategy::PriorityAsync, workers)).unwrap();
+        tour(&mut game, 20, |_, _| {});
+        let meter = AllocationMeter::new();
+        let _metered = meter.enter();
+        let mut before = 0;
+        tour(&mut game, 20, |_, _| {
+            let made = meter.allocations() - std::mem::replace(&mut before, meter.allocations());
+            assert!(made <= 8, "{made} allocations with {workers} workers");
+        });
+    }
+}
+
+#[test]
+fn switching_strategy_keeps_every_animal_in_its_slot_and_moving() {
+    let mut game = Game::new(&config(Scene::Meadow)).unwrap();
+    game.set_tick_budget(Duration::from_micros(100));
+    for strategy in Strategy::ALL.into_iter().chain([Strategy::Naive, Strategy::Bands, Strategy::RoundRobin]) {
+        let drawn = |game: &Game| -> Vec<Vec3> {
+            let all = Species::ALL.iter().flat_map(|&species| game.animals(species));
+            all.map(|view| view.position_at(game.seconds())).collect()
+        };
+        let before = drawn(&game);
+        game.set_strategy(strategy);
+        tour(&mut game, 5, |_, game| assert!(ticked(game) > 0, "{strategy}"));
+        let moves: Vec<f32> = drawn(&game).iter().zip(&before).map(|(now, then)| now.distance(*then)).collect();
+        assert_eq!(moves.len(), 2_400);
+        assert!(moves.iter().all(|&moved| moved < 2.0), "{strategy}: an animal jumped");
+        assert!(moves.iter().filter(|&&moved| moved > 0.01).count() > 1_200, "{strategy}");
+    }
+}
+
+#[test]
+fn the_budget_sets_how_many_tick() {
+    let mut game = Game::new(&small_herd(Strategy::PriorityAsync, 0)).unwrap();
+    let counts = [1, 4].map(|milliseconds| {
+        game.set_tick_budget(Duration::from_millis(milliseconds));
+        game.step(&Input::default(), FRAME);
+        ticked(&game)
+    });
+    assert!(counts[1] > 3 * counts[0], "{counts:?}");
+}
+
+#[test]
+fn an_animal_can_be_picked_and_explained() {
+    let mut game = Game::new(&config(Scene::Meadow)).unwrap();
+    for strategy in [Strategy::PriorityAsync, Strategy::Bands, Strategy::Naive] {
+        game.set_strategy(strategy);
+        game.step(&Input::default(), FRAME);
+        let above = game.animals(Species::Crane)[3].position_at(game.seconds()) + Vec3::Y;
+        let picked = game.pick_animal(above, Vec3::NEG_Y).unwrap();
+        assert_eq!(picked, AnimalId { species: Species::Crane, slot: 3 });
+        assert!(game.explain(picked).starts_with("crane 3") && game.explain(picked).contains("tick"));
+        assert_eq!(game.pick_animal(above + Vec3::Y * 100.0, Vec3::Y), None);
+    }
+}
