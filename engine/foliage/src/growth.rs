@@ -78,6 +78,16 @@ impl Growth {
         Ok(Self { sprout_interval, grow_ms, size_step: (u32::from(FULL_SIZE) << 22) / grow_ms })
     }
 
+    /// How many plants sprout each second after a harvest.
+    pub fn sprouts_per_second(&self) -> f32 {
+        256_000.0 / self.sprout_interval as f32
+    }
+
+    /// How long each then takes to reach full size.
+    pub fn grow_seconds(&self) -> f32 {
+        self.grow_ms as f32 / 1000.0
+    }
+
     /// The size of a plant that sprouted `age_ms` ago.
     pub fn size_at_age(&self, age_ms: u32) -> u16 {
         if age_ms >= self.grow_ms { FULL_SIZE } else { ((age_ms * self.size_step) >> 22) as u16 }

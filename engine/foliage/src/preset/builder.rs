@@ -142,8 +142,8 @@ impl Preset {
     pub fn to_builder(&self) -> PresetBuilder {
         let rates = |kind: &Kind| KindRates {
             name: kind.name.clone(),
-            sprouts_per_second: 256_000.0 / kind.growth.sprout_interval as f32,
-            grow_seconds: kind.growth.grow_ms as f32 / 1000.0,
+            sprouts_per_second: kind.growth.sprouts_per_second(),
+            grow_seconds: kind.growth.grow_seconds(),
         };
         PresetBuilder {
             name: self.name.clone(),

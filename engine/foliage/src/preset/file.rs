@@ -25,8 +25,8 @@ type StoredTrack = (Vec<(f32, [f32; 3])>, Vec<(f32, [f32; 4])>, Vec<(f32, [f32; 
 
 #[derive(Serialize, Deserialize)]
 struct StoredPreset<'a> {
-    name: &'a str,
     /// Width, height and texels.
+    #[serde(borrow)]
     textures: Vec<(u32, u32, &'a [u8])>,
     host: Option<StoredHost>,
     species: Vec<StoredMesh>,
@@ -73,7 +73,7 @@ struct StoredPart {
 }
 
 impl Preset {
-    /// The bytes of a preset file. Equal presets give equal bytes.
+    /// The bytes of a preset file. Equal content gives equal bytes: the preset's name is the file's, and is not in them.
     pub fn to_bytes(&self) -> Vec<u8> {
         let mut textures = Vec::new();
         let host = self.host.as_deref().map(|host| store_host(host, &mut textures));
@@ -88,11 +88,11 @@ impl Preset {
             plants: self.plants[kind.plants()].iter().map(store_plant).collect(),
         });
         let textures = textures.into_iter().map(|texture| (texture.width, texture.height, &texture.rgba[..])).collect();
-        PRESET.seal(&StoredPreset { name: &self.name, textures, host, species, kinds: kinds.collect() })
+        PRESET.seal(&StoredPreset { textures, host, species, kinds: kinds.collect() })
     }
 
     /// Reads a preset file, and checks it as [`PresetBuilder::build`](crate::PresetBuilder::build) would.
-    pub fn from_bytes(bytes: &[u8]) -> Result<Self, FormatError> {
+    pub fn from_bytes(name: impl Into<String>, bytes: &[u8]) -> Result<Self, FormatError> {
         let stored: StoredPreset = PRESET.open(bytes)?;
         let plant_count = stored.kinds.iter().map(|kind| kind.plants.len()).sum();
         check_counts(stored.species.len(), stored.kinds.len(), plant_count)?;
@@ -118,7 +118,7 @@ impl Preset {
                 plants.push(Plant { transform, skin, number, species: SpeciesId(mesh), kind });
             }
         }
-        Ok(Self::assemble(stored.name.into(), host.map(Arc::new), species, kinds, plants))
+        Ok(Self::assemble(name.into(), host.map(Arc::new), species, kinds, plants))
     }
 
     /// Checks the header of a preset file, and returns its hash of all the content.

@@ -83,7 +83,7 @@ fn unsound_content_is_refused_by_name() {
 #[test]
 fn a_preset_file_holds_everything_and_repeats_exactly() {
     let (preset, bytes) = (rich_preset(), rich_preset().to_bytes());
-    let loaded = Preset::from_bytes(&bytes).unwrap();
+    let loaded = Preset::from_bytes("rich", &bytes).unwrap();
     assert_eq!(
         (loaded.plants(), loaded.species(), loaded.kinds()),
         (preset.plants(), preset.species(), preset.kinds())
@@ -100,14 +100,14 @@ fn a_spoilt_preset_file_says_what_happened_to_it() {
     let open = |change: &dyn Fn(&mut Vec<u8>)| {
         let mut bytes = bytes.clone();
         change(&mut bytes);
-        Preset::from_bytes(&bytes).unwrap_err()
+        Preset::from_bytes("rich", &bytes).unwrap_err()
     };
     assert_eq!(open(&|bytes| bytes[8] = 2), FormatError::NewerVersion { found: 2, supported: 1 });
     assert_eq!(open(&|bytes| bytes[0] = b'{'), FormatError::WrongFormat("preset"));
     assert!(matches!(open(&|bytes| bytes[900] ^= 1), FormatError::Damaged(_)));
     assert!(
         (0..bytes.len())
-            .all(|length| matches!(Preset::from_bytes(&bytes[..length]), Err(FormatError::Truncated { .. })))
+            .all(|length| matches!(Preset::from_bytes("rich", &bytes[..length]), Err(FormatError::Truncated { .. })))
     );
 }
 
@@ -115,7 +115,9 @@ fn a_spoilt_preset_file_says_what_happened_to_it() {
 fn a_fuzzed_preset_file_is_refused_or_usable() {
     let (bytes, mut random, mut opened) = (rich_preset().to_bytes(), fastrand::Rng::with_seed(5), 0);
     for _ in 0..4000 {
-        let Ok(preset) = Preset::from_bytes(&reseal(&bytes, &mutate(&bytes[28..], &mut random))) else { continue };
+        let Ok(preset) = Preset::from_bytes("rich", &reseal(&bytes, &mutate(&bytes[28..], &mut random))) else {
+            continue;
+        };
         opened += 1;
         let (mut garden, mut joints) = (Garden::new(preset.into()), [Mat4::IDENTITY; MAX_JOINTS]);
         (0..4).for_each(|step| play(&mut garden, &mut random, Time(step * 500)));

@@ -1,0 +1,133 @@
+//! The input file, and the flags that say how to read it.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum};
+use hemiola_import::{Axes, GrowthRule, Imported, KindRule, Options};
+
+use crate::Error;
+
+#[derive(Args)]
+#[command(after_help = "A PATTERN is a name in any letter case, in which * stands for any text.")]
+pub struct Input {
+    /// A .gltf or .glb level, a CSV or JSON table, or a preset
+    #[arg(value_name = "INPUT")]
+    pub path: PathBuf,
+    /// The resource of plants that state none, or of all whose mesh fits the pattern [default: the mesh's name]
+    #[arg(long, value_name = "[PATTERN=]KIND", value_parser = kind_rule)]
+    kind: Vec<KindRule>,
+    /// Sprouts a second after a harvest, and seconds to full size, for all kinds or those that fit the pattern
+    /// [default: a whole kind in a minute, 10]
+    #[arg(long, value_name = "[PATTERN=]RATE,SECONDS", value_parser = growth_rule)]
+    growth: Vec<GrowthRule>,
+    /// Report roots farther than this from the host's skin [default: 2% of the host's longest side]
+    #[arg(long, value_name = "METRES", value_parser = positive)]
+    max_gap: Option<f64>,
+
+    /// The node that the plants grow on [default: host]
+    #[arg(long, value_name = "NODE", help_heading = "Levels")]
+    host: Option<String>,
+    /// Leave out these nodes and all below them
+    #[arg(long, value_name = "PATTERN", help_heading = "Levels")]
+    ignore: Vec<String>,
+    /// Make one plant of each of these nodes and all below it
+    #[arg(long, value_name = "PATTERN", help_heading = "Levels")]
+    group: Vec<String>,
+
+    /// The mesh of rows that name none: a name, or a glTF file beside the table
+    #[arg(long, value_name = "NAME", help_heading = "Tables")]
+    mesh: Option<String>,
+    /// The glTF file that holds the table's meshes and host
+    #[arg(long, value_name = "FILE", help_heading = "Tables")]
+    level: Option<PathBuf>,
+    /// The table's axes
+    #[arg(long, default_value = "unreal", ignore_case = true, help_heading = "Tables")]
+    axes: AxesName,
+    /// m, cm, mm, ft, in, or a length in metres [default: cm for Unreal's axes, else m]
+    #[arg(long, value_parser = unit, help_heading = "Tables")]
+    units: Option<f64>,
+    /// The decimal mark, for numbers such as 1,250 [default: as the other numbers show]
+    #[arg(long, ignore_case = true, help_heading = "Tables")]
+    decimal: Option<DecimalMark>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum AxesName {
+    /// Z up, left-handed
+    Unreal,
+    /// Y up, right-handed: glTF and Houdini
+    #[value(aliases = ["gltf", "houdini"])]
+    YUp,
+    /// Z up, right-handed: Blender
+    #[value(alias = "blender")]
+    ZUp,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum DecimalMark {
+    Point,
+    Comma,
+}
+
+impl Input {
+    pub fn options(&self) -> Options {
+        let mut options = Options::default();
+        options.kinds.clone_from(&self.kind);
+        options.growth.clone_from(&self.growth);
+        options.max_gap = self.max_gap.map(|gap| gap as f32);
+        options.host.clone_from(&self.host);
+        options.ignore.clone_from(&self.ignore);
+        options.group.clone_from(&self.group);
+        options.mesh.clone_from(&self.mesh);
+        options.level.clone_from(&self.level);
+        options.axes = match self.axes {
+            AxesName::Unreal => Axes::Unreal,
+            AxesName::YUp => Axes::YUp,
+            AxesName::ZUp => Axes::ZUp,
+        };
+        options.metres_per_unit = self.units;
+        options.decimal_comma = self.decimal.map(|mark| mark == DecimalMark::Comma);
+        options
+    }
+
+    /// Loads the file, and prints its warnings and each floating plant.
+    pub fn load(&self) -> Result<Imported, Error> {
+        let imported = hemiola_import::load(&self.path, &self.options())?;
+        let mut messages = io::BufWriter::new(io::stderr().lock());
+        for line in imported.floating.iter().map(ToString::to_string).chain(imported.warnings.iter().cloned()) {
+            // A closed standard error is no reason to stop.
+            _ = writeln!(messages, "warning: {}: {line}", self.path.display());
+        }
+        Ok(imported)
+    }
+}
+
+fn positive(text: &str) -> Result<f64, String> {
+    let number = text.trim().parse().ok().filter(|&number: &f64| number > 0.0 && number.is_finite());
+    number.ok_or_else(|| format!("\"{text}\" is not a number above zero"))
+}
+
+fn unit(text: &str) -> Result<f64, String> {
+    let named = hemiola_import::metres_in(text);
+    named.map_or_else(|| positive(text).map_err(|_| "use m, cm, mm, ft, in, or a length in metres".into()), Ok)
+}
+
+fn kind_rule(text: &str) -> Result<KindRule, String> {
+    let (meshes, kind) = text.rsplit_once('=').map_or((None, text), |(meshes, kind)| (Some(meshes.into()), kind));
+    if kind.trim().is_empty() {
+        Err("the kind has no name".into())
+    } else {
+        Ok(KindRule { meshes, kind: kind.trim().into() })
+    }
+}
+
+fn growth_rule(text: &str) -> Result<GrowthRule, String> {
+    let (kinds, rates) = text.rsplit_once('=').unwrap_or(("*", text));
+    let (rate, seconds) = rates.split_once(',').ok_or("give a rate and a time, as in wood=20,15")?;
+    Ok(GrowthRule {
+        kinds: kinds.into(),
+        sprouts_per_second: positive(rate)? as f32,
+        grow_seconds: positive(seconds)? as f32,
+    })
+}

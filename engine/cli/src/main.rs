@@ -1,0 +1,43 @@
+//! `hemiola`, the content tool.
+
+#![forbid(unsafe_code)]
+
+mod input;
+mod output;
+mod preset;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// The Hemiola content tool.
+#[derive(Parser)]
+#[command(name = "hemiola", version)]
+enum Command {
+    /// Build and inspect garden presets
+    #[command(subcommand)]
+    Preset(preset::Command),
+}
+
+type Error = Box<dyn std::error::Error>;
+
+fn main() -> ExitCode {
+    let mut out = io::BufWriter::new(io::stdout().lock());
+    let outcome = match Command::parse() {
+        Command::Preset(command) => command.run(&mut out),
+    };
+    match outcome.and_then(|()| Ok(out.flush()?)) {
+        Ok(()) => ExitCode::SUCCESS,
+        // Whoever reads the results, such as `head`, has all that they want.
+        Err(error)
+            if error.downcast_ref().is_some_and(|error: &io::Error| error.kind() == io::ErrorKind::BrokenPipe) =>
+        {
+            ExitCode::SUCCESS
+        }
+        Err(error) => {
+            _ = writeln!(io::stderr(), "error: {error}");
+            ExitCode::FAILURE
+        }
+    }
+}

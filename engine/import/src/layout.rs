@@ -1,0 +1,221 @@
+//! The list of meshes and transforms that levels and tables both come down to, and its step to a preset.
+
+use std::collections::{BTreeMap, HashMap};
+use std::fmt;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use glam::{DQuat, DVec3, Quat, Vec4};
+use hemiola_foliage::{Host, MAX_KINDS, MAX_PLANTS, MAX_SPECIES, Mesh, Preset, Transform};
+
+use crate::error::{Result, listed, one_line, quoted};
+use crate::names::{base_name, matches};
+use crate::reading::Reading;
+
+/// By default a root may be this share of the host's longest side from its skin.
+const GAP_SHARE: f32 = 0.02;
+const DEFAULT_SPROUT_SECONDS: f32 = 60.0;
+const DEFAULT_GROW_SECONDS: f32 = 10.0;
+
+/// A plant whose root is not on the host, as happens when the host's mesh changes under a layout.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Floating {
+    /// Where it is in the input: a node, an instance or a row.
+    pub place: String,
+    /// The name of its mesh.
+    pub mesh: String,
+    /// Metres from the skin; negative if it is inside the host.
+    pub gap: f32,
+}
+
+impl fmt::Display for Floating {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let (verb, side) = if self.gap < 0.0 { ("is buried", "inside") } else { ("floats", "off") };
+        write!(formatter, "{} ({}) {verb} {:.2} m {side} the host", self.place, self.mesh, self.gap.abs())
+    }
+}
+
+/// The level that meshes and a host came from.
+#[derive(Clone, Debug)]
+pub(crate) struct LevelLink {
+    pub path: PathBuf,
+    pub host: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Place {
+    Row(u32),
+    /// An index into [`Layout::node_labels`], and the instance.
+    Node(u32, Option<u32>),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Placement {
+    pub transform: Transform,
+    /// An index into [`Layout::meshes`].
+    pub mesh: u16,
+    /// An index into [`Layout::kinds`].
+    pub kind: Option<u16>,
+    pub place: Place,
+}
+
+/// Names numbered in order of first use. Letter case does not tell two apart.
+#[derive(Debug, Default)]
+pub(crate) struct NameList {
+    pub names: Vec<String>,
+    numbers: HashMap<String, u16>,
+}
+
+impl NameList {
+    pub fn number(&mut self, name: &str, what: &str) -> Result<u16> {
+        if let Some(&number) = self.numbers.get(name) {
+            return Ok(number);
+        }
+        let number = *self.numbers.entry(name.to_lowercase()).or_insert(self.names.len() as u16);
+        if number as usize == self.names.len() {
+            self.names.push(name.to_owned());
+        }
+        if self.names.len() > MAX_SPECIES {
+            return Err(format!("there are more than {MAX_SPECIES} different {what}"));
+        }
+        self.numbers.insert(name.to_owned(), number);
+        Ok(number)
+    }
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Layout {
+    pub host: Option<Arc<Host>>,
+    pub meshes: Vec<Mesh>,
+    pub kinds: NameList,
+    pub placements: Vec<Placement>,
+    pub node_labels: Vec<String>,
+    pub level: Option<LevelLink>,
+}
+
+/// Narrows a placement to `f32`. Zero loses its sign, so that equal layouts have equal bytes.
+pub(crate) fn narrow(translation: DVec3, rotation: DQuat, scale: DVec3) -> Transform {
+    let rotation = Quat::from_vec4(Vec4::from(rotation.as_quat()) + 0.0);
+    Transform { translation: translation.as_vec3() + 0.0, rotation, scale: scale.as_vec3() + 0.0 }
+}
+
+pub(crate) fn check_plant_count(count: usize) -> Result<()> {
+    if count > MAX_PLANTS {
+        Err(format!("there are more than {MAX_PLANTS} plants, which is the limit"))
+    } else {
+        Ok(())
+    }
+}
+
+impl Layout {
+    pub fn place(&mut self, placement: Placement) -> Result<()> {
+        check_plant_count(self.placements.len() + 1)?;
+        placement.transform.check_placement()?;
+        self.placements.push(placement);
+        Ok(())
+    }
+
+    /// Meshes and kinds go in order of name, so that the order of rows or nodes does not show in the preset.
+    pub fn build(mut self, name: &str, reading: &mut Reading) -> Result<(Preset, Vec<Floating>)> {
+        let counts = self.resolve_kinds(reading)?;
+        let floating = self.floating(reading);
+        let mut builder = Preset::builder(name);
+        if let Some(host) = self.host {
+            builder.host(host);
+        }
+
+        let rules = &reading.options.growth;
+        let mut kinds = vec![None; self.kinds.names.len()];
+        for (name, &(number, count)) in &counts {
+            let (rate, seconds) = match rules.iter().rfind(|rule| matches(&rule.kinds, name)) {
+                Some(rule) => (rule.sprouts_per_second, rule.grow_seconds),
+                None => (count as f32 / DEFAULT_SPROUT_SECONDS, DEFAULT_GROW_SECONDS),
+            };
+            kinds[number] = Some(builder.kind(name, rate, seconds));
+        }
+        for rule in rules.iter().filter(|rule| !counts.keys().any(|name| matches(&rule.kinds, name))) {
+            reading.warn(format!("--growth {} matches no kind", quoted(&rule.kinds)));
+        }
+
+        let mut used = vec![false; self.meshes.len()];
+        self.placements.iter().for_each(|placement| used[placement.mesh as usize] = true);
+        let mut meshes: Vec<_> = self.meshes.into_iter().enumerate().filter(|&(number, _)| used[number]).collect();
+        meshes.sort_by(|a, b| a.1.name.cmp(&b.1.name));
+        let mut species = vec![None; used.len()];
+        meshes.into_iter().for_each(|(number, mesh)| species[number] = Some(builder.species(mesh)));
+
+        for Placement { transform, mesh, kind, .. } in self.placements {
+            let ids = species[mesh as usize].zip(kind.and_then(|kind| kinds[kind as usize]));
+            let (species, kind) = ids.expect("every mesh and kind in use was added above");
+            builder.plant(species, kind, transform);
+        }
+        Ok((builder.build().map_err(|error| error.to_string())?, floating))
+    }
+
+    /// Gives every placement a kind. Returns the number and the count of plants of each kind in use.
+    fn resolve_kinds(&mut self, reading: &mut Reading) -> Result<BTreeMap<String, (usize, usize)>> {
+        let rules = &reading.options.kinds;
+        let fits = |pattern: &str, mesh: &Mesh| matches(pattern, &mesh.name) || matches(pattern, base_name(&mesh.name));
+        let mut patterns = rules.iter().filter_map(|rule| rule.meshes.as_deref());
+        if let Some(pattern) = patterns.find(|pattern| !self.meshes.iter().any(|mesh| fits(pattern, mesh))) {
+            reading.warn(format!("--kind {} matches no mesh", quoted(pattern)));
+        }
+        let fallback = rules.iter().rfind(|rule| rule.meshes.is_none()).map(|rule| &rule.kind[..]);
+        let forced = |mesh| rules.iter().rfind(|rule| rule.meshes.as_ref().is_some_and(|pattern| fits(pattern, mesh)));
+        let forced: Vec<Option<&str>> = self.meshes.iter().map(|mesh| Some(&forced(mesh)?.kind[..])).collect();
+
+        let mut counts = vec![0; MAX_SPECIES];
+        for placement in &mut self.placements {
+            let mesh = placement.mesh as usize;
+            let kind = match (forced[mesh], placement.kind) {
+                (None, Some(kind)) => kind,
+                (name, _) => {
+                    self.kinds.number(name.or(fallback).unwrap_or(base_name(&self.meshes[mesh].name)), "kinds")?
+                }
+            };
+            placement.kind = Some(kind);
+            counts[kind as usize] += 1;
+        }
+        let kinds = self.kinds.names.iter().cloned().zip(counts.into_iter().enumerate());
+        let kinds: BTreeMap<_, _> = kinds.filter(|(_, (_, count))| *count > 0).collect();
+        if kinds.len() > MAX_KINDS {
+            let (count, names) = (kinds.len(), listed(kinds.keys().map(String::as_str)));
+            return Err(format!(
+                "it has {count} resource kinds ({names}), and the limit is {MAX_KINDS}; merge some with --kind"
+            ));
+        }
+        Ok(kinds)
+    }
+
+    fn floating(&self, reading: &mut Reading) -> Vec<Floating> {
+        let Some(host) = &self.host else { return Vec::new() };
+        let max_gap = reading.options.max_gap.unwrap_or(host.bounds().size().max_element() * GAP_SHARE);
+        let check = |placement: &Placement| {
+            let anchor = host.nearest(placement.transform.translation);
+            let offset = placement.transform.translation - anchor.point;
+            (offset.length() > max_gap).then(|| Floating {
+                place: one_line(&self.describe(placement.place)),
+                mesh: one_line(&self.meshes[placement.mesh as usize].name),
+                gap: if offset.dot(anchor.normal) < 0.0 { -offset.length() } else { offset.length() },
+            })
+        };
+        let floating: Vec<Floating> = self.placements.iter().filter_map(check).collect();
+        if let Some(first) = floating.first() {
+            let (count, all) = (floating.len(), self.placements.len());
+            reading.warn(format!(
+                "{count} of {all} plants are more than {max_gap:.2} m (--max-gap) from the host's skin; the first is {}",
+                first.place
+            ));
+        }
+        floating
+    }
+
+    pub fn describe(&self, place: Place) -> String {
+        match place {
+            Place::Row(row) => format!("row {row}"),
+            Place::Node(node, None) => self.node_labels[node as usize].clone(),
+            Place::Node(node, Some(instance)) => format!("{}, instance {instance}", self.node_labels[node as usize]),
+        }
+    }
+}

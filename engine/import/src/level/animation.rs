@@ -1,0 +1,82 @@
+//! glTF animations as clips of linear keys.
+
+use glam::{Quat, Vec3, Vec4};
+use gltf_json::animation::{Animation, Interpolation, Property, Sampler};
+use gltf_json::validation::Checked::Valid;
+use gltf_json::{Index, Node};
+use hemiola_foliage::{Clip, Keys, Track};
+
+use super::document::{Document, follow};
+use crate::error::{Locate, Result, quoted};
+
+/// A cubic span becomes this many straight ones.
+const CUBIC_STEPS: u8 = 4;
+
+/// The animations that move any joint.
+pub(super) fn read_clips(document: &Document, joint_of: impl Fn(Index<Node>) -> Option<u16>) -> Result<Vec<Clip>> {
+    let mut clips = Vec::new();
+    for (number, animation) in document.root.animations.iter().enumerate() {
+        let name = animation.name.clone().unwrap_or_else(|| format!("clip {number}"));
+        let tracks = read_tracks(document, animation, &joint_of).at(|| format!("animation {}", quoted(&name)))?;
+        let ends = tracks.iter().flat_map(|track| {
+            [
+                track.translation.last().map(|key| key.0),
+                track.rotation.last().map(|key| key.0),
+                track.scale.last().map(|key| key.0),
+            ]
+        });
+        if let Some(seconds) = ends.flatten().reduce(f32::max) {
+            clips.push(Clip { name, seconds, tracks });
+        }
+    }
+    Ok(clips)
+}
+
+fn read_tracks(
+    document: &Document,
+    animation: &Animation,
+    joint_of: impl Fn(Index<Node>) -> Option<u16>,
+) -> Result<Vec<Track>> {
+    let mut tracks = Vec::new();
+    for channel in &animation.channels {
+        let Some(joint) = joint_of(channel.target.node).map(usize::from) else { continue };
+        tracks.resize(tracks.len().max(joint + 1), Track::default());
+        let sampler = follow(&animation.samplers, channel.sampler, "sampler")?;
+        let rotation = |parts| Quat::from_vec4(Vec4::from(parts).normalize_or(Vec4::W));
+        match channel.target.path {
+            Valid(Property::Translation) => tracks[joint].translation = read_keys(document, sampler, Vec3::from)?,
+            Valid(Property::Rotation) => tracks[joint].rotation = read_keys(document, sampler, rotation)?,
+            Valid(Property::Scale) => tracks[joint].scale = read_keys(document, sampler, Vec3::from)?,
+            _ => {}
+        }
+    }
+    Ok(tracks)
+}
+
+fn read_keys<const N: usize, T>(document: &Document, sampler: &Sampler, convert: fn([f32; N]) -> T) -> Result<Keys<T>> {
+    let (times, values) = (document.read::<1>(sampler.input)?, document.read::<N>(sampler.output)?);
+    // A cubic key is an incoming tangent, a value and an outgoing tangent.
+    let cubic = sampler.interpolation == Valid(Interpolation::CubicSpline);
+    let (stride, offset) = if cubic { (3, 1) } else { (1, 0) };
+    if values.len() != times.len() * stride {
+        return Err(format!("a sampler has {} times but {} values", times.len(), values.len()));
+    }
+    let mut keys = Vec::with_capacity(times.len());
+    for (key, &[start]) in times.iter().enumerate() {
+        let from = values[key * stride + offset];
+        keys.push((start, convert(from)));
+        let Some(&[end]) = times.get(key + 1) else { break };
+        if cubic {
+            let [leaving, arriving, to] = [2, 3, 4].map(|later| values[key * 3 + later]);
+            for t in (1..CUBIC_STEPS).map(|step| f32::from(step) / f32::from(CUBIC_STEPS)) {
+                let (eased, bulge) = (t * t * (3.0 - 2.0 * t), (end - start) * t * (1.0 - t));
+                let part =
+                    |i: usize| from[i] + (to[i] - from[i]) * eased + bulge * (leaving[i] * (1.0 - t) - arriving[i] * t);
+                keys.push((start + (end - start) * t, convert(std::array::from_fn(part))));
+            }
+        } else if sampler.interpolation == Valid(Interpolation::Step) {
+            keys.push((end, convert(from)));
+        }
+    }
+    Ok(keys)
+}

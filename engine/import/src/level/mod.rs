@@ -1,0 +1,100 @@
+//! From a glTF file to a layout.
+
+mod accessor;
+mod animation;
+mod document;
+mod geometry;
+mod host;
+mod instances;
+mod material;
+mod plants;
+mod roles;
+mod species;
+mod tree;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use hemiola_foliage::Mesh;
+
+use self::document::Document;
+use self::geometry::Geometry;
+use self::instances::push_pieces;
+use self::roles::{Role, Roles};
+use self::species::Species;
+use self::tree::Tree;
+use crate::error::{Locate, Result, listed};
+use crate::layout::{Layout, LevelLink};
+use crate::names::has_extension;
+use crate::reading::Reading;
+
+const SCATTER_ADVICE: &str = "if Blender's geometry nodes scatter plants, use Object > Apply > Make Instances Real \
+                              before exporting (or, in Blender 4, export with Geometry Nodes Instances on)";
+
+pub(crate) fn is_level(path: &Path, bytes: &[u8]) -> bool {
+    bytes.starts_with(b"glTF") || has_extension(path, &["gltf", "glb"])
+}
+
+/// A layout, which a table may use for its meshes and host even if it has no plants.
+pub(crate) struct Level {
+    pub layout: Layout,
+    why_no_plants: String,
+}
+
+impl Level {
+    pub fn require_plants(self) -> Result<Layout> {
+        if self.layout.placements.is_empty() {
+            Err(format!("it has no plants: {}", self.why_no_plants))
+        } else {
+            Ok(self.layout)
+        }
+    }
+}
+
+pub(crate) fn read(path: &Path, bytes: Vec<u8>, host: Option<&str>, reading: &mut Reading) -> Result<Level> {
+    let document = Document::open(path, bytes, reading)?;
+    let tree = Tree::new(&document.root)?;
+    let link = LevelLink { path: path.to_owned(), host: host.map(str::to_owned) };
+    let mut layout = Layout { level: Some(link), ..Layout::default() };
+    let roles = Roles::assign(&document.root, &tree, host, &mut layout.kinds, reading)?;
+    let mut geometry = Geometry::new(&document);
+
+    let parts: Vec<usize> = roles.places(Role::Host).collect();
+    if let Some(place) = roles.host {
+        let host = host::read_host(&document, &tree, (place, &parts), &mut geometry, reading);
+        layout.host = Some(Arc::new(host.at(|| format!("the host, {}", tree.entries[place].label()))?));
+    }
+    let layout = plants::place_all(&document, &tree, &roles, geometry, layout, reading)?;
+    Ok(Level { layout, why_no_plants: why_no_plants(&tree, &roles, &parts) })
+}
+
+/// Everything in a glTF file as one mesh.
+pub(crate) fn read_as_mesh(path: &Path, reading: &mut Reading) -> Result<Mesh> {
+    let document = Document::open(path, reading.file(path)?, reading)?;
+    let (tree, mut species) = (Tree::new(&document.root)?, Species::default());
+    let mut pieces = Vec::new();
+    for entry in tree.entries.iter().filter(|entry| entry.in_scene) {
+        push_pieces(&document, entry, entry.world, &mut pieces)?;
+    }
+    let name = path.file_stem().unwrap_or_default().to_string_lossy();
+    species.number(&name, &pieces, &mut Geometry::new(&document), reading)?;
+    species.meshes.pop().ok_or_else(|| "it has no triangles".into())
+}
+
+fn why_no_plants(tree: &Tree, roles: &Roles, host_parts: &[usize]) -> String {
+    let has_mesh = |place: &usize| tree.entries[*place].node.mesh.is_some();
+    if roles.places(Role::Ignored).any(|place| has_mesh(&place)) {
+        return "its other meshes are ignored (--ignore, or an `ignore` property) or are not in its default scene"
+            .into();
+    }
+    let rigid = host_parts.iter().filter(|&&part| Some(part) != roles.host && tree.entries[part].node.skin.is_none());
+    let parented = listed(rigid.map(|&part| tree.entries[part].name()));
+    let mut reason = format!("{SCATTER_ADVICE}; and check that the export's Include > Limit to options leave them in");
+    if !parented.is_empty() {
+        reason = format!(
+            "{parented} count as parts of the host, since they are below it; if they are plants, \
+             unparent them or give them a `resource` property. Otherwise, {reason}"
+        );
+    }
+    reason
+}

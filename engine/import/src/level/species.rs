@@ -1,0 +1,82 @@
+//! The distinct meshes of a level's plants.
+
+use std::collections::{HashMap, HashSet};
+
+use glam::{DAffine3, Mat4};
+use gltf_json::Index;
+use hemiola_foliage::{MAX_SPECIES, Mesh};
+
+use super::geometry::Geometry;
+use super::host::to_mat4;
+use crate::error::Result;
+use crate::names::base_name;
+use crate::reading::Reading;
+
+/// A glTF mesh, and where it lies within a plant.
+pub(super) type Piece = (Index<gltf_json::Mesh>, DAffine3);
+
+/// A piece with its matrix rounded, so that copies of a group have equal keys.
+type PieceKey = (usize, [i64; 12]);
+
+#[derive(Default)]
+pub(super) struct Species {
+    pub meshes: Vec<Mesh>,
+    /// `None` for pieces without a triangle.
+    known: HashMap<Vec<PieceKey>, Option<u16>>,
+    /// In lower case.
+    names: HashSet<String>,
+}
+
+impl Species {
+    /// The number of the mesh that these pieces make. Equal copies, such as Blender's `Oak` and `Oak.001`, share one.
+    pub fn number(
+        &mut self,
+        name: &str,
+        pieces: &[Piece],
+        geometry: &mut Geometry,
+        reading: &mut Reading,
+    ) -> Result<Option<u16>> {
+        let key = pieces
+            .iter()
+            .map(|(mesh, matrix)| (mesh.value(), matrix.to_cols_array().map(|v| (v * 1e4).round() as i64)));
+        let key: Vec<PieceKey> = key.collect();
+        if let Some(&known) = self.known.get(&key) {
+            return Ok(known);
+        }
+        let mut mesh = Mesh::default();
+        for &(source, matrix) in pieces {
+            let piece = geometry.mesh(source, reading)?;
+            if pieces.len() == 1 && to_mat4(matrix) == Mat4::IDENTITY {
+                mesh = Mesh::clone(&piece);
+            } else {
+                geometry.append(&mut mesh, &piece, to_mat4(matrix))?;
+            }
+        }
+        mesh.skins = Vec::new();
+        let number = if mesh.indices.is_empty() { None } else { Some(self.add(name, mesh)?) };
+        self.known.insert(key, number);
+        Ok(number)
+    }
+
+    fn add(&mut self, name: &str, mut mesh: Mesh) -> Result<u16> {
+        let base = base_name(name);
+        for (number, known) in self.meshes.iter().enumerate().filter(|(_, known)| base_name(&known.name) == base) {
+            mesh.name.clone_from(&known.name);
+            if *known == mesh {
+                return Ok(number as u16);
+            }
+        }
+        if self.meshes.len() == MAX_SPECIES {
+            return Err(format!("there are more than {MAX_SPECIES} different plant meshes, which is the limit"));
+        }
+        // A table finds a mesh by name, so each needs its own.
+        mesh.name = name.to_owned();
+        let mut copies = 0;
+        while !self.names.insert(mesh.name.to_lowercase()) {
+            copies += 1;
+            mesh.name = format!("{base}.{copies:03}");
+        }
+        self.meshes.push(mesh);
+        Ok(self.meshes.len() as u16 - 1)
+    }
+}

@@ -1,0 +1,95 @@
+//! glTF levels and data tables in, garden presets out.
+//!
+//! A level becomes a list of meshes and transforms, which a table also is, and that list becomes a
+//! [`Preset`]. [`load`] does whichever steps a file needs.
+//!
+//! ```
+//! use hemiola_import::{Options, load};
+//!
+//! # let folder = tempfile::tempdir()?;
+//! let path = folder.path().join("garden.csv");
+//! std::fs::write(&path, "Mesh,Resource,X,Y,Z\nOak,Wood,120,-40,310\nFern,Fiber,0,0,330\n")?;
+//!
+//! let garden = load(&path, &Options::default())?.preset;
+//! let oak = garden.plant_numbered(garden.kind_named("Wood").unwrap(), 0).unwrap();
+//! // Unreal's centimetres with Z up have become metres with Y up.
+//! assert_eq!(garden.plants()[oak.0 as usize].transform.translation.to_array(), [1.2, 3.1, -0.4]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+#![forbid(unsafe_code)]
+
+mod error;
+mod layout;
+mod level;
+mod names;
+mod options;
+mod reading;
+mod stand_in;
+mod table;
+
+use std::path::{Path, PathBuf};
+
+use hemiola_foliage::{FormatError, Preset};
+
+pub use crate::error::ImportError;
+pub use crate::layout::Floating;
+use crate::layout::{Layout, LevelLink};
+pub use crate::options::{Axes, GrowthRule, KindRule, Options, metres_in};
+use crate::reading::Reading;
+
+/// A preset, and what was learnt while reading it.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Imported {
+    /// It is named after the file.
+    pub preset: Preset,
+    /// What may not be as the designer meant, one line each.
+    pub warnings: Vec<String>,
+    /// Each plant whose root is off the host's skin. One of the warnings sums them up.
+    pub floating: Vec<Floating>,
+    /// Every file that was read or looked for, to watch for changes.
+    pub sources: Vec<PathBuf>,
+    level: Option<LevelLink>,
+}
+
+impl Imported {
+    /// The plants as a CSV table in the axes and units of `options`, to be saved at `destination`.
+    ///
+    /// The table names the level that its meshes and host come from, so loading it gives the same preset again.
+    pub fn to_table(&self, destination: &Path, options: &Options) -> Vec<u8> {
+        table::write(&self.preset, self.level.as_ref(), destination, options)
+    }
+}
+
+/// Reads a preset file, a `.gltf` or `.glb` level, or a CSV or JSON table. The options do not affect a preset file.
+pub fn load(path: impl AsRef<Path>, options: &Options) -> Result<Imported, ImportError> {
+    let path = path.as_ref();
+    let mut reading = Reading::new(options);
+    match read(path, &mut reading) {
+        Ok((preset, floating, level)) => {
+            Ok(Imported { preset, floating, level, warnings: reading.warnings, sources: reading.sources })
+        }
+        Err(cause) => Err(ImportError::new(path, &cause, reading.sources)),
+    }
+}
+
+fn read(path: &Path, reading: &mut Reading) -> error::Result<(Preset, Vec<Floating>, Option<LevelLink>)> {
+    let name = path.file_stem().unwrap_or_default().to_string_lossy();
+    let bytes = reading.file(path)?;
+    if bytes.is_empty() {
+        return Err("the file is empty".into());
+    }
+    match Preset::from_bytes(name.clone(), &bytes) {
+        Err(FormatError::WrongFormat(_)) if !names::has_extension(path, &["preset"]) => {}
+        outcome => return Ok((outcome.map_err(|error| error.to_string())?, Vec::new(), None)),
+    }
+    let mut layout: Layout = if level::is_level(path, &bytes) {
+        level::read(path, bytes, reading.options.host.as_deref(), reading)?.require_plants()?
+    } else {
+        table::read(path, bytes, reading)?
+    };
+    let level = layout.level.take();
+    let (preset, floating) = layout.build(&name, reading)?;
+    Ok((preset, floating, level))
+}

@@ -1,0 +1,43 @@
+//! A preset's plants as CSV.
+
+use std::path::{Component, Path, PathBuf};
+
+use hemiola_foliage::Preset;
+
+use super::axes::Space;
+use crate::Options;
+use crate::layout::LevelLink;
+
+const HEADER: [&str; 12] = ["Mesh", "Resource", "X", "Y", "Z", "Qx", "Qy", "Qz", "Qw", "Scale X", "Scale Y", "Scale Z"];
+
+pub(crate) fn write(preset: &Preset, level: Option<&LevelLink>, destination: &Path, options: &Options) -> Vec<u8> {
+    let mut links = Vec::new();
+    links.extend(level.map(|level| ("Level File", relative(&level.path, destination))));
+    links.extend(level.and_then(|level| Some(("Host Node", level.host.clone()?))));
+
+    let space = Space::new(options);
+    let header = HEADER.into_iter().chain(links.iter().map(|link| link.0)).map(String::from).collect::<Vec<_>>();
+    let rows = preset.plants().iter().map(|plant| {
+        let names = [&preset.species()[plant.species.0 as usize].name, &preset.kinds()[plant.kind.0 as usize].name];
+        let cells = names.into_iter().cloned().chain(space.numbers(plant.transform));
+        cells.chain(links.iter().map(|link| link.1.clone())).collect()
+    });
+    // Without the byte order mark, spreadsheets take accents for another encoding.
+    let mut writer = csv::Writer::from_writer("\u{feff}".as_bytes().to_vec());
+    for record in [header].into_iter().chain(rows) {
+        writer.write_record(record).expect("a vector grows, and the rows are of one length");
+    }
+    writer.into_inner().expect("a vector grows")
+}
+
+/// The way to `target` from the folder of `file`, so that the two can move together.
+fn relative(target: &Path, file: &Path) -> String {
+    let resolve =
+        |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).unwrap_or_else(|_| path.to_owned());
+    let folder = file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let (target, folder) = (resolve(target), resolve(folder));
+    let shared = target.components().zip(folder.components()).take_while(|(a, b)| a == b).count();
+    let up = folder.components().skip(shared).map(|_| Component::ParentDir);
+    let path: PathBuf = up.chain(target.components().skip(shared)).collect();
+    path.to_string_lossy().replace('\\', "/")
+}
