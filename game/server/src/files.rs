@@ -58,7 +58,8 @@ pub fn key(path: &Path) -> Result<Key, String> {
 
 pub fn preset(path: &Path) -> Result<Arc<Preset>, String> {
     let bytes = fs::read(path).map_err(|error| cannot("read", path, error))?;
-    Preset::from_bytes(&bytes).map(Arc::new).map_err(|error| cannot("use the preset", path, error))
+    let name = path.file_stem().unwrap_or_default().to_string_lossy();
+    Preset::from_bytes(name, &bytes).map(Arc::new).map_err(|error| cannot("use the preset", path, error))
 }
 
 pub fn cannot(action: &str, path: &Path, cause: impl std::fmt::Display) -> String {
