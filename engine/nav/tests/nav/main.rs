@@ -1,0 +1,109 @@
+//! Grids and searches, through the public API.
+
+mod peer;
+
+use glam::{Vec2, vec2};
+use hemiola_jobs::Jobs;
+use hemiola_nav::movingai::{parse_map, parse_scenarios};
+use hemiola_nav::{Cell, Costs, Grid, NoPath, Search, Shape};
+
+#[test]
+fn searches_and_regions_agree_with_another_implementation() {
+    let mut random = fastrand::Rng::with_seed(5);
+    let mut outcomes = [0; 2];
+    for round in 0..200 {
+        let grid = peer::rubble(&mut random, 45, 0.35);
+        let mut costs = Costs::new(&grid);
+        for _ in 0..round % 2 * 900 {
+            costs.set(peer::open_cell(&mut random, &grid), random.f32() * 9.0);
+        }
+        let [from, to] = [(); 2].map(|()| peer::open_cell(&mut random, &grid));
+        let expected = peer::cheapest(&grid, Some(&costs), from, to);
+        assert_eq!(grid.reachable(from).contains(to), expected.is_some());
+        outcomes[usize::from(expected.is_some())] += 1;
+        for search in [Search::new(from, to), Search::nearest(from, move |cell| cell == to)] {
+            match (search.costs(&costs).run(&grid), expected) {
+                (Ok(path), Some(cost)) => {
+                    assert!((path.cost() - cost).abs() < 1e-3, "{} against {cost}", path.cost());
+                    assert!(path.is_open(&grid));
+                    assert_eq!((path.cells()[0], path.cells().last()), (from, Some(&to)));
+                }
+                (found, expected) => assert_eq!((found, expected), (Err(NoPath::Unreachable), None)),
+            }
+        }
+    }
+    assert!(outcomes.iter().all(|&count| count > 20), "{outcomes:?}");
+}
+
+#[test]
+fn paths_follow_overlapping_obstacles_and_a_background_search_keeps_its_snapshot() {
+    let mut grid = Grid::new(vec2(-20.0, -20.0), 0.5, 80, 80).unwrap();
+    let search = Search::new(grid.cell_at(vec2(-15.0, 0.0)).unwrap(), grid.cell_at(vec2(15.0, 0.0)).unwrap());
+    let jobs = Jobs::new(0);
+    let pending = search.spawn(&grid, &jobs);
+    let (wall, rock) = (Shape::rectangle(Vec2::ZERO, vec2(0.01, 40.0), 0.5), Shape::circle(Vec2::ZERO, 3.0));
+    grid.add_obstacle(&wall);
+    grid.add_obstacle(&rock);
+    let straight = pending.wait().unwrap().unwrap();
+    assert_eq!(straight.length(), 30.0);
+    assert!(!straight.is_open(&grid));
+    assert_eq!(search.run(&grid), Err(NoPath::Unreachable), "a thin slanted wall leaks");
+    assert_eq!(search.clone().limit(10).run(&grid), Err(NoPath::GaveUp));
+
+    grid.remove_obstacle(&wall);
+    let around = search.run(&grid).unwrap();
+    assert!(around.cells().iter().all(|&cell| rock.distance(grid.center(cell)) > 0.0));
+    let beside = grid.center(grid.nearest_open(vec2(1.0, 0.0), 5.0).unwrap());
+    assert!((3.0..4.0).contains(&beside.x), "{beside}");
+    grid.remove_obstacle(&rock);
+    assert_eq!(grid.reachable(Cell::new(0, 0)).cells().count(), 6400);
+}
+
+#[test]
+fn a_shape_pushes_points_to_its_edge() {
+    let shape = Shape::rectangle(vec2(3.0, 1.0), vec2(4.0, 1.0), 0.7).grown(0.4);
+    assert!(shape.distance(vec2(3.0 + 3.9 * 0.7f32.cos(), 1.0 - 3.9 * 0.7f32.sin())) < 0.0);
+    let mut random = fastrand::Rng::with_seed(2);
+    for _ in 0..1000 {
+        let point = vec2(random.f32(), random.f32()) * 10.0 - 3.0;
+        assert!((shape.distance(shape.push_out(point)) - shape.distance(point).max(0.0)).abs() < 1e-4);
+    }
+}
+
+#[test]
+fn a_line_does_not_squeeze_between_corners() {
+    let grid = parse_map("type octile\nheight 3\nwidth 4\nmap\n.@..\n@...\n....\n").unwrap();
+    assert!(!grid.is_line_open(Cell::new(0, 0), Cell::new(2, 2)));
+    assert!(grid.is_line_open(Cell::new(3, 0), Cell::new(1, 2)));
+    assert!(!grid.is_line_open(Cell::new(3, 0), Cell::new(0, 1)));
+    assert!(!grid.is_line_open(Cell::new(3, 0), Cell::new(9, 0)));
+}
+
+#[test]
+fn bad_benchmark_files_name_the_line() {
+    let map = "type octile\r\nheight 2\r\nwidth 2\r\nmap\r\n..\r\n.T\r\n";
+    assert_eq!(parse_map(&map.replace(".T", ".?")).unwrap_err().line, 6);
+    assert_eq!(parse_map(&map.replace("height 2", "height 3")).unwrap_err().cause, "the map has 2 of 3 rows");
+    assert!(parse_map(&map.replace("width 2", "width 4000000000")).is_err());
+    let grid = parse_map(map).unwrap();
+    let scenarios = parse_scenarios("version 1\n0\tmy map\t2\t2\t0\t1\t1\t0\t2\n", &grid).unwrap();
+    assert_eq!((scenarios[0].from, scenarios[0].to), (Cell::new(0, 1), Cell::new(1, 0)));
+    assert_eq!(parse_scenarios("version 1\n0 m 9 9 0 1 1 0 2\n", &grid).unwrap_err().line, 2);
+}
+
+#[test]
+#[ignore = "needs HEMIOLA_TEST_DATA"]
+fn lengths_match_the_moving_ai_benchmarks() {
+    let folder = std::path::PathBuf::from(std::env::var_os("HEMIOLA_TEST_DATA").unwrap()).join("movingai");
+    let read = |name: String| std::fs::read_to_string(folder.join(name)).unwrap();
+    for name in ["16room_000", "random512-25-0"] {
+        let grid = parse_map(&read(format!("{name}.map"))).unwrap();
+        let scenarios = parse_scenarios(&read(format!("{name}.map.scen")), &grid).unwrap();
+        assert!(scenarios.len() > 1800);
+        // The files are sorted by length, so this is one of each length.
+        for scenario in scenarios.iter().step_by(10) {
+            let length = Search::new(scenario.from, scenario.to).run(&grid).unwrap().length();
+            assert!((length / scenario.length - 1.0).abs() < 1e-5, "{name}:{}: {length}", scenario.line);
+        }
+    }
+}
