@@ -1,0 +1,122 @@
+//! Measures the game against its frame-rate, foliage and memory targets, from the reports of real runs.
+//!
+//! `cargo bench -p groveback` runs them all; `cargo bench -p groveback -- herd` those whose name has `herd` in it.
+//! A miss is printed, not failed: the figures depend on the machine and on what else it is doing.
+
+use std::{env, process::Command};
+
+use serde_json::Value;
+
+const SMALL: &str = "--offscreen --size 640x360";
+
+fn main() {
+    let arguments: Vec<String> = env::args().skip(1).collect();
+    // `cargo test --all-targets` runs this too, unoptimised and without the flag.
+    if !arguments.iter().any(|argument| argument == "--bench") {
+        return;
+    }
+    let groups: [(&str, fn()); 5] = [
+        ("meadow", meadow),
+        ("harvest", harvest),
+        ("herd-ticks", herd_ticks),
+        ("herd-scale", herd_scale),
+        ("herd-plants", herd_plants),
+    ];
+    let filter = arguments.iter().find(|argument| !argument.starts_with('-'));
+    for (name, group) in groups {
+        if filter.is_none_or(|filter| name.contains(filter.as_str())) {
+            println!("\n{name}");
+            group();
+        }
+    }
+}
+
+fn meadow() {
+    // A whole visit, and the run to the next creature.
+    let run = Run::new(&format!("{SMALL} --frames 2400"));
+    at_least("frames within 60 Hz, %", 100.0 * run.get("frames_on_target"), 95.0);
+    figure("plants drawn, median", run.get("foliage/drawn/p50"));
+    figure("quality level at the end", run.get("quality/level"));
+    figure("quality changes", run.get("quality/changes"));
+}
+
+fn harvest() {
+    let run = Run::new(&format!("{SMALL} --scene harvest"));
+    at_least("frames within 60 Hz, %", 100.0 * run.get("frames_on_target"), 95.0);
+    let [staggered, at_once] =
+        ["", "--no-stagger"].map(|flag| Run::new(&format!("{SMALL} --scene harvest --frames 90 {flag}")));
+    at_most("plants to debris in a frame", staggered.get("debris/max_per_frame"), 250.0);
+    at_least("spawned within 30 frames", staggered.get("debris/spawned"), 5000.0);
+    at_most("skipped", staggered.get("debris/skipped"), 0.0);
+    figure("worst spawn_ms", staggered.get("debris/spawn_ms/max"));
+    figure("worst spawn_ms with --no-stagger", at_once.get("debris/spawn_ms/max"));
+}
+
+fn herd_ticks() {
+    let run = Run::new("--headless --scene herd");
+    let naive = Run::new("--headless --scene herd --strategy naive --frames 150");
+    at_least("frames within 60 Hz, %", 100.0 * run.get("frames_on_target"), 99.0);
+    at_most("median sim_ms over naive's", run.get("sim_ms/p50") / naive.get("sim_ms/p50"), 0.25);
+    at_least("animals ticked, fewest", run.get("animals_ticked/min"), 10_000.0);
+    let late = (0..8).map(|set| run.get(&format!("tick_sets/{set}/late_lists"))).fold(0.0, f64::max);
+    at_most("late lists in the worst set, % of frames", 100.0 * late / run.get("frames"), 1.0);
+    at_most("allocations a frame, median", run.get("allocations_per_frame/p50"), 8.0);
+    at_least("heap attributed, %", 100.0 * run.get("memory/attributed"), 90.0);
+}
+
+fn herd_scale() {
+    let [small, large] = [1, 5].map(|scale| Run::new(&format!("--headless --scene herd --frames 600 --scale {scale}")));
+    at_most("median sim_ms, scale 5 over scale 1", large.get("sim_ms/p50") / small.get("sim_ms/p50"), 1.5);
+    at_least("animals ticked at scale 5, fewest", large.get("animals_ticked/min"), 10_000.0);
+    at_most("allocations a frame at scale 5, median", large.get("allocations_per_frame/p50"), 8.0);
+}
+
+fn herd_plants() {
+    let herd = format!("{SMALL} --scene herd --quality medium");
+    let (culled, whole) = (Run::new(&format!("{herd} --frames 60")), Run::new(&format!("{herd} --frames 3 --no-cull")));
+    at_least("speed over --no-cull", whole.get("frame_ms/min") / culled.get("frame_ms/p50"), 10.0);
+    at_least("plants drawn, fewest", culled.get("foliage/drawn/min"), 2000.0);
+    at_most("GPU bytes a plant", culled.get("foliage/gpu_bytes") / culled.get("foliage/plants"), 16.0);
+    at_most("plant draw calls", culled.get("foliage/draw_calls/max"), 64.0);
+}
+
+/// The report of one run of the game.
+struct Run(Value);
+
+impl Run {
+    fn new(flags: &str) -> Self {
+        let path = concat!(env!("CARGO_TARGET_TMPDIR"), "/targets-report.json");
+        let mut game = Command::new(env!("CARGO_BIN_EXE_groveback"));
+        let output = game.args(flags.split_whitespace()).args(["--report", path]).output().expect("the game starts");
+        assert!(output.status.success(), "groveback {flags}: {}", String::from_utf8_lossy(&output.stderr));
+        let run = Self(serde_json::from_slice(&std::fs::read(path).expect("a report")).expect("JSON"));
+        let spread =
+            |name| ["p50", "p99", "max"].map(|rank| format!("{:.2}", run.get(&format!("{name}/{rank}")))).join(" / ");
+        println!(
+            "  groveback {flags}\n    p50 / p99 / max: frame_ms {}, sim_ms {}",
+            spread("frame_ms"),
+            spread("sim_ms")
+        );
+        run
+    }
+
+    fn get(&self, path: &str) -> f64 {
+        self.0.pointer(&format!("/{path}")).and_then(Value::as_f64).unwrap_or_else(|| panic!("no {path} in the report"))
+    }
+}
+
+fn figure(name: &str, value: f64) {
+    row(name, value, "");
+}
+
+fn at_least(name: &str, value: f64, target: f64) {
+    row(name, value, &format!("at least {target}{}", if value >= target { "" } else { "  MISSED" }));
+}
+
+fn at_most(name: &str, value: f64, target: f64) {
+    row(name, value, &format!("at most {target}{}", if value <= target { "" } else { "  MISSED" }));
+}
+
+fn row(name: &str, value: f64, verdict: &str) {
+    println!("  {name:42}{:>10}  {verdict}", (value * 1e3).round() / 1e3);
+}

@@ -1,1 +1,0 @@
-//! Groveback, the sample game of the Hemiola engine.

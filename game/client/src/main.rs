@@ -1,0 +1,115 @@
+//! Groveback, the sample game of the Hemiola engine.
+//!
+//! A frame is [`Session::step`], then [`stage::Stage::draw`], then [`Session::end_frame`]. [`window`] drives those
+//! from a player's input, and [`tour`] from a [`Pilot`]'s.
+
+#![forbid(unsafe_code)]
+
+mod art;
+mod error;
+mod governor;
+mod options;
+mod output;
+mod pacer;
+mod pilot;
+mod preset;
+mod report;
+mod session;
+mod stage;
+mod tour;
+mod ui;
+mod window;
+
+use std::{
+    io::{self, Write},
+    path::Path,
+    process::ExitCode,
+};
+
+use hemiola_render::Gpu;
+use hemiola_trace::{MemoryTag, Recorder, TrackingAllocator};
+
+use crate::{
+    error::Error,
+    options::Options,
+    pilot::Pilot,
+    report::{Ending, Report},
+    session::Session,
+};
+
+#[global_allocator]
+static ALLOCATOR: TrackingAllocator = TrackingAllocator::system();
+
+/// Where the tour's picture goes when there is no display and no `--screenshot`.
+const FALLBACK_PICTURE: &str = "groveback.png";
+
+fn main() -> ExitCode {
+    let (message, status) = match Options::from_command_line().map(|options| run(options, None)) {
+        Ok(Ok(())) => return ExitCode::SUCCESS,
+        Ok(Err(failure)) => (failure.to_string(), 1),
+        Err(usage) => (usage, 2),
+    };
+    eprintln!("error: {message}");
+    ExitCode::from(status)
+}
+
+/// Plays and saves the outputs. Without a pilot, the player has the window and the scripted tour has the other modes.
+fn run(mut options: Options, pilot: Option<&mut dyn Pilot>) -> Result<(), Error> {
+    output::check_all(&options)?;
+    hemiola_trace::set_thread_name("game");
+    let _memory = MemoryTag::new("client").enter();
+    let recorder = options.trace.as_ref().map(|_| Recorder::start().expect("nothing else starts a recorder"));
+    let mut session = Session::new(&options)?;
+    let ending = play(&mut options, &mut session, pilot)?;
+
+    // One output that fails must not cost the others.
+    let report = Report::new(&options, &session, &ending);
+    let mut saves = Vec::new();
+    if let Some((path, picture)) = options.screenshot.as_ref().zip(ending.picture.as_ref()) {
+        saves.push(output::save(path, |out| picture.write_png(out)));
+    }
+    if let Some(path) = &options.report {
+        saves.push(output::save(path, |out| report.write_json(out)));
+    }
+    if let Some((path, recorder)) = options.trace.as_ref().zip(recorder) {
+        saves.push(output::save(path, |out| recorder.write(out)));
+    }
+    // A reader that has left, such as `head`, is no failure.
+    let _ = write!(io::stdout(), "{report}");
+    ending.failure.map_or(Ok(()), Err).and(saves.into_iter().collect())
+}
+
+/// Plays in the mode that was asked for, or else in the best one that this machine has.
+fn play(options: &mut Options, session: &mut Session, mut pilot: Option<&mut dyn Pilot>) -> Result<Ending, Error> {
+    if options.headless {
+        return Ok(tour::headless(options, session, pilot));
+    }
+    if options.offscreen {
+        return tour::offscreen(options, session, pilot, &open_gpu()?);
+    }
+    let no_window = match window::play(options, session, pilot.as_mut().map(|pilot| &mut **pilot as _)) {
+        Ok(ending) => return Ok(ending),
+        Err(Error::Window(cause)) => cause,
+        Err(Error::NoAdapter(_)) => "no adapter can draw to it".to_owned(),
+        Err(other) => return Err(other),
+    };
+    match open_gpu() {
+        Ok(gpu) => {
+            let path = options.screenshot.get_or_insert_with(|| Path::new(FALLBACK_PICTURE).to_owned());
+            output::check(path)?;
+            eprintln!("No window could be opened: {no_window}. To play, start the game on a desktop.");
+            eprintln!("Playing the tour offscreen; its last frame goes to {}.", path.display());
+            tour::offscreen(options, session, pilot, &gpu)
+        }
+        Err(Error::NoAdapter(cause)) if options.screenshot.is_none() => {
+            eprintln!("Simulating the tour without drawing it: {cause}.");
+            Ok(tour::headless(options, session, pilot))
+        }
+        Err(failure) => Err(failure),
+    }
+}
+
+fn open_gpu() -> Result<Gpu, Error> {
+    let _memory = MemoryTag::new("wgpu").enter();
+    Ok(Gpu::headless()?)
+}

@@ -1,0 +1,186 @@
+//! The command line.
+
+use std::{fmt, path::PathBuf, str::FromStr, time::Duration};
+
+use clap::{
+    Parser, ValueEnum,
+    builder::{PossibleValuesParser, TypedValueParser},
+    error::ErrorKind,
+    value_parser,
+};
+use groveback_sim::{Config, Scene, Strategy};
+
+/// The longest side of a picture, in pixels. Every wgpu adapter reaches it.
+const MAX_SIDE: u32 = 8192;
+
+/// Groveback, the sample game of the Hemiola engine.
+///
+/// Opens a window where it can. With no display it plays a scripted tour offscreen and saves a picture; with no
+/// graphics adapter it only simulates the tour.
+#[derive(Debug, Parser)]
+#[command(name = "groveback", version, allow_negative_numbers = true, args_override_self = true)]
+pub struct Options {
+    /// What to play
+    #[arg(long, default_value = "meadow", value_parser = named::<Scene>(Scene::ALL.map(Scene::name)))]
+    pub scene: Scene,
+    /// Multiplies the scene's numbers of animals and creatures
+    #[arg(long, value_name = "F", default_value_t = 1.0)]
+    pub scale: f32,
+    /// How the animals are ticked
+    #[arg(long, default_value = "priority-async", value_parser = named::<Strategy>(Strategy::ALL.map(Strategy::name)))]
+    pub strategy: Strategy,
+    /// Simulate the scripted tour without drawing it
+    #[arg(long, conflicts_with_all = ["offscreen", "screenshot"])]
+    pub headless: bool,
+    /// Draw the scripted tour without a window
+    #[arg(long)]
+    pub offscreen: bool,
+    /// Stop after this many frames [default: the whole tour, or until the window is closed]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..=u64::from(u32::MAX)))]
+    pub frames: Option<u64>,
+    /// Chooses the terrain and where everything starts
+    #[arg(long, value_name = "N", default_value_t = Config::default().seed)]
+    pub seed: u64,
+    /// Threads beside the game thread; 0 runs the whole frame on the game thread
+    #[arg(long, value_name = "N", default_value_t = Config::default().workers)]
+    pub workers: usize,
+    /// Budget by counts, not time: the same state hash for any number of workers
+    #[arg(long)]
+    pub deterministic: bool,
+    /// Size of the picture or window
+    #[arg(long, value_name = "WxH", default_value = "1280x720")]
+    pub size: Size,
+    /// How much to draw; `auto` holds the target frame rate
+    #[arg(long, value_enum, default_value_t = QualityChoice::Auto)]
+    pub quality: QualityChoice,
+    /// Frames a second to aim for
+    #[arg(long, value_name = "N", default_value_t = 60, value_parser = value_parser!(u32).range(1..=1000))]
+    pub target_fps: u32,
+    /// Spawn all of a harvest's debris in one frame, for comparison
+    #[arg(long)]
+    pub no_stagger: bool,
+    /// Draw every plant in full, for comparison
+    #[arg(long)]
+    pub no_cull: bool,
+    /// Save the last frame
+    #[arg(long, value_name = "F.png")]
+    pub screenshot: Option<PathBuf>,
+    /// Save timings and counts
+    #[arg(long, value_name = "F.json")]
+    pub report: Option<PathBuf>,
+    /// Save the zones in Chrome trace format
+    #[arg(long, value_name = "F.json")]
+    pub trace: Option<PathBuf>,
+    /// Grow this preset, glTF level, or CSV or JSON table on every creature, and reload it when it is saved
+    #[arg(long, value_name = "FILE")]
+    pub preset: Option<PathBuf>,
+    /// The node of the level that is the creature [default: host]
+    #[arg(long, value_name = "NODE", requires = "preset")]
+    pub host: Option<String>,
+    /// Join a server, which chooses the scene, scale and seed. The game then keeps real time in every mode
+    #[arg(long, value_name = "ADDR")]
+    pub connect: Option<String>,
+    /// A copy of the server's key file
+    #[arg(long, value_name = "FILE", requires = "connect")]
+    pub key: Option<PathBuf>,
+    /// The name under which the server keeps your pack
+    #[arg(long, requires = "connect")]
+    pub name: Option<String>,
+    /// Simulate the tour's first N frames without drawing them, to reach a picture sooner
+    #[arg(long, value_name = "N", default_value_t = 0, requires = "offscreen")]
+    pub draw_from: u64,
+    /// Start with the profiling overlay open
+    #[arg(long, conflicts_with_all = ["headless", "offscreen"])]
+    pub overlay: bool,
+    /// Suffer this fault in the window's tenth frame, to see how it is handled
+    #[arg(long, value_name = "FAULT", conflicts_with_all = ["headless", "offscreen"])]
+    pub rehearse: Option<Fault>,
+}
+
+impl Options {
+    /// Reads the process's arguments. `--help` and `--version` print and exit; a mistake comes back as one line.
+    pub fn from_command_line() -> Result<Self, String> {
+        let options = Self::try_parse().map_err(|error| match error.kind() {
+            ErrorKind::DisplayHelp | ErrorKind::DisplayVersion => error.exit(),
+            _ => one_line(&error),
+        })?;
+        options.config().check().map_err(|error| error.to_string())?;
+        Ok(options)
+    }
+
+    /// The part of the options that the simulation sees.
+    pub fn config(&self) -> Config {
+        Config {
+            scene: self.scene,
+            scale: self.scale,
+            seed: self.seed,
+            strategy: self.strategy,
+            workers: self.workers,
+            deterministic: self.deterministic,
+            stagger: !self.no_stagger,
+            target_fps: self.target_fps,
+        }
+    }
+
+    /// The time that one frame may take.
+    pub fn frame_time(&self) -> Duration {
+        Duration::from_secs(1) / self.target_fps
+    }
+}
+
+/// Parses one of `names`, which also appear in the help and in errors.
+fn named<T>(names: impl Into<PossibleValuesParser>) -> impl TypedValueParser<Value = T>
+where
+    T: FromStr<Err = String> + Clone + Send + Sync + 'static,
+{
+    names.into().try_map(|name| name.parse::<T>())
+}
+
+/// Keeps the cause and the tips of clap's message, and drops the usage that follows them.
+fn one_line(error: &clap::Error) -> String {
+    let text = error.to_string();
+    let paragraphs: Vec<String> = text
+        .trim_start_matches("error: ")
+        .split("\n\n")
+        .take_while(|paragraph| !paragraph.starts_with("Usage:") && !paragraph.starts_with("For more information"))
+        .map(|paragraph| paragraph.split_whitespace().collect::<Vec<_>>().join(" "))
+        .collect();
+    format!("{} (see --help)", paragraphs.join("; "))
+}
+
+/// The value of `--quality`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum QualityChoice {
+    Auto,
+    Low,
+    Medium,
+    High,
+}
+
+impl fmt::Display for QualityChoice {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.to_possible_value().as_ref().map_or("", |value| value.get_name()))
+    }
+}
+
+/// The value of `--rehearse`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Fault {
+    LostSurface,
+    LostDevice,
+}
+
+/// Width and height in pixels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Size(pub [u32; 2]);
+
+impl FromStr for Size {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let side = |side: &str| side.trim().parse().ok().filter(|pixels| (1..=MAX_SIDE).contains(pixels));
+        text.split_once(['x', 'X', '×'])
+            .and_then(|(width, height)| Some(Self([side(width)?, side(height)?])))
+            .ok_or_else(|| format!("expected a size such as 1280x720, with sides of 1 to {MAX_SIDE}"))
+    }
+}

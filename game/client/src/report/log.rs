@@ -1,0 +1,82 @@
+//! What is kept of each frame for the report.
+
+use std::time::Duration;
+
+use groveback_sim::FrameStats;
+use hemiola_trace::Stat;
+
+use super::spread::Series;
+
+/// The first frames compile pipelines and fill caches. They count only in a run that has no others.
+const WARM_UP: u64 = 30;
+
+pub struct FrameLog {
+    target: Duration,
+    pub frames: u64,
+    pub(super) measured: Measured,
+    /// What the renderer said of the last frame that was drawn.
+    pub last_drawn: Option<hemiola_render::Stats>,
+}
+
+/// The frames after warm-up.
+#[derive(Default)]
+pub(super) struct Measured {
+    pub frames: u64,
+    pub on_target: u64,
+    pub frame: Series,
+    pub sim: Series,
+    pub allocations: Series,
+    pub ticked: Series,
+    pub tick_sets: Vec<TickSetLog>,
+    pub plants_drawn: Series,
+    pub draw_calls: Series,
+    pub upload_bytes: Series,
+    pub debris_spawn: Series,
+    /// The sum and the largest value of each stat, in the registry's order.
+    pub stats: Vec<(f64, f64)>,
+}
+
+#[derive(Default)]
+pub(super) struct TickSetLog {
+    pub spent: Series,
+    pub ticked: Series,
+    pub max_wait: Duration,
+}
+
+impl FrameLog {
+    pub fn new(target: Duration) -> Self {
+        Self { target, frames: 0, measured: Measured::default(), last_drawn: None }
+    }
+
+    pub fn add(&mut self, work: Duration, sim: &FrameStats, allocations: u64, drawn: Option<hemiola_render::Stats>) {
+        if self.frames == WARM_UP {
+            self.measured = Measured::default();
+        }
+        self.frames += 1;
+        let log = &mut self.measured;
+        log.frames += 1;
+        log.on_target += u64::from(work <= self.target);
+        log.frame.add_time(work);
+        log.sim.add_time(sim.sim);
+        log.allocations.add(allocations);
+        log.ticked.add(sim.tick_sets.iter().map(|set| set.ticked as u64).sum());
+        log.debris_spawn.add_time(sim.debris.spawn_time);
+        log.tick_sets.resize_with(sim.tick_sets.len(), TickSetLog::default);
+        for (log, set) in log.tick_sets.iter_mut().zip(&sim.tick_sets) {
+            log.spent.add_time(set.spent);
+            log.ticked.add(set.ticked as u64);
+            log.max_wait = log.max_wait.max(set.max_wait);
+        }
+        log.stats.resize(Stat::all().count(), (0.0, 0.0));
+        for ((sum, max), stat) in log.stats.iter_mut().zip(Stat::all()) {
+            *sum += stat.get();
+            *max = max.max(stat.get());
+        }
+        if let Some(drawn) = drawn {
+            log.plants_drawn.add(drawn.plants_drawn as u64);
+            log.draw_calls.add(drawn.foliage_draw_calls as u64);
+            log.upload_bytes.add(drawn.foliage_upload_bytes);
+            self.last_drawn = Some(drawn);
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! The game, its content and the measurements of its frames, the same in every mode.
+
+use std::{path::Path, time::Duration};
+
+use groveback_sim::{Game, Input, Join, Key};
+use hemiola_trace::{AllocationMeter, MemoryTag, Stat};
+
+use crate::{
+    error::Error,
+    options::Options,
+    preset::{Loaded, PresetWatch},
+    report::FrameLog,
+};
+
+pub struct Session {
+    pub game: Game,
+    pub log: FrameLog,
+    /// How many times `game` has been replaced.
+    pub generation: u32,
+    /// What was said since the last frame ended.
+    pub news: Vec<String>,
+    /// Why the last save of `--preset` was not taken.
+    pub preset_error: Option<String>,
+    watch: Option<PresetWatch>,
+    /// Counts the simulation's allocations, on all its threads.
+    meter: AllocationMeter,
+    allocations: Stat,
+    frame_time: Stat,
+    log_memory: MemoryTag,
+}
+
+impl Session {
+    pub fn new(options: &Options) -> Result<Self, Error> {
+        let (watch, loaded) =
+            options.preset.as_deref().map(|path| PresetWatch::start(path, options.host.clone())).transpose()?.unzip();
+        loaded.iter().for_each(warn);
+        let preset = loaded.map(|loaded| loaded.preset);
+        let _memory = MemoryTag::new("game").enter();
+        let game = if let Some(address) = options.connect.clone() {
+            let key = options.key.as_deref().map(read_key).transpose()?;
+            let game = Game::connect(&options.config(), &Join { address, key, name: options.name.clone(), preset })?;
+            eprintln!("Joined the server as player {}, in {}.", game.player().id, game.config().scene);
+            game
+        } else {
+            let mut game = Game::new(&options.config())?;
+            preset.map_or(Ok(()), |preset| game.replace_preset(preset))?;
+            game
+        };
+        Ok(Self {
+            game,
+            log: FrameLog::new(options.frame_time()),
+            generation: 0,
+            news: Vec::new(),
+            preset_error: None,
+            watch,
+            meter: AllocationMeter::new(),
+            allocations: Stat::counter("frame/sim allocations"),
+            frame_time: Stat::timer("frame/whole"),
+            log_memory: MemoryTag::new("client/report"),
+        })
+    }
+
+    /// Plays on in another game. The stage follows in the next frame.
+    #[allow(dead_code)]
+    pub fn replace_game(&mut self, game: Game) {
+        self.game = game;
+        self.generation += 1;
+    }
+
+    /// Prints a line, and shows it for a while if there is a window.
+    pub fn say(&mut self, text: String) {
+        eprintln!("{text}");
+        self.news.push(text);
+    }
+
+    /// Simulates one frame.
+    pub fn step(&mut self, input: &Input, elapsed: Duration) {
+        self.take_saved_preset();
+        let before = self.meter.allocations();
+        {
+            let _counted = self.meter.enter();
+            self.game.step(input, elapsed);
+        }
+        self.allocations.set((self.meter.allocations() - before) as f64);
+    }
+
+    fn take_saved_preset(&mut self) {
+        let Some(saved) = self.watch.as_ref().and_then(PresetWatch::saved) else { return };
+        let taken = saved.map_err(Error::from).and_then(|loaded| {
+            warn(&loaded);
+            self.game.replace_preset(loaded.preset.clone())?;
+            Ok(format!("Reloaded {}: {} plants", loaded.preset.name(), loaded.preset.plants().len()))
+        });
+        self.preset_error = taken.as_ref().err().map(ToString::to_string);
+        match taken {
+            Ok(text) => self.say(text),
+            Err(error) => eprintln!("warning: {error}; keeping the last good preset"),
+        }
+    }
+
+    /// Fails once the server has gone.
+    pub fn check_connection(&self) -> Result<(), Error> {
+        self.game.connection_lost().map_or(Ok(()), |cause| Err(Error::Disconnected(cause.to_string())))
+    }
+
+    /// Records a frame that took `work`, not counting any sleep.
+    pub fn end_frame(&mut self, work: Duration, drawn: Option<hemiola_render::Stats>) {
+        let _memory = self.log_memory.enter();
+        self.news.clear();
+        self.frame_time.set(work.as_secs_f64() * 1e3);
+        self.log.add(work, self.game.stats(), self.allocations.get() as u64, drawn);
+        hemiola_trace::frame_mark();
+    }
+}
+
+fn warn(loaded: &Loaded) {
+    loaded.warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
+}
+
+fn read_key(path: &Path) -> Result<Key, Error> {
+    Key::read(path).map_err(|source| Error::Key { path: path.to_owned(), source })
+}

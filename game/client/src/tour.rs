@@ -1,0 +1,120 @@
+//! Playing without a window: one fixed step a frame without sleeping, or in real time when connected to a server.
+
+use std::{
+    io::{IsTerminal, stderr},
+    thread,
+    time::{Duration, Instant},
+};
+
+use groveback_sim::Tour;
+use hemiola_render::{Gpu, Offscreen};
+
+use crate::{
+    error::Error,
+    options::{Options, QualityChoice},
+    pacer::Pacer,
+    pilot::Pilot,
+    report::{Ending, Mode},
+    session::Session,
+    stage::{Stage, Viewpoint},
+};
+
+/// The length of the scripted tour when `--frames` gives none.
+const FRAMES: u64 = 900;
+/// The game time that a frame stands for, whatever the target frame rate.
+const STEP: Duration = Duration::from_nanos(16_666_667);
+
+pub fn headless(options: &Options, session: &mut Session, pilot: Option<&mut dyn Pilot>) -> Ending {
+    let played = play(options, session, pilot, None);
+    Ending::new(Mode::Headless, None).with(played.map(|()| None))
+}
+
+pub fn offscreen(
+    options: &Options,
+    session: &mut Session,
+    pilot: Option<&mut dyn Pilot>,
+    gpu: &Gpu,
+) -> Result<Ending, Error> {
+    let size = options.size.0;
+    let target = Offscreen::new(&gpu.device, size);
+    let mut stage = Stage::new(gpu, Offscreen::FORMAT, options, session)?;
+    let played = play(options, session, pilot, Some((&mut stage, &target)));
+    let ending = Ending::new(Mode::Offscreen, Some((&stage, size)));
+    // Somebody who came to play gets only this picture, and a picture has no frame rate to hold.
+    if !options.offscreen && options.quality == QualityChoice::Auto {
+        stage.spare_no_cost();
+    }
+    let picture = options.screenshot.as_ref().map(|_| stage.photograph(&session.game, size));
+    Ok(ending.with(played.and(picture.transpose())))
+}
+
+fn play(
+    options: &Options,
+    session: &mut Session,
+    pilot: Option<&mut dyn Pilot>,
+    mut drawing: Option<(&mut Stage, &Offscreen)>,
+) -> Result<(), Error> {
+    let frames = options.frames.or(pilot.is_none().then_some(FRAMES));
+    let mut progress = frames.filter(|_| pilot.is_none()).map(Progress::new);
+    let mut tour = Tour::new();
+    let pilot = match pilot {
+        Some(pilot) => pilot,
+        None => &mut tour,
+    };
+    let mut pacer = options.connect.as_ref().map(|_| Pacer::new(options.frame_time(), Instant::now()));
+    for frame in 1..=frames.unwrap_or(u64::MAX) {
+        let elapsed = pacer.as_mut().map_or(STEP, |pacer| {
+            thread::sleep(pacer.due().saturating_duration_since(Instant::now()));
+            pacer.begin(Instant::now())
+        });
+        let start = Instant::now();
+        let Some(input) = pilot.steer(session) else { break };
+        session.step(&input, elapsed);
+        let mut drawn = None;
+        if let Some((stage, target)) = &mut drawing {
+            stage.follow(session, Viewpoint::of(&input))?;
+            if frame > options.draw_from || Some(frame) == frames {
+                stage.draw(&session.game, target.view(), options.size.0, |_| {})?;
+                stage.finish()?;
+                stage.adapt(start.elapsed());
+                drawn = Some(stage.stats());
+            }
+        }
+        let work = start.elapsed();
+        session.end_frame(work, drawn);
+        pilot.review(session, work, drawing.as_mut().map(|(stage, _)| &mut **stage))?;
+        session.check_connection()?;
+        progress.iter_mut().for_each(|progress| progress.show(frame));
+    }
+    Ok(())
+}
+
+/// A frame counter on standard error, for runs that last long enough to need one.
+struct Progress {
+    frames: u64,
+    /// A terminal gets one line, rewritten; a log gets a new one now and then.
+    in_place: bool,
+    shown: Instant,
+}
+
+impl Progress {
+    fn new(frames: u64) -> Self {
+        Self { frames, in_place: stderr().is_terminal(), shown: Instant::now() }
+    }
+
+    fn show(&mut self, frame: u64) {
+        let (interval, end) = if self.in_place { (0.25, '\r') } else { (10.0, '\n') };
+        if self.shown.elapsed().as_secs_f32() > interval {
+            eprint!("frame {frame} of {}{end}", self.frames);
+            self.shown = Instant::now();
+        }
+    }
+}
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        if self.in_place {
+            eprint!("{:32}\r", "");
+        }
+    }
+}

@@ -1,0 +1,198 @@
+//! The profiling overlay: where the frame went, and switches to change it while the game runs.
+
+use std::{collections::VecDeque, time::Duration};
+
+use egui::{Align2, ComboBox, Context, Grid, Rect, ScrollArea, Sense, Slider, Stroke, Ui, pos2, vec2};
+use groveback_sim::{Game, Strategy};
+use hemiola_trace::{Stat, StatKind};
+
+use super::{
+    hud::corner,
+    memory::MemoryView,
+    theme::{self, BLUE, FAINT, GOLD, GREEN, RED},
+};
+use crate::{report::bytes, stage::Stage, window::Controls};
+
+/// Frames in the graph, each two points wide.
+const HISTORY: usize = 180;
+const WIDTH: f32 = 2.0 * HISTORY as f32;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Page {
+    Frame,
+    Memory,
+    Stats,
+}
+
+pub struct Overlay {
+    target_ms: f32,
+    /// Whole-frame and simulation milliseconds, oldest first.
+    history: VecDeque<(f32, f32)>,
+    page: Page,
+    memory: MemoryView,
+}
+
+impl Overlay {
+    pub fn new(frame_time: Duration) -> Self {
+        let history = VecDeque::with_capacity(HISTORY);
+        Self { target_ms: millis(frame_time), history, page: Page::Frame, memory: MemoryView::default() }
+    }
+
+    pub fn note_frame(&mut self, work: Duration, sim: Duration) {
+        if self.history.len() == HISTORY {
+            self.history.pop_front();
+        }
+        self.history.push_back((millis(work), millis(sim)));
+    }
+
+    pub fn show(&mut self, context: &Context, game: &mut Game, controls: &mut Controls, stage: &Stage) {
+        if let Some(animal) = controls.picked_animal.filter(|_| controls.staleness_view) {
+            corner(context, "explanation", Align2::RIGHT_CENTER, false, |ui| {
+                ui.set_width(280.0);
+                ui.add(egui::Label::new(game.explain(animal)).wrap());
+            });
+        }
+        if !controls.overlay {
+            return;
+        }
+        corner(context, "overlay", Align2::LEFT_TOP, true, |ui| {
+            ui.set_width(WIDTH);
+            ui.horizontal(|ui| {
+                for (page, name) in [(Page::Frame, "Frame"), (Page::Memory, "Memory"), (Page::Stats, "All stats")] {
+                    ui.selectable_value(&mut self.page, page, name);
+                }
+            });
+            let height = context.content_rect().height() - 70.0;
+            ScrollArea::vertical().max_height(height).min_scrolled_height(height).show(ui, |ui| match self.page {
+                Page::Frame => {
+                    self.graph(ui);
+                    switches(ui, game, controls);
+                    ui.separator();
+                    tick_sets(ui, game);
+                    ui.separator();
+                    counts(ui, game, stage);
+                }
+                Page::Memory => self.memory.show(ui, stage.stats().gpu_bytes),
+                Page::Stats => registry(ui),
+            });
+        });
+    }
+
+    /// A bar for each frame, with the simulation's part in blue and the target as a line.
+    fn graph(&self, ui: &mut Ui) {
+        let (whole, sim) = self.history.back().copied().unwrap_or_default();
+        let worst = self.history.iter().map(|frame| frame.0).fold(0.0, f32::max);
+        ui.horizontal(|ui| {
+            ui.colored_label(GREEN, format!("frame {whole:.1} ms"));
+            ui.colored_label(BLUE, format!("simulation {sim:.1}"));
+            ui.colored_label(GOLD, format!("target {:.1}", self.target_ms));
+            ui.colored_label(FAINT, format!("worst {worst:.1}"));
+        });
+        let (rect, _) = ui.allocate_exact_size(vec2(WIDTH, 56.0), Sense::hover());
+        let top_ms = worst.clamp(1.5 * self.target_ms, 6.0 * self.target_ms);
+        let y = |ms: f32| rect.bottom() - rect.height() * (ms / top_ms).min(1.0);
+        let mut bars = egui::Mesh::default();
+        bars.add_colored_rect(rect, theme::WELL);
+        for (index, &(whole, sim)) in self.history.iter().enumerate() {
+            let left = rect.left() + 2.0 * index as f32;
+            for (ms, color) in [(whole, if whole > self.target_ms { RED } else { GREEN }), (sim, BLUE)] {
+                bars.add_colored_rect(Rect::from_min_max(pos2(left, y(ms)), pos2(left + 2.0, rect.bottom())), color);
+            }
+        }
+        ui.painter().add(bars);
+        ui.painter().hline(rect.x_range(), y(self.target_ms), Stroke::new(1.0, GOLD));
+    }
+}
+
+fn millis(time: Duration) -> f32 {
+    time.as_secs_f32() * 1e3
+}
+
+fn switches(ui: &mut Ui, game: &mut Game, controls: &mut Controls) {
+    ui.horizontal(|ui| {
+        let mut chosen = game.strategy();
+        ComboBox::from_id_salt("strategy").width(120.0).selected_text(chosen.name()).show_ui(ui, |ui| {
+            for strategy in Strategy::ALL {
+                ui.selectable_value(&mut chosen, strategy, strategy.name());
+            }
+        });
+        if chosen != game.strategy() {
+            game.set_strategy(chosen);
+            controls.news.push(format!("Strategy: {chosen}"));
+        }
+        let mut stagger = game.stagger();
+        if ui.checkbox(&mut stagger, "stagger debris").changed() {
+            game.set_stagger(stagger);
+        }
+        ui.checkbox(&mut controls.staleness_view, "tick view");
+    });
+    ui.horizontal(|ui| {
+        let mut budget = millis(game.tick_budget());
+        ui.spacing_mut().slider_width = 220.0;
+        let slider = Slider::new(&mut budget, 0.01..=20.0).logarithmic(true).show_value(false);
+        if ui.add(slider).changed() {
+            game.set_tick_budget(Duration::from_secs_f32(budget / 1e3));
+        }
+        ui.label(format!("tick budget {budget:.2} ms"));
+    });
+}
+
+fn tick_sets(ui: &mut Ui, game: &Game) {
+    Grid::new("tick sets").min_row_height(0.0).show(ui, |ui| {
+        theme::headings(ui, &["tick set", "", "ms / budget", "ticked", "wait ms"]);
+        for set in &game.stats().tick_sets {
+            let (spent, budget) = (millis(set.spent), set.budget.map(millis));
+            let used = spent / budget.unwrap_or(millis(game.stats().sim)).max(1e-6);
+            ui.label(set.name);
+            theme::bar(ui, 48.0, used, budget.map_or(BLUE, |_| if used > 1.05 { RED } else { GREEN }));
+            ui.label(budget.map_or(format!("{spent:.2} / none"), |budget| format!("{spent:.2} / {budget:.2}")));
+            ui.label(format!("{} / {}", set.ticked, set.objects));
+            ui.label(format!("{:.0}", millis(set.max_wait)));
+            ui.end_row();
+        }
+    });
+}
+
+fn counts(ui: &mut Ui, game: &Game, stage: &Stage) {
+    let (debris, drawn) = (&game.stats().debris, stage.stats());
+    let rows = [
+        ("debris", format!("{} waiting, {} drawn, {} skipped", debris.pending, drawn.debris_drawn, debris.skipped)),
+        ("plants", format!("{} of {} drawn", drawn.plants_drawn, game.stats().plants)),
+        ("also drawn", format!("{} creatures, {} animals", drawn.hosts_drawn, drawn.animals_drawn)),
+        ("draw calls", format!("{}, {} for plants", drawn.draw_calls, drawn.foliage_draw_calls)),
+        ("uploaded", bytes(drawn.upload_bytes as f64)),
+        ("quality", format!("{:.2}", stage.level())),
+    ];
+    Grid::new("counts").min_row_height(0.0).show(ui, |ui| {
+        for stat in Stat::all().filter(|stat| stat.name().ends_with("worker use %")) {
+            ui.colored_label(FAINT, "worker use");
+            ui.horizontal(|ui| {
+                theme::bar(ui, 100.0, stat.get() as f32 / 100.0, BLUE);
+                ui.label(format!("{:.0}%", stat.get()));
+            });
+            ui.end_row();
+        }
+        for (name, text) in rows {
+            ui.colored_label(FAINT, name);
+            ui.label(text);
+            ui.end_row();
+        }
+    });
+}
+
+/// Every stat that the engine or the game has registered.
+fn registry(ui: &mut Ui) {
+    let mut stats: Vec<Stat> = Stat::all().collect();
+    stats.sort_by_key(|stat| stat.name());
+    Grid::new("registry").min_row_height(0.0).show(ui, |ui| {
+        for stat in stats {
+            ui.label(stat.name());
+            ui.label(match stat.kind() {
+                StatKind::Timer => format!("{:.3} ms", stat.get()),
+                StatKind::Bytes => bytes(stat.get()),
+                _ => ((stat.get() * 100.0).round() / 100.0).to_string(),
+            });
+            ui.end_row();
+        }
+    });
+}

@@ -1,0 +1,9 @@
+//! `groveback`, run the way its users run it.
+
+mod command_line;
+mod dependencies;
+mod headless;
+mod multiplayer;
+mod offscreen;
+mod preset;
+mod window;
