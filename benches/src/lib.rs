@@ -1,1 +1,30 @@
-//! Hemiola's benchmarks, beside its peers.
+//! Hemiola's benchmarks, beside its peers. `docs/benchmarks.md` has the method and the results.
+//!
+//! Each workload is defined once, as a [`Case`] with several [`Contender`]s. The `compare` program races them, and the
+//! criterion benches time them one by one.
+//!
+//! ```
+//! use hemiola_benches::{Group, Options, race};
+//!
+//! let options = Options { objects: Some(1000), ..Options::default() };
+//! let case = Group::Ticks.cases(&options).remove(0);
+//! let rows = race(&case, 10, &mut |_| {});
+//! assert!(rows.iter().all(|row| row.checksum == rows[0].checksum));
+//! ```
+#![forbid(unsafe_code)]
+
+mod budget;
+mod case;
+mod charts;
+mod footprint;
+mod jobs;
+mod race;
+mod table;
+mod ticks;
+mod work;
+
+pub use case::{Case, Contender, Entry, Group, Options};
+pub use charts::charts;
+pub use footprint::footprint;
+pub use race::{Freshness, Row, disagreement, race};
+pub use table::table;

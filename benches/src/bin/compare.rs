@@ -1,0 +1,189 @@
+//! Races Hemiola against its peers, and prints the results.
+#![forbid(unsafe_code)]
+
+use std::io::{self, IsTerminal, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::time::Duration;
+
+use atomic_write_file::AtomicWriteFile;
+use clap::error::ErrorKind;
+use clap::{CommandFactory, Parser, value_parser};
+use hemiola_benches::{Case, Group, Options, Row, charts, disagreement, race, table};
+
+/// Races Hemiola against its peers, interleaved in one process. Build it with --release.
+#[derive(Parser)]
+#[command(name = "compare")]
+struct Arguments {
+    /// The group to run [default: all three, which takes about eight minutes]
+    group: Option<Group>,
+    /// Run only these cases
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
+    case: Vec<String>,
+    /// Run only these contenders
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
+    contender: Vec<String>,
+    /// Timed frames for each contender [default: 100 to 1000, by case]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=1_000_000))]
+    frames: Option<u32>,
+    /// Run `ticks` and `budget` with this many objects, in place of their usual cases
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=10_000_000))]
+    objects: Option<u32>,
+    /// How long one tick works in `budget`
+    #[arg(long, value_name = "NS", default_value_t = 250, value_parser = value_parser!(u64).range(1..=10_000_000))]
+    tick_ns: u64,
+    /// The time budget in `budget`
+    #[arg(long, value_name = "MS", default_value = "2", value_parser = milliseconds)]
+    budget_ms: Duration,
+    /// Threads besides the game thread, for every contender that can use them
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u16).range(..=256))]
+    workers: u16,
+    /// Save the rows as JSON
+    #[arg(long, value_name = "FILE")]
+    json: Option<PathBuf>,
+    /// Draw SVG charts into this folder
+    #[arg(long, value_name = "DIR")]
+    charts: Option<PathBuf>,
+    /// Run nothing; take the rows from files that --json saved
+    #[arg(long, value_name = "FILE", num_args = 1..)]
+    #[arg(conflicts_with_all = ["group", "case", "contender", "frames", "objects", "tick_ns", "budget_ms", "workers"])]
+    load: Vec<PathBuf>,
+}
+
+fn milliseconds(text: &str) -> Result<Duration, &'static str> {
+    let valid = text.parse().ok().filter(|ms| (0.01..=1000.0).contains(ms));
+    valid.map(|ms: f64| Duration::from_secs_f64(ms / 1e3)).ok_or("expected milliseconds from 0.01 to 1000")
+}
+
+fn main() -> ExitCode {
+    match run(&Arguments::parse()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(problem) => {
+            eprintln!("error: {problem}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(arguments: &Arguments) -> Result<(), String> {
+    let cases = if arguments.load.is_empty() { select(arguments) } else { Ok(Vec::new()) };
+    let cases = cases.unwrap_or_else(|problem| Arguments::command().error(ErrorKind::InvalidValue, problem).exit());
+    let mut rows = Vec::new();
+    for path in &arguments.load {
+        rows.extend(load(path).map_err(|cause| format!("cannot read {}: {cause}", path.display()))?);
+    }
+    // Finds out before the long run whether its results can be saved.
+    if let Some(folder) = &arguments.charts {
+        std::fs::create_dir_all(folder).map_err(|cause| cannot_write(folder, &cause))?;
+        check_writable(&folder.join("chart.svg"))?;
+    }
+    arguments.json.as_deref().map_or(Ok(()), check_writable)?;
+
+    print(&table(&rows));
+    if cfg!(debug_assertions) && !cases.is_empty() {
+        eprintln!("warning: this build is not optimised, so its times mean little; use --release");
+    }
+    let mut problem = None;
+    for (number, case) in (1..).zip(&cases) {
+        let title = format!("[{number}/{}] {} {}", cases.len(), case.group.name(), case.name);
+        let frames = arguments.frames.map_or(case.frames, |frames| frames as usize);
+        let results = race(case, frames, &mut |done| show_progress(&title, done));
+        print(&table(&results));
+        problem = problem.or(disagreement(&results));
+        rows.extend(results);
+    }
+    save_results(arguments, &rows)?;
+    problem.map_or(Ok(()), Err)
+}
+
+fn select(arguments: &Arguments) -> Result<Vec<Case>, String> {
+    let options = Options {
+        objects: arguments.objects.map(|count| count as usize),
+        tick: Duration::from_nanos(arguments.tick_ns),
+        budget: arguments.budget_ms,
+        workers: arguments.workers.into(),
+        frames: arguments.frames.map(|count| count as usize),
+    };
+    let groups = Group::ALL.into_iter().filter(|group| arguments.group.is_none_or(|wanted| wanted == *group));
+    let mut cases: Vec<_> = groups.flat_map(|group| group.cases(&options)).collect();
+    let wants = |wanted: &[String], name: &str| wanted.is_empty() || wanted.iter().any(|wanted| wanted == name);
+
+    check_names("case", &arguments.case, cases.iter().map(|case| case.name.as_str()).collect())?;
+    cases.retain(|case| wants(&arguments.case, &case.name));
+    check_names(
+        "contender",
+        &arguments.contender,
+        cases.iter().flat_map(|case| &case.entries).map(|e| e.name).collect(),
+    )?;
+    cases.iter_mut().for_each(|case| case.entries.retain(|entry| wants(&arguments.contender, entry.name)));
+    cases.retain(|case| !case.entries.is_empty());
+    Ok(cases)
+}
+
+fn check_names(what: &str, wanted: &[String], mut known: Vec<&str>) -> Result<(), String> {
+    known.sort_unstable();
+    known.dedup();
+    let unknown = wanted.iter().find(|name| !known.contains(&name.as_str()));
+    unknown.map_or(Ok(()), |name| Err(format!("no {what} here is named `{name}`; choose from {}", known.join(", "))))
+}
+
+fn show_progress(title: &str, done: f64) {
+    if io::stderr().is_terminal() {
+        let line = if done < 1.0 { format!("{title} {:.0}%", done * 100.0) } else { String::new() };
+        eprint!("\r\x1b[K{line}");
+    } else if done == 0.0 {
+        eprintln!("{title}");
+    }
+}
+
+/// A closed pipe is no reason to lose the files.
+fn print(text: &str) {
+    let _ = io::stdout().write_all(text.as_bytes());
+}
+
+fn load(path: &Path) -> Result<Vec<Row>, Box<dyn std::error::Error>> {
+    Ok(serde_json::from_str(std::fs::read_to_string(path)?.trim_start_matches('\u{feff}'))?)
+}
+
+fn save_results(arguments: &Arguments, rows: &[Row]) -> Result<(), String> {
+    if let Some(path) = &arguments.json {
+        let lines: Result<Vec<_>, _> = rows.iter().map(serde_json::to_string).collect();
+        save(path, &format!("[\n{}\n]\n", lines.map_err(|cause| cause.to_string())?.join(",\n")))?;
+    }
+    if let Some(folder) = &arguments.charts {
+        let drawn = charts(rows).map_err(|cause| format!("cannot draw the charts: {cause}"))?;
+        if drawn.is_empty() {
+            eprintln!("no charts: they need a `light` case, or a `budget` case in which every object had a turn");
+        }
+        for (name, svg) in drawn {
+            save(&folder.join(name), &svg)?;
+            eprintln!("drew {}", folder.join(name).display());
+        }
+    }
+    Ok(())
+}
+
+/// Only a regular file can be replaced atomically. Anything else, such as `/dev/stdout`, is written in place.
+fn is_special(path: &Path) -> bool {
+    path.metadata().is_ok_and(|metadata| !metadata.is_file())
+}
+
+fn check_writable(path: &Path) -> Result<(), String> {
+    let opened = if is_special(path) {
+        std::fs::File::options().write(true).open(path).map(drop)
+    } else {
+        AtomicWriteFile::open(path).and_then(AtomicWriteFile::discard)
+    };
+    opened.map_err(|cause| cannot_write(path, &cause))
+}
+
+fn save(path: &Path, text: &str) -> Result<(), String> {
+    let replace = |mut file: AtomicWriteFile| file.write_all(text.as_bytes()).and_then(|()| file.commit());
+    let saved =
+        if is_special(path) { std::fs::write(path, text) } else { AtomicWriteFile::open(path).and_then(replace) };
+    saved.map_err(|cause| cannot_write(path, &cause))
+}
+
+fn cannot_write(path: &Path, cause: &io::Error) -> String {
+    format!("cannot write {}: {cause}", path.display())
+}

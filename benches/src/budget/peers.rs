@@ -1,0 +1,96 @@
+//! The two obvious ways to keep a budget.
+
+use std::time::{Duration, Instant};
+
+use hemiola_jobs::prefetch;
+
+use super::{Agent, Frame, Scene, Strategy};
+
+/// Calls `tick` with chunks of `0..most` until the budget that began at `start` is spent. Returns how far it got.
+///
+/// It reads the clock once a chunk, and a chunk is expected to take half of the time that is left.
+fn until_spent(scene: &Scene, start: Instant, most: usize, mut tick: impl FnMut(std::ops::Range<usize>)) -> usize {
+    let expected = scene.tick + Duration::from_nanos(10);
+    let mut done = 0;
+    while done < most
+        && let Some(left) = scene.budget.checked_sub(start.elapsed())
+    {
+        let chunk = (left.div_duration_f32(expected * 2) as usize).clamp(1, 256).min(most - done);
+        tick(done..done + chunk);
+        done += chunk;
+    }
+    done
+}
+
+/// Agents take turns in memory order.
+pub(super) struct RoundRobin {
+    scene: Scene,
+    agents: Vec<Agent>,
+    next: usize,
+}
+
+impl RoundRobin {
+    pub(super) fn new(scene: &Scene) -> Self {
+        Self { scene: *scene, agents: scene.population().collect(), next: 0 }
+    }
+}
+
+impl Strategy for RoundRobin {
+    fn tick(&mut self, frame: &mut Frame) {
+        let count = self.agents.len();
+        until_spent(&self.scene, Instant::now(), count, |chunk| {
+            for _ in chunk {
+                self.agents.get(self.next + 4).inspect(|&ahead| prefetch(ahead));
+                self.agents[self.next].step(frame);
+                self.next = if self.next + 1 == count { 0 } else { self.next + 1 };
+            }
+        });
+    }
+
+    fn replace(&mut self, index: usize, newcomer: Agent) -> Agent {
+        std::mem::replace(&mut self.agents[index], newcomer)
+    }
+
+    fn visit(&self, visitor: &mut dyn FnMut(&Agent)) {
+        self.agents.iter().for_each(visitor);
+    }
+}
+
+/// Scores everyone by weight × wait², sorts them, and ticks from the top with what time is left.
+pub(super) struct SortInline {
+    scene: Scene,
+    agents: Vec<Agent>,
+    /// A score's inverted bits above an index, so that a sort of integers puts the best first.
+    ranked: Vec<u64>,
+}
+
+impl SortInline {
+    pub(super) fn new(scene: &Scene) -> Self {
+        Self { scene: *scene, agents: scene.population().collect(), ranked: Vec::new() }
+    }
+}
+
+impl Strategy for SortInline {
+    fn tick(&mut self, frame: &mut Frame) {
+        let start = Instant::now();
+        let score = |agent: &Agent| frame.weight(agent) * ((frame.number - agent.last_tick) as f32).powi(2);
+        self.ranked.clear();
+        self.ranked
+            .extend(self.agents.iter().zip(0..).map(|(agent, index)| u64::from(!score(agent).to_bits()) << 32 | index));
+        self.ranked.sort_unstable();
+        until_spent(&self.scene, start, self.ranked.len(), |chunk| {
+            for rank in chunk {
+                self.ranked.get(rank + 4).inspect(|&&ahead| prefetch(&self.agents[ahead as u32 as usize]));
+                self.agents[self.ranked[rank] as u32 as usize].step(frame);
+            }
+        });
+    }
+
+    fn replace(&mut self, index: usize, newcomer: Agent) -> Agent {
+        std::mem::replace(&mut self.agents[index], newcomer)
+    }
+
+    fn visit(&self, visitor: &mut dyn FnMut(&Agent)) {
+        self.agents.iter().for_each(visitor);
+    }
+}

@@ -1,0 +1,145 @@
+//! A square kilometre of agents, and the viewers among them. Distances are in metres from its centre.
+
+use std::f32::consts::TAU;
+use std::time::Duration;
+
+use super::FRAME;
+use crate::Options;
+use crate::work::{Effort, Random, hash};
+
+const HALF_SIDE: f32 = 500.0;
+const PATH_RADIUS: f32 = 250.0;
+const VIEWER_SPEED: f32 = 10.0;
+pub(super) const FALLOFF: f32 = 20.0;
+
+/// How a case differs from the plain scene.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Twist {
+    None,
+    /// The viewer jumps to a random place every two seconds.
+    Teleport,
+    /// Half of the agents live in a town of 60 m radius, 120 m along the viewer's path.
+    Crowd,
+    /// Agents walk, and each frame 1% of them leave and as many join.
+    Churn,
+    /// 64 viewers, each on a circle of its own.
+    ManyViewers,
+    /// Other threads keep as many cores busy as there are workers.
+    BusyCores,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Scene {
+    pub(crate) agents: usize,
+    pub(crate) twist: Twist,
+    pub(crate) budget: Duration,
+    pub(crate) tick: Duration,
+    pub(crate) workers: usize,
+    /// How many are timed.
+    pub(crate) frames: usize,
+}
+
+impl Scene {
+    pub(crate) fn new(agents: usize, options: &Options) -> Self {
+        let Options { budget, tick, workers, frames, .. } = *options;
+        Self { agents, twist: Twist::None, budget, tick, workers, frames: frames.unwrap_or(1000) }
+    }
+
+    pub(super) fn population(&self) -> impl Iterator<Item = Agent> {
+        let mut random = Random::new(1);
+        (0..self.agents).map(move |_| self.agent(&mut random, 0))
+    }
+
+    pub(super) fn agent(&self, random: &mut Random, frame: u32) -> Agent {
+        let position = if self.twist == Twist::Crowd && random.below(2) == 0 {
+            on_circle(on_path(120.0), 60.0 * random.between(0.0, 1.0).sqrt(), random.between(0.0, TAU))
+        } else {
+            anywhere(random)
+        };
+        let speed = if self.twist == Twist::Churn { 2.0 } else { 0.0 };
+        let velocity = on_circle([0.0; 2], speed * FRAME.as_secs_f32(), random.between(0.0, TAU));
+        Agent { position, velocity, state: random.bits(), last_tick: frame, ticks: 0, longest_wait: 0 }
+    }
+
+    /// The state before the first frame, which is number 1.
+    pub(crate) fn start(&self) -> Frame {
+        Frame { number: 0, viewers: Vec::new(), effort: Effort::lasting(self.tick) }
+    }
+
+    pub(crate) fn move_to(&self, frame: &mut Frame, number: u32) {
+        let travelled = number as f32 * FRAME.as_secs_f32() * VIEWER_SPEED;
+        frame.number = number;
+        frame.viewers.clear();
+        frame.viewers.push(match self.twist {
+            Twist::Teleport => anywhere(&mut Random::new(u64::from(number / 120) + 1000)),
+            _ => on_path(travelled),
+        });
+        if self.twist == Twist::ManyViewers {
+            let mut random = Random::new(64);
+            frame.viewers.extend((1..64).map(|_| on_circle(anywhere(&mut random), 50.0, travelled / 50.0)));
+        }
+    }
+}
+
+fn anywhere(random: &mut Random) -> [f32; 2] {
+    [0; 2].map(|_| random.between(-HALF_SIDE, HALF_SIDE))
+}
+
+fn on_path(travelled: f32) -> [f32; 2] {
+    on_circle([0.0; 2], PATH_RADIUS, travelled / PATH_RADIUS)
+}
+
+fn on_circle([x, y]: [f32; 2], radius: f32, angle: f32) -> [f32; 2] {
+    [x + radius * angle.cos(), y + radius * angle.sin()]
+}
+
+/// What a tick can see.
+pub(crate) struct Frame {
+    pub(crate) number: u32,
+    pub(super) viewers: Vec<[f32; 2]>,
+    effort: Effort,
+}
+
+impl Frame {
+    #[inline]
+    pub(super) fn squared_distance(&self, agent: &Agent) -> f32 {
+        let [x, y] = agent.position;
+        let squared = self.viewers.iter().map(|[vx, vy]| (x - vx) * (x - vx) + (y - vy) * (y - vy));
+        // Squares order as their bits do, and a minimum of integers vectorises.
+        f32::from_bits(squared.map(f32::to_bits).fold(f32::MAX.to_bits(), u32::min))
+    }
+
+    #[inline]
+    pub(super) fn weight(&self, agent: &Agent) -> f32 {
+        1.0 / (1.0 + self.squared_distance(agent) / (FALLOFF * FALLOFF))
+    }
+}
+
+/// One cache line.
+#[repr(align(64))]
+pub(crate) struct Agent {
+    pub(super) position: [f32; 2],
+    /// Metres a frame.
+    velocity: [f32; 2],
+    state: u64,
+    /// A frame's number; at first, that of the frame in which it joined.
+    pub(super) last_tick: u32,
+    pub(super) ticks: u32,
+    pub(super) longest_wait: u32,
+}
+
+impl Agent {
+    #[inline]
+    pub(super) fn step(&mut self, frame: &Frame) {
+        let wait = frame.number - self.last_tick;
+        self.state = frame.effort.spend(self.state);
+        self.position = [0, 1].map(|axis| self.position[axis] + self.velocity[axis] * wait as f32);
+        self.last_tick = frame.number;
+        self.ticks += 1;
+        self.longest_wait = self.longest_wait.max(wait);
+    }
+
+    pub(super) fn checksum(&self) -> u64 {
+        hash(self.state ^ u64::from(self.last_tick))
+    }
+}

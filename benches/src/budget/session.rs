@@ -1,0 +1,97 @@
+//! Plays a scene with one strategy.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
+
+use super::staleness::Staleness;
+use super::{Frame, Scene, Strategy, Twist};
+use crate::case::timed;
+use crate::work::Random;
+use crate::{Contender, Freshness};
+
+/// What the game thread does between the start of the frame and the ticks. It is not counted.
+const OTHER_WORK: Duration = Duration::from_millis(4);
+
+pub(super) struct Session<S> {
+    scene: Scene,
+    strategy: S,
+    frame: Frame,
+    staleness: Staleness,
+    random: Random,
+    churn: Duration,
+    hogs: Option<Hogs>,
+}
+
+impl<S: Strategy> Session<S> {
+    pub(super) fn new(scene: Scene, strategy: S) -> Self {
+        let (frame, staleness, random) = (scene.start(), Staleness::default(), Random::new(2));
+        Self { scene, strategy, frame, staleness, random, churn: Duration::ZERO, hogs: None }
+    }
+
+    fn churn(&mut self) {
+        let arrival = |_| (self.random.below(self.scene.agents), self.scene.agent(&mut self.random, self.frame.number));
+        let arrivals: Vec<_> = (0..self.scene.agents / 100).map(arrival).collect();
+        self.churn += timed(|| {
+            for (index, newcomer) in arrivals {
+                self.staleness.retire(&self.strategy.replace(index, newcomer), &self.frame);
+            }
+        });
+    }
+}
+
+impl<S: Strategy> Contender for Session<S> {
+    fn frame(&mut self) -> Duration {
+        let number = self.frame.number + 1;
+        self.scene.move_to(&mut self.frame, number);
+        let early = timed(|| self.strategy.begin(&self.frame));
+        let start = Instant::now();
+        while start.elapsed() < OTHER_WORK {}
+        let late = timed(|| self.strategy.tick(&mut self.frame));
+        self.staleness.observe(&self.strategy, &self.frame);
+        if self.scene.twist == Twist::Churn {
+            self.churn();
+        }
+        early + late
+    }
+
+    fn checksum(&mut self) -> u64 {
+        let mut sum = 0_u64;
+        self.strategy.visit(&mut |agent| sum = sum.wrapping_add(agent.checksum()));
+        sum
+    }
+
+    fn set_active(&mut self, active: bool) {
+        // Before the strategy pins this thread, or they would inherit its core.
+        self.hogs = (active && self.scene.twist == Twist::BusyCores).then(|| Hogs::start(self.scene.workers.max(1)));
+        self.strategy.set_active(active);
+    }
+
+    fn freshness(&mut self) -> Option<Freshness> {
+        let churn = (self.scene.twist == Twist::Churn).then(|| self.churn / self.frame.number.max(1));
+        Some(self.staleness.report(&self.strategy, &self.frame, self.scene.budget, churn))
+    }
+}
+
+/// Threads that compute without pause, as a software renderer or another program would.
+struct Hogs {
+    stop: Arc<AtomicBool>,
+    threads: Vec<JoinHandle<()>>,
+}
+
+impl Hogs {
+    fn start(count: usize) -> Self {
+        let stop = Arc::new(AtomicBool::new(false));
+        // No `spin_loop` hint: a hypervisor would take it as leave to give the core away.
+        let hog = |stop: Arc<AtomicBool>| thread::spawn(move || while !std::hint::black_box(stop.load(Relaxed)) {});
+        Self { threads: std::iter::repeat_n(Arc::clone(&stop), count).map(hog).collect(), stop }
+    }
+}
+
+impl Drop for Hogs {
+    fn drop(&mut self) {
+        self.stop.store(true, Relaxed);
+        self.threads.drain(..).for_each(|thread| _ = thread.join());
+    }
+}

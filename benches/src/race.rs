@@ -1,0 +1,109 @@
+//! Runs a case's contenders in turns, and sums up their times.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Case, Group};
+
+/// Contenders take turns of this many frames, so that a slow spell of the machine falls on all of them.
+const TURN_FRAMES: usize = 50;
+/// Untimed frames before each turn: the last contender has left the caches cold, and its threads spinning.
+const LEAD_IN_FRAMES: usize = 2;
+/// Further untimed frames before the first turn.
+const WARM_UP_FRAMES: usize = 20;
+
+/// One contender's result in one case.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Row {
+    /// The case's family.
+    pub group: Group,
+    /// The case's name.
+    pub case: String,
+    /// The contender's name.
+    pub contender: String,
+    /// How many objects or jobs the case has.
+    pub objects: usize,
+    /// How many frames were timed.
+    pub frames: usize,
+    /// The median cost of a whole frame to the game thread.
+    pub p50_ns: u64,
+    /// Its 99th percentile.
+    pub p99_ns: u64,
+    /// The slowest frame.
+    pub max_ns: u64,
+    /// The mean.
+    pub mean_ns: u64,
+    /// A hash of the work done. It has 53 bits, so that any JSON reader keeps it exactly.
+    pub checksum: u64,
+    /// A measured fact about the workload.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
+    /// In the `budget` group only.
+    #[serde(flatten)]
+    pub freshness: Option<Freshness>,
+}
+
+/// How well a budget was spent, worked out from what the ticks wrote into their objects.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Freshness {
+    /// The budget.
+    pub budget_ns: u64,
+    /// The mean number of ticks in a frame.
+    pub ticks_per_frame: f64,
+    /// The weighted mean age of the objects. `None` if some never had a turn.
+    pub staleness_frames: Option<f64>,
+    /// Staleness over the least that is possible with as many ticks.
+    pub staleness_ratio: Option<f64>,
+    /// The longest that any object waited, or is still waiting.
+    pub max_wait_frames: u32,
+    /// The mean time a frame that adding and removing objects took. It is not part of the frame's cost.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub churn_ns: Option<u64>,
+}
+
+/// How many frames a contender does in all, for `frames` timed ones.
+pub(crate) fn frames_run(frames: usize) -> usize {
+    WARM_UP_FRAMES + frames + frames.div_ceil(TURN_FRAMES) * LEAD_IN_FRAMES
+}
+
+/// Times `frames` frames (at least one) of each contender. `progress` gets the share that is done, from 0 to 1.
+pub fn race(case: &Case, frames: usize, progress: &mut dyn FnMut(f64)) -> Vec<Row> {
+    let frames = frames.max(1);
+    progress(0.0);
+    let mut runners: Vec<_> = case.entries.iter().map(|entry| (entry.build(), Vec::with_capacity(frames))).collect();
+    for done in (0..frames).step_by(TURN_FRAMES) {
+        let turn = TURN_FRAMES.min(frames - done);
+        for (contender, times) in &mut runners {
+            contender.set_active(true);
+            (0..LEAD_IN_FRAMES + if done == 0 { WARM_UP_FRAMES } else { 0 }).for_each(|_| _ = contender.frame());
+            times.extend((0..turn).map(|_| contender.frame().as_nanos() as u64));
+            contender.set_active(false);
+        }
+        progress((done + turn) as f64 / frames as f64);
+    }
+    let rows = case.entries.iter().zip(runners).map(|(entry, (mut contender, mut times))| {
+        times.sort_unstable();
+        let percentile = |percent: usize| times[(frames * percent).div_ceil(100) - 1];
+        Row {
+            group: case.group,
+            case: case.name.clone(),
+            contender: entry.name.to_owned(),
+            objects: case.objects,
+            frames,
+            p50_ns: percentile(50),
+            p99_ns: percentile(99),
+            max_ns: percentile(100),
+            mean_ns: times.iter().sum::<u64>() / frames as u64,
+            checksum: contender.checksum() >> 11,
+            note: case.note.clone(),
+            freshness: contender.freshness(),
+        }
+    });
+    rows.collect()
+}
+
+/// Says which of one case's contenders did different work, if they were all meant to do the same.
+pub fn disagreement(rows: &[Row]) -> Option<String> {
+    let first = rows.first().filter(|row| row.group != Group::Budget)?;
+    let odd = rows.iter().find(|row| row.checksum != first.checksum)?;
+    Some(format!("in `{}`, the checksums of `{}` and `{}` differ", first.case, first.contender, odd.contender))
+}

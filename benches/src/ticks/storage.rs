@@ -1,0 +1,188 @@
+//! The ways to store and tick objects of many types.
+
+use std::rc::Rc;
+use std::time::Duration;
+
+use bevy_ecs::prelude::*;
+use bevy_ecs::schedule::SingleThreadedExecutor;
+use hemiola_jobs::Jobs;
+use hemiola_tick::{Settings, Ticks};
+
+use super::{DT, FRAME, Object};
+use crate::case::timed;
+use crate::work::Random;
+use crate::{Contender, Entry};
+
+type Checksum<S> = Box<dyn Fn(&mut S) -> u64>;
+
+/// What each contender needs to know about one type. The slices are the ids of its objects.
+#[derive(Clone)]
+pub(super) struct ObjectType {
+    boxed: fn(u32) -> Box<dyn Ticker>,
+    vec: fn(&[u32]) -> Box<dyn Ticker>,
+    bevy: fn(&mut World, &mut Schedule, &[u32]) -> Checksum<World>,
+    hemiola: fn(&mut Ticks, &Settings, &[u32]) -> Checksum<Ticks>,
+}
+
+pub(super) fn object_type<T: Object>() -> ObjectType {
+    ObjectType {
+        boxed: |id| Box::new(T::new(id)),
+        vec: |ids| Box::new(Batch(ids.iter().map(|&id| T::new(id)).collect())),
+        bevy: |world, schedule, ids| {
+            ids.iter().for_each(|&id| _ = world.spawn(T::new(id)));
+            schedule.add_systems(|mut query: Query<&mut T>| query.iter_mut().for_each(|mut object| object.step(DT)));
+            Box::new(|world| sum(world.query::<&T>().iter(world).map(T::checksum)))
+        },
+        hemiola: |ticks, settings, ids| {
+            let set = ticks.add_set::<T>(std::any::type_name::<T>(), settings.clone()).expect("valid settings");
+            ids.iter().for_each(|&id| _ = ticks[set].insert(T::new(id)));
+            Box::new(move |ticks| sum(ticks[set].iter().map(|(_, object)| object.checksum())))
+        },
+    }
+}
+
+/// Contenders visit objects in different orders.
+pub(super) fn sum(checksums: impl Iterator<Item = u64>) -> u64 {
+    checksums.fold(0, u64::wrapping_add)
+}
+
+struct Population {
+    types: Vec<ObjectType>,
+    objects: usize,
+    workers: usize,
+}
+
+impl Population {
+    /// Each object's id and type. Types are mixed at random, as they are when a level spawns them.
+    fn spawn_order(&self) -> impl Iterator<Item = (u32, usize)> {
+        let mut random = Random::new(32);
+        (0..self.objects as u32).map(move |id| (id, random.below(self.types.len())))
+    }
+
+    fn by_type(&self) -> impl Iterator<Item = (&ObjectType, Vec<u32>)> {
+        let mut ids = vec![Vec::new(); self.types.len()];
+        self.spawn_order().for_each(|(id, kind)| ids[kind].push(id));
+        self.types.iter().zip(ids)
+    }
+
+    fn vec(&self) -> Tickers {
+        Tickers(self.by_type().map(|(kind, ids)| (kind.vec)(&ids)).collect())
+    }
+
+    fn boxed(&self, sorted: bool) -> Tickers {
+        let mut objects: Vec<_> = self.spawn_order().map(|(id, kind)| (kind, (self.types[kind].boxed)(id))).collect();
+        if sorted {
+            objects.sort_by_key(|(kind, _)| *kind);
+        }
+        Tickers(objects.into_iter().map(|(_, object)| object).collect())
+    }
+
+    fn bevy(&self, threaded: bool) -> Bevy {
+        let (mut world, mut schedule) = (World::new(), Schedule::default());
+        if threaded {
+            schedule.set_executor(crate::jobs::bevy_executor(self.workers));
+        } else {
+            schedule.set_executor(SingleThreadedExecutor::new());
+        }
+        let checksums = self.by_type().map(|(kind, ids)| (kind.bevy)(&mut world, &mut schedule, &ids)).collect();
+        Bevy { world, schedule, checksums }
+    }
+
+    fn hemiola(&self, settings: &Settings) -> Hemiola {
+        let mut ticks = Ticks::new(Jobs::new(self.workers));
+        let checksums = self.by_type().map(|(kind, ids)| (kind.hemiola)(&mut ticks, settings, &ids)).collect();
+        Hemiola { ticks, checksums }
+    }
+}
+
+pub(super) fn entries(types: Vec<ObjectType>, objects: usize, workers: usize) -> Vec<Entry> {
+    fn entry<C: Contender + 'static>(name: &'static str, of: &Rc<Population>, build: fn(&Population) -> C) -> Entry {
+        let population = Rc::clone(of);
+        Entry::new(name, move || build(&population))
+    }
+    let population = Rc::new(Population { types, objects, workers });
+    vec![
+        entry("vec", &population, Population::vec),
+        entry("boxed", &population, |population| population.boxed(false)),
+        entry("boxed-sorted", &population, |population| population.boxed(true)),
+        entry("bevy_ecs", &population, |population| population.bevy(false)),
+        entry("bevy_ecs-mt", &population, |population| population.bevy(true)),
+        entry("hemiola", &population, |population| population.hemiola(&Settings::batched())),
+        entry("hemiola-parallel", &population, |population| population.hemiola(&Settings::parallel())),
+    ]
+}
+
+/// One object, or all those of one type, behind a virtual call.
+trait Ticker {
+    fn advance(&mut self, dt: f32);
+
+    fn hash(&self) -> u64;
+}
+
+impl<T: Object> Ticker for T {
+    fn advance(&mut self, dt: f32) {
+        self.step(dt);
+    }
+
+    fn hash(&self) -> u64 {
+        self.checksum()
+    }
+}
+
+struct Batch<T>(Vec<T>);
+
+impl<T: Object> Ticker for Batch<T> {
+    fn advance(&mut self, dt: f32) {
+        self.0.iter_mut().for_each(|object| object.step(dt));
+    }
+
+    fn hash(&self) -> u64 {
+        sum(self.0.iter().map(T::checksum))
+    }
+}
+
+struct Tickers(Vec<Box<dyn Ticker>>);
+
+impl Contender for Tickers {
+    fn frame(&mut self) -> Duration {
+        timed(|| self.0.iter_mut().for_each(|ticker| ticker.advance(DT)))
+    }
+
+    fn checksum(&mut self) -> u64 {
+        sum(self.0.iter().map(|ticker| ticker.hash()))
+    }
+}
+
+struct Bevy {
+    world: World,
+    schedule: Schedule,
+    checksums: Vec<Checksum<World>>,
+}
+
+impl Contender for Bevy {
+    fn frame(&mut self) -> Duration {
+        timed(|| self.schedule.run(&mut self.world))
+    }
+
+    fn checksum(&mut self) -> u64 {
+        sum(self.checksums.iter().map(|checksum| checksum(&mut self.world)))
+    }
+}
+
+struct Hemiola {
+    ticks: Ticks,
+    checksums: Vec<Checksum<Ticks>>,
+}
+
+impl Contender for Hemiola {
+    fn frame(&mut self) -> Duration {
+        timed(|| {
+            self.ticks.begin_frame(FRAME);
+            self.ticks.run(&mut ());
+        })
+    }
+
+    fn checksum(&mut self) -> u64 {
+        sum(self.checksums.iter().map(|checksum| checksum(&mut self.ticks)))
+    }
+}

@@ -1,0 +1,75 @@
+//! The programs, run as a user would. Times are never asserted.
+
+use std::path::Path;
+use std::process::Command;
+
+use serde_json::Value;
+
+/// The exit status, standard output and standard error.
+fn compare(folder: &Path, arguments: &str) -> (Option<i32>, String, String) {
+    let output =
+        Command::new(env!("CARGO_BIN_EXE_compare")).args(arguments.split(' ')).current_dir(folder).output().unwrap();
+    (output.status.code(), String::from_utf8(output.stdout).unwrap(), String::from_utf8(output.stderr).unwrap())
+}
+
+fn rows(folder: &Path, arguments: &str) -> Vec<Value> {
+    let (status, table, messages) = compare(folder, &format!("{arguments} --json rows.json"));
+    assert_eq!(status, Some(0), "{messages}");
+    let rows: Vec<Value> = serde_json::from_slice(&std::fs::read(folder.join("rows.json")).unwrap()).unwrap();
+    assert!(rows.iter().all(|row| table.contains(row["contender"].as_str().unwrap())));
+    assert!(
+        rows.iter().all(|row| ["p50_ns", "p99_ns", "max_ns"].map(|field| row[field].as_u64().unwrap()).is_sorted())
+    );
+    rows
+}
+
+#[test]
+fn contenders_do_the_same_work_and_the_checksum_depends_on_it() {
+    let folder = tempfile::tempdir().unwrap();
+    let all = rows(folder.path(), "--case empty-1000,1us-1000,light-10k,big-code,battle --frames 2");
+    let cases: Vec<_> = all.chunk_by(|a, b| a["case"] == b["case"]).collect();
+    assert_eq!(cases.iter().map(|case| case.len()).collect::<Vec<_>>(), [5, 5, 7, 7, 5]);
+    assert!(cases.iter().all(|case| case.iter().all(|row| row["checksum"] == case[0]["checksum"])));
+
+    let longer = rows(folder.path(), "--case empty-1000,light-10k,big-code,battle --contender hemiola --frames 3");
+    assert!(longer.len() == 4 && longer.iter().all(|row| all.iter().all(|other| other["checksum"] != row["checksum"])));
+}
+
+#[test]
+fn a_users_own_budget_is_measured_saved_charted_and_loaded_again() {
+    let folder = tempfile::tempdir().unwrap();
+    let saved =
+        rows(folder.path(), "budget --objects 100 --tick-ns 100 --budget-ms 500 --workers 2 --frames 5 --charts svg");
+    assert_eq!(saved.len(), 6);
+    // The budget has room for everyone, so round-robin leaves nothing older than half a frame.
+    assert_eq!((saved[0]["ticks_per_frame"].as_f64(), saved[0]["staleness_frames"].as_f64()), (Some(100.0), Some(0.5)));
+    assert!(saved.iter().all(|row| row["staleness_ratio"].is_f64() && row["max_wait_frames"].is_u64()));
+    assert!(
+        std::fs::read_to_string(folder.path().join("svg/staleness-by-time.svg")).unwrap().contains("hemiola-async")
+    );
+
+    let loaded = rows(folder.path(), "--load rows.json");
+    assert!(
+        loaded.len() == 6
+            && loaded.iter().zip(&saved).all(|(a, b)| a["checksum"] == b["checksum"] && a["budget_ns"].is_u64())
+    );
+}
+
+#[test]
+fn bad_input_is_refused_before_anything_runs() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("broken.json"), "[{").unwrap();
+    for (arguments, expected, cause) in [
+        ("jobs --case light-10k", 2, "choose from 1us-1000, empty-1000, frame"),
+        ("--contender nobody", 2, "`nobody`"),
+        ("--budget-ms NaN", 2, "0.01 to 1000"),
+        ("--objects 0", 2, "--objects"),
+        ("--json missing/rows.json", 1, "cannot write missing/rows.json"),
+        ("--json .", 1, "cannot write ."),
+        ("--charts broken.json", 1, "cannot write broken.json"),
+        ("--load broken.json", 1, "cannot read broken.json"),
+    ] {
+        let (status, table, messages) = compare(folder.path(), arguments);
+        assert!(status == Some(expected) && table.is_empty() && messages.contains(cause), "{arguments}: {messages}");
+    }
+}
