@@ -26,6 +26,8 @@
 //! ```
 
 mod chrome;
+mod crash;
+mod excerpt;
 mod gpu;
 mod memory;
 mod recorder;
@@ -35,6 +37,8 @@ mod stat;
 mod tracy;
 mod zone;
 
+pub use crash::backtrace_on_abort;
+pub use excerpt::{Excerpt, RecordedZone};
 pub use gpu::GpuTimeline;
 pub use memory::{
     AllocationMeter, MemoryContext, MemoryGrowth, MemoryScope, MemorySnapshot, MemoryTag, TagUsage, TrackingAllocator,
@@ -78,9 +82,9 @@ pub fn frame_mark() {
 pub fn plot_stats() {
     if is_recording() {
         let _own = memory::own_use();
-        for stat in Stat::all() {
-            recorder::plot(stat);
-            tracy::plot(stat);
+        recorder::plot_all();
+        if tracy::is_connected() {
+            Stat::all().for_each(tracy::plot);
         }
     }
 }

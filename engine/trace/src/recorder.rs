@@ -1,19 +1,22 @@
 //! Keeps each thread's events in memory until they are written out.
 
 use std::cell::OnceCell;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::collections::VecDeque;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 use std::{fmt, io, mem};
 
 use crate::registry::lock;
-use crate::{Label, Stat, chrome, memory};
+use crate::{Excerpt, Label, Stat, chrome, memory};
 
 /// Reserved at a thread's first event, so that recording never reallocates. Untouched pages cost nothing.
 const EVENTS_PER_THREAD: usize = 1 << 21;
 
 /// Relaxed throughout: the events themselves pass through each timeline's mutex.
 static ON: AtomicBool = AtomicBool::new(false);
+/// How many of its latest events a thread keeps, or 0 if it keeps its first ones.
+static ROLLING: AtomicUsize = AtomicUsize::new(0);
 static TIMELINES: Mutex<Vec<Arc<Mutex<Timeline>>>> = Mutex::new(Vec::new());
 
 thread_local! {
@@ -23,10 +26,11 @@ thread_local! {
 #[derive(Default)]
 pub(crate) struct Timeline {
     pub(crate) thread: String,
-    pub(crate) events: Vec<(Instant, Event)>,
+    pub(crate) events: VecDeque<(Instant, Event)>,
     pub(crate) dropped: u64,
 }
 
+#[derive(Clone)]
 pub(crate) enum Event {
     Zone { label: Label, nanos: u64 },
     Plot { stat: Stat, value: f64 },
@@ -59,8 +63,39 @@ impl std::error::Error for AlreadyRecording {}
 impl Recorder {
     /// Starts recording. One recorder runs at a time.
     pub fn start() -> Result<Self, AlreadyRecording> {
+        Self::begin(0)
+    }
+
+    /// Starts a recorder that can run for ever: each thread keeps its latest `events`, at 40 bytes each.
+    pub fn rolling(events: usize) -> Result<Self, AlreadyRecording> {
+        Self::begin(events.clamp(1, EVENTS_PER_THREAD))
+    }
+
+    fn begin(rolling: usize) -> Result<Self, AlreadyRecording> {
         let start = Instant::now();
-        if ON.swap(true, Relaxed) { Err(AlreadyRecording) } else { Ok(Self { start }) }
+        if ON.swap(true, Relaxed) {
+            return Err(AlreadyRecording);
+        }
+        ROLLING.store(rolling, Relaxed);
+        Ok(Self { start })
+    }
+
+    /// Copies the events that ended at `since` or later, and goes on recording. It costs by the events copied.
+    pub fn excerpt(&self, since: Instant) -> Excerpt {
+        let _own = memory::own_use();
+        let recent = |(at, event): &&(Instant, Event)| match event {
+            Event::Zone { nanos, .. } => *at + Duration::from_nanos(*nanos) >= since,
+            _ => *at >= since,
+        };
+        let copy = |timeline: &Arc<Mutex<Timeline>>| {
+            let timeline = lock(timeline);
+            // Events arrive in the order in which they end.
+            let count = timeline.events.iter().rev().take_while(recent).count();
+            let events = timeline.events.range(timeline.events.len() - count..).cloned().collect();
+            let dropped = if count == timeline.events.len() { timeline.dropped } else { 0 };
+            (count > 0).then(|| Timeline { thread: timeline.thread.clone(), events, dropped })
+        };
+        Excerpt { start: self.start, timelines: lock(&TIMELINES).iter().filter_map(copy).collect() }
     }
 
     /// Stops recording, and writes the Chrome trace format (JSON). Zones that are still open are left out.
@@ -101,8 +136,11 @@ pub(crate) fn zone(label: Label, start: Instant) {
     push(start, Event::Zone { label, nanos: start.elapsed().as_nanos() as u64 });
 }
 
-pub(crate) fn plot(stat: Stat) {
-    push(Instant::now(), Event::Plot { stat, value: stat.get() });
+pub(crate) fn plot_all() {
+    if is_on() {
+        let now = Instant::now();
+        with_track(|track| track.extend(Stat::all().map(|stat| (now, Event::Plot { stat, value: stat.get() }))));
+    }
 }
 
 pub(crate) fn message(text: String) {
@@ -139,24 +177,37 @@ impl Track {
     pub(crate) fn new(name: &str) -> Self {
         let timeline = Arc::new(Mutex::new(Timeline { thread: name.to_owned(), ..Timeline::default() }));
         let mut timelines = lock(&TIMELINES);
-        timelines.retain(|other| Arc::strong_count(other) > 1 || !lock(other).events.is_empty());
+        // A rolling recorder forgets threads that have ended, or a program that starts many would grow for ever.
+        let keep_ended = ROLLING.load(Relaxed) == 0;
+        timelines.retain(|other| Arc::strong_count(other) > 1 || (keep_ended && !lock(other).events.is_empty()));
         timelines.push(Arc::clone(&timeline));
         Self(timeline)
     }
 
     pub(crate) fn push(&self, at: Instant, event: Event) {
+        self.extend([(at, event)]);
+    }
+
+    fn extend(&self, events: impl IntoIterator<Item = (Instant, Event)>) {
         let mut timeline = lock(&self.0);
         if !is_on() {
             return;
         }
+        let rolling = ROLLING.load(Relaxed);
+        let limit = if rolling == 0 { EVENTS_PER_THREAD } else { rolling };
         if timeline.events.capacity() == 0 {
             let _own = memory::own_use();
-            timeline.events.reserve_exact(EVENTS_PER_THREAD);
+            timeline.events.reserve_exact(limit);
         }
-        if timeline.events.len() < EVENTS_PER_THREAD {
-            timeline.events.push((at, event));
-        } else {
-            timeline.dropped += 1;
+        for event in events {
+            if timeline.events.len() >= limit {
+                timeline.dropped += 1;
+                if rolling == 0 {
+                    continue;
+                }
+                timeline.events.pop_front();
+            }
+            timeline.events.push_back(event);
         }
     }
 }

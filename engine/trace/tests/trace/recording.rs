@@ -94,3 +94,22 @@ fn a_failed_write_is_reported() {
     assert!(Recorder::start().unwrap().write(&mut [0_u8; 8][..]).is_err());
     assert!(!hemiola_trace::is_recording());
 }
+
+#[test]
+fn a_rolling_recorder_keeps_the_latest_events_and_lends_excerpts() {
+    let _turn = turn();
+    let recorder = Recorder::rolling(10).unwrap();
+    let beginning = std::time::Instant::now();
+    let labels: Vec<_> = (0..25).map(|number| Label::new(&format!("step {number}"))).collect();
+    labels[..22].iter().for_each(|label| drop(label.zone()));
+    std::thread::sleep(std::time::Duration::from_millis(1));
+    let lately = std::time::Instant::now();
+    labels[22..].iter().for_each(|label| drop(label.zone()));
+
+    let kept = |since| recorder.excerpt(since).zones().map(|zone| zone.label).collect::<Vec<_>>();
+    assert_eq!(kept(lately), labels[22..]);
+    assert_eq!(kept(beginning), labels[15..]);
+    let mut json = Vec::new();
+    recorder.excerpt(beginning).write(&mut json).unwrap();
+    assert_eq!(serde_json::from_slice::<Value>(&json).unwrap()["otherData"]["dropped_events"], 15);
+}
