@@ -30,8 +30,8 @@ impl<T> Default for Outbox<T> {
 /// stage.
 pub struct Context<'a, T> {
     pub(crate) dt: f32,
-    pub(crate) elapsed: Duration,
-    /// The set's time at the end of this step, in nanoseconds.
+    /// The length of this step, and the set's time at its end, in nanoseconds.
+    pub(crate) step: u64,
     pub(crate) time: u64,
     /// The row of the ticking object, or of the first in a slice.
     pub(crate) index: usize,
@@ -52,7 +52,7 @@ impl<'a, T: 'static> Context<'a, T> {
     /// [`dt`](Self::dt), exactly.
     #[inline]
     pub fn elapsed(&self) -> Duration {
-        self.elapsed
+        Duration::from_nanos(self.step)
     }
 
     /// The set's time that this tick brings the object up to.

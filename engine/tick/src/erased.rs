@@ -127,7 +127,7 @@ fn tick_shared<W: ?Sized, T: Tick<W>>(
 ) -> u64 {
     chunk.tick(objects, results, T::priority_input, |objects, cx| match chunk.slices {
         true => tick_slice(objects, world, cx),
-        false => cx.each(objects, |object, cx| object.tick(world, cx)),
+        false => objects[0].tick(world, cx),
     })
 }
 
@@ -147,7 +147,7 @@ impl<W: ?Sized + Sync, T: Tick<W>> SharedSet<W> for TickSet<T> {
                 let tick = |chunk: &Chunk<'_>, objects: (&mut [T], usize), results: Results<'_, T>| {
                     tick_shared(chunk, objects, results, world)
                 };
-                chunk.tick_parallel((objects, lanes), results, stage.jobs, tick)
+                chunk.tick_parallel((objects, lanes), results, stage.jobs, &tick)
             } else {
                 tick_shared(chunk, (objects, 0), results, world)
             }
@@ -162,7 +162,7 @@ impl<W: ?Sized, T: LocalTick<W>> LocalSet<W> for TickSet<T> {
         books.take_turn(stage, mark, &mut |chunk, journal| {
             chunk.tick((objects, 0), Results { out, journal }, T::priority_input, |objects, cx| match chunk.slices {
                 true => T::tick_slice(objects, world, cx),
-                false => cx.each(objects, |object, cx| object.tick(world, cx)),
+                false => objects[0].tick(world, cx),
             })
         });
         self.end_turn()

@@ -64,6 +64,7 @@ impl<W: ?Sized> Ticks<W> {
         let early = matches!(books.settings.interval, Interval::Time(every) if waited < nanos(every) && !fresh);
         let reason = match (books.clock.due, &books.ranker) {
             _ if index >= roster.awake => Reason::Asleep,
+            (Due::Nobody, _) if books.tally.had_turn => Reason::Paused,
             _ if fresh && waited == 0 => Reason::JustJoined,
             (Due::Nobody, _) => Reason::Paused,
             (Due::NoStep, _) => Reason::NotDue,

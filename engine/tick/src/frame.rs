@@ -6,7 +6,7 @@ use std::time::Duration;
 use crate::clock::{FrameTime, nanos};
 use crate::erased::{AnySet, Entry, Opening, SharedSet};
 use crate::frame_budget::{Claim, Pool};
-use crate::turn::Stage;
+use crate::turn::{Cost, Stage};
 use crate::{Budget, Phase, Ticks};
 
 #[derive(Default)]
@@ -141,7 +141,11 @@ impl<W: ?Sized> Ticks<W> {
             }
         }
         let world = &*world;
-        for &index in &plan.on_worker {
+        // Many small sets can be worth sharing out whole, although none is worth a loop of its own.
+        let work_to_spread = || plan.spread.iter().map(|&index| sets[index].get().books().cost.last_turn()).sum();
+        let spread = plan.spread.len() > 1 && self.jobs.workers() > 0 && Cost::is_worth_sharing(work_to_spread());
+        let (lent, kept): (&[usize], &[usize]) = if spread { (&plan.spread, &[]) } else { (&[], &plan.spread) };
+        for &index in plan.on_worker.iter().chain(lent) {
             let Entry::Shared(mut set) = std::mem::replace(&mut sets[index], Entry::Away) else {
                 unreachable!("local sets do not tick on workers")
             };
@@ -151,7 +155,7 @@ impl<W: ?Sized> Ticks<W> {
             away.push(Away { index, set, unsettled: false });
         }
         let mut here = |mark: &mut u64| {
-            for &index in &plan.here {
+            for &index in plan.here.iter().chain(kept) {
                 let Entry::Shared(set) = &mut sets[index] else { continue };
                 if with_share(pool, index, &mut **set, |set| set.take_turn(world, &stage, mark)) {
                     frame.unsettled.push(index);
@@ -163,7 +167,9 @@ impl<W: ?Sized> Ticks<W> {
         let outcome = catch_unwind(AssertUnwindSafe(|| {
             lend(away, world, &stage, &mut || {
                 here(mark);
-                work(world);
+                if !plan.on_worker.is_empty() {
+                    work(world);
+                }
             });
         }));
         for Away { index, set, unsettled } in away.drain(..) {

@@ -1,6 +1,6 @@
 //! Sorting sets into stages by phase and prerequisites.
 
-use crate::{Error, Phase, Place, Settings};
+use crate::{Budget, Error, Phase, Place, Settings};
 
 pub(crate) struct Member<'a> {
     pub name: &'a str,
@@ -16,6 +16,8 @@ pub(crate) struct StagePlan {
     /// These may change the world, so they go first and alone.
     pub local: Vec<usize>,
     pub here: Vec<usize>,
+    /// Parallel sets with no budget of time, which may tick beside each other.
+    pub spread: Vec<usize>,
     pub on_worker: Vec<usize>,
 }
 
@@ -38,6 +40,9 @@ pub(crate) fn plan_stages(sets: &[Member<'_>]) -> Result<Vec<StagePlan>, Error> 
         match set.settings.ticking {
             _ if set.local => stages[at].local.push(index),
             Place::Async => stages[at].on_worker.push(index),
+            Place::Parallel if matches!(set.settings.budget, Budget::None | Budget::Count(_)) => {
+                stages[at].spread.push(index);
+            }
             _ => stages[at].here.push(index),
         }
     }

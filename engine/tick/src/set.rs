@@ -16,6 +16,9 @@ use crate::turn::Lane;
 use crate::views::Board;
 use crate::{Handle, PriorityInput, Publish, Remote, Settings, Stats, Views};
 
+/// How many runs ahead a view is prefetched.
+const PUBLISH_AHEAD: usize = 16;
+
 /// Writes the views of some rows to a board.
 pub(crate) type Publisher<T> = fn(&[T], &mut Books, &mut dyn Board, Republish);
 
@@ -271,11 +274,21 @@ pub(crate) fn publish<T: Publish + 'static>(objects: &[T], books: &mut Books, bo
     let board: &mut dyn std::any::Any = board;
     let views: &mut Views<T> = board.downcast_mut().expect("a set's board holds its type's views");
     books.vacated.drain(..).for_each(|slot| views.withdraw(slot));
-    let put = |index: usize| views.put(books.roster.rows[index].key(), objects[index].publish());
+    let rows = &books.roster.rows;
+    let put = |views: &mut Views<T>, index: usize| views.put(rows[index].key(), &objects[index]);
     match which {
-        Republish::Ticked => books.log.iter().flat_map(|run| run.rows()).for_each(put),
-        Republish::Dirty if books.dirty.all => (0..objects.len()).for_each(put),
-        Republish::Dirty => books.dirty.keys.iter().filter_map(|&key| books.roster.find(key)).for_each(put),
+        Republish::Ticked => {
+            for (position, run) in books.log.iter().enumerate() {
+                if let Some(soon) = books.log.get(position + PUBLISH_AHEAD) {
+                    views.prefetch(rows[soon.start as usize].key().slot);
+                }
+                run.rows().for_each(|index| put(views, index));
+            }
+        }
+        Republish::Dirty if books.dirty.all => (0..objects.len()).for_each(|index| put(views, index)),
+        Republish::Dirty => {
+            books.dirty.keys.iter().filter_map(|&key| books.roster.find(key)).for_each(|i| put(views, i))
+        }
     }
 }
 

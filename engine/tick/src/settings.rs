@@ -23,7 +23,8 @@ impl Phase {
 pub enum Place {
     /// On the calling thread.
     GameThread,
-    /// In a parallel loop that the game thread takes part in. Ticks too cheap to share stay on the game thread.
+    /// In a parallel loop that the game thread takes part in. Ticks too cheap to share stay on the game thread, and
+    /// the sets of a stage that have no budget of time may tick beside each other.
     Parallel,
     /// On a worker, beside the game thread. Scoring overlaps all that follows
     /// [`begin_frame`](crate::Ticks::begin_frame). Ticking overlaps the other sets of its stage, and the closure of

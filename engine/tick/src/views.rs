@@ -2,36 +2,40 @@
 
 use std::any::{Any, type_name};
 
+use hemiola_jobs::prefetch;
+
 use crate::handle::Key;
 use crate::roster::reserve_tight;
 use crate::{Handle, Publish, SetId};
 
+const VACANT: u32 = u32::MAX;
+
 /// The views that one set's objects last published.
 pub struct Views<T: Publish> {
     set: u16,
-    /// By slot, with the owner's generation.
-    views: Vec<Option<(u16, T::View)>>,
+    /// Both by slot.
+    views: Vec<T::View>,
+    generations: Vec<u32>,
     changed: Vec<u32>,
 }
 
 impl<T: Publish> Views<T> {
     pub(crate) fn new(set: u16) -> Self {
-        Self { set, views: Vec::new(), changed: Vec::new() }
+        Self { set, views: Vec::new(), generations: Vec::new(), changed: Vec::new() }
     }
 
     /// One object's view; `None` if it has been removed.
     #[inline]
     pub fn get(&self, handle: Handle<T>) -> Option<&T::View> {
-        let (generation, view) = self.views.get(handle.slot() as usize)?.as_ref()?;
-        (*generation == handle.key().generation && handle.set == self.set).then_some(view)
+        self.at(handle.slot()).filter(|(owner, _)| *owner == handle).map(|(_, view)| view)
     }
 
     /// The object in a [slot](Handle::slot), if there is one. Until something is removed, slots count up from zero in
     /// the order that objects joined.
     #[inline]
     pub fn at(&self, slot: u32) -> Option<(Handle<T>, &T::View)> {
-        let (generation, view) = self.views.get(slot as usize)?.as_ref()?;
-        Some((Handle::new(self.set, Key { slot, generation: *generation }), view))
+        let generation = u16::try_from(*self.generations.get(slot as usize)?).ok()?;
+        Some((Handle::new(self.set, Key { slot, generation }), &self.views[slot as usize]))
     }
 
     /// Every object's view, by slot.
@@ -39,26 +43,51 @@ impl<T: Publish> Views<T> {
         (0..self.views.len() as u32).filter_map(|slot| self.at(slot))
     }
 
-    /// The [slots](Handle::slot) that changed since the frame began, each with its present view, or `None` if it is
-    /// now empty: what a renderer has to upload. A slot that changed twice comes twice.
-    pub fn changed(&self) -> impl ExactSizeIterator<Item = (u32, Option<&T::View>)> {
-        self.changed.iter().map(|&slot| (slot, self.views[slot as usize].as_ref().map(|(_, view)| view)))
+    /// The views by [slot](Handle::slot), as a renderer wants them. An empty slot holds some old view;
+    /// [`at`](Self::at) tells which are empty.
+    #[inline]
+    pub fn as_slice(&self) -> &[T::View] {
+        &self.views
+    }
+
+    /// The slots that were written or emptied since the frame began: what a renderer has to upload. A slot that changed
+    /// twice comes twice.
+    #[inline]
+    pub fn changed(&self) -> &[u32] {
+        &self.changed
     }
 
     #[inline]
-    pub(crate) fn put(&mut self, key: Key, view: T::View) {
+    pub(crate) fn put(&mut self, key: Key, object: &T) {
         let slot = key.slot as usize;
-        if slot >= self.views.len() {
-            let missing = slot + 1 - self.views.len();
-            reserve_tight(&mut self.views, missing);
-            self.views.resize_with(slot + 1, || None);
+        match self.views.get_mut(slot) {
+            Some(view) => *view = object.publish(),
+            None => self.grow(slot + 1, object),
         }
-        self.views[slot] = Some((key.generation, view));
+        self.generations[slot] = key.generation.into();
         self.changed.push(key.slot);
     }
 
+    #[cold]
+    fn grow(&mut self, len: usize, object: &T) {
+        let missing = len - self.views.len();
+        reserve_tight(&mut self.views, missing);
+        reserve_tight(&mut self.generations, missing);
+        self.views.resize_with(len, || object.publish());
+        self.generations.resize(len, VACANT);
+    }
+
+    #[inline]
+    pub(crate) fn prefetch(&self, slot: u32) {
+        if let (Some(view), Some(generation)) = (self.views.get(slot as usize), self.generations.get(slot as usize)) {
+            prefetch(view);
+            prefetch(generation);
+        }
+    }
+
     pub(crate) fn withdraw(&mut self, slot: u32) {
-        if self.views.get_mut(slot as usize).and_then(Option::take).is_some() {
+        if let Some(generation) = self.generations.get_mut(slot as usize).filter(|generation| **generation != VACANT) {
+            *generation = VACANT;
             self.changed.push(slot);
         }
     }

@@ -114,6 +114,9 @@ impl Scorer {
         }
 
         let (all, rest) = lanes.split_first_mut().expect("there is always a lane");
+        let most = awake.min(count * 2 * (want + BLOCK));
+        make_room(&mut all.candidates, most);
+        make_room(&mut all.scratch, most);
         for lane in rest {
             all.candidates.extend(&lane.candidates);
             all.must.extend(&lane.must);
@@ -166,6 +169,9 @@ impl Pass<'_> {
     fn scan(&self, lane: &mut Lane, mut threshold: u32) {
         lane.candidates.clear();
         lane.must.clear();
+        let trim_at = 2 * self.request.want + BLOCK;
+        make_room(&mut lane.candidates, lane.rows.len().min(trim_at + BLOCK));
+        make_room(&mut lane.scratch, lane.rows.len().min(trim_at + BLOCK));
         let zeros = [0.0; BLOCK];
         let mut columns = Columns {
             importance: zeros,
@@ -187,7 +193,7 @@ impl Pass<'_> {
                     _ => lane.candidates.push(candidate),
                 }
             }
-            if lane.candidates.len() >= 2 * self.request.want + BLOCK {
+            if lane.candidates.len() >= trim_at {
                 threshold = trim(&mut lane.candidates, self.request.want, &mut lane.scratch) + 1;
             }
         }
@@ -231,6 +237,13 @@ impl Pass<'_> {
                 scores[i] = if (waits[i] >= deadline) & (scores[i] != MUST) { urgent } else { scores[i] };
             }
         }
+    }
+}
+
+/// Makes room for the most that a pass can find, and a little more, so that a steady frame allocates nothing.
+fn make_room<T>(list: &mut Vec<T>, most: usize) {
+    if list.capacity() < most {
+        list.reserve_exact(most + most / 4 - list.len());
     }
 }
 

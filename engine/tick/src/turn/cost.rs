@@ -14,10 +14,12 @@ pub(crate) struct Cost {
     time: f64,
     ticks: f64,
     settling: f64,
+    last_turn: u64,
 }
 
 impl Cost {
     pub fn start_turn(&mut self) {
+        self.last_turn = 0;
         if self.ticks > 2.0 {
             self.time /= 2.0;
             self.ticks /= 2.0;
@@ -27,6 +29,16 @@ impl Cost {
     pub fn learn(&mut self, ticks: usize, time: u64) {
         self.time += time as f64;
         self.ticks += ticks as f64;
+        self.last_turn += time;
+    }
+
+    /// The time that the latest turn's ticks took.
+    pub fn last_turn(&self) -> u64 {
+        self.last_turn
+    }
+
+    pub fn is_worth_sharing(work: u64) -> bool {
+        work as f64 >= 2.0 * WORTH_SHARING
     }
 
     /// Follows a rise at once unless it is steep, which is more likely a stall than a trend.

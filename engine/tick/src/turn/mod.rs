@@ -2,11 +2,13 @@
 
 mod cost;
 mod execute;
+mod parallel;
 
 use hemiola_jobs::{Jobs, prefetch};
 
 pub(crate) use cost::Cost;
-pub(crate) use execute::{Chunk, Lane, Results};
+pub(crate) use execute::{Chunk, Results};
+pub(crate) use parallel::Lane;
 
 use crate::books::Books;
 use crate::clock::{Due, Stopwatch, nanos};
@@ -18,6 +20,8 @@ use crate::{Budget, Interval, Overload, Place};
 const AHEAD: usize = 16;
 /// Keeps the rows of a serial chunk in cache between booking and ticking.
 const MAX_SERIAL_CHUNK: usize = 2048;
+/// Bounds the search for objects whose interval is up, when a late list cannot name them.
+const VISITS_PER_TICK: usize = 8;
 
 /// What every set's turn shares.
 pub(crate) struct Stage<'a> {
@@ -100,10 +104,7 @@ impl Turn<'_, '_> {
                 break;
             }
             let mut booked = self.book_ranked(size);
-            // Out of turn, an object might tick before its interval is up.
-            if self.books.ranker.is_none() || !matches!(self.books.settings.interval, Interval::Time(_)) {
-                booked += self.book_in_turn(size - booked);
-            }
+            booked += self.book_in_turn(size - booked);
             self.tick_chunk();
             if self.books.ranker.as_mut().is_some_and(|ranker| ranker.poll()) {
                 self.tick_must();
@@ -202,11 +203,17 @@ impl Turn<'_, '_> {
     }
 
     fn book_in_turn(&mut self, size: usize) -> usize {
-        let Books { roster, chunk, clock, cursor, .. } = &mut *self.books;
-        let mut booked = 0;
-        while booked < size && self.visited < roster.awake {
+        let Books { roster, chunk, clock, cursor, settings, ranker, .. } = &mut *self.books;
+        let (mut booked, mut since, mut visits) = (0, clock.now, roster.awake);
+        // A ranked set's objects are not in turn, so each must be asked whether its interval is up.
+        if let (Some(ranker), Interval::Time(interval)) = (ranker, settings.interval) {
+            since = since.min((since + clock.period / 2).saturating_sub(nanos(interval)));
+            let late = ranker.list.time < clock.now;
+            visits = if late { visits.min(self.visited + VISITS_PER_TICK * size) } else { 0 };
+        }
+        while booked < size && self.visited < visits {
             let row = if *cursor < roster.awake { *cursor } else { 0 };
-            booked += usize::from(roster.take(row, clock.now, clock.now, chunk));
+            booked += usize::from(roster.take(row, since, clock.now, chunk));
             *cursor = row + 1;
             self.visited += 1;
         }

@@ -5,7 +5,7 @@ use std::thread::{self, ThreadId};
 
 use hemiola_tick::{Budget, Context, Handle, Jobs, Phase, Place, Publish, Receive, SetId, Settings, Tick, Ticks};
 
-use crate::rig::{FRAME, strategies};
+use crate::rig::{FRAME, Watch, ms, strategies};
 
 #[derive(Default)]
 struct Node {
@@ -122,7 +122,8 @@ fn only_what_ticked_or_left_is_published() {
     assert_eq!(ticks.views(set).iter().count(), 1_000);
     ticks[set].remove(handles[999]);
     frame(&mut ticks);
-    assert_eq!(Vec::from_iter(ticks.views(set).changed()), [(999, None), (2, Some(&1)), (3, Some(&1))]);
+    let views = ticks.views(set);
+    assert_eq!((views.changed(), &views.as_slice()[2..5], views.at(999)), (&[999, 2, 3][..], &[1, 1, 0][..], None));
 }
 
 #[test]
@@ -167,6 +168,31 @@ fn an_async_set_ticks_on_a_worker_while_the_game_thread_works() {
         place.lock().unwrap().unwrap()
     });
     assert_ne!(there, thread::current().id());
+}
+
+#[test]
+fn many_small_parallel_sets_tick_beside_each_other() {
+    struct Half(bool);
+    impl Tick<(Watch, Barrier)> for Half {
+        fn tick(&mut self, (watch, barrier): &(Watch, Barrier), _: &mut Context<Self>) {
+            watch.spend(ms(1));
+            if std::mem::replace(&mut self.0, true) {
+                self.0 = barrier.wait().is_leader();
+            }
+        }
+    }
+    let mut world = (Watch::default(), Barrier::new(2));
+    let mut ticks = world.0.manager(1);
+    let halves = ["left", "right"].map(|name| {
+        let set = ticks.add_set(name, Settings::parallel()).unwrap();
+        ticks[set].insert(Half(false))
+    });
+    // The first frame measures them, and in the second they meet.
+    for _ in 0..2 {
+        ticks.begin_frame(FRAME);
+        ticks.run(&mut world);
+    }
+    assert_eq!(halves.iter().filter(|&&half| ticks[half.set()].get(half).unwrap().0).count(), 1);
 }
 
 #[test]

@@ -63,10 +63,10 @@ impl<const S: usize> AnySpecies for SetId<Animal<S>> {
     }
 
     fn copy_changes(&self, ticks: &Ticks<Pasture>, board: &mut Board) {
-        board.changed.clear();
-        for (slot, view) in ticks.views(*self).changed() {
-            board.views[slot as usize] = *view.expect("animals are never removed");
-            board.changed.push(slot);
+        let views = ticks.views(*self);
+        views.changed().clone_into(&mut board.changed);
+        for &slot in views.changed() {
+            board.views[slot as usize] = views.as_slice()[slot as usize];
         }
     }
 
