@@ -81,7 +81,9 @@ fn run(arguments: &Arguments) -> Result<(), String> {
 
     print(&table(&rows));
     if cfg!(debug_assertions) && !cases.is_empty() {
-        eprintln!("warning: this build is not optimised, so its times mean little; use --release");
+        eprintln!(
+            "warning: this build is not optimised and has only three types of object, so use --release for times"
+        );
     }
     let mut problem = None;
     for (number, case) in (1..).zip(&cases) {

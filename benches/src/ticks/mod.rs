@@ -2,6 +2,7 @@
 
 mod armies;
 mod battle;
+#[cfg(feature = "big-code")]
 mod big_code;
 mod light;
 mod storage;
@@ -27,6 +28,7 @@ trait Object: Component<Mutability = Mutable> + hemiola_tick::Tick {
 }
 
 /// Calls `$function::<$family<N>>` for each `N` of eight times the rows given, and collects the results.
+#[cfg(not(debug_assertions))]
 macro_rules! each_type {
     ($function:path, $family:ident, $($row:literal)*) => {{
         use $function as function;
@@ -36,6 +38,15 @@ macro_rules! each_type {
             function::<$family<{ $row * 8 + 4 }>>(), function::<$family<{ $row * 8 + 5 }>>(),
             function::<$family<{ $row * 8 + 6 }>>(), function::<$family<{ $row * 8 + 7 }>>(),
         )*].to_vec()
+    }};
+}
+
+/// Each type takes over a second to compile. An unoptimised build only tests the harness, so three will do.
+#[cfg(debug_assertions)]
+macro_rules! each_type {
+    ($function:path, $family:ident, $($row:literal)*) => {{
+        use $function as function;
+        vec![function::<$family<0>>(), function::<$family<1>>(), function::<$family<2>>()]
     }};
 }
 use each_type;
@@ -62,12 +73,15 @@ pub(crate) fn cases(options: &Options) -> Vec<Case> {
     if let Some(objects) = options.objects {
         return vec![light(objects)];
     }
-    let code = format!("{} KiB of tick code", big_code::measured_bytes() / 1024);
     vec![
         light(10_000),
         light(100_000),
         light(1_000_000),
-        case("big-code", 10_000, 500, Some(code), storage::entries(big_code::types(), 10_000, options.workers)),
+        #[cfg(feature = "big-code")]
+        {
+            let code = format!("{} KiB of tick code", big_code::measured_bytes() / 1024);
+            case("big-code", 10_000, 500, Some(code), storage::entries(big_code::types(), 10_000, options.workers))
+        },
         case("battle", battle::SOLDIERS, 200, None, armies::entries(options.workers)),
     ]
 }
