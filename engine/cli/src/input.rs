@@ -38,7 +38,7 @@ pub struct Input {
     /// The mesh of rows that name none: a name, or a glTF file beside the table
     #[arg(long, value_name = "NAME", help_heading = "Tables")]
     mesh: Option<String>,
-    /// The glTF file that holds the table's meshes and host
+    /// The level or preset that holds the table's meshes and host
     #[arg(long, value_name = "FILE", help_heading = "Tables")]
     level: Option<PathBuf>,
     /// The table's axes

@@ -9,6 +9,7 @@ use glam::{DQuat, DVec3, Quat, Vec4};
 use hemiola_foliage::{Host, MAX_KINDS, MAX_PLANTS, MAX_SPECIES, Mesh, Preset, Transform};
 
 use crate::error::{Result, listed, one_line, quoted};
+use crate::level::{SCATTER_ADVICE, Selection};
 use crate::names::{base_name, matches};
 use crate::reading::Reading;
 
@@ -36,11 +37,11 @@ impl fmt::Display for Floating {
     }
 }
 
-/// The level that meshes and a host came from.
+/// The level or preset that meshes and a host came from.
 #[derive(Clone, Debug)]
 pub(crate) struct LevelLink {
     pub path: PathBuf,
-    pub host: Option<String>,
+    pub selection: Selection,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -207,6 +208,10 @@ impl Layout {
                 "{count} of {all} plants are more than {max_gap:.2} m (--max-gap) from the host's skin; the first is {}",
                 first.place
             ));
+            if count == all {
+                let advice = if self.node_labels.is_empty() { "check --axes and --units" } else { SCATTER_ADVICE };
+                reading.warn(format!("no plant is on the host: {advice}"));
+            }
         }
         floating
     }

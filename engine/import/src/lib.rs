@@ -35,6 +35,7 @@ use hemiola_foliage::{FormatError, Preset};
 pub use crate::error::ImportError;
 pub use crate::layout::Floating;
 use crate::layout::{Layout, LevelLink};
+use crate::level::Selection;
 pub use crate::options::{Axes, GrowthRule, KindRule, Options, metres_in};
 use crate::reading::Reading;
 
@@ -56,7 +57,8 @@ pub struct Imported {
 impl Imported {
     /// The plants as a CSV table in the axes and units of `options`, to be saved at `destination`.
     ///
-    /// The table names the level that its meshes and host come from, so loading it gives the same preset again.
+    /// The table names the file that its meshes and host come from, so loading it with the same growth rules gives the
+    /// same preset again.
     pub fn to_table(&self, destination: &Path, options: &Options) -> Vec<u8> {
         table::write(&self.preset, self.level.as_ref(), destination, options)
     }
@@ -80,16 +82,23 @@ fn read(path: &Path, reading: &mut Reading) -> error::Result<(Preset, Vec<Floati
     if bytes.is_empty() {
         return Err("the file is empty".into());
     }
-    match Preset::from_bytes(name.clone(), &bytes) {
-        Err(FormatError::WrongFormat(_)) if !names::has_extension(path, &["preset"]) => {}
-        outcome => return Ok((outcome.map_err(|error| error.to_string())?, Vec::new(), None)),
+    if let Some(preset) = as_preset(path, &bytes)? {
+        return Ok((preset, Vec::new(), Some(LevelLink { path: path.to_owned(), selection: Selection::default() })));
     }
     let mut layout: Layout = if level::is_level(path, &bytes) {
-        level::read(path, bytes, reading.options.host.as_deref(), reading)?.require_plants()?
+        level::read(path, bytes, Selection::new(reading.options), reading)?.require_plants()?
     } else {
         table::read(path, bytes, reading)?
     };
     let level = layout.level.take();
     let (preset, floating) = layout.build(&name, reading)?;
     Ok((preset, floating, level))
+}
+
+/// `None` for a file of some other format.
+fn as_preset(path: &Path, bytes: &[u8]) -> error::Result<Option<Preset>> {
+    match Preset::from_bytes(path.file_stem().unwrap_or_default().to_string_lossy(), bytes) {
+        Err(FormatError::WrongFormat(_)) if !names::has_extension(path, &["preset"]) => Ok(None),
+        outcome => outcome.map(Some).map_err(|error| error.to_string()),
+    }
 }

@@ -61,7 +61,7 @@ pub struct Options {
     pub max_gap: Option<f32>,
     /// `--mesh`: the mesh for a table's rows that name none.
     pub mesh: Option<String>,
-    /// `--level`: the glTF file that holds a table's meshes and host.
+    /// `--level`: the level or preset that holds a table's meshes and host.
     pub level: Option<PathBuf>,
     /// `--axes`: those of a table.
     pub axes: Axes,

@@ -20,6 +20,7 @@ use hemiola_foliage::Mesh;
 use self::document::Document;
 use self::geometry::Geometry;
 use self::instances::push_pieces;
+pub(crate) use self::roles::Selection;
 use self::roles::{Role, Roles};
 use self::species::Species;
 use self::tree::Tree;
@@ -28,8 +29,8 @@ use crate::layout::{Layout, LevelLink};
 use crate::names::has_extension;
 use crate::reading::Reading;
 
-const SCATTER_ADVICE: &str = "if Blender's geometry nodes scatter plants, use Object > Apply > Make Instances Real \
-                              before exporting (or, in Blender 4, export with Geometry Nodes Instances on)";
+pub(crate) const SCATTER_ADVICE: &str = "if Blender's geometry nodes scatter plants, export with Geometry Nodes Instances \
+                              on, or where that is missing, use Object > Apply > Make Instances Real first";
 
 pub(crate) fn is_level(path: &Path, bytes: &[u8]) -> bool {
     bytes.starts_with(b"glTF") || has_extension(path, &["gltf", "glb"])
@@ -51,12 +52,12 @@ impl Level {
     }
 }
 
-pub(crate) fn read(path: &Path, bytes: Vec<u8>, host: Option<&str>, reading: &mut Reading) -> Result<Level> {
+pub(crate) fn read(path: &Path, bytes: Vec<u8>, selection: Selection, reading: &mut Reading) -> Result<Level> {
     let document = Document::open(path, bytes, reading)?;
     let tree = Tree::new(&document.root)?;
-    let link = LevelLink { path: path.to_owned(), host: host.map(str::to_owned) };
-    let mut layout = Layout { level: Some(link), ..Layout::default() };
-    let roles = Roles::assign(&document.root, &tree, host, &mut layout.kinds, reading)?;
+    let mut layout = Layout::default();
+    let roles = Roles::assign(&document.root, &tree, &selection, &mut layout.kinds, reading)?;
+    layout.level = Some(LevelLink { path: path.to_owned(), selection });
     let mut geometry = Geometry::new(&document);
 
     let parts: Vec<usize> = roles.places(Role::Host).collect();

@@ -33,6 +33,19 @@ pub(super) enum Text {
     Kind,
     Level,
     Host,
+    Ignore,
+    Group,
+}
+
+impl Text {
+    pub const COUNT: usize = 6;
+    /// Those that speak for the whole table, with the names that they are written under.
+    pub const LINKS: [(Self, &str); 4] = [
+        (Self::Level, "Level File"),
+        (Self::Host, "Host Node"),
+        (Self::Ignore, "Ignore Nodes"),
+        (Self::Group, "Group Nodes"),
+    ];
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,7 +58,7 @@ pub(super) enum Field {
     Label,
 }
 
-const TEXTS: [(Text, &[&str]); 4] = [
+const TEXTS: [(Text, &[&str]); Text::COUNT] = [
     (
         Text::Mesh,
         &[
@@ -65,6 +78,8 @@ const TEXTS: [(Text, &[&str]); 4] = [
     (Text::Kind, &["resource", "resourcekind", "resourcetype", "kind"]),
     (Text::Level, &["levelfile"]),
     (Text::Host, &["hostnode"]),
+    (Text::Ignore, &["ignorenodes"]),
+    (Text::Group, &["groupnodes"]),
 ];
 const LABELS: [&str; 9] = ["", "name", "rowname", "id", "index", "row", "number", "ptnum", "unnamed0"];
 /// A longer name comes before any that it starts with.

@@ -20,11 +20,14 @@ use self::row::Row;
 pub(crate) use self::text::decode_text;
 pub(crate) use self::write::write;
 use crate::error::{Locate, Result, listed, quoted};
-use crate::layout::{Layout, NameList, Place, Placement};
-use crate::level;
+use crate::layout::{Layout, LevelLink, NameList, Place, Placement};
+use crate::level::{self, Selection};
 use crate::names::{asset_name, has_extension};
 use crate::reading::{Reading, beside};
 use crate::stand_in::stand_in;
+
+/// Parts the patterns in a cell.
+const PATTERN_SEPARATOR: &str = "|";
 
 /// Collects rows, whatever format they come in.
 struct Rows<'a, 'b> {
@@ -33,8 +36,8 @@ struct Rows<'a, 'b> {
     layout: Layout,
     /// The mesh cells as written. Until the end, placements number these.
     spellings: NameList,
-    level: Option<String>,
-    host: Option<String>,
+    /// By [`Text::LINKS`].
+    links: [Option<String>; 4],
 }
 
 impl Rows<'_, '_> {
@@ -44,11 +47,11 @@ impl Rows<'_, '_> {
             mesh.ok_or("it names no mesh; give it one under Mesh, or give all such rows one with --mesh NAME")?;
         // Unreal may write an enum's value with its type.
         let kind = row.text(Text::Kind).map(|kind| kind.rsplit_once("::").map_or(kind, |(_, value)| value));
-        for (which, first) in [(Text::Level, &mut self.level), (Text::Host, &mut self.host)] {
+        for ((which, column), first) in Text::LINKS.into_iter().zip(&mut self.links) {
             if let Some(text) = row.text(which)
                 && first.get_or_insert_with(|| text.to_owned()) != text
             {
-                return Err(format!("it names {}, but a table has only one level and one host", quoted(text)));
+                return Err(format!("its {column} is {}, unlike an earlier row's; a table has only one", quoted(text)));
             }
         }
         let placement = Placement {
@@ -70,15 +73,19 @@ impl Rows<'_, '_> {
     /// Takes the host and the meshes from the level, if there is one.
     fn open_level(&mut self, table: &Path) -> Result<Vec<Mesh>> {
         let options = self.reading.options;
-        let Some(path) = options.level.clone().or_else(|| Some(beside(table, self.level.as_ref()?))) else {
+        let [level, host, ignore, group] = std::mem::take(&mut self.links);
+        let Some(path) = options.level.clone().or_else(|| Some(beside(table, &level?))) else {
             if options.host.is_some() {
                 return Err("--host names a node of a level; give the table one with --level FILE".into());
             }
             return Ok(Vec::new());
         };
-        let host = options.host.as_deref().or(self.host.as_deref());
-        let level = self.reading.file(&path).and_then(|bytes| level::read(&path, bytes, host, self.reading));
-        let level = level.at(|| format!("its level {}", path.display()))?.layout;
+        let mut selection = Selection::new(options);
+        selection.host = selection.host.or(host);
+        for (patterns, cell) in [(&mut selection.ignore, ignore), (&mut selection.group, group)] {
+            patterns.extend(cell.iter().flat_map(|cell| cell.split(PATTERN_SEPARATOR)).map(|part| part.trim().into()));
+        }
+        let level = read_level(&path, selection, self.reading).at(|| format!("its level {}", path.display()))?;
         (self.layout.host, self.layout.level) = (level.host, level.level);
         Ok(level.meshes)
     }
@@ -125,10 +132,19 @@ impl Rows<'_, '_> {
     }
 }
 
+fn read_level(path: &Path, selection: Selection, reading: &mut Reading) -> Result<Layout> {
+    let bytes = reading.file(path)?;
+    let Some(preset) = crate::as_preset(path, &bytes)? else {
+        return Ok(level::read(path, bytes, selection, reading)?.layout);
+    };
+    let level = Some(LevelLink { path: path.to_owned(), selection });
+    Ok(Layout { host: preset.host().cloned(), meshes: preset.species().to_vec(), level, ..Layout::default() })
+}
+
 pub(crate) fn read(path: &Path, bytes: Vec<u8>, reading: &mut Reading) -> Result<Layout> {
     let space = Space::new(reading.options);
     let mut rows =
-        Rows { reading, space, layout: Layout::default(), spellings: NameList::default(), level: None, host: None };
+        Rows { reading, space, layout: Layout::default(), spellings: NameList::default(), links: Default::default() };
     let text = decode_text(bytes)?;
     let looks_like_json = text.trim_start().starts_with(['[', '{']) && !has_extension(path, &["csv", "tsv"]);
     if looks_like_json || has_extension(path, &["json"]) {

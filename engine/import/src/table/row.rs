@@ -8,7 +8,7 @@ use crate::error::{Result, quoted};
 pub(super) struct Row {
     pub numbers: [Option<f64>; Slot::COUNT],
     /// By [`Text`]: the value, and the rank of the column that gave it.
-    texts: [(String, usize); 4],
+    texts: [(String, usize); Text::COUNT],
 }
 
 impl Row {

@@ -4,16 +4,20 @@ use std::path::{Component, Path, PathBuf};
 
 use hemiola_foliage::Preset;
 
+use super::PATTERN_SEPARATOR;
 use super::axes::Space;
+use super::field::Text;
 use crate::Options;
 use crate::layout::LevelLink;
 
 const HEADER: [&str; 12] = ["Mesh", "Resource", "X", "Y", "Z", "Qx", "Qy", "Qz", "Qw", "Scale X", "Scale Y", "Scale Z"];
 
 pub(crate) fn write(preset: &Preset, level: Option<&LevelLink>, destination: &Path, options: &Options) -> Vec<u8> {
-    let mut links = Vec::new();
-    links.extend(level.map(|level| ("Level File", relative(&level.path, destination))));
-    links.extend(level.and_then(|level| Some(("Host Node", level.host.clone()?))));
+    let cells = level.into_iter().flat_map(|LevelLink { path, selection }| {
+        let [ignore, group] = [&selection.ignore, &selection.group].map(|patterns| patterns.join(PATTERN_SEPARATOR));
+        [relative(path, destination), selection.host.clone().unwrap_or_default(), ignore, group]
+    });
+    let links: Vec<_> = Text::LINKS.iter().map(|link| link.1).zip(cells).filter(|link| !link.1.is_empty()).collect();
 
     let space = Space::new(options);
     let header = HEADER.into_iter().chain(links.iter().map(|link| link.0)).map(String::from).collect::<Vec<_>>();
