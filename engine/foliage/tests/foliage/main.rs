@@ -8,6 +8,7 @@ mod harvest;
 mod ledger;
 mod posed;
 mod save;
+mod stored;
 mod structures;
 mod sync;
 
