@@ -56,10 +56,13 @@ pub fn key(path: &Path) -> Result<Key, String> {
     Ok(key)
 }
 
-pub fn preset(path: &Path) -> Result<Arc<Preset>, String> {
-    let bytes = fs::read(path).map_err(|error| cannot("read", path, error))?;
-    let name = path.file_stem().unwrap_or_default().to_string_lossy();
-    Preset::from_bytes(name, &bytes).map(Arc::new).map_err(|error| cannot("use the preset", path, error))
+/// Reads whatever the game's `--preset` does, in the same way, so that both arrive at the same plants.
+pub fn preset(path: &Path, host: Option<String>) -> Result<Arc<Preset>, String> {
+    let mut options = hemiola_import::Options::default();
+    options.host = host;
+    let imported = hemiola_import::load(path, &options).map_err(|error| error.to_string())?;
+    imported.warnings.iter().for_each(|warning| crate::log(format_args!("warning: {warning}")));
+    Ok(Arc::new(imported.preset))
 }
 
 pub fn cannot(action: &str, path: &Path, cause: impl std::fmt::Display) -> String {

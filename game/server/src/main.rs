@@ -45,7 +45,7 @@ fn run(options: &Options) -> Result<(), String> {
     options.report.as_deref().map_or(Ok(()), files::check_writable)?;
     let cannot_listen = |error| format!("cannot listen on {}: {error}", options.listen);
     let socket = UdpSocket::bind(options.listen).map_err(cannot_listen)?;
-    let preset = options.preset.as_deref().map(files::preset).transpose()?;
+    let preset = options.preset.as_deref().map(|path| files::preset(path, options.host.clone())).transpose()?;
     let key = options.key.as_deref().map(files::key).transpose()?;
     let mut server = Server::new(&options.config(), preset, key.as_ref()).map_err(|error| error.to_string())?;
     let mut saver = options.save.as_deref().map(|path| Saver::open(path, &mut server)).transpose()?;

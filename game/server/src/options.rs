@@ -23,9 +23,12 @@ pub struct Options {
     /// Decides the terrain and the creatures' routes
     #[arg(long, value_name = "N", default_value_t = Config::default().seed)]
     pub seed: u64,
-    /// Give every creature this preset. Players need the same one
+    /// Grow this preset, glTF level, or CSV or JSON table on every creature. Players need the same one
     #[arg(long, value_name = "FILE")]
     pub preset: Option<PathBuf>,
+    /// The node of the level that is the creature [default: host]
+    #[arg(long, value_name = "NODE", requires = "preset")]
+    pub host: Option<String>,
     /// Keep gardens, structures and packs in this file, and go on from it if it exists
     #[arg(long, value_name = "FILE")]
     pub save: Option<PathBuf>,
@@ -53,18 +56,20 @@ impl Options {
             let text = error.to_string();
             format!("{}; see --help", text.lines().next().unwrap_or_default().trim_start_matches("error: "))
         })?;
-        options.config().check().map_err(|error| error.to_string())?;
-        if !options.listen.ip().to_canonical().is_loopback() && options.key.is_none() && !options.open {
-            return Err(format!(
-                "{} is open to the network: add --key FILE to admit only those who have the key, or --open to admit anyone",
-                options.listen
-            ));
+        options.check().map(|()| options)
+    }
+
+    fn check(&self) -> Result<(), String> {
+        self.config().check().map_err(|error| error.to_string())?;
+        if !self.listen.ip().to_canonical().is_loopback() && self.key.is_none() && !self.open {
+            let choices = "add --key FILE to admit only those who have the key, or --open to admit anyone";
+            return Err(format!("{} is open to the network: {choices}", self.listen));
         }
-        let files = [&options.save, &options.report, &options.key, &options.preset];
+        let files = [&self.save, &self.report, &self.key, &self.preset];
         let paths: Vec<_> = files.into_iter().flatten().map(|path| crate::files::resolve(path)).collect();
         match paths.iter().enumerate().find(|(index, path)| paths[..*index].contains(path)) {
             Some((_, path)) => Err(format!("{} is given to two options; each needs a file of its own", path.display())),
-            None => Ok(options),
+            None => Ok(()),
         }
     }
 
@@ -82,4 +87,21 @@ fn address(text: &str) -> Result<SocketAddr, String> {
 fn seconds(text: &str) -> Result<Duration, &'static str> {
     let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     seconds.ok_or("expected a number of seconds, 0 or more")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// This only parses: no socket is opened.
+    #[test]
+    fn listening_beyond_loopback_takes_a_key_or_an_explicit_option() {
+        let parse = |line: &str| Options::parse_from(["server"].into_iter().chain(line.split_whitespace()));
+        assert!(parse("").listen.ip().is_loopback() && parse("").check().is_ok());
+        for listen in ["--listen 0.0.0.0", "--listen [::]:7350"] {
+            assert!(parse(listen).check().unwrap_err().contains("--key FILE"));
+            assert!(parse(&format!("{listen} --open")).check().is_ok());
+            assert!(parse(&format!("{listen} --key key.txt")).check().is_ok());
+        }
+    }
 }

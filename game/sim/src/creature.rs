@@ -5,6 +5,8 @@ use std::time::Duration;
 
 use glam::{Affine3A, Mat4, Vec3};
 use hemiola_foliage::{Bounds, Garden, Host, HostId, KindId, Preset, Share, Time};
+use hemiola_jobs::bumpalo::collections::CollectIn;
+use hemiola_jobs::bumpalo::{self, Bump};
 use hemiola_trace::MemoryTag;
 use serde::{Deserialize, Serialize};
 
@@ -17,6 +19,12 @@ pub(crate) const DAWN: Duration = Duration::from_secs(60);
 
 /// A player this near to a creature, in metres, can climb it and work its garden.
 pub(crate) const REACH: f32 = 9.0;
+
+/// Beyond this many metres a whole stride is a few pixels long.
+const FULL_GAIT: f32 = 500.0;
+
+/// No body reaches this many metres from its middle.
+const BODY_RADIUS: f32 = 35.0;
 
 /// The clock as gardens count it.
 pub(crate) fn garden_time(clock: Duration) -> Time {
@@ -57,6 +65,10 @@ impl Creature {
     /// The joint matrices, from rest space to the host's space.
     pub fn joints(&self) -> &[Mat4] {
         &self.joints
+    }
+
+    fn middle(&self) -> Vec3 {
+        self.transform.transform_point3(self.bounds.center())
     }
 
     /// Metres from a point in the world to the box around its body.
@@ -124,6 +136,7 @@ impl Valley {
 
     /// Gives every creature this preset. If it has no host, its plants go on the built-in body.
     pub(crate) fn replace_preset(&mut self, preset: Arc<Preset>) -> Result<(), GameError> {
+        let _memory = MemoryTag::new("content/imported").enter();
         let (preset, size) = match preset.host() {
             Some(_) => (preset, None),
             None => (Arc::new(content::put_on_beast(&preset)?), Some(1.0)),
@@ -169,15 +182,26 @@ impl Valley {
         let joints = vec![Mat4::IDENTITY; host.skeleton().joints().len()];
         let mut creature =
             Creature { preset: self.preset_of(id), transform: Mat4::IDENTITY, joints, bounds: host.bounds() };
-        self.pose(id, clock, &mut creature);
+        self.pose(id, clock, true, &mut creature);
         creature
     }
 
-    pub(crate) fn pose(&self, id: CreatureId, clock: Duration, creature: &mut Creature) {
+    /// Moves every creature to where it stands at `clock`. Those far from the player move their limbs in turns.
+    pub(crate) fn pose_all(&self, clock: Duration, frame: u64, player: Vec3, creatures: &mut [Creature]) {
+        for (id, creature) in self.ids().zip(creatures) {
+            let near = creature.transform.w_axis.truncate().distance_squared(player) < FULL_GAIT * FULL_GAIT;
+            self.pose(id, clock, near || (frame + u64::from(id.0)).is_multiple_of(8), creature);
+        }
+    }
+
+    fn pose(&self, id: CreatureId, clock: Duration, limbs: bool, creature: &mut Creature) {
         let (breed, route) = (&self.breeds[creature.preset], &self.routes[id.index()]);
         let (place, forward) = route.at(clock);
         let frame = gait::footing(&self.terrain, place, forward, breed.size.unwrap_or(1.0));
         creature.transform = (frame * breed.fit).into();
+        if !limbs {
+            return;
+        }
         if let Some(size) = breed.size {
             gait::walk(&self.terrain, &frame, size, route.distance(clock), &mut creature.joints);
         } else if let Some(clip) = breed.host.clip("walk").or(breed.host.clips().first()) {
@@ -188,16 +212,19 @@ impl Valley {
     }
 }
 
+/// The creatures that may be in reach of somebody who is at `point` or a frame's run from it.
+pub(crate) fn around<'a>(creatures: &[Creature], point: Vec3, arena: &'a Bump) -> &'a [CreatureId] {
+    let all = (0..).map(CreatureId).zip(creatures);
+    let close = all.filter(|(_, creature)| creature.middle().distance(point) <= BODY_RADIUS + 2.0 * REACH);
+    close.map(|(id, _)| id).collect_in::<bumpalo::collections::Vec<'a, _>>(arena).into_bump_slice()
+}
+
 /// The creature nearest to `point` among those that `accept` lets through, with its distance.
 pub(crate) fn nearest(
     creatures: &[Creature],
     point: Vec3,
     accept: impl Fn(CreatureId) -> bool,
 ) -> Option<(CreatureId, f32)> {
-    let all = (0..).map(CreatureId).zip(creatures).filter(|(id, _)| accept(*id));
-    let rough = |creature: &Creature| creature.transform.transform_point3(creature.bounds.center()).distance(point);
-    let least = all.clone().map(|(_, creature)| rough(creature)).fold(f32::MAX, f32::min);
-    // No body reaches 35 m from its middle, so the others cannot be the nearest.
-    let close = all.filter(|(_, creature)| rough(creature) <= least + 35.0);
-    close.map(|(id, creature)| (id, creature.distance(point))).min_by(|a, b| a.1.total_cmp(&b.1))
+    let accepted = (0..).map(CreatureId).zip(creatures).filter(|(id, _)| accept(*id));
+    accepted.map(|(id, creature)| (id, creature.distance(point))).min_by(|a, b| a.1.total_cmp(&b.1))
 }

@@ -10,7 +10,7 @@ use std::time::Duration;
 use hemiola_jobs::{Graph, Jobs, RunError, Slot};
 
 use crate::animals::Animals;
-use crate::creature::{Valley, garden_time};
+use crate::creature::{self, Valley, garden_time};
 use crate::holding::Holding;
 use crate::player::{Surroundings, Walker};
 use crate::{Creature, Input};
@@ -19,6 +19,8 @@ use crate::{Creature, Input};
 pub(crate) struct Turn {
     pub input: Input,
     pub dt: Duration,
+    /// The frames before this one.
+    pub number: u64,
     /// The clock at the end of the frame.
     pub clock: Duration,
     /// Whether this is the frame of the `harvest` scene's event.
@@ -60,18 +62,19 @@ impl Frame {
             animals.begin_frame(turn.dt, walker.player.position);
         });
 
-        let access = (turn.read(), valley.read(), creatures.write());
+        let access = (turn.read(), valley.read(), walker.read(), creatures.write());
         graph
-            .game_thread_job("pose creatures", access, |(turn, valley, creatures), _| {
-                valley.ids().zip(creatures).for_each(|(id, creature)| valley.pose(id, turn.clock, creature));
+            .game_thread_job("pose creatures", access, |(turn, valley, walker, creatures), _| {
+                valley.pose_all(turn.clock, turn.number, walker.player.position, creatures);
             })
             .after("rank animals");
 
         let access = (turn.read(), valley.read(), creatures.read(), holding.read(), walker.write());
         graph
-            .job("move player", access, |(turn, valley, creatures, holding, walker), _| {
+            .job("move player", access, |(turn, valley, creatures, holding, walker), context| {
                 let world = Surroundings { valley, creatures, gardens: &holding.gardens };
-                walker.step(&turn.input, turn.dt.as_secs_f32(), world);
+                let nearby = creature::around(creatures, walker.player.position, context.arena());
+                walker.step(&turn.input, turn.dt.as_secs_f32(), world, nearby);
             })
             .after("pose creatures");
 

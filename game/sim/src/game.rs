@@ -109,7 +109,7 @@ impl Game {
         let _memory = self.memory.enter();
         let dt = dt.min(LONGEST_STEP);
         self.world.holding.events.clear();
-        let mut turn = Turn { input: *input, dt, clock: self.clock + dt, great_harvest: false };
+        let mut turn = Turn { input: *input, dt, number: self.frames, clock: self.clock + dt, great_harvest: false };
         match &mut self.online {
             Some(online) => online.before_frame(&mut turn, &mut self.world.holding),
             None => turn.great_harvest = self.config.scene == Scene::Harvest && self.frames == 60,

@@ -6,7 +6,7 @@ use glam::{Vec2, Vec3, Vec3Swizzles, vec3};
 use hemiola_foliage::{Anchor, Garden, Ray};
 
 use crate::content::beast;
-use crate::creature::{self, REACH, Valley};
+use crate::creature::{REACH, Valley};
 use crate::structure::walls_hold;
 use crate::terrain::{RIM, smooth};
 use crate::{Creature, CreatureId, Request};
@@ -120,7 +120,8 @@ impl Walker {
         }
     }
 
-    pub(crate) fn step(&mut self, input: &Input, dt: f32, world: Surroundings<'_>) {
+    /// Only the `nearby` creatures can be bumped into, or come into focus.
+    pub(crate) fn step(&mut self, input: &Input, dt: f32, world: Surroundings<'_>, nearby: &[CreatureId]) {
         let wish = if input.movement.is_finite() { input.movement.clamp_length_max(1.0) } else { Vec2::ZERO };
         let mut velocity = wish * if input.run { RUN } else { WALK };
         if input.climb {
@@ -128,7 +129,7 @@ impl Walker {
         }
         self.player.speed = velocity.length();
         let (feet, riding) = match self.footing {
-            Footing::Ground => (self.walk(velocity * dt, world), None),
+            Footing::Ground => (self.walk(velocity * dt, world, nearby), None),
             Footing::Climbing { creature, ground, seat, height, upward } => {
                 let height = (height + if upward { dt } else { -dt } / CLIMB_SECONDS).clamp(0.0, 1.0);
                 let body = &world.creatures[creature.index()];
@@ -159,8 +160,9 @@ impl Walker {
             self.player.heading = (self.player.heading + turn * (1.0 - (-14.0 * dt).exp())).rem_euclid(TAU);
         }
         self.player.swing_legs(dt);
-        let beside = || creature::nearest(world.creatures, feet, |_| true).filter(|(_, distance)| *distance <= REACH);
-        self.focus = riding.or_else(|| Some(beside()?.0));
+        let distances = nearby.iter().map(|&id| (id, world.creatures[id.index()].distance(feet)));
+        let beside = distances.filter(|(_, distance)| *distance <= REACH).min_by(|a, b| a.1.total_cmp(&b.1));
+        self.focus = riding.or(beside.map(|(id, _)| id));
     }
 
     fn start_climbing(&mut self, world: Surroundings<'_>) {
@@ -191,14 +193,13 @@ impl Walker {
         best.unwrap_or_else(|| host.nearest(host.bounds().center().with_y(host.bounds().max.y)))
     }
 
-    /// Moves over the terrain, inside the rim and around the legs of the creature in focus.
-    fn walk(&self, step: Vec2, world: Surroundings<'_>) -> Vec3 {
+    /// Moves over the terrain, inside the rim and around the creatures' legs.
+    fn walk(&self, step: Vec2, world: Surroundings<'_>, nearby: &[CreatureId]) -> Vec3 {
         let terrain = &world.valley.terrain;
         let limit = Vec2::splat(terrain.half_size() - 0.6 * RIM);
         let mut at = (self.player.position.xz() + step).clamp(-limit, limit);
-        if let Some(creature) = self.focus
-            && let Some(size) = world.valley.breed(creature).size
-        {
+        for &creature in nearby {
+            let Some(size) = world.valley.breed(creature).size else { continue };
             let body = &world.creatures[creature.index()];
             for leg in 0..4 {
                 let shin = body.transform * body.joints()[beast::LEGS + 2 * leg + 1];

@@ -1,6 +1,8 @@
 //! The ground: a height field of hills inside a rim of mountains.
 
-use glam::{Vec2, Vec3, vec2, vec3};
+use std::hint::select_unpredictable as select;
+
+use glam::{Vec2, Vec3, Vec3A, vec2, vec3};
 
 use crate::random::fold;
 
@@ -73,25 +75,26 @@ impl Terrain {
         self.ground(vec2(x, z)).lushness
     }
 
-    #[inline]
+    /// Free of branches: which triangle an animal stands on cannot be predicted.
+    #[inline(always)]
     pub(crate) fn ground(&self, at: Vec2) -> Ground {
-        let last = self.side - 1;
-        let grid = ((at + self.half_size) / Self::CELL).max(Vec2::ZERO).min(Vec2::splat(last as f32));
-        let (column, row) = ((grid.x as u32 as usize).min(last - 1), (grid.y as u32 as usize).min(last - 1));
-        let within = grid - vec2(column as f32, row as f32);
-        let index = row * self.side + column;
-        let (low, high) = (self.points[index], self.points[index + self.side + 1]);
+        let last = (self.side - 1) as f32;
+        let grid = (at.extend(0.0).to_vec3a() + self.half_size) * (1.0 / Self::CELL);
+        let grid = grid.max(Vec3A::ZERO).min(Vec3A::splat(last));
+        let cell = grid.min(Vec3A::splat(last - 1.0)).as_ivec3();
+        let within = grid - cell.as_vec3a();
+        let index = cell.y as usize * self.side + cell.x as usize;
         let below_diagonal = within.x >= within.y;
-        let corner = self.points[index + if below_diagonal { 1 } else { self.side }];
-        let rise = |value: fn(Point) -> f32| {
-            let (first, second) = (value(corner) - value(low), value(high) - value(corner));
-            if below_diagonal { vec2(first, second) } else { vec2(second, first) }
-        };
-        let climb = rise(|point| point.height);
+        let points = &self.points[index..index + self.side + 2];
+        let (low, corner, high) = (points[0], points[select(below_diagonal, 1, self.side)], points[self.side + 1]);
+        let (further, nearer) = select(below_diagonal, (within.x, within.y), (within.y, within.x));
+        let (first, second) = (corner.height - low.height, high.height - corner.height);
         Ground {
-            height: low.height + climb.dot(within),
-            slope: climb / Self::CELL,
-            lushness: low.lushness + rise(|point| point.lushness).dot(within),
+            height: low.height + first * further + second * nearer,
+            slope: select(below_diagonal, vec2(first, second), vec2(second, first)) * (1.0 / Self::CELL),
+            lushness: low.lushness
+                + (corner.lushness - low.lushness) * further
+                + (high.lushness - corner.lushness) * nearer,
         }
     }
 }

@@ -60,7 +60,6 @@ fn bad_flags_and_paths_get_one_line_before_the_server_starts() {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("short.key"), "abc").unwrap();
     for (arguments, expected_status, cause) in [
-        ("--listen 0.0.0.0:0", 2, "--key FILE"),
         ("--listen 127.0.0.1:99999", 2, "address and a port"),
         ("--scene moon", 2, "meadow, herd"),
         ("--scale -1", 2, "scale"),

@@ -12,7 +12,7 @@ use groveback_sim::{Config, CreatureId, Event, Game, Input, Join, Request};
 use hemiola_foliage::KindId;
 
 fn command(folder: &Path, arguments: &str) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_groveback-server"));
+    let mut command = Command::new(std::env::var_os("CARGO_BIN_EXE_groveback-server").expect("cargo runs the tests"));
     command.current_dir(folder).args(arguments.split_whitespace());
     command
 }

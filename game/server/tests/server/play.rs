@@ -9,7 +9,7 @@ use super::*;
 #[test]
 fn two_players_see_each_other_and_the_same_world_until_the_server_goes() {
     let folder = tempfile::tempdir().unwrap();
-    let server = Running::start(folder.path(), "--scene herd --scale 0.01 --seed 5");
+    let server = Running::start(folder.path(), "--scene herd --scale 0.012 --seed 5");
     let (mut builder, mut watcher) = (connect(&server.join()), connect(&server.join()));
     assert_eq!((watcher.config().scene, watcher.config().seed, watcher.creatures().len()), (Scene::Herd, 5, 3));
 

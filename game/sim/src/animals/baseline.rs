@@ -16,7 +16,7 @@ pub(super) struct Board {
 }
 
 impl Board {
-    pub(super) fn new(bodies: &[Body]) -> Self {
+    fn new(bodies: &[Body]) -> Self {
         Self { views: bodies.iter().map(Body::view).collect(), changed: (0..bodies.len() as u32).collect() }
     }
 }

@@ -7,8 +7,9 @@
 use std::f32::consts::TAU;
 
 use bytemuck::{Pod, Zeroable};
-use glam::{Vec2, Vec3, Vec3Swizzles, vec2, vec3};
+use glam::{Vec2, Vec3, Vec3A, Vec3Swizzles, vec3, vec3a};
 
+use super::angles;
 use super::species::{Gait, Habits, Species};
 use crate::random::{Random, fold};
 use crate::terrain::{Ground, Terrain};
@@ -40,7 +41,6 @@ impl AnimalView {
 }
 
 /// All that an animal knows of the world, apart from its group.
-#[derive(Clone)]
 pub(crate) struct Habitat {
     pub terrain: std::sync::Arc<Terrain>,
     pub seconds: f32,
@@ -59,11 +59,11 @@ pub(super) struct Group {
 
 impl Group {
     /// The middle of the group and its velocity: a round about its home that swells and shrinks.
-    #[inline]
+    #[inline(always)]
     fn centre(&self, habits: &Habits, seconds: f32) -> (Vec2, Vec2) {
         let pace = if habits.gait == Gait::Flock { 0.85 } else { 0.25 };
         let turn_rate = (pace * habits.cruise / habits.range).copysign(self.phase);
-        let outward = Vec2::from_angle(self.phase + turn_rate * seconds);
+        let outward = angles::direction(self.phase + turn_rate * seconds);
         let radius = habits.range * (0.8 + 0.4 * outward.x * outward.y);
         (self.home + outward * radius, outward.perp() * radius * turn_rate)
     }
@@ -167,10 +167,10 @@ impl Body {
             (Gait::Swarm, _) => 0.5 * seek + apart,
         };
         let wish = calm.lerp(flee, self.fear).clamp_length_max(habits.sprint);
-        let response = 1.0 - (-habits.agility * dt).exp();
+        let response = 1.0 - decay(habits.agility * dt);
         let velocity = self.velocity.xz().lerp(wish, response);
         if velocity.length_squared() > 0.01 {
-            self.heading = velocity.x.atan2(velocity.y);
+            self.heading = angles::heading(velocity);
         }
         let climb = self.follow_ground(habits, &habitat.terrain, &ground, velocity, horizon, response);
         self.velocity = vec3(velocity.x, climb, velocity.y);
@@ -231,14 +231,18 @@ impl Body {
         let first = self.slot.saturating_sub(3).max(self.group.first);
         let end = (self.slot + 4).min(self.group.first + self.group.len);
         let room = 0.25 * habits.spread;
-        let (mut apart, mut together) = (Vec2::ZERO, Vec2::ZERO);
-        for slot in (first..end).filter(|&slot| slot != self.slot) {
-            let neighbour = &kin[slot as usize];
-            let away = (self.position - neighbour.position_at(self.time)).xz();
-            apart += away * (1.0 - away.length_squared() / (room * room)).max(0.0);
-            together += vec2(neighbour.velocity[0], neighbour.velocity[2]);
+        let (mut apart, mut together) = (Vec3A::ZERO, Vec3A::ZERO);
+        // Its own view is among them. That puts it where it now stands, and so gives no push.
+        for neighbour in &kin[first as usize..end as usize] {
+            let velocity = Vec3A::from(neighbour.velocity);
+            let waited = self.time - neighbour.time;
+            let at =
+                Vec3A::from(neighbour.position) + velocity * Vec3A::splat(waited).min(Vec3A::splat(AnimalView::COAST));
+            let away = (Vec3A::from(self.position) - at) * vec3a(1.0, 0.0, 1.0);
+            apart += away * (1.0 - away.dot_into_vec(away) * (1.0 / (room * room))).max(Vec3A::ZERO);
+            together += velocity;
         }
-        (apart * (habits.cruise / room), together / (end - first - 1).max(1) as f32)
+        (apart.xz() * (habits.cruise / room), together.xz() / (end - first) as f32)
     }
 
     /// Puts the animal on or above the ground, and returns the rate of climb that keeps it there.
@@ -270,6 +274,12 @@ impl Body {
     }
 }
 
+/// Close to e to the power of `-x`, for `x` of 0 or more.
+#[inline(always)]
+fn decay(x: f32) -> f32 {
+    1.0 / (1.0 + x * (1.0 + x * (0.5 + x * (1.0 / 6.0))))
+}
+
 fn pick_spot(habits: &Habits, random: &mut Random) -> Vec3 {
     let across = random.in_disc() * habits.spread;
     let up = random.between(-0.5, 0.5) * habits.spread.min(habits.altitude);
@@ -286,7 +296,7 @@ mod tests {
         for (species, dt) in Species::ALL.into_iter().flat_map(|s| [0.0, 0.016, 0.5, 7.0, 3600.0].map(|dt| (s, dt))) {
             let habits = species.habits();
             let mut habitat = Habitat { terrain: terrain.clone(), seconds: 0.0, player: Vec3::ZERO };
-            let group = Group { home: vec2(5.0, 5.0), phase: 1.0, first: 0, len: 5 };
+            let group = Group { home: Vec2::splat(5.0), phase: 1.0, first: 0, len: 5 };
             let mut bodies: Vec<_> =
                 (0..5).map(|slot| Body::new(species, slot, group, Random::new(1, slot.into()), &habitat)).collect();
             for _ in 0..600 {

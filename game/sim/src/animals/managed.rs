@@ -4,10 +4,9 @@ use std::time::Duration;
 
 use glam::Vec3;
 use hemiola_tick::{
-    Budget, Context, FrameBudget, Jobs, Priority, PriorityInput, Publish, SetId, Settings, Tick, Ticks, Viewer,
+    Budget, Context, FrameBudget, Jobs, Priority, PriorityInput, Publish, SetId, Settings, Stats, Tick, Ticks, Viewer,
 };
 
-use super::baseline::Board;
 use super::behaviour::{AnimalView, Body, Habitat};
 use super::species::Species;
 use super::{ALWAYS_WITHIN, Animal, Schedule, for_each_species};
@@ -17,21 +16,21 @@ use crate::{Strategy, TickSetStats};
 const FALLOFF: f32 = 30.0;
 
 /// A deterministic run counts each tick as this much of the budget.
-const COUNTED_TICK: Duration = Duration::from_nanos(200);
+const COUNTED_TICK: Duration = Duration::from_nanos(250);
 
 /// However slow a frame turns out, it ticks one animal for this much of the budget: 10,000 at 60 Hz.
-const SLOWEST_TICK: Duration = Duration::from_nanos(300);
+const SLOWEST_TICK: Duration = Duration::from_nanos(400);
 
-/// What a tick reads.
-struct Pasture {
-    habitat: Habitat,
-    boards: [Board; 8],
-}
-
-impl<const S: usize> Tick<Pasture> for Animal<S> {
+impl<const S: usize> Tick<Habitat> for Animal<S> {
     #[inline]
-    fn tick(&mut self, pasture: &Pasture, cx: &mut Context<'_, Self>) {
-        self.live(&pasture.habitat, &pasture.boards[S].views, cx.dt());
+    fn tick(&mut self, habitat: &Habitat, cx: &mut Context<'_, Self>) {
+        Self::tick_slice(std::slice::from_mut(self), habitat, cx);
+    }
+
+    #[inline]
+    fn tick_slice(animals: &mut [Self], habitat: &Habitat, cx: &mut Context<'_, Self>) {
+        let kin = cx.views(cx.handle().set()).as_slice();
+        animals.iter_mut().for_each(|animal| animal.live(habitat, kin, cx.dt()));
     }
 
     #[inline]
@@ -50,55 +49,63 @@ impl<const S: usize> Publish for Animal<S> {
 }
 
 /// One species' set, whatever its type.
-trait AnySpecies: Send + Sync {
-    fn configure(&self, ticks: &mut Ticks<Pasture>, settings: Settings);
-    fn copy_changes(&self, ticks: &Ticks<Pasture>, board: &mut Board);
-    fn bodies(&self, ticks: &Ticks<Pasture>) -> Vec<Body>;
-    fn explain(&self, ticks: &Ticks<Pasture>, slot: u32) -> Option<String>;
+trait AnySpecies {
+    fn configure(&self, ticks: &mut Ticks<Habitat>, settings: Settings);
+    fn board<'a>(&self, ticks: &'a Ticks<Habitat>) -> (&'a [AnimalView], &'a [u32]);
+    fn stats(&self, ticks: &Ticks<Habitat>) -> Stats;
+    fn bodies(&self, ticks: &Ticks<Habitat>) -> Vec<Body>;
+    fn explain(&self, ticks: &Ticks<Habitat>, slot: u32) -> Option<String>;
 }
 
 impl<const S: usize> AnySpecies for SetId<Animal<S>> {
-    fn configure(&self, ticks: &mut Ticks<Pasture>, settings: Settings) {
+    fn configure(&self, ticks: &mut Ticks<Habitat>, settings: Settings) {
         ticks.configure(*self, |old| *old = settings).expect("every schedule gives valid settings");
     }
 
-    fn copy_changes(&self, ticks: &Ticks<Pasture>, board: &mut Board) {
+    fn board<'a>(&self, ticks: &'a Ticks<Habitat>) -> (&'a [AnimalView], &'a [u32]) {
         let views = ticks.views(*self);
-        views.changed().clone_into(&mut board.changed);
-        for &slot in views.changed() {
-            board.views[slot as usize] = views.as_slice()[slot as usize];
-        }
+        (views.as_slice(), views.changed())
     }
 
-    fn bodies(&self, ticks: &Ticks<Pasture>) -> Vec<Body> {
+    fn stats(&self, ticks: &Ticks<Habitat>) -> Stats {
+        ticks[*self].stats()
+    }
+
+    fn bodies(&self, ticks: &Ticks<Habitat>) -> Vec<Body> {
         ticks[*self].iter().map(|(_, animal)| animal.0).collect()
     }
 
-    fn explain(&self, ticks: &Ticks<Pasture>, slot: u32) -> Option<String> {
+    fn explain(&self, ticks: &Ticks<Habitat>, slot: u32) -> Option<String> {
         let (handle, _) = ticks.views(*self).at(slot)?;
         Some(ticks.explain(handle).to_string())
     }
 }
 
 pub(super) struct Managed {
-    ticks: Ticks<Pasture>,
+    ticks: Ticks<Habitat>,
+    /// By species.
     sets: [Box<dyn AnySpecies>; 8],
-    pasture: Pasture,
+    /// Each set's late lists, as last counted.
+    late_lists: [u64; 8],
 }
 
 impl Managed {
     pub(super) fn new(bodies: [Vec<Body>; 8], schedule: Schedule, habitat: &Habitat, jobs: &Jobs) -> Self {
-        type Add = fn(&mut Ticks<Pasture>, &[Body]) -> Box<dyn AnySpecies>;
-        fn add<const S: usize>(ticks: &mut Ticks<Pasture>, bodies: &[Body]) -> Box<dyn AnySpecies> {
+        type Add = fn(&mut Ticks<Habitat>, &[Body]) -> Box<dyn AnySpecies>;
+        fn add<const S: usize>(ticks: &mut Ticks<Habitat>, bodies: &[Body]) -> Box<dyn AnySpecies> {
             let set = ticks.add_set(Species::ALL[S].name(), Settings::batched()).expect("the names differ");
             ticks.publish(set);
             ticks[set].extend(bodies.iter().map(|&body| Animal::<S>(body)));
             Box::new(set)
         }
         let (mut ticks, adders): (_, [Add; 8]) = (Ticks::new(jobs.clone()), for_each_species!(add));
-        let sets = std::array::from_fn(|species| adders[species](&mut ticks, &bodies[species]));
-        let pasture = Pasture { habitat: habitat.clone(), boards: bodies.each_ref().map(|all| Board::new(all)) };
-        let mut managed = Self { ticks, sets, pasture };
+        // Sets are ranked and ticked in the order in which they were added. With the smallest first, the worker's
+        // lead over the game thread grows faster than the sets do.
+        let mut order = Species::ALL;
+        order.sort_by_key(|species| species.habits().share);
+        let mut sets = order.map(|species| (species, adders[species as usize](&mut ticks, &bodies[species as usize])));
+        sets.sort_by_key(|&(species, _)| species as usize);
+        let mut managed = Self { ticks, sets: sets.map(|(_, set)| set), late_lists: [0; 8] };
         managed.reschedule(schedule);
         // A frame of no length publishes everyone and builds the rankers, so that the first real one need not.
         managed.begin_frame(Duration::ZERO, habitat.player);
@@ -117,21 +124,20 @@ impl Managed {
         self.ticks.begin_frame(dt);
     }
 
-    pub(super) fn tick(&mut self, habitat: &Habitat, stats: &mut [TickSetStats; 8]) {
-        self.pasture.habitat.clone_from(habitat);
-        self.ticks.run(&mut self.pasture);
-        for (set, board) in self.sets.iter().zip(&mut self.pasture.boards) {
-            set.copy_changes(&self.ticks, board);
-        }
-        for (stats, set) in stats.iter_mut().zip(self.ticks.stats()) {
-            (stats.budget, stats.spent, stats.ticked) = (set.budget, set.spent, set.ticked);
-            (stats.max_wait, stats.late_lists) = (set.oldest_wait, set.late_lists);
+    pub(super) fn tick(&mut self, habitat: &mut Habitat, stats: &mut [TickSetStats; 8]) {
+        self.ticks.run(habitat);
+        for ((stats, set), counted) in stats.iter_mut().zip(&self.sets).zip(&mut self.late_lists) {
+            let set = set.stats(&self.ticks);
+            (stats.budget, stats.spent, stats.ticked, stats.max_wait) =
+                (set.budget, set.spent, set.ticked, set.oldest_wait);
+            // The total outlives this manager, which a change of strategy may replace.
+            stats.late_lists += set.late_lists - std::mem::replace(counted, set.late_lists);
         }
     }
 
+    /// A species' views, and the slots that changed in this frame.
     pub(super) fn board(&self, species: Species) -> (&[AnimalView], &[u32]) {
-        let board = &self.pasture.boards[species as usize];
-        (&board.views, &board.changed)
+        self.sets[species as usize].board(&self.ticks)
     }
 
     pub(super) fn bodies(&self) -> [Vec<Body>; 8] {

@@ -1,5 +1,6 @@
 //! The small animals, and the strategies that decide which of them tick.
 
+mod angles;
 mod baseline;
 mod behaviour;
 mod managed;
@@ -26,7 +27,7 @@ use crate::{Config, Strategy, Terrain, TickSetStats};
 const ALWAYS_WITHIN: f32 = 33.0;
 
 /// The share of a frame that the animals may take.
-const FRAME_SHARE: f64 = 0.18;
+const FRAME_SHARE: f64 = 0.24;
 
 /// Instantiates a generic function once for each species, as an array in the order of [`Species::ALL`].
 macro_rules! for_each_species {
@@ -52,6 +53,7 @@ impl<const S: usize> Animal<S> {
     const HABITS: &Habits = Species::ALL[S].habits();
 
     /// The tick that every strategy calls.
+    #[inline]
     fn live(&mut self, habitat: &Habitat, kin: &[AnimalView], dt: f32) {
         self.0.live(Self::HABITS, habitat, kin, dt);
     }
@@ -121,7 +123,7 @@ impl Animals {
         match &mut self.housing {
             Housing::Naive(naive) => naive.tick(&self.habitat, self.dt, &mut self.stats),
             Housing::Bands(bands) => bands.tick(&self.habitat, &mut self.stats),
-            Housing::Managed(managed) => managed.tick(&self.habitat, &mut self.stats),
+            Housing::Managed(managed) => managed.tick(&mut self.habitat, &mut self.stats),
         }
     }
 

@@ -2,7 +2,7 @@ use std::time::Duration;
 
 use glam::Vec3;
 use groveback_sim::{AnimalId, Config, Game, Input, Scene, Species, Strategy};
-use hemiola_trace::AllocationMeter;
+use hemiola_trace::{AllocationMeter, MemoryTag};
 
 use crate::{FRAME, config, tour};
 
@@ -116,5 +116,19 @@ fn an_animal_can_be_picked_and_explained() {
         assert_eq!(picked, AnimalId { species: Species::Crane, slot: 3 });
         assert!(game.explain(picked).starts_with("crane 3") && game.explain(picked).contains("tick"));
         assert_eq!(game.pick_animal(above + Vec3::Y * 100.0, Vec3::Y), None);
+    }
+}
+
+/// The meter counts this test's own bytes, so the other tests in the process do not disturb it.
+#[test]
+fn nine_tenths_of_the_herds_heap_are_attributed_to_a_system_or_to_content() {
+    let (meter, leftover) = (AllocationMeter::new(), MemoryTag::new("test/unattributed"));
+    let _metered = meter.enter();
+    let _tagged = leftover.enter();
+    let mut game = Game::new(&Config { workers: 1, ..config(Scene::Herd) }).unwrap();
+    tour(&mut game, 5, |_, _| {});
+    assert!(meter.live_bytes() > 20_000_000 && leftover.live_bytes() < meter.live_bytes() / 10);
+    for name in ["ticks/starling", "content/elder", "foliage/gardens", "game/terrain"] {
+        assert!(MemoryTag::all().any(|tag| tag.name() == name && tag.live_bytes() > 0), "{name}");
     }
 }

@@ -101,10 +101,10 @@ fn reach_is_checked_against_where_a_player_could_have_got_to() {
     let mut lab = Lab::calm();
     let bot = lab.join();
     lab.run(1);
-    let (creature, local) = (CreatureId(13), lab.local(bot));
-    let now = lab.session(bot).time(local).unwrap();
-    let far = Valley::new(&Config::default()).unwrap().creature(creature, Duration::from_millis(now.0));
-    assert!(far.distance(lab.crowd.bots[bot].player.unwrap().position) > 60.0);
+    let (local, valley) = (lab.local(bot), Valley::new(&Config::default()).unwrap());
+    let (now, here) = (lab.session(bot).time(local).unwrap(), lab.crowd.bots[bot].player.unwrap().position);
+    let mut all = valley.ids().map(|id| (id, valley.creature(id, Duration::from_millis(now.0))));
+    let (creature, far) = all.find(|(_, creature)| creature.distance(here) > 60.0).unwrap();
 
     let leap = Player { position: far.transform.transform_point3(Vec3::ZERO), ..Player::default() };
     let session = lab.session(bot);

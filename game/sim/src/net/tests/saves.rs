@@ -29,6 +29,19 @@ fn gardens_structures_and_packs_outlive_the_server() {
     assert!(next.crowd.bots[back].gardens[0].structures().eq(lab.server.gardens[0].structures()));
 }
 
+/// Fern took half the Elder's wood and fibre, and built a hut.
+#[test]
+fn a_save_in_the_first_format_still_opens() {
+    let mut lab = Lab::calm();
+    let time = lab.server.restore(include_bytes!("../../../tests/fixtures/format-1.save")).unwrap().time;
+    let elder = &lab.server.gardens[0];
+    assert_eq!(elder.structures().map(|hut| StructureKind::of(&hut)).collect::<Vec<_>>(), [StructureKind::Hut]);
+    assert_eq!(2 * elder.stock(KindId(0), time), elder.preset().kinds()[0].count);
+    let fern = lab.join_named("fern");
+    lab.run(1);
+    assert_eq!(lab.session(fern).pack[Resource::Wood], 16);
+}
+
 #[test]
 fn a_harvested_share_carries_over_to_a_rebuilt_preset() {
     let mut old = Server::new(&Config::default(), Some(reeds(100)), None).unwrap();
