@@ -26,11 +26,22 @@ impl Resource {
         ["wood", "fibre", "food"][self as usize]
     }
 
-    /// What a preset's kind yields. Kinds with names of their own count as the resources in turn.
+    /// What a preset's kind yields, going by its name. Kinds whose names say nothing count as the resources in turn.
     pub fn of(preset: &Preset, kind: KindId) -> Self {
         let name = preset.kinds().get(usize::from(kind.0)).map_or("", |kind| &kind.name);
-        let named = Self::ALL.into_iter().find(|resource| resource.name().eq_ignore_ascii_case(name));
-        named.unwrap_or(Self::ALL[usize::from(kind.0) % Self::ALL.len()])
+        Self::named(name).unwrap_or(Self::ALL[usize::from(kind.0) % Self::ALL.len()])
+    }
+
+    fn named(name: &str) -> Option<Self> {
+        // Food is first, for the sake of fruit trees.
+        const CLUES: [(Resource, &[&str]); 3] = [
+            (Resource::Food, &["food", "berr", "fruit", "crop"]),
+            (Resource::Fibre, &["fibre", "fiber", "grass", "fern", "thatch"]),
+            (Resource::Wood, &["wood", "timber", "tree", "log"]),
+        ];
+        let holds =
+            |clue: &&str| name.as_bytes().windows(clue.len()).any(|part| part.eq_ignore_ascii_case(clue.as_bytes()));
+        CLUES.into_iter().find(|(_, clues)| clues.iter().any(holds)).map(|(resource, _)| resource)
     }
 }
 
@@ -82,5 +93,17 @@ impl fmt::Display for Pack {
         held.try_for_each(|(i, resource)| {
             write!(f, "{}{} {}", if i > 0 { ", " } else { "" }, self[resource], resource.name())
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Resource::{self, Fibre, Food, Wood};
+
+    #[test]
+    fn a_kind_yields_what_its_name_suggests() {
+        assert_eq!(Resource::ALL.map(|resource| Resource::named(resource.name())), Resource::ALL.map(Some));
+        let names = ["Fiber", "Blueberries", "FruitTree", "HARD_WOOD", "stone"];
+        assert_eq!(names.map(Resource::named), [Some(Fibre), Some(Food), Some(Food), Some(Wood), None]);
     }
 }

@@ -129,7 +129,7 @@ pub(crate) fn put_on_beast(layout: &Preset) -> Result<Preset, ContentError> {
     let species: Vec<_> =
         layout.species().iter().map(|mesh| (builder.species(mesh.clone()), mesh.bounds().size())).collect();
     for kind in layout.kinds() {
-        builder.kind(&kind.name, 256_000.0 / kind.growth.sprout_interval as f32, kind.growth.grow_ms as f32 / 1000.0);
+        builder.kind(&kind.name, kind.growth.sprouts_per_second(), kind.growth.grow_seconds());
     }
     let roots = layout.plants().iter().map(|plant| plant.transform.translation);
     let centre = hemiola_foliage::Bounds::around(roots.clone()).center();
