@@ -20,7 +20,7 @@ const KEYS: [(&str, &str); 10] = [
     ("Tab", "creature's inventory"),
     ("1 2 3, X", "build, take down"),
     ("F3, V", "profiler, tick view"),
-    ("F1", "hide these controls"),
+    ("F1, F11", "hide this, full screen"),
     ("Ctrl+Q", "quit"),
 ];
 

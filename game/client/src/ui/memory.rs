@@ -17,10 +17,18 @@ pub struct MemoryView {
     baseline: Option<(Instant, MemorySnapshot)>,
 }
 
+fn refresh(latest: &mut Option<(Instant, MemorySnapshot)>) -> &(Instant, MemorySnapshot) {
+    latest.take_if(|(taken, _)| taken.elapsed() > REFRESH);
+    latest.get_or_insert_with(|| (Instant::now(), MemorySnapshot::take()))
+}
+
 impl MemoryView {
+    pub fn heap_bytes(&mut self) -> usize {
+        refresh(&mut self.latest).1.heap_bytes
+    }
+
     pub fn show(&mut self, ui: &mut Ui, gpu_bytes: u64) {
-        self.latest.take_if(|(taken, _)| taken.elapsed() > REFRESH);
-        let latest = self.latest.get_or_insert_with(|| (Instant::now(), MemorySnapshot::take()));
+        let latest = refresh(&mut self.latest);
         let now = &latest.1;
         let size = |count: usize| bytes(count as f64);
         let attributed = 100.0 * now.attributed_share();

@@ -47,6 +47,7 @@ pub struct Controls {
     pub help: bool,
     pub overlay: bool,
     pub staleness_view: bool,
+    pub full_screen: bool,
     pub quit: bool,
 }
 
@@ -71,6 +72,7 @@ impl Controls {
             help: true,
             overlay,
             staleness_view: false,
+            full_screen: false,
             quit: false,
         }
     }
@@ -121,6 +123,7 @@ impl Controls {
             KeyCode::Escape => (self.building, self.inventory, self.picked_animal) = (None, false, None),
             KeyCode::Tab | KeyCode::KeyI => self.inventory ^= true,
             KeyCode::F1 => self.help ^= true,
+            KeyCode::F11 => self.full_screen ^= true,
             KeyCode::F3 => self.overlay ^= true,
             KeyCode::KeyV => self.staleness_view ^= true,
             KeyCode::KeyR => self.build_yaw += FRAC_PI_8,

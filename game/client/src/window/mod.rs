@@ -12,7 +12,7 @@ use winit::{
     application::ApplicationHandler,
     event::WindowEvent,
     event_loop::{ActiveEventLoop, ControlFlow, EventLoop},
-    window::WindowId,
+    window::{Fullscreen, WindowId},
 };
 
 use crate::{
@@ -97,7 +97,11 @@ impl ApplicationHandler for App<'_> {
             _ => {
                 open.screen.notice(&event);
                 let for_panel = open.interface.notice(open.screen.window(), &event);
+                let was_full = open.controls.full_screen;
                 open.controls.notice(&event, for_panel, open.screen.window().scale_factor() as f32);
+                if open.controls.full_screen != was_full {
+                    open.screen.window().set_fullscreen((!was_full).then_some(Fullscreen::Borderless(None)));
+                }
             }
         }
     }
