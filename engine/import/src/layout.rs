@@ -10,7 +10,7 @@ use hemiola_foliage::{Host, MAX_KINDS, MAX_PLANTS, MAX_SPECIES, Mesh, Preset, Tr
 
 use crate::error::{Result, listed, one_line, quoted};
 use crate::level::{SCATTER_ADVICE, Selection};
-use crate::names::{base_name, matches};
+use crate::names::{base_name, folded, matches};
 use crate::reading::Reading;
 
 /// By default a root may be this share of the host's longest side from its skin.
@@ -61,11 +61,13 @@ pub(crate) struct Placement {
     pub place: Place,
 }
 
-/// Names numbered in order of first use. Letter case does not tell two apart.
+/// Names numbered in order of first use. Two that are alike once [`folded`] are one.
 #[derive(Debug, Default)]
 pub(crate) struct NameList {
     pub names: Vec<String>,
+    /// By each spelling met, which spares most rows the folding.
     numbers: HashMap<String, u16>,
+    folded: HashMap<String, u16>,
 }
 
 impl NameList {
@@ -73,7 +75,7 @@ impl NameList {
         if let Some(&number) = self.numbers.get(name) {
             return Ok(number);
         }
-        let number = *self.numbers.entry(name.to_lowercase()).or_insert(self.names.len() as u16);
+        let number = *self.folded.entry(folded(name)).or_insert(self.names.len() as u16);
         if number as usize == self.names.len() {
             self.names.push(name.to_owned());
         }

@@ -2,6 +2,14 @@
 
 use std::path::Path;
 
+use unicode_normalization::UnicodeNormalization;
+
+/// What is left of a name without its letter case, the way that its accents are encoded, and a closing full stop.
+pub(crate) fn folded(name: &str) -> String {
+    let name = name.strip_suffix('.').unwrap_or(name);
+    if name.is_ascii() { name.to_ascii_lowercase() } else { name.nfkc().flat_map(char::to_lowercase).collect() }
+}
+
 /// A name without the `.001` that Blender adds to a copy.
 pub(crate) fn base_name(name: &str) -> &str {
     match name.rsplit_once('.') {
@@ -35,7 +43,7 @@ fn without_object_name(name: &str) -> &str {
 
 /// Whether a name fits a pattern, in any letter case, where `*` stands for any text.
 pub(crate) fn matches(pattern: &str, name: &str) -> bool {
-    let (pattern, name) = (pattern.to_lowercase(), name.to_lowercase());
+    let (pattern, name) = (folded(pattern), folded(name));
     let Some((first, others)) = pattern.split_once('*') else { return pattern == name };
     let (middle, last) = others.rsplit_once('*').unwrap_or(("", others));
     let between = name.strip_prefix(first).and_then(|rest| rest.strip_suffix(last));

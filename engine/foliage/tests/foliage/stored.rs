@@ -24,7 +24,7 @@ fn a_version_1_save_opens() {
     let Restored { time, rebuilt, .. } = restore_gardens(GARDENS, &mut gardens).unwrap();
     assert_eq!((time, rebuilt), (Time(4000), 0));
     assert_eq!([0, 1].map(|kind| gardens[0].stock(KindId(kind), time)), [4, 6]);
-    assert_eq!(gardens[0].size(PlantId(23), time), FULL_SIZE / 10);
+    assert_eq!(gardens[0].harvest_index(KindId(0)), 11);
     let structure = gardens[0].structures().next().unwrap();
     assert_eq!((structure.tag, structure.volume), (7, Volume::sphere(Vec3::Y * 5.0, 2.0)));
 }

@@ -9,7 +9,7 @@ use base64::Engine;
 use gltf_json::{Index, Root, buffer};
 use serde_json::Value;
 
-use crate::error::{Locate, Result, quoted};
+use crate::error::{Locate, Result, json_problem, quoted};
 use crate::reading::{Reading, beside};
 use crate::table::decode_text;
 
@@ -101,9 +101,7 @@ fn parse(json: &str) -> Result<Root> {
         }
         Root::from_str(&value.to_string())
     });
-    parsed.map_err(|error| {
-        format!("its JSON is {}: {error}", if error.is_eof() { "truncated" } else { "not valid glTF 2.0" })
-    })
+    parsed.map_err(|error| json_problem(json, &error))
 }
 
 /// The JSON chunk and the binary chunk.

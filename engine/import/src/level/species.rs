@@ -9,7 +9,7 @@ use hemiola_foliage::{MAX_SPECIES, Mesh};
 use super::geometry::Geometry;
 use super::host::to_mat4;
 use crate::error::Result;
-use crate::names::base_name;
+use crate::names::{base_name, folded};
 use crate::reading::Reading;
 
 /// A glTF mesh, and where it lies within a plant.
@@ -23,7 +23,7 @@ pub(super) struct Species {
     pub meshes: Vec<Mesh>,
     /// `None` for pieces without a triangle.
     known: HashMap<Vec<PieceKey>, Option<u16>>,
-    /// In lower case.
+    /// As [`folded`].
     names: HashSet<String>,
 }
 
@@ -72,7 +72,7 @@ impl Species {
         // A table finds a mesh by name, so each needs its own.
         mesh.name = name.to_owned();
         let mut copies = 0;
-        while !self.names.insert(mesh.name.to_lowercase()) {
+        while !self.names.insert(folded(&mesh.name)) {
             copies += 1;
             mesh.name = format!("{base}.{copies:03}");
         }

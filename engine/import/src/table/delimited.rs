@@ -100,12 +100,17 @@ impl<'a> Sheet<'a> {
         Ok(())
     }
 
-    /// An empty row, a comment, or the header again.
+    /// An empty row, a comment, a note in a column that is not used, a row of totals, or the header again.
     fn is_filler(&self, record: &StringRecord) -> bool {
         let mut cells = record.iter().map(str::trim);
         let is_comment =
             record.get(0).is_some_and(|first| first.starts_with("# ") || (first.starts_with('#') && record.len() == 1));
+        let is_note = record.len() == self.columns.len()
+            && self.columns.iter().zip(cells.clone()).all(|(column, cell)| column.field.is_none() || cell.is_empty());
+        let is_total = cells.clone().next().is_some_and(|first| first.eq_ignore_ascii_case("total"));
         is_comment
+            || is_note
+            || is_total
             || cells.clone().eq(self.columns.iter().map(|column| &column.name))
             || cells.all(|cell| matches!(cell, "" | "\u{1a}"))
     }

@@ -8,7 +8,7 @@ use serde_json::value::RawValue;
 use super::Rows;
 use super::field::{Field, Group, Slot, simplify};
 use super::row::{Row, member};
-use crate::error::{Locate, Result, quoted};
+use crate::error::{Locate, Result, json_problem, quoted};
 
 /// Keys under which tools put the list of rows.
 const WRAPPERS: [&str; 5] = ["rows", "plants", "points", "data", "items"];
@@ -49,9 +49,7 @@ pub(super) fn read(text: &str, rows: &mut Rows) -> Result<()> {
 
 /// Each row's text. Rows are parsed one at a time, since a whole tree of values takes many times the file's size.
 fn split(text: &str) -> Result<Vec<&RawValue>> {
-    let invalid = |error: serde_json::Error| {
-        format!("its JSON is {}: {error}", if error.is_eof() { "truncated" } else { "invalid" })
-    };
+    let invalid = |error| json_problem(text, &error);
     let stream = serde_json::Deserializer::from_str(text).into_iter::<&RawValue>();
     let mut rows = stream.collect::<std::result::Result<Vec<_>, _>>().map_err(invalid)?;
     // A few levels deep at most, as in `[{"Rows": {"Plant_0": {..}}}]`.

@@ -22,7 +22,7 @@ pub(crate) use self::write::write;
 use crate::error::{Locate, Result, listed, quoted};
 use crate::layout::{Layout, LevelLink, NameList, Place, Placement};
 use crate::level::{self, Selection};
-use crate::names::{asset_name, has_extension};
+use crate::names::{asset_name, folded, has_extension};
 use crate::reading::{Reading, beside};
 use crate::stand_in::stand_in;
 
@@ -96,10 +96,9 @@ impl Rows<'_, '_> {
             return Err("it has no plants: there are no rows in it".into());
         }
         let mut in_level: HashMap<String, Mesh> =
-            self.open_level(table)?.into_iter().map(|mesh| (mesh.name.to_lowercase(), mesh)).collect();
+            self.open_level(table)?.into_iter().map(|mesh| (folded(&mesh.name), mesh)).collect();
         let (mut keys, mut numbers, mut invented) = (NameList::default(), Vec::new(), Vec::new());
-        let exact: Vec<bool> =
-            self.spellings.names.iter().map(|cell| in_level.contains_key(&cell.to_lowercase())).collect();
+        let exact: Vec<bool> = self.spellings.names.iter().map(|cell| in_level.contains_key(&folded(cell))).collect();
         for (cell, exact) in self.spellings.names.iter().zip(exact) {
             let is_file = !exact && has_extension(Path::new(cell), &["gltf", "glb"]);
             let key = if exact || is_file { cell } else { asset_name(cell) };
@@ -107,7 +106,7 @@ impl Rows<'_, '_> {
             if keys.names.len() == self.layout.meshes.len() {
                 continue;
             }
-            let mesh = match in_level.remove(&key.to_lowercase()) {
+            let mesh = match in_level.remove(&folded(key)) {
                 Some(mesh) => mesh,
                 None if is_file => {
                     level::read_as_mesh(&beside(table, cell), self.reading).at(|| format!("mesh {}", quoted(cell)))?

@@ -38,6 +38,7 @@ fn bad_tables_name_the_row_and_column() {
         ("a.json", "[{\"Mesh\": \"Oak\", \"X\": 1}, {\"Me", "truncated"),
         ("a.json", "[{\"Mesh\": \"Oak\", \"X\": 1}, {\"X\": true}]", "row 2: \"X\": true is not a number"),
         ("a.json", "[{\"Mesh\": \"Oak\"}]", "no row has a position"),
+        ("a.json", "[{\"Mesh\": \"Oak\",\n\"X\": NaN}]", "line 2 column 6, at \"NaN\""),
         ("a.xlsx", "PK\x03\x04", "save the sheet as CSV"),
         ("a.blend", "BLENDER-v304", "export it as glTF"),
     ];

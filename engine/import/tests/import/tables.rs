@@ -31,6 +31,8 @@ fn a_sheet_reads_the_same_however_it_was_saved() {
         CLEAN.replace("1250.5", "\"1,250.5\""),
         CLEAN.replace("1250.5", "\"1250,5\"").replace("1.5", "\"1,5\""),
         CLEAN.replace("X,", "X (m),").replace("1250.5", "12.505"),
+        CLEAN.replace('\n', ",Notes\n,,,,,,,ask first\n"),
+        format!("{CLEAN}Total,,1250.5,-40,325,90,2.5"),
         continental.replace("1250,5", "1.250,5"),
         format!("\u{feff}sep=;\nMy garden, spring\n\n{continental}"),
         format!("{}\n{rows}", header.to_uppercase()),
@@ -43,6 +45,13 @@ fn a_sheet_reads_the_same_however_it_was_saved() {
     assert_like_clean("a.csv", marked.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
     assert_like_clean("a.csv", CLEAN.encode_utf16().flat_map(u16::to_be_bytes).collect::<Vec<_>>());
     assert_like_clean("a.csv", CLEAN.chars().map(|latin| latin as u8).collect::<Vec<_>>());
+}
+
+#[test]
+fn spellings_of_one_name_are_one_mesh_and_kind() {
+    let table = "Mesh,Kind,X,Y,Z\nÉpi,Blé,0,0,0\nE\u{301}PI,ble\u{301},1,0,0\népi,Ｂｌé.,2,0,0";
+    let preset = open("a.csv", table, &Options::default()).unwrap().preset;
+    assert_eq!((counts(&preset), preset.species().len()), (vec![("Blé", 3)], 1));
 }
 
 #[test]
