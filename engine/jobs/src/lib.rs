@@ -48,6 +48,7 @@ mod scope;
 mod signal;
 mod sync;
 mod threads;
+mod vectors;
 
 pub use background::{Background, BackgroundError, Cancellation};
 pub use errand::Errand;
@@ -59,4 +60,5 @@ pub use jobs::{Jobs, JobsSettings};
 pub use panic::JobPanic;
 pub use pinning::Pinned;
 pub use prefetch::prefetch;
+pub use vectors::with_wide_vectors;
 pub use {bevy_tasks, bumpalo};

@@ -1,12 +1,22 @@
 //! A hint to the processor's cache.
 
-/// Starts loading the cache line in which `value` begins, so that a later use need not wait for memory.
+const LINE: usize = 64;
+
+/// Starts loading `value`, or its first 256 bytes, so that a later use need not wait for memory.
 ///
 /// It pays when objects are visited out of order: prefetch the one about four places ahead. On processors other than
 /// x86-64 and AArch64 it does nothing.
 #[inline(always)]
 pub fn prefetch<T: ?Sized>(value: &T) {
-    let address = std::ptr::from_ref(value).cast::<i8>();
+    let (start, len) = (std::ptr::from_ref(value).cast::<i8>(), size_of_val(value).min(4 * LINE));
+    (0..len).step_by(LINE).for_each(|offset| prefetch_line(start.wrapping_add(offset)));
+    if len > align_of_val(value) {
+        prefetch_line(start.wrapping_add(len - 1));
+    }
+}
+
+#[inline(always)]
+fn prefetch_line(address: *const i8) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: every x86-64 processor has SSE, and a prefetch cannot fault.
     unsafe {

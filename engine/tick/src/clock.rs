@@ -7,10 +7,10 @@ use crate::{Clock, Interval, Settings, Steps};
 /// How many steps a fixed-step clock may stray from true time to keep one step a frame.
 const MAX_DRIFT_STEPS: i64 = 4;
 
-/// Saturates at 36 years, which leaves room to add and scale without overflow.
+/// Saturates at 34 years, which leaves room to add and scale without overflow.
 #[inline]
 pub(crate) fn nanos(time: Duration) -> u64 {
-    time.as_nanos().min(1 << 60) as u64
+    time.as_secs().min(1 << 30) * 1_000_000_000 + u64::from(time.subsec_nanos())
 }
 
 pub(crate) enum Stopwatch {

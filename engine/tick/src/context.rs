@@ -22,6 +22,14 @@ impl<T> Default for Outbox<T> {
     }
 }
 
+/// What all of a set's ticks may look at.
+#[derive(Clone, Copy)]
+pub(crate) struct Surroundings<'a> {
+    pub set: u16,
+    pub rows: &'a [Row],
+    pub boards: &'a Boards,
+}
+
 /// A tick's time, its view of other objects, and its way to affect them.
 ///
 /// Sets run in *stages*: those of one phase with no prerequisites between them share a stage. Whatever a tick asks for
@@ -29,19 +37,26 @@ impl<T> Default for Outbox<T> {
 /// stage. So the outcome is the same wherever the ticks ran, and an object that another removes may still tick in that
 /// stage.
 pub struct Context<'a, T> {
-    pub(crate) dt: f32,
+    dt: f32,
     /// The length of this step, and the set's time at its end, in nanoseconds.
-    pub(crate) step: u64,
-    pub(crate) time: u64,
+    step: u64,
+    time: u64,
     /// The row of the ticking object, or of the first in a slice.
-    pub(crate) index: usize,
-    pub(crate) set: u16,
-    pub(crate) rows: &'a [Row],
-    pub(crate) boards: &'a Boards,
-    pub(crate) out: &'a mut Outbox<T>,
+    index: usize,
+    set: u16,
+    rows: &'a [Row],
+    boards: &'a Boards,
+    out: &'a mut Outbox<T>,
 }
 
 impl<'a, T: 'static> Context<'a, T> {
+    /// A context for one step of the rows from `index` on, which ends at the set's `time`.
+    #[inline]
+    pub(crate) fn new(set: Surroundings<'a>, out: &'a mut Outbox<T>, index: usize, (step, time): (u64, u64)) -> Self {
+        let Surroundings { set, rows, boards } = set;
+        Self { dt: (step as i64 as f64 * 1e-9) as f32, step, time, index, set, rows, boards, out }
+    }
+
     /// Seconds to simulate: all the time since this object last ticked, unless the set's [`Steps`](crate::Steps)
     /// cap or split it.
     #[inline]

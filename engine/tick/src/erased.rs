@@ -1,4 +1,4 @@
-//! Sets of any type, as the manager holds them. There is one dynamic call a chunk, and none an object.
+//! Sets of any type, as the manager holds them. All that is generic here is compiled for each type, so it is brief.
 
 use std::any::Any;
 
@@ -6,11 +6,12 @@ use hemiola_jobs::Jobs;
 
 use crate::books::Books;
 use crate::clock::{Due, FrameTime, Stopwatch};
+use crate::context::Surroundings;
 use crate::mail::{Addresses, Mail};
 use crate::set::Republish;
-use crate::turn::{Chunk, Results, Stage};
+use crate::turn::{Chunk, Results, Stage, TickPiece};
 use crate::views::{Board, Boards};
-use crate::{LocalTick, Place, Tick, TickSet, Viewer};
+use crate::{Context, LocalTick, Place, Tick, TickSet, Viewer};
 
 /// What a set needs when a frame begins.
 pub(crate) struct Opening<'a> {
@@ -28,6 +29,8 @@ pub(crate) trait AnySet {
     fn books(&self) -> &Books;
     fn books_mut(&mut self) -> &mut Books;
     fn begin_frame(&mut self, opening: &Opening<'_>, boards: &mut Boards);
+    /// Takes in what changed between frames.
+    fn catch_up(&mut self, board: Option<&mut dyn Board>);
     fn refresh(&mut self, board: Option<&mut dyn Board>);
     fn publish_ticked(&mut self, board: &mut dyn Board);
     fn mail(&mut self) -> &mut Mail;
@@ -52,30 +55,17 @@ impl<T: 'static> AnySet for TickSet<T> {
     }
 
     fn begin_frame(&mut self, opening: &Opening<'_>, boards: &mut Boards) {
-        let mut board = boards.get_mut(self.books.index.into());
-        if let Some(board) = &mut board {
-            board.forget_changes();
+        if self.door.knocked() || !self.books.begin_quiet_frame(opening, boards) {
+            begin_busy_frame(self, opening, boards);
         }
-        let books = &mut self.books;
-        if !(self.door.knocked() || books.is_dirty() || books.ranker.is_some() || books.settings.ranks()) {
-            return books.advance(opening.time);
-        }
-        let _memory = books.memory.enter();
-        let mut mark = opening.stopwatch.now();
+    }
+
+    fn catch_up(&mut self, board: Option<&mut dyn Board>) {
         if self.door.knocked() {
             self.answer_remotes();
         }
-        self.refresh(board);
+        TickSet::refresh(self, board);
         self.match_ranker_to_settings();
-        let books = &mut self.books;
-        books.advance(opening.time);
-        if let Some(ranker) = &mut books.ranker
-            && (books.clock.due == Due::Anybody && !opening.replaying || ranker.has_long_journal())
-        {
-            let counts = (books.roster.awake, books.always.len());
-            ranker.start((&books.settings, &books.clock), counts, opening.viewers, opening.jobs);
-        }
-        books.tally.preparing = opening.stopwatch.lap(&mut mark);
     }
 
     fn refresh(&mut self, board: Option<&mut dyn Board>) {
@@ -99,12 +89,58 @@ impl<T: 'static> AnySet for TickSet<T> {
     }
 }
 
-impl<T> TickSet<T> {
-    /// Returns whether the turn left anything for the end of the stage.
+impl Books {
+    /// Begins the frame, unless there is something to take in or to rank.
+    fn begin_quiet_frame(&mut self, opening: &Opening<'_>, boards: &mut Boards) -> bool {
+        let quiet = !(self.is_dirty() || self.ranker.is_some() || self.settings.ranks());
+        if quiet {
+            boards.forget_changes(self.index);
+            self.advance(opening.time);
+        }
+        quiet
+    }
+}
+
+fn begin_busy_frame(set: &mut dyn AnySet, opening: &Opening<'_>, boards: &mut Boards) {
+    let (index, _memory) = (set.books().index, set.books().memory.enter());
+    let mut mark = opening.stopwatch.now();
+    boards.forget_changes(index);
+    set.catch_up(boards.get_mut(index.into()));
+    let books = set.books_mut();
+    books.advance(opening.time);
+    if let Some(ranker) = &mut books.ranker
+        && (books.clock.due == Due::Anybody && !opening.replaying || ranker.has_long_journal())
+    {
+        let counts = (books.roster.awake, books.always.len());
+        ranker.start((&books.settings, &books.clock), counts, opening.viewers, opening.jobs);
+    }
+    books.tally.preparing = opening.stopwatch.lap(&mut mark);
+}
+
+impl<T: 'static> TickSet<T> {
+    /// Whether the turn left anything for the end of the stage.
     #[inline]
-    fn end_turn(&self) -> bool {
-        self.books.plots.set(&self.books.tally);
+    fn is_unsettled(&self) -> bool {
         !self.books.log.is_empty() || !self.out.mail.is_empty() || !self.out.spawned.is_empty()
+    }
+
+    /// Returns whether the turn was of that kind, and is over.
+    #[inline]
+    fn take_whole_turn(
+        &mut self,
+        stage: &Stage<'_>,
+        mark: &mut u64,
+        tick_slice: impl FnOnce(&mut [T], &mut Context<'_, T>),
+    ) -> bool {
+        let Self { objects, books, out, .. } = self;
+        let Some(turn) = books.begin_whole_turn(stage) else { return false };
+        let around = Surroundings { set: books.index, rows: &books.roster.rows, boards: stage.boards };
+        tick_slice(
+            &mut objects[turn.run.rows()],
+            &mut Context::new(around, out, 0, (turn.run.elapsed, books.clock.now)),
+        );
+        books.end_whole_turn(turn, stage, mark);
+        true
     }
 }
 
@@ -133,39 +169,49 @@ fn tick_shared<W: ?Sized, T: Tick<W>>(
 
 /// As a function of its own, this tells the optimiser that the three arguments do not overlap.
 #[inline(never)]
-fn tick_slice<W: ?Sized, T: Tick<W>>(objects: &mut [T], world: &W, cx: &mut crate::Context<'_, T>) {
+fn tick_slice<W: ?Sized, T: Tick<W>>(objects: &mut [T], world: &W, cx: &mut Context<'_, T>) {
+    T::tick_slice(objects, world, cx);
+}
+
+#[inline(never)]
+fn tick_local_slice<W: ?Sized, T: LocalTick<W>>(objects: &mut [T], world: &mut W, cx: &mut Context<'_, T>) {
     T::tick_slice(objects, world, cx);
 }
 
 impl<W: ?Sized + Sync, T: Tick<W>> SharedSet<W> for TickSet<T> {
     fn take_turn(&mut self, world: &W, stage: &Stage<'_>, mark: &mut u64) -> bool {
-        let Self { objects, books, out, lanes, .. } = self;
-        let parallel = books.settings.ticking == Place::Parallel;
-        books.take_turn(stage, mark, &mut |chunk, journal| {
-            let results = Results { out, journal };
-            if parallel {
-                let tick = |chunk: &Chunk<'_>, objects: (&mut [T], usize), results: Results<'_, T>| {
-                    tick_shared(chunk, objects, results, world)
-                };
-                chunk.tick_parallel((objects, lanes), results, stage.jobs, &tick)
-            } else {
-                tick_shared(chunk, (objects, 0), results, world)
-            }
-        });
-        self.end_turn()
+        if !self.take_whole_turn(stage, mark, |objects, cx| tick_slice(objects, world, cx)) {
+            let Self { objects, books, out, lanes, .. } = self;
+            let parallel = books.settings.ticking == Place::Parallel;
+            books.take_turn(stage, mark, &mut |chunk, journal| {
+                let results = Results { out, journal };
+                if parallel {
+                    let tick: &TickPiece<'_, T> =
+                        &|chunk, objects, results| tick_shared(chunk, objects, results, world);
+                    chunk.tick_parallel((objects, lanes), results, stage.jobs, tick)
+                } else {
+                    tick_shared(chunk, (objects, 0), results, world)
+                }
+            });
+        }
+        self.is_unsettled()
     }
 }
 
 impl<W: ?Sized, T: LocalTick<W>> LocalSet<W> for TickSet<T> {
     fn take_turn(&mut self, world: &mut W, stage: &Stage<'_>, mark: &mut u64) -> bool {
-        let Self { objects, books, out, .. } = self;
-        books.take_turn(stage, mark, &mut |chunk, journal| {
-            chunk.tick((objects, 0), Results { out, journal }, T::priority_input, |objects, cx| match chunk.slices {
-                true => T::tick_slice(objects, world, cx),
-                false => objects[0].tick(world, cx),
-            })
-        });
-        self.end_turn()
+        if !self.take_whole_turn(stage, mark, |objects, cx| tick_local_slice(objects, world, cx)) {
+            let Self { objects, books, out, .. } = self;
+            books.take_turn(stage, mark, &mut |chunk, journal| {
+                chunk.tick((objects, 0), Results { out, journal }, T::priority_input, |objects, cx| {
+                    match chunk.slices {
+                        true => tick_local_slice(objects, world, cx),
+                        false => objects[0].tick(world, cx),
+                    }
+                })
+            });
+        }
+        self.is_unsettled()
     }
 }
 

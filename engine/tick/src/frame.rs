@@ -7,7 +7,7 @@ use crate::clock::{FrameTime, nanos};
 use crate::erased::{AnySet, Entry, Opening, SharedSet};
 use crate::frame_budget::{Claim, Pool};
 use crate::turn::{Cost, Stage};
-use crate::{Budget, Phase, Ticks};
+use crate::{Budget, Phase, Place, Ticks};
 
 #[derive(Default)]
 pub(crate) struct Frame {
@@ -15,6 +15,8 @@ pub(crate) struct Frame {
     pub next_stage: Option<usize>,
     /// Whether sets or settings have changed since the stages were planned.
     pub replan: bool,
+    /// Whether the user has had a set to change since the sets were last refreshed.
+    pub touched: bool,
     /// The sets that have a share of the frame budget.
     sharing: Vec<usize>,
     /// The sets whose turn left something for the end of the stage.
@@ -64,7 +66,7 @@ impl<W: ?Sized> Ticks<W> {
             let Budget::Share(weight) = books.settings.budget else { return None };
             Some(Claim { set, weight: weight.into(), demand: books.demand() })
         }));
-        self.frame.next_stage = Some(0);
+        (self.frame.next_stage, self.frame.touched) = (Some(0), false);
     }
 
     /// Runs every set that has yet to run in this frame. Without a [`begin_frame`](Self::begin_frame) there are none.
@@ -114,7 +116,9 @@ impl<W: ?Sized> Ticks<W> {
     fn run_stages(&mut self, phase: Phase, world: &mut W, work: &mut dyn FnMut(&W)) {
         let Some(mut next) = self.frame.next_stage else { return };
         let mut mark = self.stopwatch.now();
-        self.refresh(&mut mark);
+        if std::mem::take(&mut self.frame.touched) {
+            self.refresh(&mut mark);
+        }
         while self.stages.get(next).is_some_and(|stage| stage.phase <= phase) {
             self.frame.next_stage = Some(next + 1);
             self.run_stage(next, world, work, &mut mark);
@@ -142,8 +146,7 @@ impl<W: ?Sized> Ticks<W> {
         }
         let world = &*world;
         // Many small sets can be worth sharing out whole, although none is worth a loop of its own.
-        let work_to_spread = || plan.spread.iter().map(|&index| sets[index].get().books().cost.last_turn()).sum();
-        let spread = plan.spread.len() > 1 && self.jobs.workers() > 0 && Cost::is_worth_sharing(work_to_spread());
+        let spread = plan.spread.len() > 1 && self.jobs.workers() > 0 && Cost::is_worth_sharing(plan.spread_time.get());
         let (lent, kept): (&[usize], &[usize]) = if spread { (&plan.spread, &[]) } else { (&[], &plan.spread) };
         for &index in plan.on_worker.iter().chain(lent) {
             let Entry::Shared(mut set) = std::mem::replace(&mut sets[index], Entry::Away) else {
@@ -155,12 +158,18 @@ impl<W: ?Sized> Ticks<W> {
             away.push(Away { index, set, unsettled: false });
         }
         let mut here = |mark: &mut u64| {
-            for &index in plan.here.iter().chain(kept) {
-                let Entry::Shared(set) = &mut sets[index] else { continue };
-                if with_share(pool, index, &mut **set, |set| set.take_turn(world, &stage, mark)) {
-                    frame.unsettled.push(index);
+            let mut turns = |list: &[usize], mark: &mut u64| {
+                for &index in list {
+                    let Entry::Shared(set) = &mut sets[index] else { continue };
+                    if with_share(pool, index, &mut **set, |set| set.take_turn(world, &stage, mark)) {
+                        frame.unsettled.push(index);
+                    }
                 }
-            }
+            };
+            turns(&plan.here, mark);
+            let start = *mark;
+            turns(kept, mark);
+            plan.spread_time.set(mark.saturating_sub(start));
         };
         let Some(lend) = self.lend.filter(|_| !away.is_empty()) else { return here(mark) };
 
@@ -173,6 +182,9 @@ impl<W: ?Sized> Ticks<W> {
             });
         }));
         for Away { index, set, unsettled } in away.drain(..) {
+            if spread && set.books().settings.ticking == Place::Parallel {
+                plan.spread_time.update(|time| time + set.books().tally.ticking);
+            }
             sets[index] = Entry::Shared(set);
             frame.unsettled.extend(unsettled.then_some(index));
         }

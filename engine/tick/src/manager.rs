@@ -218,6 +218,7 @@ impl<W: ?Sized, T: 'static> Index<SetId<T>> for Ticks<W> {
 impl<W: ?Sized, T: 'static> IndexMut<SetId<T>> for Ticks<W> {
     #[inline]
     fn index_mut(&mut self, set: SetId<T>) -> &mut TickSet<T> {
+        self.frame.touched = true;
         let set = self.sets.get_mut(usize::from(set.index)).expect(FOREIGN).get_mut().as_any_mut();
         set.downcast_mut().expect(FOREIGN)
     }

@@ -1,5 +1,7 @@
 //! Sorting sets into stages by phase and prerequisites.
 
+use std::cell::Cell;
+
 use crate::{Budget, Error, Phase, Place, Settings};
 
 pub(crate) struct Member<'a> {
@@ -18,6 +20,8 @@ pub(crate) struct StagePlan {
     pub here: Vec<usize>,
     /// Parallel sets with no budget of time, which may tick beside each other.
     pub spread: Vec<usize>,
+    /// How long they took together in the latest frame, in nanoseconds.
+    pub spread_time: Cell<u64>,
     pub on_worker: Vec<usize>,
 }
 

@@ -67,7 +67,7 @@ pub(crate) struct Block<'a> {
 }
 
 impl Block<'_> {
-    #[inline]
+    #[inline(always)]
     fn offsets(&self, from: [f32; 3]) -> impl Iterator<Item = [f32; 3]> {
         let [x, y, z] = self.position;
         x.iter().zip(y).zip(z).map(move |((x, y), z)| [x - from[0], y - from[1], z - from[2]])
@@ -159,14 +159,14 @@ impl Priority {
 
     /// Fills in each object's squared distance to the nearest viewer, and its weight.
     ///
-    /// Comparisons stand in for `min` and `max`: they compile to one vector instruction, and discard NaN.
-    #[inline]
+    /// Comparisons, of floats or of their bits, stand in for `min` and `max`: they compile to one vector instruction,
+    /// and discard NaN.
+    #[inline(always)]
     pub(crate) fn weigh(&self, block: &Block<'_>, viewers: &[Viewer], squared: &mut [f32], weights: &mut [f32]) {
         squared.fill(if viewers.is_empty() { 0.0 } else { f32::INFINITY });
         for viewer in viewers {
             for (nearest, [x, y, z]) in squared.iter_mut().zip(block.offsets(viewer.position)) {
-                let distance = x * x + y * y + z * z;
-                *nearest = if distance < *nearest { distance } else { *nearest };
+                *nearest = f32::from_bits(nearest.to_bits().min((x * x + y * y + z * z).to_bits()));
             }
         }
         match &self.rule {
@@ -199,7 +199,14 @@ impl Priority {
     }
 }
 
-#[inline]
+/// With `if`, the optimiser makes a branch or a masked store, and the loop is several times slower.
+#[inline(always)]
+pub(crate) fn select(condition: bool, yes: u32, no: u32) -> u32 {
+    let mask = u32::from(condition).wrapping_neg();
+    yes & mask | no & !mask
+}
+
+#[inline(always)]
 fn fall_off(falloff: f32, squared: &[f32], weights: &mut [f32]) {
     let scale = 1.0 / (falloff * falloff);
     for (weight, distance) in weights.iter_mut().zip(squared) {
@@ -207,7 +214,7 @@ fn fall_off(falloff: f32, squared: &[f32], weights: &mut [f32]) {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn restore_seen(block: &Block<'_>, viewer: &Viewer, weights: &mut [f32]) {
     let (forward, edge) = (viewer.forward, viewer.cos_half_angle * viewer.cos_half_angle.abs());
     for ((weight, &importance), [x, y, z]) in
@@ -215,7 +222,8 @@ fn restore_seen(block: &Block<'_>, viewer: &Viewer, weights: &mut [f32]) {
     {
         // Signed squares on both sides save a square root.
         let along = x * forward[0] + y * forward[1] + z * forward[2];
-        *weight = if along * along.abs() >= edge * (x * x + y * y + z * z) { importance } else { *weight };
+        let seen = along * along.abs() >= edge * (x * x + y * y + z * z);
+        *weight = f32::from_bits(select(seen, importance.to_bits(), weight.to_bits()));
     }
 }
 

@@ -25,6 +25,7 @@ pub(crate) fn reserve_tight<T>(column: &mut Vec<T>, more: usize) {
 
 /// All that a tick needs to know about one object, in one cache line.
 #[derive(Clone, Copy)]
+#[repr(align(16))]
 pub(crate) struct Row {
     /// The set's time at the last tick; while asleep, the time that is pending.
     last: u64,
@@ -146,21 +147,27 @@ impl Roster {
     /// Books a tick at `now` for every awake row that has time pending.
     #[inline]
     pub fn take_all(&mut self, now: u64, runs: &mut Vec<Run>) {
-        if self.ragged {
-            self.ragged = false;
-            for index in 0..self.awake {
-                let elapsed = now - self.last(index);
-                if elapsed > 0 {
-                    extend_runs(runs, index, elapsed);
-                    self.rows[index].flags = self.rows[index].flags & !FRESH | IN_STEP;
-                } else {
-                    self.ragged = true;
-                }
+        if let Some(run) = self.take_all_in_step(now) {
+            return runs.push(run);
+        }
+        self.ragged = false;
+        for index in 0..self.awake {
+            let elapsed = now - self.last(index);
+            if elapsed > 0 {
+                extend_runs(runs, index, elapsed);
+                self.rows[index].flags = self.rows[index].flags & !FRESH | IN_STEP;
+            } else {
+                self.ragged = true;
             }
-        } else if self.awake > 0 && now > self.pass {
-            runs.push(Run { start: 0, len: self.awake as u32, elapsed: now - self.pass });
         }
         self.pass = now;
+    }
+
+    /// As [`take_all`](Self::take_all), if that makes one run without a look at any row.
+    #[inline]
+    pub fn take_all_in_step(&mut self, now: u64) -> Option<Run> {
+        let in_step = !self.ragged && self.awake > 0 && now > self.pass;
+        in_step.then(|| Run { start: 0, len: self.awake as u32, elapsed: now - std::mem::replace(&mut self.pass, now) })
     }
 }
 

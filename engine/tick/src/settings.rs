@@ -227,8 +227,9 @@ impl Settings {
     }
 
     /// Whether a frame may leave some objects out.
+    #[inline]
     pub(crate) fn selects(&self) -> bool {
-        self.budget != Budget::None || matches!(self.interval, Interval::Time(_))
+        !matches!(self.budget, Budget::None) || matches!(self.interval, Interval::Time(_))
     }
 
     pub(crate) fn ranks(&self) -> bool {

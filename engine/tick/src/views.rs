@@ -116,6 +116,13 @@ impl Boards {
         })
     }
 
+    #[inline]
+    pub fn forget_changes(&mut self, set: u16) {
+        if let Some(board) = self.get_mut(set.into()) {
+            board.forget_changes();
+        }
+    }
+
     pub fn get_mut(&mut self, set: usize) -> Option<&mut dyn Board> {
         self.0[set].as_deref_mut()
     }

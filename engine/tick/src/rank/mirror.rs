@@ -1,7 +1,12 @@
 //! The scorer's own copy of a set's priority inputs, 18 bytes an object, and the journal that keeps it current.
 
+use hemiola_jobs::prefetch;
+
 use crate::PriorityInput;
 use crate::roster::reserve_tight;
+
+/// How many lines of the journal ahead a row is prefetched.
+const AHEAD: usize = 8;
 
 /// A set's time in 32 wrapping bits, which tell waits of up to nine hours. The low bit is not time: it marks an object
 /// that has yet to tick.
@@ -96,8 +101,21 @@ impl Mirror {
         self.last.push(last);
     }
 
+    pub fn catch_up(&mut self, journal: &[Change]) {
+        for (position, &change) in journal.iter().enumerate() {
+            if let Some(&(Change::TickedAt(row, ..) | Change::Swap(row, _))) = journal.get(position + AHEAD)
+                && let Some(last) = self.last.get(row as usize)
+            {
+                prefetch(last);
+                prefetch(&self.importance[row as usize]);
+                self.position.iter().for_each(|axis| prefetch(&axis[row as usize]));
+            }
+            self.apply(change);
+        }
+    }
+
     #[inline]
-    pub fn apply(&mut self, change: Change) {
+    fn apply(&mut self, change: Change) {
         match change {
             Change::Now(now) => self.now = now,
             Change::Ticked(row) => self.last[row as usize] = self.now,

@@ -51,6 +51,8 @@ pub(crate) struct Ranker {
     delay: f32,
     /// A fading maximum of the ticks in a turn.
     expected: f32,
+    /// A slowly rising minimum of the entries that a turn takes from the list.
+    assured: usize,
     /// Hand-overs in a row that used little of the journal's memory.
     small_journals: u32,
 }
@@ -67,6 +69,7 @@ impl Ranker {
             turns_missed: 0.0,
             delay: 0.0,
             expected: 1024.0,
+            assured: 0,
             small_journals: 0,
         }
     }
@@ -130,6 +133,7 @@ impl Ranker {
             now: clock.now,
             awake,
             want: ((ticks * slack) as usize).saturating_add(always).clamp(1, awake + 1),
+            sure: self.assured / 5 * 4,
             interval: (interval - period / 2.0) / Stamp::NANOS,
             starving: STARVATION_LAPS * lap / Stamp::NANOS,
             overdue: settings.max_wait.map(|wait| last_safe_wait(nanos(wait), clock.period) / Stamp::NANOS),
@@ -167,7 +171,8 @@ impl Ranker {
         self.delay = (self.delay * 0.9).max((2.0 * self.turns_missed - 1.0).min(self.delay * 2.0 + 0.5));
     }
 
-    pub fn end_turn(&mut self, ticked: usize) {
+    pub fn end_turn(&mut self, ticked: usize, from_list: usize) {
+        self.assured = from_list.min(self.assured + self.assured / 4 + 16);
         self.expected = (self.expected * 0.97).max(ticked as f32);
         self.turns_missed += f32::from(u8::from(self.is_on_worker()));
     }

@@ -3,13 +3,13 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use hemiola_jobs::Jobs;
+use hemiola_jobs::{Jobs, with_wide_vectors};
 use hemiola_trace::{Label, MemoryTag};
 
 use super::mirror::{Change, Mirror, Stamp};
 use super::select::{Candidate, into_tiers, trim};
 use crate::clock::Stopwatch;
-use crate::priority::Block;
+use crate::priority::{Block, select};
 use crate::{Priority, Viewer};
 
 /// Rows scored at a time: few enough that the columns in between stay in the first-level cache.
@@ -29,6 +29,8 @@ pub(super) struct Request {
     pub now: u64,
     pub awake: usize,
     pub want: usize,
+    /// How many of them are all but sure to tick, so that their order does not matter.
+    pub sure: usize,
     /// Rows that have waited less are left out, unless they have yet to tick.
     pub interval: f32,
     /// Rows that have waited this long go first.
@@ -100,7 +102,8 @@ impl Scorer {
     pub fn run(&mut self) {
         let (_zone, _memory) = (self.zone.zone(), self.memory.enter());
         let mut mark = self.stopwatch.now();
-        self.journal.drain(..).for_each(|change| self.mirror.apply(change));
+        self.mirror.catch_up(&self.journal);
+        self.journal.clear();
 
         let mut lanes = std::mem::take(&mut self.lanes);
         let Request { awake, want, .. } = self.request;
@@ -126,7 +129,7 @@ impl Scorer {
         let cutoff = if full { f32::from_bits(trim(&mut all.candidates, want, &mut all.scratch)) } else { 0.0 };
         self.guess = (cutoff * GUESS).to_bits().max(1);
 
-        into_tiers(&mut all.candidates, &mut self.list.ranked);
+        into_tiers(&mut all.candidates, self.request.sure, &mut self.list.ranked);
         self.list.must.clone_from(&all.must);
         self.list.time = self.request.now;
         self.list.cutoff = cutoff * (Stamp::NANOS * 1e-9).powi(2);
@@ -155,32 +158,35 @@ struct Pass<'a> {
 }
 
 /// The columns that one block is worked out in.
+#[repr(C, align(64))]
 struct Columns {
     importance: [f32; BLOCK],
     squared: [f32; BLOCK],
     weights: [f32; BLOCK],
     waits: [f32; BLOCK],
     scores: [u32; BLOCK],
-    /// By place in the block, so that the maximum is taken in vectors.
-    oldest: [f32; BLOCK],
+    /// The bits of the longest wait so far.
+    oldest: i32,
 }
 
 impl Pass<'_> {
-    fn scan(&self, lane: &mut Lane, mut threshold: u32) {
+    fn scan(&self, lane: &mut Lane, threshold: u32) {
+        with_wide_vectors(
+            #[inline(always)]
+            || self.scan_blocks(lane, threshold),
+        );
+    }
+
+    #[inline(always)]
+    fn scan_blocks(&self, lane: &mut Lane, mut threshold: u32) {
         lane.candidates.clear();
         lane.must.clear();
         let trim_at = 2 * self.request.want + BLOCK;
         make_room(&mut lane.candidates, lane.rows.len().min(trim_at + BLOCK));
         make_room(&mut lane.scratch, lane.rows.len().min(trim_at + BLOCK));
         let zeros = [0.0; BLOCK];
-        let mut columns = Columns {
-            importance: zeros,
-            squared: zeros,
-            weights: zeros,
-            waits: zeros,
-            scores: [0; BLOCK],
-            oldest: zeros,
-        };
+        let mut columns =
+            Columns { importance: zeros, squared: zeros, weights: zeros, waits: zeros, scores: [0; BLOCK], oldest: 0 };
         let mut found = [Candidate::default(); BLOCK];
         for start in lane.rows.clone().step_by(BLOCK) {
             let len = BLOCK.min(lane.rows.end - start);
@@ -197,11 +203,11 @@ impl Pass<'_> {
                 threshold = trim(&mut lane.candidates, self.request.want, &mut lane.scratch) + 1;
             }
         }
-        lane.oldest = columns.oldest.into_iter().fold(0.0, f32::max);
+        lane.oldest = f32::from_bits(columns.oldest as u32);
     }
 
     /// Every loop here is free of branches, so that it compiles to vector instructions.
-    #[inline]
+    #[inline(always)]
     fn score(&self, rows: Range<usize>, columns: &mut Columns) {
         let Columns { importance, squared, weights, waits, scores, oldest } = columns;
         let (len, request) = (rows.len().min(BLOCK), self.request);
@@ -213,28 +219,29 @@ impl Pass<'_> {
         self.priority.weigh(&block, self.viewers, &mut squared[..len], &mut weights[..len]);
 
         let (now, near) = (Stamp::new(request.now, false), self.priority.near_squared(self.viewers));
-        let last = &self.mirror.last[rows.clone()][..len];
-        for i in 0..len {
-            let wait = last[i].wait_until(now);
-            let score = wait * if wait < request.starving { weights[i] * wait } else { OVERDUE };
-            scores[i] = if squared[i] <= near { MUST } else { score.to_bits() };
-            oldest[i] = if wait > oldest[i] { wait } else { oldest[i] };
-            waits[i] = wait;
+        let Request { starving, interval, overdue, overdue_must_tick, .. } = *request;
+        let last = &self.mirror.last[rows.clone()];
+        for (wait, last) in waits.iter_mut().zip(last) {
+            *wait = last.wait_until(now);
         }
-        if request.interval > 0.0 {
-            for i in 0..len {
-                let ripe = (waits[i] >= request.interval) | last[i].is_fresh() | (scores[i] == MUST);
-                scores[i] = if ripe { scores[i] } else { 0 };
+        *oldest = waits[..len].iter().fold(*oldest, |oldest, wait| oldest.max(wait.to_bits() as i32));
+        for i in 0..BLOCK {
+            let score = select(waits[i] < starving, (weights[i] * waits[i]).to_bits(), OVERDUE.to_bits());
+            scores[i] = select(squared[i] <= near, MUST, (f32::from_bits(score) * waits[i]).to_bits());
+        }
+        if interval > 0.0 {
+            for ((score, &wait), last) in scores.iter_mut().zip(&*waits).zip(last) {
+                *score = select((wait >= interval) | last.is_fresh() | (*score == MUST), *score, 0);
             }
         }
-        if let Some(overdue) = request.overdue {
-            for i in 0..len {
+        if let Some(overdue) = overdue {
+            for (((score, &wait), last), row) in scores.iter_mut().zip(&*waits).zip(last).zip(rows.start as u32..) {
                 // Objects that joined together get their first deadlines spread out, or they would all fall due in one
                 // frame, again and again.
-                let spread = (((rows.start + i) as u32).wrapping_mul(0x9e37_79b9) >> 8) as i32 as f32 / 16_777_216.0;
-                let deadline = overdue * if last[i].is_fresh() { spread } else { 1.0 };
-                let urgent = if request.overdue_must_tick { MUST } else { (waits[i] * OVERDUE).to_bits() };
-                scores[i] = if (waits[i] >= deadline) & (scores[i] != MUST) { urgent } else { scores[i] };
+                let spread = (row.wrapping_mul(0x9e37_79b9) >> 8) as i32 as f32 / 16_777_216.0;
+                let deadline = f32::from_bits(select(last.is_fresh(), (overdue * spread).to_bits(), overdue.to_bits()));
+                let urgent = select(overdue_must_tick, MUST, (wait * OVERDUE).to_bits());
+                *score = select((wait >= deadline) & (*score != MUST), urgent, *score);
             }
         }
     }
@@ -248,7 +255,7 @@ fn make_room<T>(list: &mut Vec<T>, most: usize) {
 }
 
 /// Copies the scores at or above `threshold` to the front of `found`, and counts them.
-#[inline]
+#[inline(always)]
 fn gather(scores: &[u32; BLOCK], first_row: u32, threshold: u32, found: &mut [Candidate; BLOCK]) -> usize {
     let mut count = 0;
     for (group, scores) in scores.as_chunks::<64>().0.iter().enumerate() {

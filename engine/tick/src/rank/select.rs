@@ -32,7 +32,9 @@ pub(super) fn trim(candidates: &mut Vec<Candidate>, keep: usize, scratch: &mut V
 }
 
 /// Writes the candidates' rows to `ranked`, best tier first. Their scores are used up.
-pub(super) fn into_tiers(candidates: &mut [Candidate], ranked: &mut Vec<u32>) {
+///
+/// The best `sure` share the first tier: one sweep through memory misses the TLB far less than several.
+pub(super) fn into_tiers(candidates: &mut [Candidate], sure: usize, ranked: &mut Vec<u32>) {
     ranked.clear();
     if candidates.is_empty() {
         return;
@@ -40,7 +42,8 @@ pub(super) fn into_tiers(candidates: &mut [Candidate], ranked: &mut Vec<u32>) {
     let mut sample: [u32; SAMPLES] = std::array::from_fn(|i| candidates[i * candidates.len() / SAMPLES].score);
     sample.sort_unstable();
     // Signed, because every target compares those in vectors. Scores are below 2^31.
-    let cuts: [i32; TIERS] = std::array::from_fn(|tier| sample[tier * SAMPLES / TIERS] as i32);
+    let unsure = (candidates.len().saturating_sub(sure) * SAMPLES / candidates.len()).min(SAMPLES - SAMPLES / TIERS);
+    let cuts: [i32; TIERS] = std::array::from_fn(|tier| sample[tier * unsure / (TIERS - 1)] as i32);
 
     let mut starts = [0; TIERS + 2];
     for candidate in candidates.iter_mut() {

@@ -14,27 +14,21 @@ pub(crate) struct Cost {
     time: f64,
     ticks: f64,
     settling: f64,
-    last_turn: u64,
 }
 
 impl Cost {
+    #[inline]
     pub fn start_turn(&mut self) {
-        self.last_turn = 0;
         if self.ticks > 2.0 {
             self.time /= 2.0;
             self.ticks /= 2.0;
         }
     }
 
+    #[inline]
     pub fn learn(&mut self, ticks: usize, time: u64) {
         self.time += time as f64;
         self.ticks += ticks as f64;
-        self.last_turn += time;
-    }
-
-    /// The time that the latest turn's ticks took.
-    pub fn last_turn(&self) -> u64 {
-        self.last_turn
     }
 
     pub fn is_worth_sharing(work: u64) -> bool {

@@ -5,23 +5,23 @@ use std::ops::Range;
 use hemiola_jobs::prefetch;
 
 use super::Cost;
-use crate::context::Outbox;
+use crate::context::{Outbox, Surroundings};
 use crate::rank::Change;
-use crate::roster::{Row, Run};
-use crate::views::Boards;
+use crate::roster::Run;
 use crate::{Context, PriorityInput, Steps};
 
-/// How many runs ahead an object is prefetched.
-const AHEAD: usize = 4;
+/// How many objects are prefetched at once, a burst ahead of their ticks. A prefetch that misses the TLB stalls until the
+/// page is found, and several page walks overlap only if they start together.
+const BURST: usize = 16;
 
 /// Ticks that have been booked, and what they need apart from their objects.
 #[derive(Clone, Copy)]
 pub(crate) struct Chunk<'a> {
     pub runs: &'a [Run],
-    pub rows: &'a [Row],
-    pub boards: &'a Boards,
+    pub around: Surroundings<'a>,
+    /// The rows that the next chunk will book. They are prefetched among the ticks.
+    pub upcoming: &'a [u32],
     pub cost: &'a Cost,
-    pub set: u16,
     pub now: u64,
     pub steps: Steps,
     pub slices: bool,
@@ -34,10 +34,10 @@ pub(crate) struct Results<'a, T> {
 }
 
 /// One step for some neighbouring rows.
-struct Call {
+struct Call<'a> {
     rows: Range<usize>,
-    /// A row that ticks soon.
-    ahead: usize,
+    /// Runs to prefetch first.
+    ahead: &'a [Run],
     step: u64,
     /// The time that their further steps cover.
     left: u64,
@@ -54,30 +54,33 @@ impl Chunk<'_> {
         input: impl Fn(&T) -> Option<PriorityInput>,
         mut tick: impl FnMut(&mut [T], &mut Context<'_, T>),
     ) -> u64 {
-        let Self { rows, boards, set, now, .. } = *self;
-        let mut cx = Context { dt: 0.0, step: 0, time: now, index: 0, set, rows, boards, out };
         self.each_call(first_row..first_row + objects.len(), &mut |call| {
-            if let Some(object) = objects.get(call.ahead.wrapping_sub(first_row)) {
-                prefetch(object);
+            for run in call.ahead {
+                objects.get((run.start as usize).wrapping_sub(first_row)).into_iter().for_each(prefetch);
             }
             let objects = &mut objects[call.rows.start - first_row..call.rows.end - first_row];
-            (cx.index, cx.step, cx.time, cx.out.stopped) = (call.rows.start, call.step, now - call.left, false);
-            cx.dt = (call.step as i64 as f64 * 1e-9) as f32;
-            tick(objects, &mut cx);
+            out.stopped = false;
+            tick(objects, &mut Context::new(self.around, out, call.rows.start, (call.step, self.now - call.left)));
             if let Some(journal) = &mut journal {
                 for (row, object) in call.rows.clone().zip(&*objects) {
                     journal.push(Change::ticked(row, input(object)));
                 }
             }
-            cx.out.stopped
+            out.stopped
         })
     }
 
     /// `call` returns whether an object has stopped itself.
-    fn each_call(&self, within: Range<usize>, call: &mut dyn FnMut(&Call) -> bool) -> u64 {
+    fn each_call(&self, within: Range<usize>, call: &mut dyn FnMut(&Call<'_>) -> bool) -> u64 {
         let mut dropped = 0;
         for (position, run) in self.runs.iter().enumerate() {
-            let ahead = self.runs.get(position + AHEAD).unwrap_or(run).start as usize;
+            let mut ahead = &[][..];
+            if position % BURST == 0 {
+                let first = if position == 0 { 1 } else { position + BURST };
+                ahead = self.runs.get(first..self.runs.len().min(position + 2 * BURST)).unwrap_or_default();
+                let upcoming = self.upcoming.iter().skip(position).take(BURST);
+                upcoming.filter_map(|&row| self.around.rows.get(row as usize)).for_each(prefetch);
+            }
             let rows = run.rows().start.max(within.start)..run.rows().end.min(within.end);
             let (steps, covered) = self.steps.divide(run.elapsed);
             dropped = dropped.max(run.elapsed - covered);
@@ -91,7 +94,7 @@ impl Chunk<'_> {
                 for steps_left in (1..=steps).rev() {
                     let step = if steps_left == 1 { left } else { left / steps_left };
                     left -= step;
-                    if call(&Call { rows: row..row + 1, ahead, step, left }) {
+                    if call(&Call { rows: row..row + 1, ahead: std::mem::take(&mut ahead), step, left }) {
                         dropped = dropped.max(left);
                         break;
                     }

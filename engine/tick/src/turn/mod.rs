@@ -3,16 +3,19 @@
 mod cost;
 mod execute;
 mod parallel;
+mod whole;
 
 use hemiola_jobs::{Jobs, prefetch};
 
 pub(crate) use cost::Cost;
 pub(crate) use execute::{Chunk, Results};
-pub(crate) use parallel::Lane;
+pub(crate) use parallel::{Lane, TickPiece};
 
 use crate::books::Books;
 use crate::clock::{Due, Stopwatch, nanos};
+use crate::context::Surroundings;
 use crate::rank::{Change, Stamp, last_safe_wait};
+use crate::roster::Run;
 use crate::views::Boards;
 use crate::{Budget, Interval, Overload, Place};
 
@@ -58,13 +61,31 @@ impl Books {
         self.tally.awake = self.roster.awake;
         if matches!(self.clock.due, Due::Nobody | Due::NoStep) {
             self.script.take_if(|script| script.fits(self.roster.awake) && script.runs.is_empty());
-            return;
+            return self.plots.set(&self.tally);
         }
         let (_zone, _memory) = (self.name.zone(), self.memory.enter());
         self.cost.start_turn();
         self.list_forced();
         self.journal(Change::Now(Stamp::new(self.clock.now, false)));
         Turn { books: self, stage, mark, execute, visited: 0 }.run();
+        self.plots.set(&self.tally);
+    }
+
+    /// Notes ticks that have run, and the time that they took.
+    #[inline]
+    fn count(&mut self, runs: &[Run], time: u64) {
+        let (mut ticks, max_wait) = (0, self.settings.max_wait.map_or(u64::MAX, nanos));
+        for run in runs {
+            ticks += run.len as usize;
+            self.tally.oldest_wait = self.tally.oldest_wait.max(run.elapsed);
+            self.tally.overdue += if run.elapsed > max_wait { run.len as usize } else { 0 };
+        }
+        if self.publishes || self.recording {
+            self.log.extend_from_slice(runs);
+        }
+        self.cost.learn(ticks, time);
+        self.tally.ticking += time;
+        self.tally.ticked += ticks;
     }
 }
 
@@ -98,12 +119,14 @@ impl Turn<'_, '_> {
     fn spend(&mut self, deadline: Option<u64>) {
         self.fetch_list();
         let allowance = self.allowance(deadline);
+        let mut from_list = 0;
         loop {
             let size = self.chunk_size(&allowance);
             if size == 0 {
                 break;
             }
             let mut booked = self.book_ranked(size);
+            from_list += booked;
             booked += self.book_in_turn(size - booked);
             self.tick_chunk();
             if self.books.ranker.as_mut().is_some_and(|ranker| ranker.poll()) {
@@ -114,7 +137,7 @@ impl Turn<'_, '_> {
         }
         let books = &mut *self.books;
         if let Some(ranker) = &mut books.ranker {
-            ranker.end_turn(books.tally.ticked);
+            ranker.end_turn(books.tally.ticked, from_list);
             books.tally.oldest_wait = books.tally.oldest_wait.max(ranker.list.oldest_wait);
         }
     }
@@ -226,35 +249,25 @@ impl Turn<'_, '_> {
         if books.chunk.is_empty() {
             return;
         }
-        let (mut ticks, max_wait) = (0, books.settings.max_wait.map_or(u64::MAX, nanos));
-        for run in &books.chunk {
-            ticks += run.len as usize;
-            books.tally.oldest_wait = books.tally.oldest_wait.max(run.elapsed);
-            books.tally.overdue += if run.elapsed > max_wait { run.len as usize } else { 0 };
-        }
-        if books.publishes || books.recording {
-            books.log.extend_from_slice(&books.chunk);
-        }
         // Taken out, so that a panicking tick leaves nothing behind to be ticked twice.
         let mut runs = std::mem::take(&mut books.chunk);
+        let (upcoming, journal) = match books.ranker.as_deref_mut() {
+            Some(ranker) => (&ranker.list.ranked[ranker.used..], Some(&mut ranker.journal)),
+            None => (&[][..], None),
+        };
         let chunk = Chunk {
+            upcoming,
             runs: &runs,
-            rows: &books.roster.rows,
-            boards: self.stage.boards,
+            around: Surroundings { set: books.index, rows: &books.roster.rows, boards: self.stage.boards },
             cost: &books.cost,
-            set: books.index,
             now: books.clock.now,
             steps: books.settings.steps,
             slices: books.settings.slices,
         };
-        let dropped = (self.execute)(&chunk, books.ranker.as_mut().map(|ranker| &mut ranker.journal));
+        let dropped = (self.execute)(&chunk, journal);
+        books.tally.dropped = books.tally.dropped.max(dropped);
+        books.count(&runs, self.stage.stopwatch.lap(self.mark));
         runs.clear();
         books.chunk = runs;
-
-        let time = self.stage.stopwatch.lap(self.mark);
-        books.cost.learn(ticks, time);
-        books.tally.ticking += time;
-        books.tally.ticked += ticks;
-        books.tally.dropped = books.tally.dropped.max(dropped);
     }
 }

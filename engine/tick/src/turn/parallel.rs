@@ -26,7 +26,7 @@ struct Cut<'a> {
 }
 
 /// [`Chunk::tick`], bound to a set's type.
-type TickPiece<'a, T> = dyn Fn(&Chunk<'_>, (&mut [T], usize), Results<'_, T>) -> u64 + Sync + 'a;
+pub(crate) type TickPiece<'a, T> = dyn Fn(&Chunk<'_>, (&mut [T], usize), Results<'_, T>) -> u64 + Sync + 'a;
 
 impl<'a> Chunk<'a> {
     /// As [`tick`](Self::tick) on the whole set, in parallel loops where they pay.
@@ -53,7 +53,8 @@ impl<'a> Chunk<'a> {
             jobs.for_each(&mut pieces[..cuts.len()], |piece| {
                 let Some((cut, objects, lane)) = piece else { return };
                 let results = Results { out: &mut lane.out, journal: journalled.then_some(&mut lane.journal) };
-                lane.dropped = tick(&Chunk { runs: cut.runs, ..*self }, (objects, cut.first_row), results);
+                lane.dropped =
+                    tick(&Chunk { runs: cut.runs, upcoming: &[], ..*self }, (objects, cut.first_row), results);
             });
             let mut dropped = 0;
             for lane in &mut lanes[..cuts.len()] {
