@@ -50,11 +50,17 @@ pub struct Context<'a, T> {
 }
 
 impl<'a, T: 'static> Context<'a, T> {
-    /// A context for one step of the rows from `index` on, which ends at the set's `time`.
+    /// A context for steps that end at the set's `time`.
     #[inline]
-    pub(crate) fn new(set: Surroundings<'a>, out: &'a mut Outbox<T>, index: usize, (step, time): (u64, u64)) -> Self {
+    pub(crate) fn new(set: Surroundings<'a>, out: &'a mut Outbox<T>, time: u64) -> Self {
         let Surroundings { set, rows, boards } = set;
-        Self { dt: (step as i64 as f64 * 1e-9) as f32, step, time, index, set, rows, boards, out }
+        Self { dt: 0.0, step: 0, time, index: 0, set, rows, boards, out }
+    }
+
+    #[inline]
+    pub(crate) fn move_to(&mut self, index: usize, step: u64) -> &mut Self {
+        (self.index, self.step, self.dt) = (index, step, (step as i64 as f64 * 1e-9) as f32);
+        self
     }
 
     /// Seconds to simulate: all the time since this object last ticked, unless the set's [`Steps`](crate::Steps)

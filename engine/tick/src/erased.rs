@@ -137,7 +137,7 @@ impl<T: 'static> TickSet<T> {
         let around = Surroundings { set: books.index, rows: &books.roster.rows, boards: stage.boards };
         tick_slice(
             &mut objects[turn.run.rows()],
-            &mut Context::new(around, out, 0, (turn.run.elapsed, books.clock.now)),
+            Context::new(around, out, books.clock.now).move_to(0, turn.run.elapsed),
         );
         books.end_whole_turn(turn, stage, mark);
         true

@@ -1,5 +1,7 @@
 //! Who is in a set, where, and when each last ticked: 20 bytes an object.
 
+use std::ops::Range;
+
 use crate::handle::Key;
 
 /// The row last ticked in the latest pass over the whole set, and its own `last` is out of date.
@@ -51,8 +53,13 @@ pub(crate) struct Run {
 
 impl Run {
     #[inline]
-    pub fn rows(&self) -> std::ops::Range<usize> {
+    pub fn rows(&self) -> Range<usize> {
         self.start as usize..(self.start + self.len) as usize
+    }
+
+    #[inline]
+    pub fn rows_within(&self, bounds: &Range<usize>) -> Range<usize> {
+        self.rows().start.max(bounds.start)..self.rows().end.min(bounds.end)
     }
 }
 
@@ -129,19 +136,31 @@ impl Roster {
         row.flags &= !IN_STEP;
     }
 
-    /// Books a tick at `now` for an awake row, unless it has ticked or joined at `since` or later.
+    /// Books a tick at `now` for each of these rows that is awake and last ticked or joined before `since`. Returns how
+    /// many that were. `MERGE` joins neighbours into one run; among scattered rows that only makes branches mispredict.
     #[inline]
-    pub fn take(&mut self, index: usize, since: u64, now: u64, runs: &mut Vec<Run>) -> bool {
-        let last = self.last(index);
-        if last >= since {
-            return false;
+    pub fn take_each<const MERGE: bool>(
+        &mut self,
+        rows: impl Iterator<Item = usize>,
+        since: u64,
+        now: u64,
+        runs: &mut Vec<Run>,
+    ) -> usize {
+        let (awake, pass, mut taken) = (&mut self.rows[..self.awake], self.pass, 0);
+        for index in rows {
+            let Some(row) = awake.get_mut(index) else { continue };
+            let last = if row.flags & IN_STEP == 0 { row.last } else { pass };
+            if last < since {
+                (row.last, row.flags) = (now, row.flags & !(IN_STEP | FRESH));
+                match MERGE {
+                    true => extend_runs(runs, index, now - last),
+                    false => runs.push(Run { start: index as u32, len: 1, elapsed: now - last }),
+                }
+                taken += 1;
+            }
         }
-        let row = &mut self.rows[index];
-        row.last = now;
-        row.flags &= !(IN_STEP | FRESH);
-        self.ragged = true;
-        extend_runs(runs, index, now - last);
-        true
+        self.ragged |= taken > 0;
+        taken
     }
 
     /// Books a tick at `now` for every awake row that has time pending.
@@ -174,7 +193,7 @@ impl Roster {
 #[inline]
 fn extend_runs(runs: &mut Vec<Run>, index: usize, elapsed: u64) {
     match runs.last_mut() {
-        Some(run) if run.rows().end == index && run.elapsed == elapsed => run.len += 1,
+        Some(run) if (run.rows().end == index) & (run.elapsed == elapsed) => run.len += 1,
         _ => runs.push(Run { start: index as u32, len: 1, elapsed }),
     }
 }

@@ -41,13 +41,14 @@ pub(super) fn into_tiers(candidates: &mut [Candidate], sure: usize, ranked: &mut
     }
     let mut sample: [u32; SAMPLES] = std::array::from_fn(|i| candidates[i * candidates.len() / SAMPLES].score);
     sample.sort_unstable();
-    // Signed, because every target compares those in vectors. Scores are below 2^31.
+    // Signed, because every target compares those in vectors. Scores are below 2^31. One that ties with a cut falls
+    // below it, so that a crowd of equals does not swell the tier above.
     let unsure = (candidates.len().saturating_sub(sure) * SAMPLES / candidates.len()).min(SAMPLES - SAMPLES / TIERS);
     let cuts: [i32; TIERS] = std::array::from_fn(|tier| sample[tier * unsure / (TIERS - 1)] as i32);
 
     let mut starts = [0; TIERS + 2];
     for candidate in candidates.iter_mut() {
-        let tier = cuts.iter().map(|&cut| u32::from(cut > candidate.score as i32)).sum();
+        let tier = cuts.iter().map(|&cut| u32::from(cut >= candidate.score as i32)).sum();
         candidate.score = tier;
         starts[tier as usize + 1] += 1;
     }

@@ -33,14 +33,13 @@ pub(crate) struct Results<'a, T> {
     pub journal: Option<&'a mut Vec<Change>>,
 }
 
-/// One step for some neighbouring rows.
+/// One step for each of some runs, as long as its `elapsed`.
 struct Call<'a> {
-    rows: Range<usize>,
+    runs: &'a [Run],
     /// Runs to prefetch first.
     ahead: &'a [Run],
-    step: u64,
-    /// The time that their further steps cover.
-    left: u64,
+    /// The set's time at the end of the step.
+    time: u64,
 }
 
 impl Chunk<'_> {
@@ -54,16 +53,22 @@ impl Chunk<'_> {
         input: impl Fn(&T) -> Option<PriorityInput>,
         mut tick: impl FnMut(&mut [T], &mut Context<'_, T>),
     ) -> u64 {
-        self.each_call(first_row..first_row + objects.len(), &mut |call| {
+        let within = first_row..first_row + objects.len();
+        self.each_call(within.clone(), &mut |call| {
             for run in call.ahead {
                 objects.get((run.start as usize).wrapping_sub(first_row)).into_iter().for_each(prefetch);
             }
-            let objects = &mut objects[call.rows.start - first_row..call.rows.end - first_row];
             out.stopped = false;
-            tick(objects, &mut Context::new(self.around, out, call.rows.start, (call.step, self.now - call.left)));
+            let mut cx = Context::new(self.around, out, call.time);
+            for run in call.runs {
+                let rows = run.rows_within(&within);
+                cx.move_to(rows.start, run.elapsed);
+                tick(&mut objects[rows.start - first_row..rows.end - first_row], &mut cx);
+            }
+            // Apart from the ticks, so that the processor can overlap each with the next.
             if let Some(journal) = &mut journal {
-                for (row, object) in call.rows.clone().zip(&*objects) {
-                    journal.push(Change::ticked(row, input(object)));
+                for row in call.runs.iter().flat_map(|run| run.rows_within(&within)) {
+                    journal.push(Change::ticked(row, input(&objects[row - first_row])));
                 }
             }
             out.stopped
@@ -73,31 +78,42 @@ impl Chunk<'_> {
     /// `call` returns whether an object has stopped itself.
     fn each_call(&self, within: Range<usize>, call: &mut dyn FnMut(&Call<'_>) -> bool) -> u64 {
         let mut dropped = 0;
-        for (position, run) in self.runs.iter().enumerate() {
-            let mut ahead = &[][..];
-            if position % BURST == 0 {
-                let first = if position == 0 { 1 } else { position + BURST };
-                ahead = self.runs.get(first..self.runs.len().min(position + 2 * BURST)).unwrap_or_default();
-                let upcoming = self.upcoming.iter().skip(position).take(BURST);
-                upcoming.filter_map(|&row| self.around.rows.get(row as usize)).for_each(prefetch);
+        for (runs, start) in self.runs.chunks(BURST).zip((0..).step_by(BURST)) {
+            let first = if start == 0 { 1 } else { start + BURST };
+            let ahead = self.runs.get(first..self.runs.len().min(start + 2 * BURST)).unwrap_or_default();
+            let upcoming = self.upcoming.iter().skip(start).take(BURST);
+            upcoming.filter_map(|&row| self.around.rows.get(row as usize)).for_each(prefetch);
+            if self.slices && matches!(self.steps, Steps::Whole) {
+                call(&Call { runs, ahead, time: self.now });
+            } else {
+                call(&Call { runs: &[], ahead, time: self.now });
+                dropped = runs.iter().map(|run| self.in_steps(run, &within, call)).fold(dropped, u64::max);
             }
-            let rows = run.rows().start.max(within.start)..run.rows().end.min(within.end);
-            let (steps, covered) = self.steps.divide(run.elapsed);
-            dropped = dropped.max(run.elapsed - covered);
-            if steps == 1 && self.slices {
-                call(&Call { rows, ahead, step: covered, left: 0 });
-                continue;
-            }
-            // Several steps go one object at a time, so that one can stop after removing itself.
-            for row in rows {
-                let mut left = covered;
-                for steps_left in (1..=steps).rev() {
-                    let step = if steps_left == 1 { left } else { left / steps_left };
-                    left -= step;
-                    if call(&Call { rows: row..row + 1, ahead: std::mem::take(&mut ahead), step, left }) {
-                        dropped = dropped.max(left);
-                        break;
-                    }
+        }
+        dropped
+    }
+
+    /// Returns the most time that an object lost.
+    fn in_steps(&self, run: &Run, within: &Range<usize>, call: &mut dyn FnMut(&Call<'_>) -> bool) -> u64 {
+        let (steps, covered) = self.steps.divide(run.elapsed);
+        let mut dropped = run.elapsed - covered;
+        if steps == 1 && self.slices {
+            call(&Call { runs: &[Run { elapsed: covered, ..*run }], ahead: &[], time: self.now });
+            return dropped;
+        }
+        // Several steps go one object at a time, so that one can stop after removing itself.
+        for row in run.rows_within(within) {
+            let mut left = covered;
+            for steps_left in (1..=steps).rev() {
+                let elapsed = if steps_left == 1 { left } else { left / steps_left };
+                left -= elapsed;
+                if call(&Call {
+                    runs: &[Run { start: row as u32, len: 1, elapsed }],
+                    ahead: &[],
+                    time: self.now - left,
+                }) {
+                    dropped = dropped.max(left);
+                    break;
                 }
             }
         }

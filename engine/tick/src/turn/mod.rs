@@ -5,7 +5,7 @@ mod execute;
 mod parallel;
 mod whole;
 
-use hemiola_jobs::{Jobs, prefetch};
+use hemiola_jobs::Jobs;
 
 pub(crate) use cost::Cost;
 pub(crate) use execute::{Chunk, Results};
@@ -19,8 +19,6 @@ use crate::roster::Run;
 use crate::views::Boards;
 use crate::{Budget, Interval, Overload, Place};
 
-/// How many entries of the ranked list ahead a row is prefetched.
-const AHEAD: usize = 16;
 /// Keeps the rows of a serial chunk in cache between booking and ticking.
 const MAX_SERIAL_CHUNK: usize = 2048;
 /// Bounds the search for objects whose interval is up, when a late list cannot name them.
@@ -81,6 +79,8 @@ impl Books {
             self.tally.overdue += if run.elapsed > max_wait { run.len as usize } else { 0 };
         }
         if self.publishes || self.recording {
+            let unmerged = if self.settings.selects() { self.tally.ticked + ticks } else { 0 };
+            self.log.reserve(unmerged.saturating_sub(self.log.len()));
             self.log.extend_from_slice(runs);
         }
         self.cost.learn(ticks, time);
@@ -94,9 +94,12 @@ impl Turn<'_, '_> {
         let books = &mut *self.books;
         let now = books.clock.now;
         if let Some(script) = books.script.take_if(|script| script.fits(books.roster.awake)) {
-            for row in script.runs.into_iter().flatten() {
-                books.roster.take(row as usize, now, now, &mut books.chunk);
-            }
+            books.roster.take_each::<true>(
+                script.runs.into_iter().flatten().map(|row| row as usize),
+                now,
+                now,
+                &mut books.chunk,
+            );
             self.tick_chunk();
         } else if books.clock.due == Due::Anybody && !books.settings.selects() {
             books.roster.take_all(now, &mut books.chunk);
@@ -106,9 +109,7 @@ impl Turn<'_, '_> {
                 .tally
                 .budget
                 .map(|budget| *self.mark + budget.saturating_sub(books.tally.spent() + books.cost.reserve(budget)));
-            for &row in &books.forced {
-                books.roster.take(row as usize, now, now, &mut books.chunk);
-            }
+            books.roster.take_each::<true>(books.forced.iter().map(|&row| row as usize), now, now, &mut books.chunk);
             self.tick_chunk();
             if self.books.clock.due == Due::Anybody {
                 self.spend(deadline);
@@ -125,6 +126,8 @@ impl Turn<'_, '_> {
             if size == 0 {
                 break;
             }
+            // Room for the worst case, so that runs that merge less often than before cause no allocation.
+            self.books.chunk.reserve(size);
             let mut booked = self.book_ranked(size);
             from_list += booked;
             booked += self.book_in_turn(size - booked);
@@ -166,11 +169,8 @@ impl Turn<'_, '_> {
 
     fn tick_must(&mut self) {
         let Books { ranker: Some(ranker), roster, chunk, clock, .. } = &mut *self.books else { return };
-        for row in ranker.list.must.iter().map(|&row| row as usize) {
-            if row < roster.awake && !ranker.is_displaced(row) {
-                roster.take(row, clock.now, clock.now, chunk);
-            }
-        }
+        let valid = ranker.list.must.iter().map(|&row| row as usize).filter(|&row| !ranker.is_displaced(row));
+        roster.take_each::<false>(valid, clock.now, clock.now, chunk);
         self.tick_chunk();
     }
 
@@ -211,16 +211,12 @@ impl Turn<'_, '_> {
     fn book_ranked(&mut self, size: usize) -> usize {
         let Books { ranker: Some(ranker), roster, chunk, clock, .. } = &mut *self.books else { return 0 };
         let mut booked = 0;
-        while booked < size
-            && let Some(&row) = ranker.list.ranked.get(ranker.used)
-        {
-            if let Some(next) = ranker.list.ranked.get(ranker.used + AHEAD).and_then(|&r| roster.rows.get(r as usize)) {
-                prefetch(next);
-            }
-            ranker.used += 1;
-            let row = row as usize;
-            let valid = row < roster.awake && !ranker.is_displaced(row);
-            booked += usize::from(valid && roster.take(row, ranker.list.time, clock.now, chunk));
+        while booked < size && ranker.used < ranker.list.ranked.len() {
+            let entries = &ranker.list.ranked[ranker.used..];
+            let entries = &entries[..entries.len().min(size - booked)];
+            let valid = entries.iter().map(|&row| row as usize).filter(|&row| !ranker.is_displaced(row));
+            booked += roster.take_each::<false>(valid, ranker.list.time, clock.now, chunk);
+            ranker.used += entries.len();
         }
         booked
     }
@@ -235,10 +231,10 @@ impl Turn<'_, '_> {
             visits = if late { visits.min(self.visited + VISITS_PER_TICK * size) } else { 0 };
         }
         while booked < size && self.visited < visits {
-            let row = if *cursor < roster.awake { *cursor } else { 0 };
-            booked += usize::from(roster.take(row, since, clock.now, chunk));
-            *cursor = row + 1;
-            self.visited += 1;
+            let first = if *cursor < roster.awake { *cursor } else { 0 };
+            *cursor = roster.awake.min(first + (size - booked).min(visits - self.visited));
+            booked += roster.take_each::<true>(first..*cursor, since, clock.now, chunk);
+            self.visited += *cursor - first;
         }
         booked
     }
