@@ -88,7 +88,8 @@ enum Rule {
 ///
 /// A priority gives each object a weight, and objects are ranked by weight × wait². That minimises the weighted mean
 /// staleness: four times the weight ticks twice as often. Weights are clamped to between 10⁻⁶ and 10⁶, with NaN
-/// lowest. Nothing starves: an object that has waited 64 times as long as taking turns would need goes first.
+/// lowest. Nothing starves: an object that has waited 64 times as long as taking turns would need goes first. In a set
+/// of 16,384 or more, an object may tick up to a fifth early, together with its neighbours in memory.
 #[derive(Clone)]
 pub struct Priority {
     rule: Rule,

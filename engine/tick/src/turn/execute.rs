@@ -12,7 +12,7 @@ use crate::{Context, PriorityInput, Steps};
 
 /// How many objects are prefetched at once, a burst ahead of their ticks. A prefetch that misses the TLB stalls until the
 /// page is found, and several page walks overlap only if they start together.
-const BURST: usize = 16;
+const BURST: usize = 8;
 
 /// Ticks that have been booked, and what they need apart from their objects.
 #[derive(Clone, Copy)]
