@@ -3,8 +3,10 @@
 #![forbid(unsafe_code)]
 
 mod input;
+mod nav;
 mod output;
 mod preset;
+mod world;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -18,6 +20,12 @@ enum Command {
     /// Build and inspect garden presets
     #[command(subcommand)]
     Preset(preset::Command),
+    /// Check, draw and convert worlds
+    #[command(subcommand)]
+    World(world::Command),
+    /// Find paths
+    #[command(subcommand)]
+    Nav(nav::Command),
 }
 
 type Error = Box<dyn std::error::Error>;
@@ -26,6 +34,8 @@ fn main() -> ExitCode {
     let mut out = io::BufWriter::new(io::stdout().lock());
     let outcome = match Command::parse() {
         Command::Preset(command) => command.run(&mut out),
+        Command::World(command) => command.run(&mut out),
+        Command::Nav(command) => command.run(&mut out),
     };
     match outcome.and_then(|()| Ok(out.flush()?)) {
         Ok(()) => ExitCode::SUCCESS,

@@ -1,0 +1,170 @@
+//! `hemiola world`.
+
+use std::io::{self, IsTerminal, Write};
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use clap::{Args, Subcommand};
+use hemiola_jobs::Jobs;
+use hemiola_world::{Files, Problem, Progress, Severity, World};
+
+use crate::Error;
+use crate::output::Output;
+
+/// Without `--all`, the problems after this many are only counted.
+const MOST_SHOWN: usize = 100;
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Find oversized clusters, dangling references, duplicate ids, unbound variables and script errors
+    Check {
+        #[command(flatten)]
+        world: Source,
+        /// Fail on warnings too
+        #[arg(long)]
+        strict: bool,
+        /// Print every problem, and not just the first 100
+        #[arg(long)]
+        all: bool,
+    },
+    /// Draw the cells and clusters, with the offenders marked
+    Map {
+        #[command(flatten)]
+        world: Source,
+        /// The picture to write
+        #[arg(short, long, value_name = "F.svg")]
+        output: PathBuf,
+    },
+    /// Turn a layered world with level scripts into a partitioned one, and check that
+    Convert {
+        /// The folder that holds layered.toml
+        dir: PathBuf,
+        /// The folder to make
+        #[arg(short, long, value_name = "OUT")]
+        output: PathBuf,
+    },
+}
+
+#[derive(Args)]
+pub struct Source {
+    /// The folder that holds world.toml
+    dir: PathBuf,
+    /// Warn of clusters longer than this [default: as world.toml says]
+    #[arg(long, value_name = "METRES", value_parser = metres)]
+    warn_size: Option<f32>,
+    /// Fail on clusters longer than this [default: as world.toml says]
+    #[arg(long, value_name = "METRES", value_parser = metres)]
+    fail_size: Option<f32>,
+}
+
+fn metres(text: &str) -> Result<f32, &'static str> {
+    text.parse().ok().filter(|metres| *metres >= 0.0).ok_or("expected a length in metres, 0 or more")
+}
+
+impl Source {
+    fn open(&self) -> Result<World, hemiola_world::Error> {
+        let adjust = |settings: &mut hemiola_world::WorldSettings| {
+            settings.warn_size = self.warn_size.unwrap_or(settings.warn_size);
+            settings.fail_size = self.fail_size.unwrap_or(settings.fail_size);
+        };
+        let mut meter = Meter::new();
+        World::open_with(&Files::folder(&self.dir), &Jobs::default(), adjust, |progress| meter.show(progress))
+    }
+}
+
+impl Command {
+    pub fn run(self, out: &mut impl Write) -> Result<(), Error> {
+        match self {
+            Self::Check { world, strict, all } => {
+                let most = if all { usize::MAX } else { MOST_SHOWN };
+                let world = world.open().map_err(|error| refusal(&error, most))?;
+                // The verdict stands even if nobody reads the list to its end.
+                let printed = summarise(out, &world, most);
+                let passes = if strict { world.problems().is_empty() } else { world.passes() };
+                if passes { Ok(printed?) } else { Err("the world fails its check".into()) }
+            }
+            Self::Map { world, output } => {
+                if output.extension().is_some_and(|end| end == "toml" || end == "rhai") {
+                    return Err(format!("{} would replace one of a world's own files", output.display()).into());
+                }
+                let file = Output::check(&output)?;
+                file.write(world.open().map_err(|error| refusal(&error, MOST_SHOWN))?.to_svg().as_bytes(), &[])
+            }
+            Self::Convert { dir, output } => {
+                let mut meter = Meter::new();
+                let outcome =
+                    hemiola_world::convert(&Files::folder(dir), &output, &Jobs::default(), |done| meter.show(done));
+                drop(meter);
+                let (world, warnings) = outcome.map_err(|error| refusal(&error, MOST_SHOWN))?;
+                let printed = list(out, &warnings, MOST_SHOWN).and_then(|()| summarise(out, &world, MOST_SHOWN));
+                let failure = || format!("{} is written, but fails its check", output.display()).into();
+                if world.passes() { Ok(printed?) } else { Err(failure()) }
+            }
+        }
+    }
+}
+
+/// Prints all the problems but the last, which becomes the program's own error.
+fn refusal(error: &hemiola_world::Error, most: usize) -> Error {
+    let (last, others) = error.problems().split_last().expect("an error has a problem");
+    _ = list(&mut io::stderr().lock(), others, most);
+    last.to_string().into()
+}
+
+fn list(out: &mut impl Write, problems: &[Problem], most: usize) -> io::Result<()> {
+    for problem in problems.iter().take(most) {
+        writeln!(out, "{}: {problem}", if problem.severity == Severity::Error { "error" } else { "warning" })?;
+    }
+    match problems.len().saturating_sub(most) {
+        0 => Ok(()),
+        more => writeln!(out, "... and {more} more"),
+    }
+}
+
+fn summarise(out: &mut impl Write, world: &World, most: usize) -> io::Result<()> {
+    list(out, world.problems(), most)?;
+    let count = |number: usize, what: &str| format!("{number} {what}{}", if number == 1 { "" } else { "s" });
+    let errors = world.problems().iter().filter(|problem| problem.severity == Severity::Error).count();
+    let longest = world.clusters().first().map(|cluster| format!(" of up to {:.0} m", cluster.bounds.span()));
+    writeln!(
+        out,
+        "{}: {} in {}, {}{}; {}, {}",
+        world.settings().name,
+        count(world.actor_count(), "actor"),
+        count(world.cells().len(), "cell"),
+        count(world.clusters().len(), "cluster"),
+        longest.unwrap_or_default(),
+        count(errors, "error"),
+        count(world.problems().len() - errors, "warning"),
+    )?;
+    out.flush()
+}
+
+/// Progress on standard error: one line that a terminal redraws, or a few lines in a log. Short runs show none.
+struct Meter {
+    due: Instant,
+    terminal: bool,
+    shown: bool,
+}
+
+impl Meter {
+    fn new() -> Self {
+        Self { due: Instant::now() + Duration::from_millis(100), terminal: io::stderr().is_terminal(), shown: false }
+    }
+
+    fn show(&mut self, Progress { stage, done, total, .. }: Progress) {
+        if Instant::now() >= self.due {
+            let (start, end, pause) = if self.terminal { ("\r\x1b[K", "", 100) } else { ("", "\n", 1000) };
+            _ = write!(io::stderr(), "{start}{stage}: {done} of {total}{end}");
+            (self.due, self.shown) = (Instant::now() + Duration::from_millis(pause), true);
+        }
+    }
+}
+
+impl Drop for Meter {
+    fn drop(&mut self) {
+        if self.terminal && self.shown {
+            _ = write!(io::stderr(), "\r\x1b[K");
+        }
+    }
+}

@@ -1,0 +1,209 @@
+//! Edits to a world's files that keep their comments, order and line ends.
+
+use std::io::Write;
+use std::path::{Component, Path, PathBuf};
+
+use atomic_write_file::AtomicWriteFile;
+use glam::Vec3;
+use toml_edit::{DocumentMut, Item, Table, TableLike};
+
+use crate::script::Compiler;
+use crate::script::tokens::{statements, tokens};
+use crate::text::{HEADER, Text, name_fault, write_actor};
+use crate::{Actor, ActorId, Error, EventKind, Files, Problem, World};
+
+/// Where new script actors go.
+const PLACED: &str = "actors/scripts.toml";
+
+/// Changes the files of a world that was opened from a folder.
+///
+/// Each edit reads the file afresh and replaces it atomically, so a text editor can be at work beside it. A
+/// [`Watcher`](crate::Watcher) brings the result back.
+#[derive(Clone, Debug)]
+pub struct Editor {
+    world: World,
+    root: PathBuf,
+}
+
+impl Editor {
+    /// Fails for a world in memory.
+    pub fn new(world: &World) -> Result<Self, Error> {
+        let embedded = || world.files().problem("", 0, "only a world in a folder can be edited");
+        Ok(Self { root: world.files().path().ok_or_else(embedded)?.into(), world: world.clone() })
+    }
+
+    /// Adds a script actor to `actors/scripts.toml`, and makes the script if it is new.
+    pub fn place_script(&self, id: &str, script: &str, position: Vec3) -> Result<(), Error> {
+        let mut actor = Actor::new(id);
+        (actor.kind, actor.script, actor.transform.position) = ("script".into(), Some(script.into()), position);
+        let taken = self.world.actor(actor.id()).map(|_| format!("there is an actor `{id}` already"));
+        if let Some(cause) = name_fault(id).or(taken).or(actor.transform.fault(Vec3::ZERO)) {
+            return Err(self.files().problem(PLACED, 0, cause).into());
+        }
+        let path = self.script_path(script)?;
+        let before = if self.files().has(PLACED) { self.files().read(PLACED)?.into_owned() } else { HEADER.into() };
+        let mut table = String::from(if before.ends_with('\n') { "\n" } else { "\n\n" });
+        write_actor(&mut table, &actor);
+        let after = format!("{before}{}", with_line_ends_of(&before, &table));
+        Text::parse(self.files().shown(PLACED), &after)?;
+        if !self.files().has(&path) {
+            self.write(
+                &path,
+                "// Declare actors with `bind NAME;`, and handle their events with `fn on_NAME_EVENT()`.\n",
+            )?;
+        }
+        self.write(PLACED, &after)
+    }
+
+    /// Points a binding of a script actor at `target`. If its script has no such binding, this declares it, as `soft`
+    /// or hard; other copies of the script then need an actor for it too.
+    pub fn bind(&self, script_actor: &str, binding: &str, target: &str, soft: bool) -> Result<(), Error> {
+        let (file, mut document, before) = self.open_actor(script_actor)?;
+        let fail = |cause: String| Error::from(self.files().problem(&file, 0, cause));
+        let actor =
+            actor_table(&mut document, script_actor).ok_or_else(|| fail(format!("`{script_actor}` has gone")))?;
+        let script = actor
+            .get("script")
+            .and_then(Item::as_str)
+            .ok_or_else(|| fail(format!("`{script_actor}` has no script")))?;
+        let path = self.script_path(script)?;
+        if !Compiler::is_free_name(binding) {
+            return Err(fail(format!("`{binding}` cannot name a binding: use letters, digits and _, and no keyword")));
+        }
+        if self.world.actor(ActorId::of(target)).is_none() {
+            return Err(fail(format!("there is no actor `{target}`")));
+        }
+        let mut dotted = Table::new();
+        dotted.set_dotted(true);
+        let bindings = actor.entry("bindings").or_insert(Item::Table(dotted)).as_table_like_mut();
+        let slot = bindings
+            .ok_or_else(|| fail("`bindings` must be a table".into()))?
+            .entry(binding)
+            .or_insert(toml_edit::value(target));
+        let mut value = toml_edit::Value::from(target);
+        slot.as_value().into_iter().for_each(|old| *value.decor_mut() = old.decor().clone());
+        *slot = Item::Value(value);
+
+        self.declare(&path, binding, soft)?;
+        self.save(&file, &document, &before)
+    }
+
+    /// A name for a binding to the actor `id`, such as `east_gate` for `east/gate`, that is not `taken`.
+    pub fn binding_name(id: &str, taken: impl Fn(&str) -> bool) -> String {
+        let words: Vec<_> = id.split(|letter: char| !letter.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
+        let stem = words.join("_");
+        let stem = if Compiler::is_free_name(&stem) { stem } else { format!("actor_{stem}") };
+        let mut names = (1u64..).map(|number| if number == 1 { stem.clone() } else { format!("{stem}_{number}") });
+        names.find(|name| !taken(name)).expect("only so many names are taken")
+    }
+
+    /// Takes an actor out of its file, with the comment above it.
+    pub fn remove(&self, id: &str) -> Result<(), Error> {
+        let (file, mut document, before) = self.open_actor(id)?;
+        document.get_mut("actor").and_then(Item::as_table_like_mut).and_then(|actors| actors.remove(id));
+        self.save(&file, &document, &before)
+    }
+
+    /// Adds an empty handler to a script, unless it has that one. `binding` is `None` for the script actor's own
+    /// event. Returns the handler's line.
+    pub fn add_handler(&self, script: &str, binding: Option<&str>, event: EventKind) -> Result<u32, Error> {
+        let (path, function) = (self.script_path(script)?, event.function(binding));
+        if binding.is_some_and(|binding| !Compiler::is_free_name(binding)) {
+            return Err(self.files().problem(&path, 0, format!("`{function}` cannot name a function")).into());
+        }
+        let before = self.files().read(&path)?;
+        if let Some(found) = tokens(&before).windows(2).find(|pair| pair[0].text == "fn" && pair[1].text == function) {
+            return Ok(found[0].line);
+        }
+        let gap = if before.ends_with('\n') || before.is_empty() { "\n" } else { "\n\n" };
+        let handler = format!("{gap}fn {function}({}) {{\n}}\n", event.parameters().join(", "));
+        let after = format!("{before}{}", with_line_ends_of(&before, &handler));
+        self.write(&path, &after)?;
+        Ok(after.lines().count() as u32 - 1)
+    }
+
+    /// A script's text.
+    pub fn read_script(&self, script: &str) -> Result<String, Error> {
+        Ok(self.files().read(&self.script_path(script)?)?.into_owned())
+    }
+
+    /// Replaces a script's text, provided that the file still holds `before`: somebody else's save is never lost.
+    pub fn write_script(&self, script: &str, before: &str, after: &str) -> Result<(), Error> {
+        let path = self.script_path(script)?;
+        if self.files().read(&path)? != before {
+            return Err(self.files().problem(&path, 0, "it has changed since it was opened; open it again").into());
+        }
+        self.write(&path, &with_line_ends_of(before, after))
+    }
+
+    fn files(&self) -> &Files {
+        self.world.files()
+    }
+
+    fn script_path(&self, script: &str) -> Result<String, Problem> {
+        let plain = |part| matches!(part, Component::Normal(name) if !name.to_string_lossy().starts_with('.'));
+        match name_fault(script).is_none() && !script.ends_with('/') && Path::new(script).components().all(plain) {
+            true => Ok(self.world.script(script).map_or(format!("scripts/{script}.rhai"), |known| known.path().into())),
+            false => Err(self.files().problem("scripts", 0, format!("`{script}` cannot name a script in this folder"))),
+        }
+    }
+
+    /// The file that holds an actor: its path, its document and its text. An actor that is newer than the world was
+    /// placed by an editor.
+    fn open_actor(&self, id: &str) -> Result<(String, DocumentMut, String), Problem> {
+        let file = self.world.locate(ActorId::of(id)).map_or(PLACED, |(file, _)| file);
+        let missing = || self.files().problem("actors", 0, format!("there is no actor `{id}`"));
+        let text = if self.files().has(file) { self.files().read(file)?.into_owned() } else { return Err(missing()) };
+        Text::parse(self.files().shown(file), &text)?;
+        let parsed = text.trim_start_matches('\u{feff}').parse();
+        let mut document: DocumentMut = parsed.map_err(|error| self.files().problem(file, 0, error))?;
+        actor_table(&mut document, id).ok_or_else(missing)?;
+        Ok((file.into(), document, text))
+    }
+
+    /// Puts `bind NAME;` after the last one, or else after the comment that opens the file.
+    fn declare(&self, path: &str, binding: &str, soft: bool) -> Result<(), Error> {
+        let before = self.files().read(path)?;
+        let body = before.trim_start_matches('\u{feff}');
+        let tokens = tokens(body);
+        let declarations: Vec<_> = statements(&tokens).filter(|statement| statement[0].text == "bind").collect();
+        if declarations.iter().any(|declared| declared.len() > 2 && declared[declared.len() - 2].text == binding) {
+            return Ok(());
+        }
+        let lines: Vec<_> = body.split_inclusive('\n').collect();
+        let heading = lines.iter().take_while(|line| line.starts_with("//")).count();
+        // A comment with code directly below it belongs to that code.
+        let heading = if lines.get(heading).is_none_or(|line| line.trim().is_empty()) { heading } else { 0 };
+        let at = declarations.last().and_then(|last| last.last()).map_or(heading, |end| end.line as usize);
+        let (above, below) = before.split_at(before.len() - lines[at..].iter().map(|line| line.len()).sum::<usize>());
+        let open = if at > 0 && !above.ends_with('\n') { "\n" } else { "" };
+        let line = format!("{open}bind {}{binding};\n", if soft { "soft " } else { "" });
+        self.write(path, &[above, &with_line_ends_of(&before, &line), below].concat())
+    }
+
+    fn save(&self, path: &str, document: &DocumentMut, before: &str) -> Result<(), Error> {
+        let mark = if before.starts_with('\u{feff}') { "\u{feff}" } else { "" };
+        self.write(path, &with_line_ends_of(before, &format!("{mark}{document}")))
+    }
+
+    fn write(&self, path: &str, text: &str) -> Result<(), Error> {
+        let write = || {
+            // Through a link, and not over it.
+            let whole = self.root.join(path).canonicalize().unwrap_or_else(|_| self.root.join(path));
+            whole.parent().map_or(Ok(()), std::fs::create_dir_all)?;
+            let mut file = AtomicWriteFile::open(whole)?;
+            file.write_all(text.as_bytes())?;
+            file.commit()
+        };
+        write().map_err(|error| self.files().problem(path, 0, format!("cannot write it: {error}")).into())
+    }
+}
+
+fn actor_table<'a>(document: &'a mut DocumentMut, id: &str) -> Option<&'a mut dyn TableLike> {
+    document.as_table_mut().get_mut("actor")?.as_table_like_mut()?.get_mut(id)?.as_table_like_mut()
+}
+
+fn with_line_ends_of(model: &str, text: &str) -> String {
+    let plain = text.replace("\r\n", "\n");
+    if model.contains("\r\n") { plain.replace('\n', "\r\n") } else { plain }
+}

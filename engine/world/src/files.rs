@@ -1,0 +1,130 @@
+//! Where a world's text comes from.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::fs;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::Problem;
+
+const MAX_DEPTH: usize = 16;
+const MAX_BYTES: u64 = 256 << 20;
+
+/// How far a long task has got.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Progress {
+    /// What is being done, such as `reading files`.
+    pub stage: &'static str,
+    /// How much of the stage is done.
+    pub done: usize,
+    /// How much there is.
+    pub total: usize,
+}
+
+pub(crate) type Report<'a> = &'a mut dyn FnMut(Progress);
+
+/// A world's files: a folder, or text that is embedded in the program.
+#[derive(Clone, Debug)]
+pub struct Files {
+    root: PathBuf,
+    memory: Option<Arc<BTreeMap<String, Cow<'static, str>>>>,
+}
+
+impl Files {
+    /// The files under a folder.
+    pub fn folder(path: impl Into<PathBuf>) -> Self {
+        Self { root: path.into(), memory: None }
+    }
+
+    /// Pairs of a path, such as `actors/town.toml`, and its text. Messages call the folder `name`.
+    pub fn in_memory<T: Into<Cow<'static, str>>>(
+        name: &str,
+        files: impl IntoIterator<Item = (impl Into<String>, T)>,
+    ) -> Self {
+        let files = files.into_iter().map(|(path, text)| (path.into(), text.into()));
+        Self { root: name.into(), memory: Some(Arc::new(files.collect())) }
+    }
+
+    /// The folder, unless they are in memory.
+    pub fn path(&self) -> Option<&Path> {
+        self.memory.is_none().then_some(&self.root)
+    }
+
+    pub(crate) fn folder_name(&self) -> String {
+        let whole = self.path().and_then(|path| path.canonicalize().ok());
+        whole.as_ref().unwrap_or(&self.root).file_name().unwrap_or_default().to_string_lossy().into_owned()
+    }
+
+    /// A file's path as messages give it.
+    pub(crate) fn shown(&self, path: &str) -> String {
+        self.root.join(path).display().to_string()
+    }
+
+    pub(crate) fn problem(&self, path: &str, line: u32, cause: impl std::fmt::Display) -> Problem {
+        Problem::new(self.shown(path), line, cause)
+    }
+
+    pub(crate) fn has(&self, path: &str) -> bool {
+        self.memory.as_ref().map_or_else(|| self.root.join(path).exists(), |memory| memory.contains_key(path))
+    }
+
+    /// The paths under `folder` with this extension, sorted. Hidden files are editors' leavings, and are skipped.
+    pub(crate) fn list(&self, folder: &str, extension: &str) -> Result<Vec<String>, Problem> {
+        let mut found = Vec::new();
+        match &self.memory {
+            Some(memory) => found.extend(memory.keys().filter(|path| Path::new(path).starts_with(folder)).cloned()),
+            None => self.walk(folder, 0, &mut found)?,
+        }
+        found.retain(|path| path.rsplit_once('.').is_some_and(|(_, end)| end.eq_ignore_ascii_case(extension)));
+        found.sort_unstable();
+        Ok(found)
+    }
+
+    fn walk(&self, folder: &str, depth: usize, found: &mut Vec<String>) -> Result<(), Problem> {
+        if depth > MAX_DEPTH {
+            return Err(self.problem(folder, 0, format!("folders nest at most {MAX_DEPTH} deep; is this a loop?")));
+        }
+        let unreadable = |error| self.problem(folder, 0, format!("cannot list it: {error}"));
+        let entries = match fs::read_dir(self.root.join(folder)) {
+            Err(error) if depth == 0 && error.kind() == ErrorKind::NotFound => return Ok(()),
+            entries => entries.map_err(unreadable)?,
+        };
+        for entry in entries {
+            let entry = entry.map_err(unreadable)?;
+            let name = entry.file_name().to_string_lossy().into_owned();
+            match (name.starts_with('.'), entry.path().is_dir()) {
+                (true, _) => {}
+                (false, true) => self.walk(&format!("{folder}/{name}"), depth + 1, found)?,
+                (false, false) => found.push(format!("{folder}/{name}")),
+            }
+        }
+        Ok(())
+    }
+
+    /// The text as it is stored, with any byte order mark.
+    pub(crate) fn read(&self, path: &str) -> Result<Cow<'_, str>, Problem> {
+        let fail = |line, cause: &str| self.problem(path, line, cause);
+        if let Some(memory) = &self.memory {
+            return memory.get(path).map(|text| Cow::Borrowed(&**text)).ok_or_else(|| fail(0, "there is no such file"));
+        }
+        let (whole, unreadable) = (self.root.join(path), |error| fail(0, &format!("cannot read it: {error}")));
+        let about = fs::metadata(&whole).map_err(unreadable)?;
+        if !about.is_file() || about.len() > MAX_BYTES {
+            return Err(fail(0, "it must be a plain file of at most 256 MiB"));
+        }
+        String::from_utf8(fs::read(whole).map_err(unreadable)?).map(Cow::Owned).map_err(|error| {
+            let good = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+            let line = 1 + good.iter().filter(|byte| **byte == b'\n').count() as u32;
+            fail(line, "this is not UTF-8; save the file with that encoding")
+        })
+    }
+}
+
+/// `scripts/a/b.rhai` is the script `a/b`.
+pub(crate) fn stem(path: &str) -> &str {
+    let inner = path.split_once('/').map_or(path, |(_, inner)| inner);
+    inner.rsplit_once('.').map_or(inner, |(stem, _)| stem)
+}

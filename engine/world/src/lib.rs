@@ -1,0 +1,73 @@
+//! A world that streams in cells, with script actors and a map check.
+//!
+//! A world is a folder of text files. [`World::open`] reads and checks it, and sorts its actors into cells. A
+//! [`Runtime`] keeps the cells around its [`Source`]s loaded, and runs the scripts there. Actors that are tied by hard
+//! references form a [`Cluster`], which loads as one.
+//!
+//! ```
+//! use std::time::Duration;
+//! use glam::vec3;
+//! use hemiola_jobs::Jobs;
+//! use hemiola_world::{ActorId, Files, Runtime, RuntimeSettings, Source, World};
+//!
+//! let actors = r#"
+//!     format = 1
+//!     actor.gate = { position = [0, 0, 9], size = [4, 3, 1], solid = true }
+//!     actor.plate = { position = [0, 0, 0], size = [2, 0, 2] }
+//!     actor.keeper = { position = [0, 0, 5], script = "opener", bindings = { door = "gate", mat = "plate" } }
+//! "#;
+//! let script = "
+//!     bind door;
+//!     bind mat;
+//!     fn on_mat_overlap(player) { door.solid = false; }
+//! ";
+//! let files = [("world.toml", "format = 1"), ("actors/yard.toml", actors), ("scripts/opener.rhai", script)];
+//!
+//! let jobs = Jobs::default();
+//! let world = World::open(&Files::in_memory("yard", files), &jobs)?;
+//! assert!(world.problems().is_empty());
+//!
+//! let mut runtime = Runtime::new(&world, &jobs, &RuntimeSettings::default());
+//! let player = [Source::new(1, vec3(0.0, 0.0, 0.0))];
+//! runtime.settle(&player); // as behind a loading screen
+//! for _frame in 0..3 {
+//!     runtime.update(&player, Duration::from_millis(16));
+//! }
+//! assert!(!runtime.actor(ActorId::of("gate")).unwrap().solid);
+//! # Ok::<(), hemiola_world::Error>(())
+//! ```
+//!
+//! For tools, [`World::to_svg`] draws a map, [`convert`] reads a layered world, an [`Editor`] changes the files without
+//! losing their comments, and a [`Watcher`] reopens a world when they are saved.
+
+#![forbid(unsafe_code)]
+
+mod actor;
+mod change;
+mod cluster;
+mod convert;
+mod edit;
+mod files;
+mod partition;
+mod problem;
+mod runtime;
+mod script;
+mod settings;
+mod survey;
+mod svg;
+mod text;
+mod watch;
+mod world;
+
+pub use actor::{Actor, ActorId, Area, Reference, Transform, Value};
+pub use change::Change;
+pub use cluster::{Cluster, Link};
+pub use convert::convert;
+pub use edit::Editor;
+pub use files::{Files, Progress};
+pub use problem::{Error, Problem, Severity};
+pub use runtime::{Effect, Runtime, RuntimeSettings, RuntimeStats, Source};
+pub use script::{Binding, Event, EventKind, Handler, Script};
+pub use settings::WorldSettings;
+pub use watch::Watcher;
+pub use world::{Listener, World};

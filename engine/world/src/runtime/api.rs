@@ -1,0 +1,280 @@
+//! All that a script can do. It has no files, network, clock or modules, and each call's work is limited.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use rhai::{AST, Dynamic, Engine, EvalAltResult, ImmutableString, Scope};
+
+use super::{Effect, State};
+use crate::script::{ME, has_timer_function};
+use crate::{Actor, ActorId, Change, Script, Value};
+
+/// About a millisecond or two of work.
+const MAX_OPERATIONS: u64 = 20_000;
+const MAX_EFFECTS: usize = 256;
+
+pub(crate) type Lent = Rc<RefCell<Option<Box<State>>>>;
+type Outcome<T> = Result<T, Box<EvalAltResult>>;
+
+pub(super) struct Compiled {
+    pub script: Arc<Script>,
+    pub ast: AST,
+    pub constants: Scope<'static>,
+}
+
+/// The handler that is running.
+pub(super) struct Call {
+    pub me: ActorId,
+    pub compiled: Rc<Compiled>,
+    pub effects: usize,
+}
+
+/// An actor, to a script.
+#[derive(Clone, Copy)]
+struct Handle(ActorId);
+
+#[derive(Clone, Copy)]
+pub(super) struct Player(pub u32);
+
+/// Lets the engine's functions reach the state.
+#[derive(Clone)]
+struct Door(Lent);
+
+impl Door {
+    fn enter<T>(&self, work: impl FnOnce(&mut State, &mut Call) -> Result<T, String>) -> Outcome<T> {
+        let mut lent = self.0.borrow_mut();
+        let running = lent.as_mut().and_then(|state| Some((state.call.take()?, state)));
+        let (mut call, state) = running.ok_or("a constant cannot depend on the world")?;
+        let outcome = work(state, &mut call);
+        state.call = Some(call);
+        Ok(outcome?)
+    }
+
+    fn cause(&self, effect: Effect) -> Outcome<()> {
+        self.enter(|state, call| cause(state, call, effect))
+    }
+}
+
+fn cause(state: &mut State, call: &mut Call, effect: Effect) -> Result<(), String> {
+    call.effects += 1;
+    if call.effects > MAX_EFFECTS {
+        return Err(format!("it ran away: one call has at most {MAX_EFFECTS} effects on the game"));
+    }
+    state.effects.push(effect);
+    Ok(())
+}
+
+pub(crate) fn engine(lent: &Lent) -> Engine {
+    let (mut engine, door) = (Engine::new(), Door(lent.clone()));
+    engine
+        .set_strict_variables(true)
+        .set_max_operations(MAX_OPERATIONS)
+        .set_max_call_levels(16)
+        .set_max_expr_depths(48, 48)
+        .set_max_string_size(4096)
+        .set_max_array_size(1024)
+        .set_max_map_size(1024)
+        .set_max_variables(4096)
+        // What closures and curried functions hold escapes the limits on size.
+        .set_allow_anonymous_fn(false)
+        .disable_symbol("curry")
+        .disable_symbol("eval");
+    let no_sleep = || -> Outcome<()> { Err("a script cannot sleep; use `after`".into()) };
+    engine.register_fn("sleep", move |_: i64| no_sleep()).register_fn("sleep", move |_: f64| no_sleep());
+    let (printer, debugger) = (door.clone(), door.clone());
+    engine.on_print(move |text| _ = printer.cause(Effect::Print(text.into())));
+    engine.on_debug(move |text, _, _| _ = debugger.cause(Effect::Print(text.into())));
+    add_variables(&mut engine, door.clone());
+    add_actors(&mut engine, &door);
+    add_players(&mut engine, &door);
+    add_timers(&mut engine, &door);
+    engine
+}
+
+/// Makes bindings, constants and `me` plain variables in every function.
+fn add_variables(engine: &mut Engine, door: Door) {
+    #[allow(deprecated, reason = "Rhai marks this as volatile, and it is the only way")]
+    engine.on_var(move |name, index, mut context| {
+        if index == 0 && !context.scope().contains(name) {
+            let value = door.enter(|state, Call { me, compiled, .. }| {
+                let bound = state.scene.actor(*me).and_then(|actor| actor.bindings.get(name));
+                Ok(match bound.filter(|_| compiled.script.binding(name).is_some()) {
+                    Some(target) => Some(resolve(state, target)),
+                    None if name == ME => Some(Dynamic::from(Handle(*me))),
+                    None => compiled.constants.get(name).cloned(),
+                })
+            })?;
+            // Returned, it would be read-only, and `gate.solid = false` would fail.
+            value.map(|value| context.scope_mut().push_dynamic(name, value));
+        }
+        Ok(None)
+    });
+}
+
+fn resolve(state: &State, name: &str) -> Dynamic {
+    let id = ActorId::of(name);
+    state.scene.actor(id).map_or(Dynamic::UNIT, |_| Dynamic::from(Handle(id)))
+}
+
+fn add_actors(engine: &mut Engine, door: &Door) {
+    let [getter, setter, namer] = [(); 3].map(|()| door.clone());
+    // Rhai turns to the indexer for any property that has no getter of its own.
+    engine
+        .register_type_with_name::<Handle>("Actor")
+        .register_indexer_get(move |actor: &mut Handle, key: ImmutableString| {
+            getter.enter(|state, _| Ok(get(state, loaded(state, actor.0)?, &key)))
+        })
+        .register_indexer_set(move |actor: &mut Handle, key: ImmutableString, value: Dynamic| {
+            setter.enter(|state, _| match set(state, loaded(state, actor.0)?, &key, value)? {
+                Some(change) => state.scene.apply(actor.0, change),
+                None => Ok(()),
+            })
+        })
+        .register_fn("to_string", move |actor: &mut Handle| {
+            namer.enter(|state, _| Ok(loaded(state, actor.0)?.name.clone()))
+        })
+        .register_fn("==", |a: Handle, b: Handle| a.0 == b.0)
+        .register_fn("!=", |a: Handle, b: Handle| a.0 != b.0)
+        .register_fn("==", |_: Handle, (): ()| false)
+        .register_fn("!=", |_: Handle, (): ()| true);
+}
+
+fn loaded(state: &State, id: ActorId) -> Result<&Actor, String> {
+    state.scene.actor(id).ok_or_else(|| "that actor is not loaded".into())
+}
+
+fn get(state: &State, actor: &Actor, key: &str) -> Dynamic {
+    let float = |number: f32| Dynamic::from_float(number.into());
+    match key {
+        "id" => actor.name.as_str().into(),
+        "kind" => actor.kind.as_str().into(),
+        "x" => float(actor.transform.position.x),
+        "y" => float(actor.transform.position.y),
+        "z" => float(actor.transform.position.z),
+        "yaw" => Dynamic::from_float((f64::from(actor.transform.angles().x).to_degrees() * 1e3).round() / 1e3),
+        "scale" => float(actor.transform.scale),
+        "solid" => actor.solid.into(),
+        "hidden" => actor.hidden.into(),
+        _ => match (actor.references.get(key), actor.properties.get(key)) {
+            (Some(reference), _) => resolve(state, &reference.target),
+            (_, Some(Value::Bool(value))) => (*value).into(),
+            (_, Some(Value::Integer(value))) => (*value).into(),
+            (_, Some(Value::Float(value))) => (*value).into(),
+            (_, Some(Value::Text(value))) => value.as_str().into(),
+            (None, None) => Dynamic::UNIT,
+        },
+    }
+}
+
+fn set(state: &State, actor: &Actor, key: &str, value: Dynamic) -> Result<Option<Change>, String> {
+    // After `a.b.c = 1` or `a.b.len()`, Rhai writes `a.b` back.
+    if matches!(key, "id" | "kind") || actor.references.contains_key(key) {
+        let identity =
+            |value: &Dynamic| value.read_lock::<Handle>().map(|actor| actor.0).ok_or_else(|| value.to_string());
+        let same = identity(&get(state, actor, key)) == identity(&value);
+        return if same { Ok(None) } else { Err(format!("a script cannot change `{key}`")) };
+    }
+    let flag = || value.as_bool().map_err(|_| format!("`{key}` must be true or false"));
+    let number = || as_number(&value).map(|number| number as f32).ok_or(format!("`{key}` must be a number"));
+    let mut transform = actor.transform;
+    match key {
+        "x" => transform.position.x = number()?,
+        "y" => transform.position.y = number()?,
+        "z" => transform.position.z = number()?,
+        "yaw" => transform.set_angles(transform.angles().with_x(number()?.to_radians())),
+        "scale" => transform.scale = number()?,
+        "solid" => return Ok(Some(Change::Solid(flag()?))),
+        "hidden" => return Ok(Some(Change::Hidden(flag()?))),
+        _ => return Ok(Some(Change::Property(key.into(), (!value.is_unit()).then(|| plain(value)).transpose()?))),
+    }
+    Ok(Some(Change::Transform(transform)))
+}
+
+fn as_number(value: &Dynamic) -> Option<f64> {
+    value.as_float().or(value.as_int().map(|number| number as f64)).ok()
+}
+
+fn plain(value: Dynamic) -> Result<Value, String> {
+    let simple =
+        value.as_bool().map(Value::Bool).or(value.as_int().map(Value::Integer)).or(value.as_float().map(Value::Float));
+    let value = simple.or_else(|_| value.into_string().map(Value::Text));
+    let value = value.map_err(|_| "only a number, a text, true or false can be kept or sent")?;
+    value.fault().map_or(Ok(value), Err)
+}
+
+fn text(value: &str) -> Result<String, String> {
+    Value::Text(value.into()).fault().map_or(Ok(value.into()), Err)
+}
+
+fn add_players(engine: &mut Engine, door: &Door) {
+    let [counter, taker, giver, all_say, one_say, all_send, one_send] = [(); 7].map(|()| door.clone());
+    let say = |door: &Door, player, words: &str| door.cause(Effect::Say { player, text: text(words)? });
+    let send = |door: &Door, player, name: &str, value| {
+        door.cause(Effect::Signal { player, name: text(name)?, value: plain(value)? })
+    };
+    engine
+        .register_type_with_name::<Player>("Player")
+        .register_get("id", |player: &mut Player| i64::from(player.0))
+        .register_fn("==", |a: Player, b: Player| a.0 == b.0)
+        .register_fn("!=", |a: Player, b: Player| a.0 != b.0)
+        .register_fn("count", move |player: Player, item: &str| {
+            counter.enter(|state, _| Ok(holding(state, player, item)?.map_or(0, |held| i64::from(*held))))
+        })
+        .register_fn("take", move |player: Player, item: &str, amount: i64| trade(&taker, player, item, amount, -1))
+        .register_fn("give", move |player: Player, item: &str, amount: i64| trade(&giver, player, item, amount, 1))
+        .register_fn("say", move |words: &str| say(&all_say, None, words))
+        .register_fn("say", move |player: Player, words: &str| say(&one_say, Some(player.0), words))
+        .register_fn("send", move |name: &str, value: Dynamic| send(&all_send, None, name, value))
+        .register_fn("send", move |player: Player, name: &str, value: Dynamic| {
+            send(&one_send, Some(player.0), name, value)
+        });
+}
+
+/// How many of an item a player has, or `None` if the player has gone.
+fn holding<'a>(state: &'a mut State, player: Player, item: &str) -> Result<Option<&'a mut u32>, String> {
+    let present = state.players.contains(&player.0);
+    match state.items.iter_mut().find(|(owner, name, _)| *owner == player.0 && *name == item) {
+        None if present => Err(format!("players carry no item called `{item}`")),
+        found => Ok(found.map(|(.., count)| count)),
+    }
+}
+
+/// Moves as many as there are, or as there is room for, and returns how many.
+fn trade(door: &Door, player: Player, item: &str, amount: i64, sign: i64) -> Outcome<i64> {
+    door.enter(|state, call| {
+        if amount < 0 {
+            return Err(format!("an amount cannot be below zero, as {amount} is"));
+        }
+        let Some(held) = holding(state, player, item)? else { return Ok(0) };
+        let before = i64::from(*held);
+        let amount = before.saturating_add(amount * sign).clamp(0, u32::MAX.into()) - before;
+        if amount != 0 {
+            cause(state, call, Effect::Give { player: player.0, item: item.into(), amount })?;
+            holding(state, player, item)?.into_iter().for_each(|held| *held = (before + amount) as u32);
+        }
+        Ok(amount.abs())
+    })
+}
+
+fn add_timers(engine: &mut Engine, door: &Door) {
+    for (name, repeat) in [("after", false), ("every", true)] {
+        let door = door.clone();
+        engine.register_fn(name, move |seconds: Dynamic, function: &str| {
+            door.enter(|state, call| {
+                if !has_timer_function(&call.compiled.ast, function) {
+                    return Err(format!("the timer needs a function `{function}` with no parameters"));
+                }
+                let seconds = as_number(&seconds).ok_or("a timer needs a number of seconds")?;
+                state.timers.set(call.me, function, seconds, repeat)
+            })
+        });
+    }
+    let door = door.clone();
+    engine.register_fn("cancel", move |function: &str| {
+        door.enter(|state, call| {
+            state.timers.cancel(call.me, function);
+            Ok(())
+        })
+    });
+}

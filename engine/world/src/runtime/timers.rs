@@ -1,0 +1,69 @@
+//! The scripts' timers. They belong to the script actor, and stand still while it is unloaded.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use crate::ActorId;
+
+const MAX_TIMERS: usize = 16;
+
+struct Timer {
+    function: String,
+    /// In seconds. It is due at zero, and what is below that counts towards its next period.
+    left: f64,
+    period: Option<f64>,
+    /// Set by [`Timers::pass`] alone, so that a timer fires at most once in a tick.
+    due: bool,
+}
+
+#[derive(Default)]
+pub(crate) struct Timers(BTreeMap<ActorId, Vec<Timer>>);
+
+impl Timers {
+    /// Replaces any timer for the same function.
+    pub(super) fn set(&mut self, owner: ActorId, function: &str, seconds: f64, repeat: bool) -> Result<(), String> {
+        if !(seconds >= 0.0 && seconds.is_finite()) {
+            return Err(format!("a timer needs 0 seconds or more, not {seconds}"));
+        }
+        self.cancel(owner, function);
+        let timers = self.0.entry(owner).or_default();
+        if timers.len() >= MAX_TIMERS {
+            return Err(format!("a script actor has at most {MAX_TIMERS} timers"));
+        }
+        timers.push(Timer { function: function.into(), left: seconds, period: repeat.then_some(seconds), due: false });
+        Ok(())
+    }
+
+    pub(super) fn cancel(&mut self, owner: ActorId, function: &str) {
+        if let Some(timers) = self.0.get_mut(&owner) {
+            timers.retain(|timer| timer.function != function);
+            if timers.is_empty() {
+                self.0.remove(&owner);
+            }
+        }
+    }
+
+    pub(super) fn has_any(&self, owner: ActorId) -> bool {
+        self.0.contains_key(&owner)
+    }
+
+    pub(super) fn pass(&mut self, owner: ActorId, time: Duration) {
+        for timer in self.0.get_mut(&owner).into_iter().flatten() {
+            timer.left -= time.as_secs_f64();
+            // The allowance is for rounding: ten steps of 0.1 s are one second.
+            timer.due = timer.left < 1e-6;
+        }
+    }
+
+    /// The function of the timer that fell due first, or of two at once the one that was set first.
+    pub(super) fn take_due(&mut self, owner: ActorId) -> Option<String> {
+        let due = self.0.get_mut(&owner)?.iter_mut().filter(|timer| timer.due);
+        let timer = due.min_by_key(|timer| (timer.left * 1e6).round() as i64)?;
+        let function = timer.function.clone();
+        match timer.period {
+            Some(period) => (timer.left, timer.due) = ((timer.left + period).max(0.0), false),
+            None => self.cancel(owner, &function),
+        }
+        Some(function)
+    }
+}

@@ -1,0 +1,82 @@
+use std::fs;
+use std::time::{Duration, Instant};
+
+use glam::vec3;
+use hemiola_jobs::Jobs;
+use hemiola_world::{ActorId, Editor, EventKind, Watcher};
+
+use crate::{contents, copy_of, open_folder, problems};
+
+#[test]
+fn edits_change_their_own_lines_and_nothing_else() {
+    for ending in ["\n", "\r\n"] {
+        let folder = copy_of("tests/world/format-1", |text| text.replace('\r', "").replace('\n', ending));
+        let read = |path: &str| fs::read_to_string(folder.path().join(path)).unwrap();
+        let (yard, script) = (read("actors/yard.toml"), read("scripts/keeper.rhai"));
+        let editor = Editor::new(&open_folder(folder.path())).unwrap();
+        editor.bind("keeper", "door", "far away/post", false).unwrap();
+        editor.bind("keeper", "exit", "gate", true).unwrap();
+        assert_eq!(editor.add_handler("keeper", Some("exit"), EventKind::Harvest), Ok(11));
+        assert_eq!(editor.add_handler("keeper", Some("door"), EventKind::Load), Ok(7));
+
+        let with = |text: &str, old: &str, new: &str| text.replace(old, &new.replace('\n', ending));
+        let yard = with(&yard, r#"door = "gate""#, r#"door = "far away/post""#);
+        assert_eq!(
+            read("actors/yard.toml"),
+            with(&yard, r#"lookout = "tower""#, "lookout = \"tower\"\nbindings.exit = \"gate\"")
+        );
+        let handler = "\nfn on_exit_harvest(player, item, amount) {\n}\n".replace('\n', ending);
+        assert_eq!(
+            read("scripts/keeper.rhai"),
+            with(&script, "lookout;", "lookout;\nbind soft exit;") + handler.as_str()
+        );
+        assert_eq!(problems(&open_folder(folder.path())), [""; 0]);
+    }
+}
+
+#[test]
+fn a_placed_script_is_listed_among_its_actors_handlers() {
+    let folder = copy_of("tests/world/format-1", str::to_owned);
+    let editor = Editor::new(&open_folder(folder.path())).unwrap();
+    editor.place_script("alarm 1", "town/alarm", vec3(1.0, 0.0, 2.0)).unwrap();
+    editor.bind("alarm 1", "door", "gate", false).unwrap();
+    editor.add_handler("town/alarm", Some("door"), EventKind::Overlap).unwrap();
+    let world = open_folder(folder.path());
+    assert_eq!(problems(&world), [""; 0]);
+    let listeners = world.listeners(ActorId::of("gate")).into_iter();
+    let mut heard: Vec<_> =
+        listeners.map(|it| format!("{} {}:{}", it.actor, it.script.path(), it.handler.line)).collect();
+    heard.sort();
+    assert_eq!(heard, ["alarm 1 scripts/town/alarm.rhai:4", "keeper scripts/keeper.rhai:6"]);
+
+    let before = contents(folder.path());
+    assert!(editor.place_script("alarm 1", "other", vec3(0.0, 0.0, 0.0)).is_err());
+    assert!(editor.place_script("gate", "other", vec3(0.0, 0.0, 0.0)).is_err());
+    assert!(editor.place_script("new", "../outside", vec3(0.0, 0.0, 0.0)).is_err());
+    assert!(editor.bind("alarm 1", "no good", "gate", false).is_err());
+    assert!(editor.bind("gate", "door", "tower", false).is_err());
+    assert!(editor.write_script("keeper", "what it was not", "").is_err());
+    assert_eq!(contents(folder.path()), before);
+    editor.remove("alarm 1").unwrap();
+    assert_eq!(open_folder(folder.path()).actor_count(), 4);
+}
+
+#[test]
+fn a_watcher_reports_each_save_good_or_bad() {
+    let folder = copy_of("tests/world/format-1", str::to_owned);
+    let mut watcher = Watcher::new(&open_folder(folder.path()), &Jobs::new(0));
+    let mut save = |text: &str| {
+        fs::write(folder.path().join("actors/.new"), text).unwrap();
+        fs::rename(folder.path().join("actors/.new"), folder.path().join("actors/more.toml")).unwrap();
+        let start = Instant::now();
+        loop {
+            assert!(start.elapsed() < Duration::from_secs(120));
+            match watcher.poll() {
+                Some(outcome) => return outcome.map(|world| world.actor_count()),
+                None => std::thread::sleep(Duration::from_millis(10)),
+            }
+        }
+    };
+    assert_eq!(save("format = 1\n[actor.new").unwrap_err().problems()[0].line, Some(2));
+    assert_eq!(save("format = 1\n[actor.new]"), Ok(5));
+}
