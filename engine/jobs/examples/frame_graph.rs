@@ -73,7 +73,7 @@ fn main() -> Result<(), Box<dyn Error>> {
 
     let stats = frame.stats();
     eprintln!("drew {} of {} sparks; loudness {my_loudness:.0}", my_drawn.len(), my_sparks.len());
-    eprintln!("the last frame took {:.0?} and {} bytes of scratch memory", stats.duration, stats.arena_bytes);
+    eprintln!("the last frame took {:.0?}; scratch memory peaked at {} bytes", stats.duration, stats.arena_high_water);
     eprintln!("its critical path:");
     frame.critical_path().iter().for_each(|job| eprintln!("  {:<8} {:.0?}", job.name, job.duration));
     print!("{}", frame.to_dot());

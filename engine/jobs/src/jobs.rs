@@ -27,12 +27,15 @@ pub struct JobsSettings {
     pub background_threads: usize,
     /// How long a worker looks for more work before it parks. The default, 50 µs, is about the cost of waking it.
     pub spin: Duration,
+    /// Whether a thread that wakes may take the core of one that is running, which may be the game thread. The default
+    /// is `false`, which puts the threads under Linux's `SCHED_BATCH`. Other systems ignore it.
+    pub preempt: bool,
 }
 
 impl Default for JobsSettings {
     fn default() -> Self {
         let workers = bevy_tasks::available_parallelism() - 1;
-        Self { workers, background_threads: 1, spin: Duration::from_micros(50) }
+        Self { workers, background_threads: 1, spin: Duration::from_micros(50), preempt: false }
     }
 }
 
@@ -47,6 +50,7 @@ struct Inner {
     /// `None` on a borrowed pool.
     worker_ids: Option<Vec<ThreadId>>,
     background_threads: usize,
+    preempt: bool,
     closing: Arc<AtomicBool>,
     background: OnceLock<Threads>,
     _workers: Option<Threads>,
@@ -62,7 +66,7 @@ impl Jobs {
     pub fn with_settings(settings: &JobsSettings) -> Self {
         let _memory = MemoryTag::new("jobs").enter();
         let pool = Arc::new(Pool::new(settings.workers, settings.spin));
-        let threads = Threads::new("worker", settings.workers);
+        let threads = Threads::new("worker", settings.workers, settings.preempt);
         let (started, ids) = mpsc::channel();
         for _ in 0..settings.workers {
             let (pool, started) = (Arc::clone(&pool), started.clone());
@@ -108,6 +112,7 @@ impl Jobs {
             pool,
             worker_ids: ids,
             background_threads: settings.background_threads.max(1),
+            preempt: settings.preempt,
             closing: Arc::default(),
             background: OnceLock::new(),
             _workers: workers,
@@ -186,8 +191,8 @@ impl Jobs {
 
     /// Keeps this thread on its present core, and the workers off that core, until the guard drops.
     ///
-    /// Without it, a worker that wakes while the other cores are busy may take the game thread's core for
-    /// milliseconds. Threads that this thread starts meanwhile inherit its one core, so start the renderer first.
+    /// Without it, a worker that wakes while the other cores are busy may share the game thread's core.
+    /// Threads that this thread starts meanwhile inherit its one core, so start the renderer first.
     ///
     /// # Errors
     /// Needs Linux, two cores, and workers of its own rather than those of [`on_pool`](Self::on_pool).
@@ -203,7 +208,7 @@ impl Jobs {
     fn background_threads(&self) -> &Threads {
         self.0.background.get_or_init(|| {
             let _memory = MemoryTag::new("jobs").enter();
-            Threads::new("background", self.0.background_threads)
+            Threads::new("background", self.0.background_threads, self.0.preempt)
         })
     }
 

@@ -1,7 +1,7 @@
 //! The primitives that the protocol is built from. The loom models compile the same protocol over loom's.
 
 use std::cell::Cell;
-pub(crate) use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, AtomicUsize};
+pub(crate) use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, AtomicUsize, fence};
 pub(crate) use std::sync::{Mutex, MutexGuard};
 pub(crate) use std::thread;
 

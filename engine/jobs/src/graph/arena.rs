@@ -43,11 +43,14 @@ impl Arenas {
     pub(super) fn reset(&mut self) {
         let free = self.free.get_mut().unwrap_or_else(std::sync::PoisonError::into_inner);
         self.used = free.iter_mut().map(|arena| arena.iter_allocated_chunks().map(<[_]>::len).sum::<usize>()).sum();
-        self.high_water = self.high_water.max(self.used);
-        if self.used > self.capacity {
+        // A dropped collection gives its bytes back. Its only trace is an arena that had to grow for it.
+        let grown = free.iter().map(Bump::allocated_bytes).filter(|&size| size > self.capacity).max();
+        let needed = self.used.max(grown.unwrap_or(0));
+        self.high_water = self.high_water.max(needed);
+        if needed > self.capacity {
             let _memory = self.tag.enter();
-            self.capacity = self.used * 2;
-            free.fill_with(|| Bump::with_capacity(self.capacity));
+            free.fill_with(|| Bump::with_capacity(needed + self.used));
+            self.capacity = free.iter().map(Bump::allocated_bytes).max().unwrap_or(0);
         } else {
             free.iter_mut().for_each(Bump::reset);
         }

@@ -21,7 +21,8 @@ pub(super) struct Span {
     pub(super) nanos: AtomicU64,
 }
 
-/// One run of a graph.
+/// One run of a graph. Helpers read it for every job, so it shares no cache line with the rest of the stack.
+#[repr(align(128))]
 pub(super) struct Execution<'a> {
     pub(super) nodes: &'a [Node],
     pub(super) shape: &'a Shape,

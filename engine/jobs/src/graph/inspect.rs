@@ -30,9 +30,10 @@ pub struct RunStats {
     pub duration: Duration,
     /// The share of the workers' time, from 0 to 1, that went into any work between the ends of the last two runs.
     pub worker_use: f64,
-    /// Scratch memory that the jobs took, on all threads together.
+    /// Scratch memory that was in use when the run ended, on all threads together. A collection that was dropped may
+    /// have given its part back.
     pub arena_bytes: usize,
-    /// The most that `arena_bytes` has been.
+    /// The most that a run has needed: `arena_bytes`, or the size that an arena grew to if that was more.
     pub arena_high_water: usize,
 }
 
@@ -96,7 +97,7 @@ impl Graph {
     }
 
     fn job_time(&self, node: usize) -> Option<JobTime> {
-        (self.shape.roles[node] != Role::PhaseEnd && !self.pace.is_first_run()).then(|| JobTime {
+        (self.shape.roles[node] != Role::PhaseEnd && self.pace.runs() > 0).then(|| JobTime {
             name: self.nodes[node].label.as_str(),
             start: Duration::from_nanos(self.spans[node].start.load(Relaxed)),
             duration: Duration::from_nanos(self.spans[node].nanos.load(Relaxed)),

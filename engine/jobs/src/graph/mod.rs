@@ -190,7 +190,7 @@ impl Graph {
         let work_nanos = if timed {
             let nanos = |node: usize| self.spans[node].nanos.load(Relaxed);
             if jobs.workers() > 0 {
-                self.schedule.learn(&self.shape, nanos, self.pace.is_first_run());
+                self.schedule.learn(&self.shape, nanos, self.pace.runs());
             }
             (0..self.nodes.len()).map(nanos).sum()
         } else {

@@ -19,8 +19,8 @@ pub(super) struct Pace {
 }
 
 impl Pace {
-    pub(super) fn is_first_run(&self) -> bool {
-        self.runs == 0
+    pub(super) fn runs(&self) -> u64 {
+        self.runs
     }
 
     pub(super) fn should_share(&self) -> bool {

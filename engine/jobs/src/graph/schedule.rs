@@ -1,14 +1,17 @@
 //! Hands a graph's nodes to threads as they become ready. See "Graphs" in `protocol.md`.
 
 use std::cmp::Reverse;
-use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
 
 use super::shape::{Role, Shape};
-use crate::pool::{Pool, Work};
-use crate::sync::{AtomicU32, AtomicU64};
+use crate::pool::{Padded, Pool, Work};
+use crate::sync::{AtomicU32, AtomicU64, AtomicUsize, fence};
 
 /// A thread claims several ready nodes at once until they add up to this, to share the cost of the hand-over.
 const GRAIN_NANOS: u64 = 8_000;
+/// Shorter jobs are ranked as if this long. Ranking them by the noise in their times would scatter neighbours, whose
+/// counters and data share cache lines, over the threads.
+const LEAST_RANKED_NANOS: u64 = 4_000;
 
 /// The scheduler's view of a graph's jobs.
 pub(crate) trait Nodes: Sync {
@@ -65,16 +68,20 @@ impl Schedule {
     }
 
     /// Takes measured times into account. They only steer choices; no result depends on them.
-    pub(crate) fn learn(&mut self, shape: &Shape, nanos: impl Fn(usize) -> u64, first: bool) {
+    pub(crate) fn learn(&mut self, shape: &Shape, nanos: impl Fn(usize) -> u64, earlier_runs: u64) {
         for (node, cost) in self.costs.iter_mut().enumerate() {
-            // A job that was preempted once should not look long for many frames.
-            *cost = if first { nanos(node) } else { (*cost + nanos(node).min(*cost * 4 + 100)) / 2 };
+            // A job that was cold or preempted once should not look long for many frames.
+            *cost = match earlier_runs {
+                0 => nanos(node),
+                1 => nanos(node).min(*cost),
+                _ => (*cost + nanos(node).min(*cost * 4 + 100)) / 2,
+            };
         }
         self.rank(shape);
     }
 
     fn rank(&mut self, shape: &Shape) {
-        shape.longest_chains(|node| self.costs[node], &mut self.chains);
+        shape.longest_chains(|node| self.costs[node].max(LEAST_RANKED_NANOS), &mut self.chains);
         for part in [0..self.own_nodes, self.own_words * 64..self.by_rank.len()] {
             self.by_rank[part.clone()].sort_unstable_by_key(|&node| (Reverse(self.chains[node as usize]), node));
             part.for_each(|rank| self.rank_of[self.by_rank[rank] as usize] = rank as u32);
@@ -91,7 +98,7 @@ impl Schedule {
                 self.ready[rank / 64].fetch_or(1 << (rank % 64), Relaxed);
             }
         }
-        let run = Run { schedule: self, shape, pool, nodes };
+        let run = Run { schedule: self, shape, pool, nodes, draining: Padded(AtomicUsize::new(0)) };
         let invite = run.available() > usize::from(!run.any_ready(0..self.own_words));
         pool.share(&run, invite, &mut || run.drain(0, seat, &|| false), &|| run.any_ready(0..self.ready.len()));
     }
@@ -102,6 +109,8 @@ struct Run<'a, N> {
     shape: &'a Shape,
     pool: &'a Pool,
     nodes: &'a N,
+    /// Threads inside `drain`. Relaxed: the fences there order it.
+    draining: Padded<AtomicUsize>,
 }
 
 /// Ranks within one word of `ready`.
@@ -125,6 +134,7 @@ impl Batch {
 impl<N: Nodes> Run<'_, N> {
     /// Runs ready nodes from the words from `first_word` on, until there are none.
     fn drain(&self, first_word: usize, seat: &N::Seat, called_away: &dyn Fn() -> bool) {
+        self.draining.0.fetch_add(1, Relaxed);
         let mut claimed = self.claim(first_word);
         while let Some(mut batch) = claimed {
             for rank in batch.ranks() {
@@ -136,6 +146,9 @@ impl<N: Nodes> Run<'_, N> {
             }
             let (for_anyone, for_game_thread) = self.release(batch);
             claimed = if called_away() { None } else { self.claim(first_word) };
+            if !(for_anyone || for_game_thread) || self.everyone_is_draining() {
+                continue;
+            }
             // Announcing after the claim means that a plain chain of jobs wakes nobody.
             if for_anyone && self.any_ready(self.schedule.own_words..self.schedule.ready.len()) {
                 self.pool.announce();
@@ -143,6 +156,16 @@ impl<N: Nodes> Run<'_, N> {
                 self.pool.notify_waiters();
             }
         }
+        self.draining.0.fetch_sub(1, Relaxed);
+        // SeqCst: pairs with `everyone_is_draining`. This thread looks at `ready` again before it sleeps.
+        fence(SeqCst);
+    }
+
+    /// If so, they will all find the bits that this thread has set, without being told.
+    fn everyone_is_draining(&self) -> bool {
+        // SeqCst: pairs with the end of `drain`. Either this sees a thread gone, or that thread sees the bits.
+        fence(SeqCst);
+        self.draining.0.load(Relaxed) > self.pool.workers
     }
 
     /// Takes the best ready node, and more with it if they are short and enough are left for the other threads.
@@ -152,7 +175,8 @@ impl<N: Nodes> Run<'_, N> {
             let mut words = ready.iter().enumerate().skip(first_word);
             let seen = words
                 .find_map(|(word, bits)| Some(Batch { word, bits: bits.load(Relaxed) }).filter(|b| b.bits != 0))?;
-            let share = (seen.bits.count_ones() as usize).div_ceil(self.pool.workers + 1);
+            let next_word = words.next().map_or(0, |(_, bits)| bits.load(Relaxed));
+            let share = ((seen.bits.count_ones() + next_word.count_ones()) as usize).div_ceil(self.pool.workers + 1);
             let (mut wanted, mut nanos) = (0, 0);
             for rank in seen.ranks().take(share) {
                 nanos += costs[by_rank[rank] as usize];

@@ -32,8 +32,30 @@ fn a_steady_frame_allocates_nothing_and_reuses_its_arenas() {
         (0..500).for_each(|_| frame());
         drop(scope);
         assert_eq!((meter.allocations(), data), (0, [501; 64]));
-        assert_eq!((graph.stats().arena_bytes, graph.stats().arena_high_water), (80_000, 80_000));
+        assert_eq!(graph.stats().arena_bytes, 80_000);
+        assert!((80_000..240_000).contains(&graph.stats().arena_high_water), "{:?}", graph.stats());
     }
+}
+
+#[test]
+fn scratch_that_a_job_gives_back_still_sizes_every_threads_arena() {
+    let (jobs, mut graph) = (Jobs::new(3), Graph::builder("vectors"));
+    for index in 0..4 {
+        graph.job(&index.to_string(), (), |(), context| {
+            black_box(hemiola_jobs::bumpalo::vec![in context.arena(); 0_u8; 100_000]);
+            std::thread::yield_now();
+        });
+    }
+    let mut graph = graph.build().unwrap();
+    graph.run(&Jobs::new(0), []).unwrap();
+    graph.run(&jobs, []).unwrap();
+
+    let meter = AllocationMeter::new();
+    let scope = meter.enter();
+    (0..200).for_each(|_| graph.run(&jobs, []).unwrap());
+    drop(scope);
+    assert_eq!(meter.allocations(), 0);
+    assert!((100_000..200_000).contains(&graph.stats().arena_high_water), "{:?}", graph.stats());
 }
 
 #[test]

@@ -60,6 +60,27 @@ mod linux {
     }
 
     #[test]
+    fn our_threads_do_not_preempt_unless_asked_and_the_game_thread_is_left_alone() {
+        // The 41st field; the second is the thread's name, in brackets.
+        fn policy() -> String {
+            let stat = std::fs::read_to_string("/proc/thread-self/stat").unwrap();
+            stat.rsplit_once(") ").unwrap().1.split(' ').nth(38).unwrap().to_owned()
+        }
+        const NORMAL: &str = "0";
+        const BATCH: &str = "3";
+        let own = policy();
+        for preempt in [false, true] {
+            let mut settings = hemiola_jobs::JobsSettings::default();
+            (settings.workers, settings.preempt) = (1, preempt);
+            let jobs = Jobs::with_settings(&settings);
+            let expected = if own == NORMAL && !preempt { BATCH } else { &own };
+            assert_eq!(on_the_worker(&jobs, policy), expected);
+            assert_eq!(jobs.background("policy", |_| policy()).wait().unwrap(), expected);
+            assert_eq!(policy(), own);
+        }
+    }
+
+    #[test]
     fn pinning_separates_the_threads_until_the_guard_drops() {
         let jobs = Jobs::new(1);
         let threads = [this_thread(), on_the_worker(&jobs, this_thread)];

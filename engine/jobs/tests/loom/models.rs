@@ -143,3 +143,40 @@ fn the_game_thread_is_woken_for_its_own_job() {
 fn a_run_ends_without_the_dependants_of_a_failed_job() {
     model(1, 3, |jobs| assert_eq!(run_diamond(jobs, Role::Job, Some(1)), [1, 1, 1, 0]));
 }
+
+/// Node 1 frees the game thread's node 2, and node 3. A worker stays in node 3 until node 2 has run.
+struct Lingering {
+    own_job_ran: (AtomicBool, Notify),
+    owner: ThreadId,
+}
+
+impl Nodes for Lingering {
+    type Seat = ();
+
+    fn sit(&self) {}
+
+    fn leave(&self, (): ()) {}
+
+    unsafe fn run(&self, node: usize, (): &()) -> bool {
+        let (ran, news) = &self.own_job_ran;
+        if node == 2 {
+            ran.store(true, Ordering::Release);
+            news.notify();
+        }
+        while node == 3 && thread::current().id() != self.owner && !ran.load(Ordering::Acquire) {
+            news.wait();
+        }
+        true
+    }
+}
+
+#[test]
+fn a_thread_that_runs_dry_just_as_work_appears_does_not_sleep_through_it() {
+    model(1, 3, |jobs| {
+        let roles = vec![Role::GameThreadJob, Role::Job, Role::GameThreadJob, Role::Job];
+        let shape = Shape::new(roles, vec![(1, 2), (1, 3)]);
+        let nodes = Lingering { own_job_ran: (AtomicBool::new(false), Notify::new()), owner: thread::current().id() };
+        Schedule::new(&shape).run(&shape, jobs.pool(), &nodes, &());
+        assert!(nodes.own_job_ran.0.load(Ordering::Acquire));
+    });
+}

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 pub(crate) use loom::cell::UnsafeCell;
-pub(crate) use loom::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, AtomicUsize};
+pub(crate) use loom::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, AtomicUsize, fence};
 pub(crate) use loom::sync::{Mutex, MutexGuard};
 
 loom::thread_local! {
