@@ -5,7 +5,7 @@ use std::{f32::consts::FRAC_PI_3, time::Duration};
 use glam::{Vec2, Vec3};
 use groveback_sim::{AnimalView, CreatureId, Game, Input, Preview, Species, StructureKind};
 use hemiola_render::{
-    Animal, Camera, CrowdId, Frame, Gpu, Offscreen, PosedHost, Prop, PropId, Quality, Renderer, Stats,
+    Animal, Atmosphere, Camera, CrowdId, Frame, Gpu, Offscreen, PosedHost, Prop, PropId, Quality, Renderer, Stats,
 };
 use hemiola_trace::{MemoryTag, Stat, zone};
 
@@ -72,6 +72,7 @@ struct Set {
     structures: Vec<PropId>,
     gardener: Gardener,
     scenery: Scenery,
+    atmosphere: Atmosphere,
 }
 
 impl Set {
@@ -89,6 +90,7 @@ impl Set {
         let structures = StructureKind::ALL.iter().map(|&kind| renderer.add_prop(&art::structures::model(kind)));
         Ok(Self {
             generation: session.generation,
+            atmosphere: art::light::afternoon(game),
             crowds,
             structures: structures.collect::<Result<_, _>>()?,
             gardener: Gardener::new(&mut renderer)?,
@@ -160,6 +162,7 @@ impl Stage {
         let mut frame = Frame::new(Camera { eye, target: eye + look, fov_y: FOV_Y });
         (frame.time, frame.now, frame.hosts, frame.props) = (game.seconds(), game.now(), &hosts, &self.props);
         (frame.quality, frame.cull, frame.staleness_view) = (Quality::at(self.level), self.cull, self.staleness_view);
+        frame.atmosphere = self.set.atmosphere;
         let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
         self.set.renderer.render(&mut encoder, view, size, &frame)?;
         on_top(&mut encoder);

@@ -93,18 +93,19 @@ impl Tour {
         input
     }
 
-    /// Starts wide and ahead of the creature, then circles it, closing in while the player works.
+    /// Starts wide and ahead of the creature, then drifts along its flank, closing in while the player works.
     fn film(&mut self, game: &Game, creature: &Creature, dt: f32) -> (Vec3, Vec3) {
         let garden = on_back(game, creature, Vec2::Y * 0.2);
         let span = on_back(game, creature, Vec2::Y).distance(on_back(game, creature, -Vec2::Y)).clamp(16.0, 40.0);
         let seconds = self.visiting.unwrap_or(0.0);
         let closeness = ((seconds - 2.5) / 5.0).min((VISIT_SECONDS - 3.0 - seconds) / 6.0).clamp(0.0, 1.0);
-        let circled = 0.085 * (seconds - 2.5).max(0.0);
+        // It keeps to the flank, clear of the horns.
+        let swing = k("SW", 0.3) * (0.25 * seconds).sin();
         let wanted = match self.visiting {
             Some(_) => Shot {
-                subject: garden - Vec3::Y * span * 0.07 * (1.0 - closeness),
-                angle: bearing(creature) + 1.05 - circled,
-                distance: span * (1.3 - 0.4 * closeness),
+                subject: on_back(game, creature, Vec2::Y * k("FW", 0.45)) + Vec3::Y * span * k("UP", -0.03),
+                angle: bearing(creature) + k("AN", 1.2) + swing,
+                distance: span * (k("DI", 1.4) - 0.2 * closeness),
             },
             None => {
                 let back = game.player().position - garden;
@@ -116,12 +117,14 @@ impl Tour {
         shot.subject = shot.subject.lerp(wanted.subject, ease);
         shot.angle += turn_between(shot.angle, wanted.angle) * ease;
         shot.distance += (wanted.distance - shot.distance) * ease;
-        let mut eye = shot.subject + vec3(shot.angle.sin(), 0.34, shot.angle.cos()) * shot.distance;
+        let mut eye = shot.subject + vec3(shot.angle.sin(), k("EL", 0.27), shot.angle.cos()) * shot.distance;
         // High enough to pass over the trees on other creatures.
         eye.y = eye.y.max(game.terrain().height(eye.x, eye.z) + 15.0);
         (eye, (shot.subject - eye).normalize())
     }
 }
+
+fn k(n: &str, d: f32) -> f32 { std::env::var(n).map_or(d, |v| v.parse().unwrap()) }
 
 /// A point in the world at the level of the garden's roots. The garden spans -1 to 1 each way.
 fn on_back(game: &Game, creature: &Creature, at: Vec2) -> Vec3 {

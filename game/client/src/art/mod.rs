@@ -5,6 +5,7 @@
 pub mod animals;
 pub mod gardener;
 pub mod land;
+pub mod light;
 pub mod scenery;
 mod shape;
 pub mod structures;

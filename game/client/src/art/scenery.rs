@@ -1,8 +1,8 @@
-//! Boulders, pines, grass and flowers around the camera. They are only for show: the rules know nothing of them.
+//! Boulders, pines, bushes, grass and flowers around the camera. They are only for show: the rules know nothing of them.
 //!
 //! Each is a function of its grid cell, so nothing is stored for the rest of the world.
 
-use std::f32::consts::TAU;
+use std::f32::consts::{PI, TAU};
 
 use glam::{IVec2, Mat4, Quat, Vec2, Vec3, Vec3Swizzles, ivec2, vec2, vec3};
 use groveback_sim::Terrain;
@@ -51,7 +51,7 @@ struct Piece {
 }
 
 pub struct Scenery {
-    layers: [Layer; 4],
+    layers: [Layer; 5],
     pieces: Vec<Piece>,
     /// The camera position and the quality level that `pieces` were laid out for.
     laid_for: Option<(Vec2, f32)>,
@@ -59,7 +59,7 @@ pub struct Scenery {
 
 impl Scenery {
     pub fn new(renderer: &mut Renderer) -> Result<Self, RenderError> {
-        let [boulder, pine, tuft, flower] = [boulder, pine, tuft, flower].map(|build| {
+        let [boulder, pine, bush, tuft, flower] = [boulder, pine, bush, tuft, flower].map(|build| {
             let mut shape = Shape::default();
             build(&mut shape);
             renderer.add_prop(&shape.mesh())
@@ -85,21 +85,32 @@ impl Scenery {
                 tint: |_, at| Vec3::splat(1.0 + 0.25 * (at.x + at.y).sin()),
             },
             Layer {
+                mesh: bush?,
+                cell: 4.0,
+                range: [24.0, 190.0],
+                size: [0.5, 1.25],
+                chance: |terrain, at| {
+                    let thicket = (at.x * 0.083 + (at.y * 0.05).sin()).sin() * (at.y * 0.097 + 1.0).sin();
+                    terrain.lushness(at.x, at.y) * (4.0 * thicket - 2.7).max(0.025)
+                },
+                tint: |_, at| rgb(0x4a9140).lerp(rgb(0x93b545), Dice::at(at.as_ivec2(), 7).between(0.0, 1.0)),
+            },
+            Layer {
                 mesh: tuft?,
                 cell: 1.5,
-                range: [9.0, 56.0],
-                size: [0.6, 1.3],
+                range: [9.0, 70.0],
+                size: [0.7, 1.6],
                 chance: |terrain, at| terrain.lushness(at.x, at.y),
                 tint: |terrain, at| land::color(terrain, at) * 1.6,
             },
             Layer {
                 mesh: flower?,
-                cell: 1.3,
-                range: [10.0, 64.0],
-                size: [0.7, 1.3],
-                chance: |terrain, at| terrain.lushness(at.x, at.y) * (at.x * 0.21).sin() * (at.y * 0.17).sin(),
+                cell: 1.0,
+                range: [9.0, 90.0],
+                size: [0.9, 1.7],
+                chance: |terrain, at| terrain.lushness(at.x, at.y) * (2.2 * (at.x * 0.21).sin() * (at.y * 0.17).sin() - 0.9),
                 tint: |_, at| {
-                    let drift = Dice::at((at / 9.0).floor().as_ivec2(), 9).between(0.0, 4.0);
+                    let drift = Dice::at((at * vec2(0.21, 0.17) / PI).floor().as_ivec2(), 9).between(0.0, 4.0);
                     rgb([0xffffff, 0xffd83d, 0xf2738f, 0xa98cf5][drift as usize % 4])
                 },
             },
@@ -164,6 +175,12 @@ fn pine(shape: &mut Shape) {
         .spike(Vec3::Y * -1.0, Vec3::Y * 4.0, 3, 0.45, 0x5d4030)
         .spike(Vec3::Y * 1.0, Vec3::Y * 6.0, 5, 2.2, 0x2f6b48)
         .spike(Vec3::Y * 3.8, Vec3::Y * 8.2, 5, 1.55, 0x3a7d50);
+}
+
+fn bush(shape: &mut Shape) {
+    let dome = [(0.0, 0.7), (0.45, 1.0), (0.85, 0.62), (1.0, 0.0)];
+    shape.lathe(Vec3::Y * -0.2, Vec3::Y * 1.15, 5, &dome, 0xffffff);
+    shape.spindle([vec3(0.9, -0.3, 0.4), vec3(0.9, 0.8, 0.4)], 5, 0.55, 0.66, 0xe4ead8);
 }
 
 fn tuft(shape: &mut Shape) {

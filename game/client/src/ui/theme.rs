@@ -13,6 +13,7 @@ pub const GREEN: Color32 = Color32::from_rgb(132, 204, 104);
 pub const RED: Color32 = Color32::from_rgb(255, 124, 104);
 pub const BLUE: Color32 = Color32::from_rgb(112, 176, 240);
 pub const WELL: Color32 = Color32::from_rgb(12, 18, 18);
+const CONTROL: Color32 = Color32::from_rgb(58, 78, 70);
 const PANEL: Color32 = Color32::from_rgba_premultiplied(18, 28, 26, 222);
 
 pub fn apply(context: &Context) {
@@ -35,6 +36,8 @@ pub fn apply(context: &Context) {
         // A blurred shadow is a second coat of blending, which a software driver pays for by the pixel.
         style.visuals.window_shadow = Shadow::NONE;
         style.visuals.popup_shadow = Shadow::NONE;
+        style.visuals.widgets.inactive.weak_bg_fill = CONTROL;
+        style.visuals.widgets.inactive.bg_fill = CONTROL;
         style.visuals.selection.bg_fill = Color32::from_rgb(66, 112, 62);
     });
 }

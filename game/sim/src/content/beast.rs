@@ -101,6 +101,14 @@ fn shell(beast: &mut Sculpt, coat: Coat) {
     beast.band(&shell_ring(0.0, 3.3), &shell_ring(0.62, 3.6), |_| 0xcdb98c);
     beast.band(&shell_ring(0.62, 3.6), &shell_ring(1.06, 4.9), |_| 0xb9a275);
     beast.band(&shell_ring(1.06, 4.9), &shell_ring(DOME[0].0, DOME[0].1), |side| coat.plates[side % 2]);
+    // Moss hangs over the plates, in tongues of uneven length.
+    let (edge, hem) = (shell_ring(DOME[0].0, DOME[0].1), shell_ring(1.09, 4.9));
+    for tongue in 0..2 * SIDES {
+        let (side, start) = (tongue / 2, 0.5 * (tongue % 2) as f32);
+        let along = |ring: &[Vec3], share: f32| ring[side].lerp(ring[(side + 1) % SIDES], start + 0.5 * share);
+        let tip = along(&edge, 0.5).lerp(along(&hem, 0.5), 0.35 + 0.12 * (tongue * 3 % 5) as f32);
+        beast.face([along(&edge, 0.0), tip, along(&edge, 1.0)], coat.turf);
+    }
     for band in DOME.windows(2) {
         beast.band(&shell_ring(band[0].0, band[0].1), &shell_ring(band[1].0, band[1].1), |_| coat.turf);
     }
@@ -123,7 +131,11 @@ fn head(beast: &mut Sculpt, coat: Coat) {
         let eye = at(side * 1.05, 1.05, 1.55);
         let outward = vec3(side * 0.8, 0.3, 0.52);
         beast.tube(6, &[(eye, 0.6), (eye + outward * 0.42, 0.46), (eye + outward * 0.5, 0.0)], 0xfffaf0);
-        beast.tube(6, &[(eye + outward * 0.46, 0.32), (eye + outward * 0.6, 0.0)], 0x1f1a1c);
+        beast.tube(6, &[(eye + outward * 0.44, 0.4), (eye + outward * 0.62, 0.0)], 0x2b1d18);
+        // A heavy lid turns a stare into a calm look.
+        let lid = eye + outward * 0.3 + Vec3::Y * 0.36;
+        let across = Vec3::Y.cross(outward).normalize() * 0.85;
+        beast.tube(4, &[(lid - across, 0.0), (lid, 0.42), (lid + across, 0.0)], coat.skin);
         beast.tube(3, &[(at(side * 0.4, 0.35, 3.7), 0.2), (at(side * 0.45, 0.5, 4.05), 0.0)], 0x4a3a30);
         let horn = [
             (at(side * 0.7, 1.6, 0.1), 0.48),

@@ -28,7 +28,7 @@ struct Style {
 const STYLES: [Style; 4] = [
     Style {
         name: "elder",
-        coat: Coat { turf: 0x6f9a44, plates: [0x7a5a43, 0x96704f], skin: 0x8fa3a0 },
+        coat: Coat { turf: 0x6f9a44, plates: [0x8a6244, 0xab7f52], skin: 0x86a8ae },
         plants: &[Pine, Oak, Cherry, Oak, Birch, Grass, Lavender, Grass, Wheat, Sunflower, Berries, Toadstool],
     },
     Style {
