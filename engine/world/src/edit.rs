@@ -90,7 +90,8 @@ impl Editor {
 
     /// A name for a binding to the actor `id`, such as `east_gate` for `east/gate`, that is not `taken`.
     pub fn binding_name(id: &str, taken: impl Fn(&str) -> bool) -> String {
-        let words: Vec<_> = id.split(|letter: char| !letter.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
+        let words: Vec<_> =
+            id.split(|letter: char| !letter.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
         let stem = words.join("_");
         let stem = if Compiler::is_free_name(&stem) { stem } else { format!("actor_{stem}") };
         let mut names = (1u64..).map(|number| if number == 1 { stem.clone() } else { format!("{stem}_{number}") });

@@ -1,6 +1,7 @@
 //! The `hemiola` program, run as a user runs it.
 
 mod preset;
+mod world;
 
 use std::path::Path;
 use std::process::{Command, Output};

@@ -117,7 +117,8 @@ impl Rewrite<'_> {
 
     fn fresh_name(&mut self, path: &str) -> String {
         let name = Editor::binding_name(path, |name| {
-            self.taken.contains(name) || EventKind::ALL.iter().any(|event| self.taken.contains(&event.function(Some(name))))
+            self.taken.contains(name)
+                || EventKind::ALL.iter().any(|event| self.taken.contains(&event.function(Some(name))))
         });
         self.taken.insert(name.clone());
         name

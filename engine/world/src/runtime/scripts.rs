@@ -219,13 +219,7 @@ impl Machine {
     }
 
     /// A timer may outlive its function, if the script was edited. It is then dropped.
-    fn call(
-        &mut self,
-        from: &Instance,
-        name: &str,
-        arguments: &[Dynamic],
-        timer: bool,
-    ) -> Result<(), Problem> {
+    fn call(&mut self, from: &Instance, name: &str, arguments: &[Dynamic], timer: bool) -> Result<(), Problem> {
         let (script, engine) = (&from.script, self.engine.as_ref().expect("no script starts without an engine"));
         if !self.compiled.contains_key(script.path()) {
             let (ast, constants) = script.compile(engine)?;
@@ -244,7 +238,8 @@ impl Machine {
         // Rhai promises not to panic, but a fault in its library must not take the game with it either.
         let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(run));
         self.with(|state| state.call = None);
-        let outcome = outcome.map_err(|_| Problem::new(&script.shown, script.line_of(name), format!("Rhai panicked in `{name}`")))?;
+        let outcome = outcome
+            .map_err(|_| Problem::new(&script.shown, script.line_of(name), format!("Rhai panicked in `{name}`")))?;
         outcome.map(drop).map_err(|error| script.failure(*error, script.line_of(name)))
     }
 }

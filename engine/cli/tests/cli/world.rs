@@ -1,0 +1,63 @@
+use std::fs;
+use std::path::Path;
+
+use super::hemiola;
+
+/// The exit status, and standard output and error.
+fn run(folder: &Path, line: &str) -> (i32, String, String) {
+    let output = hemiola(folder, &line.split(' ').collect::<Vec<_>>());
+    let text = |bytes| String::from_utf8(bytes).unwrap();
+    (output.status.code().unwrap(), text(output.stdout), text(output.stderr))
+}
+
+fn folder_with(files: &[(&str, &str)]) -> tempfile::TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    for (path, text) in files {
+        let path = folder.path().join(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
+    }
+    folder
+}
+
+#[test]
+fn a_layered_world_is_converted_checked_and_drawn() {
+    let level = "format = 1\nlevel_script = \"main\"\nactor.near = {}\nactor.far.position = [300, 0, 0]";
+    let folder = folder_with(&[
+        ("in/layered.toml", "format = 1\nroot = \"main\""),
+        ("in/levels/main.toml", level),
+        ("in/scripts/main.rhai", r#"fn on_load() { actor("near").hidden = actor("far").solid; }"#),
+    ]);
+    let run = |line| run(folder.path(), line);
+    assert!(run("world check in").2.contains("convert it first"));
+    let (status, report, _) = run("world convert in -o out");
+    assert!(
+        status == 0 && report.ends_with("3 actors in 3 cells, 1 cluster of up to 300 m; 0 errors, 1 warning\n"),
+        "{report}"
+    );
+    assert_eq!(run("world check out").1, report);
+    let lines = ["--strict", "--fail-size 299", "--strict --warn-size 301", "--warn-size wide"]
+        .map(|flags| format!("world check out {flags}"));
+    assert_eq!(lines.each_ref().map(|line| run(line).0), [1, 1, 0, 2]);
+
+    assert_eq!(run("world map out -o out/world.toml").0, 1);
+    assert_eq!(run("world map out -o map.svg").0, 0);
+    assert!(fs::read_to_string(folder.path().join("map.svg")).unwrap().contains("main-script: 3 actors, 300 m"));
+
+    fs::write(folder.path().join("out/actors/new.toml"), "\nformat = 7").unwrap();
+    let (status, report, message) = run("world check out");
+    assert!((status, &*report) == (1, "") && message.contains("new.toml:2: the file has format 7"), "{message}");
+}
+
+#[test]
+fn nav_solve_prints_a_length_a_line() {
+    let folder = folder_with(&[
+        ("m", "type octile\nheight 2\nwidth 5\nmap\n...@.\n...@.\n"),
+        ("good", "version 1\n0\tm\t5\t2\t0\t0\t2\t1\t0\n0\tm\t5\t2\t4\t0\t4\t0\t0\n"),
+        ("walled", "version 1\n0\tm\t5\t2\t0\t0\t4\t1\t0\n0\tm\t5\t2\t0\t0\t1\t0\t0\n"),
+    ]);
+    assert_eq!(run(folder.path(), "nav solve m good"), (0, "2.414214\n0.000000\n".into(), String::new()));
+    let walled = (1, "inf\n1.000000\n".into(), "error: walled:2: no way leads to the goal\n".into());
+    assert_eq!(run(folder.path(), "nav solve m walled"), walled);
+    assert!(run(folder.path(), "nav solve good m").2.starts_with("error: good:1: "));
+}
