@@ -1,0 +1,147 @@
+//! The output folder: who may write to it, and how its files are saved and read.
+
+use std::fs::{self, File, TryLockError};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use atomic_write_file::AtomicWriteFile;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::Error;
+
+/// The version of every JSON file in the folder.
+pub(crate) const VERSION: u64 = 1;
+
+pub(crate) const COVERAGE: &str = "coverage.json";
+pub(crate) const RUNS: &str = "runs";
+pub(crate) const CRASHES: &str = "crashes";
+pub(crate) const CLIPS: &str = "clips";
+pub(crate) const STATS: &str = "stats";
+
+/// The folder has two locks, because a supervisor and its game write to it together.
+#[derive(Clone, Copy)]
+pub(crate) enum Role {
+    /// The process that the user started.
+    Owner,
+    /// The process that plays.
+    Player,
+}
+
+/// The system releases it when the process ends, however that happens.
+pub(crate) struct Lock(#[expect(dead_code, reason = "held for its lock")] File);
+
+pub(crate) fn lock(folder: &Path, role: Role) -> Result<Lock, Error> {
+    fs::create_dir_all(folder).map_err(Error::file("create", folder))?;
+    let path = folder.join(match role {
+        Role::Owner => ".owner.lock",
+        Role::Player => ".player.lock",
+    });
+    let file = File::options().create(true).append(true).open(&path).map_err(Error::file("write", &path))?;
+    match file.try_lock() {
+        Ok(()) => Ok(Lock(file)),
+        Err(TryLockError::WouldBlock) => Err(Error::InUse(folder.to_owned())),
+        Err(TryLockError::Error(cause)) => Err(Error::file("lock", &path)(cause)),
+    }
+}
+
+/// Removes the temporary files of saves that a kill cut short. The caller holds the player's lock.
+pub(crate) fn sweep(folder: &Path) {
+    let temporary = |path: &PathBuf| {
+        let stem = name(path).strip_prefix('.').and_then(|name| name.rsplit_once(".json.")).map(|(stem, _)| stem);
+        stem.is_some_and(|stem| stem == "coverage" || number_in(stem).is_some())
+    };
+    for path in entries(folder).into_iter().chain(entries(&folder.join(RUNS))).filter(temporary) {
+        let _ = fs::remove_file(path);
+    }
+}
+
+/// What a directory holds, in order of name. One that does not exist holds nothing.
+pub(crate) fn entries(directory: &Path) -> Vec<PathBuf> {
+    let mut paths: Vec<_> = fs::read_dir(directory).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    paths.sort();
+    paths
+}
+
+/// The entries that a run wrote, oldest first. Their names begin with its number; all others are the user's.
+pub(crate) fn numbered(directory: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    entries(directory).into_iter().filter(|path| number_in(name(path)).is_some())
+}
+
+pub(crate) fn name(path: &Path) -> &str {
+    path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
+}
+
+fn number_in(name: &str) -> Option<u32> {
+    let digits = name.split(['-', '.']).next()?;
+    digits.parse().ok().filter(|_| digits.len() == 6)
+}
+
+/// The number after the highest that any file has used.
+pub(crate) fn next_run(folder: &Path) -> u32 {
+    let files = [RUNS, CRASHES, CLIPS, STATS].into_iter().flat_map(|directory| entries(&folder.join(directory)));
+    files.filter_map(|path| number_in(name(&path))).max().unwrap_or(0) + 1
+}
+
+/// Replaces a file, or leaves it as it was.
+pub(crate) fn save(path: &Path, bytes: &[u8]) -> Result<(), Error> {
+    let write = || {
+        path.parent().map_or(Ok(()), fs::create_dir_all)?;
+        let mut file = AtomicWriteFile::open(path)?;
+        file.write_all(bytes)?;
+        file.commit()
+    };
+    write().map_err(Error::file("write", path))
+}
+
+#[derive(Serialize)]
+struct Versioned<'a, T> {
+    version: u64,
+    #[serde(flatten)]
+    contents: &'a T,
+}
+
+pub(crate) fn to_json<T: Serialize>(contents: &T, pretty: bool) -> Vec<u8> {
+    let versioned = Versioned { version: VERSION, contents };
+    let encode = if pretty { serde_json::to_vec_pretty } else { serde_json::to_vec };
+    let mut json = encode(&versioned).expect("the records are structs with text keys");
+    json.push(b'\n');
+    json
+}
+
+/// What was found in the place of a JSON file.
+pub(crate) enum Found<T> {
+    Good(T),
+    Missing,
+    Damaged(String),
+}
+
+pub(crate) fn read<T: DeserializeOwned>(path: &Path) -> Result<Found<T>, Error> {
+    #[derive(Deserialize)]
+    struct Header {
+        version: u64,
+    }
+
+    let bytes = match fs::read(path) {
+        Ok(bytes) => bytes,
+        Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(Found::Missing),
+        Err(cause) => return Err(Error::file("read", path)(cause)),
+    };
+    if bytes.starts_with(b"\xFF\xFE") || bytes.starts_with(b"\xFE\xFF") {
+        return Ok(Found::Damaged("it is saved as UTF-16, not UTF-8".to_owned()));
+    }
+    let json = bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(&bytes);
+    let contents = match serde_json::from_slice(json) {
+        Ok(Header { version }) if version > VERSION => return Err(Error::Newer { path: path.to_owned(), version }),
+        header => header.and_then(|_| serde_json::from_slice(json)),
+    };
+    Ok(contents.map_or_else(|cause| Found::Damaged(cause.to_string()), Found::Good))
+}
+
+/// Gives a damaged file a name that nothing else has, and returns it.
+pub(crate) fn set_aside(path: &Path) -> Result<PathBuf, Error> {
+    let mut names = (1..).map(|number| path.with_extension(format!("json.damaged-{number}")));
+    let aside = names.find(|aside| !aside.exists()).expect("the names never run out");
+    fs::rename(path, &aside).map_err(Error::file("set aside", path))?;
+    Ok(aside)
+}

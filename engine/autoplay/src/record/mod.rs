@@ -1,0 +1,249 @@
+//! Watching the frames: stats, slow frames, triggers and clips.
+//!
+//! All of it happens between frames, under the autoplayer's own memory tag, so that it cannot set off a trigger.
+
+mod blame;
+pub(crate) mod clips;
+pub(crate) mod figures;
+pub(crate) mod memory;
+mod reel;
+pub(crate) mod scribe;
+mod table;
+
+use std::time::{Duration, Instant};
+
+use glam::Vec2;
+use hemiola_trace::{Label, Recorder};
+
+use crate::condition::fits;
+use crate::coverage::MapCoverage;
+use crate::run::{Heat, Moment, Place, Run, SlowFrame, TileTime, Unit, WORST_FRAMES, unix_time};
+use crate::{Error, Settings, say};
+use clips::{Event, Trigger};
+use figures::{Crossing, Figures};
+use memory::Levels;
+use reel::Reel;
+use scribe::Scribe;
+use table::{Row, Table};
+
+/// Seconds of game time between the pictures of a clip.
+const PICTURE_INTERVAL: f64 = 0.1;
+/// The trace keeps this many events of each thread for each second of a clip.
+const EVENTS_A_SECOND: f64 = 20_000.0;
+/// The real time between two writes to the CSV file.
+const FLUSH_INTERVAL: Duration = Duration::from_millis(500);
+
+/// A frame that has just ended.
+pub(crate) struct Frame<'a> {
+    pub map: &'a MapCoverage,
+    pub at: Vec2,
+    /// No later than its beginning, and later than the end of the one before.
+    pub since: Instant,
+    pub ended: Instant,
+    pub work: Duration,
+    /// How many frames have been played since arriving on the map.
+    pub on_map: u64,
+}
+
+pub(crate) struct Observer {
+    settings: Settings,
+    pub recorder: Recorder,
+    /// A zone of this name shows which timeline is the game thread's.
+    marker: Label,
+    figures: Figures,
+    levels: Levels,
+    crossings: Vec<Crossing>,
+    /// For each of the settings' triggers, the game time until which it rests.
+    resting: Vec<f64>,
+    /// The running mean of the frame time, in milliseconds.
+    usual_ms: f64,
+    pub reel: Reel,
+    table: Scribe<Table>,
+    rows: Vec<Row>,
+    columns: usize,
+    /// The frames since the last sample, and their total time.
+    unsampled: (u32, f64),
+    next_sample: f64,
+    flushed: Instant,
+}
+
+impl Observer {
+    pub(crate) fn start(settings: &Settings, run: &mut Run) -> Result<Self, Error> {
+        let table = Table::new(&settings.folder, run.number, settings.stats_bytes);
+        Ok(Self {
+            settings: settings.clone(),
+            recorder: Recorder::rolling(((settings.clip_length.as_secs_f64() + 1.0) * EVENTS_A_SECOND) as usize)?,
+            marker: Label::new("autoplay: find the cause"),
+            figures: Figures::new(settings, &mut run.chart),
+            levels: Levels::default(),
+            crossings: Vec::new(),
+            resting: vec![0.0; settings.triggers.len()],
+            usual_ms: 0.0,
+            reel: Reel::start(settings, run.number)?,
+            table: Scribe::start("autoplay stats", table).map_err(Error::file("start writing to", &settings.folder))?,
+            rows: Vec::new(),
+            columns: 0,
+            unsampled: (0, 0.0),
+            next_sample: 0.0,
+            flushed: Instant::now(),
+        })
+    }
+
+    /// `run` already counts this frame.
+    pub(crate) fn observe(&mut self, frame: &Frame<'_>, run: &mut Run) {
+        let ms = frame.work.as_secs_f64() * 1e3;
+        let (number, seconds) = (run.frames, run.seconds);
+        let moment = || Moment { frame: number, seconds, place: Place::new(&frame.map.name, frame.at) };
+        let disturbed = self.reel.begin_frame(seconds, frame.since);
+        self.levels.read();
+        if frame.on_map <= u64::from(self.settings.warm_up) {
+            self.usual_ms = if frame.on_map <= 1 { ms } else { self.usual_ms.min(ms) };
+            // A map's first loading sets the level. If a later one needs more, that is worth a clip.
+            if run.heat.iter().all(|heat| heat.map != frame.map.name) && self.levels.total > self.levels.last_peak {
+                self.levels.mark_peak();
+            }
+        } else {
+            self.time_frame(frame, &moment, disturbed, run);
+            self.watch_figures(frame, &moment, disturbed, run);
+            self.unsampled = (self.unsampled.0 + 1, self.unsampled.1 + ms);
+            if seconds >= self.next_sample {
+                self.sample(moment(), run);
+            }
+        }
+        if frame.on_map > u64::from(self.settings.warm_up) || run.heat.iter().any(|heat| heat.map == frame.map.name) {
+            self.watch_memory(&moment, run);
+        }
+        self.reel.end_frame(seconds, &self.recorder);
+        if frame.ended.duration_since(self.flushed) > FLUSH_INTERVAL {
+            self.flush();
+            self.figures.read_resident();
+        }
+    }
+
+    fn time_frame(&mut self, frame: &Frame<'_>, moment: &dyn Fn() -> Moment, disturbed: bool, run: &mut Run) {
+        let ms = frame.work.as_secs_f64() * 1e3;
+        run.frame_times.add(ms);
+        warm(run, frame, ms as f32);
+        let hitch = frame.work >= self.settings.hitch && ms >= 2.0 * self.usual_ms && !disturbed;
+        // One long frame must not hide the next.
+        self.usual_ms += 0.05 * (ms.min(4.0 * self.usual_ms + 1.0) - self.usual_ms);
+        let rank = run.worst.partition_point(|worse| worse.ms >= ms);
+        if !(hitch || rank < WORST_FRAMES) {
+            return;
+        }
+        let mut causes = self.causes(frame);
+        if disturbed {
+            causes.push(("while a clip was being saved".to_owned(), 0.0));
+        }
+        if hitch {
+            run.hitches += 1;
+            let text = format!("a frame took {}", Unit::Ms.show(ms));
+            let cause = describe(&causes);
+            self.reel.note(Event { trigger: Trigger::Hitch, moment: moment(), text, cause, severity: ms });
+        }
+        run.worst.insert(rank, SlowFrame { moment: moment(), ms, causes });
+        run.worst.truncate(WORST_FRAMES);
+    }
+
+    fn causes(&self, frame: &Frame<'_>) -> Vec<(String, f64)> {
+        drop(self.marker.zone());
+        blame::causes(&self.recorder.excerpt(frame.since), self.marker, frame.since, frame.work)
+    }
+
+    fn watch_memory(&mut self, moment: &dyn Fn() -> Moment, run: &mut Run) {
+        let Levels { total, last_peak, .. } = self.levels;
+        if last_peak == 0 {
+            self.levels.mark_peak();
+        } else if total > last_peak.saturating_add(self.settings.peak_margin) {
+            run.peaks += 1;
+            let (severity, cause) = (total as f64, self.levels.growth());
+            let text =
+                format!("memory rose from {} to {}", Unit::Bytes.show(last_peak as f64), Unit::Bytes.show(severity));
+            self.reel.note(Event { trigger: Trigger::Memory, moment: moment(), text, cause, severity });
+            self.levels.mark_peak();
+        }
+    }
+
+    fn watch_figures(&mut self, frame: &Frame<'_>, moment: &dyn Fn() -> Moment, disturbed: bool, run: &mut Run) {
+        self.figures.discover(&self.settings, &mut run.chart, &self.levels);
+        self.figures.read(&self.settings, frame.work.as_secs_f64() * 1e3, &self.levels, &mut self.crossings);
+        while let Some(Crossing { figure, trigger, value }) = self.crossings.pop() {
+            let (series, condition) = (&run.chart.series[figure], &self.settings.triggers[trigger]);
+            if run.seconds < self.resting[trigger] || disturbed && series.unit == Unit::Ms {
+                continue;
+            }
+            self.resting[trigger] = run.seconds + self.settings.clip_length.as_secs_f64();
+            let text = format!("{condition}");
+            let mut cause = format!("{} was {}", series.name, series.unit.show(value));
+            if series.name == figures::FRAME_TIME {
+                cause = format!("{cause}: {}", describe(&self.causes(frame)));
+            }
+            let severity = (condition.excess(value) / value.abs().max(1e-9)).min(1e9);
+            self.reel.note(Event { trigger: Trigger::Stat, moment: moment(), text, cause, severity });
+        }
+    }
+
+    fn sample(&mut self, moment: Moment, run: &mut Run) {
+        let (frames, total_ms) = std::mem::take(&mut self.unsampled);
+        // Half a millisecond early, or rounding would make every other row a frame longer.
+        self.next_sample = moment.seconds + self.settings.sample_interval.as_secs_f64() - 5e-4;
+        let values = self.figures.sample(moment.seconds, &mut run.chart);
+        let new = &self.figures.chosen[std::mem::replace(&mut self.columns, values.len())..];
+        let new_columns = new.iter().map(|&figure| run.chart.series[figure].name.clone()).collect();
+        self.rows.push(Row {
+            unix_time: unix_time(),
+            moment,
+            mean_ms: total_ms / f64::from(frames),
+            new_columns,
+            values,
+        });
+    }
+
+    fn flush(&mut self) {
+        self.flushed = Instant::now();
+        let rows = std::mem::take(&mut self.rows);
+        if !rows.is_empty() {
+            // A row that fails must not cost the later ones their columns.
+            self.table.give(|table| rows.into_iter().map(|row| table.add(row)).reduce(Result::and).unwrap_or(Ok(())));
+        }
+    }
+
+    /// Saves what is left. `last` is the run's last frame.
+    pub(crate) fn finish(mut self, last: Moment, run: &mut Run) -> Result<(), Error> {
+        if std::thread::panicking() {
+            let (text, cause) = ("the game panicked".to_owned(), String::new());
+            self.reel.note(Event { trigger: Trigger::Panic, moment: last.clone(), text, cause, severity: 0.0 });
+        }
+        if self.unsampled.0 > 0 {
+            self.sample(last, run);
+        }
+        self.flush();
+        let patterns = self.settings.stats.iter().chain(self.settings.triggers.iter().map(|trigger| &trigger.pattern));
+        for pattern in patterns.filter(|_| !run.chart.times.is_empty()) {
+            if !run.chart.series.iter().any(|series| fits(pattern, &series.name)) {
+                say(format_args!("no figure is called {pattern}; a run that records * lists them all in its report"));
+            }
+        }
+        self.reel.finish(run.seconds, &self.recorder).and(self.table.finish())
+    }
+}
+
+/// Adds a frame to its map's heat map.
+fn warm(run: &mut Run, frame: &Frame<'_>, ms: f32) {
+    let MapCoverage { name, fingerprint, layout, .. } = frame.map;
+    let same = |heat: &Heat| heat.map == *name && heat.layout == *layout;
+    let index = run.heat.iter().position(same).unwrap_or_else(|| {
+        let fingerprint = format!("{fingerprint:016x}");
+        run.heat.push(Heat { map: name.clone(), fingerprint, layout: *layout, tiles: Default::default() });
+        run.heat.len() - 1
+    });
+    if let Some(tile) = layout.tile_at(frame.at) {
+        run.heat[index].tiles.entry(tile).or_default().merge(TileTime(1.0, ms, ms));
+    }
+}
+
+pub(crate) fn describe(causes: &[(String, f64)]) -> String {
+    let one =
+        |(name, ms): &(String, f64)| if *ms > 0.0 { format!("{name} ({})", Unit::Ms.show(*ms)) } else { name.clone() };
+    causes.iter().map(one).collect::<Vec<_>>().join(", ")
+}

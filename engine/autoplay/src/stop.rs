@@ -1,0 +1,45 @@
+//! The request to stop, from Ctrl-C or from a supervisor.
+
+use std::io;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, LazyLock};
+use std::thread;
+use std::time::Duration;
+
+use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::flag;
+
+/// Relaxed throughout: the flag publishes nothing but itself.
+static REQUESTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
+
+/// Makes Ctrl-C and `SIGTERM` end this process's autoplayer or supervisor cleanly. Call it once.
+///
+/// Another one, a second or more later, ends the process at once. In a supervised game it does nothing: the
+/// supervisor takes the signal.
+pub fn stop_on_ctrl_c() -> io::Result<()> {
+    if crate::is_supervised() {
+        return Ok(());
+    }
+    let impatient = Arc::new(AtomicBool::new(false));
+    for signal in [SIGINT, SIGTERM] {
+        flag::register_conditional_shutdown(signal, 128 + signal, Arc::clone(&impatient))?;
+        flag::register(signal, Arc::clone(&REQUESTED))?;
+    }
+    // Tools such as `timeout` send one request twice, so the second signal counts only after a while.
+    let arm = move || {
+        while !is_requested() {
+            thread::sleep(Duration::from_millis(250));
+        }
+        thread::sleep(Duration::from_millis(750));
+        impatient.store(true, Relaxed);
+    };
+    thread::Builder::new().name("autoplay stop".to_owned()).spawn(arm).map(drop)
+}
+
+pub(crate) fn request() {
+    REQUESTED.store(true, Relaxed);
+}
+
+pub(crate) fn is_requested() -> bool {
+    REQUESTED.load(Relaxed)
+}
