@@ -29,6 +29,12 @@ pub enum Error {
     DeviceLost(String),
     #[error("the window failed: {0}; --offscreen draws without one")]
     Window(String),
+    #[error(transparent)]
+    Autoplay(#[from] hemiola_autoplay::Error),
+    #[error("cannot manage the game's process: {0}")]
+    Process(io::Error),
+    #[error("a threshold was passed: {0}")]
+    Thresholds(String),
 }
 
 impl From<GpuError> for Error {

@@ -6,6 +6,7 @@
 #![forbid(unsafe_code)]
 
 mod art;
+mod autoplay;
 mod error;
 mod governor;
 mod options;
@@ -44,7 +45,12 @@ static ALLOCATOR: TrackingAllocator = TrackingAllocator::system();
 const FALLBACK_PICTURE: &str = "groveback.png";
 
 fn main() -> ExitCode {
-    let (message, status) = match Options::from_command_line().map(|options| run(options, None)) {
+    let outcome = if autoplay::is_asked_for() {
+        autoplay::main()
+    } else {
+        Options::from_command_line().map(|options| run(options, None))
+    };
+    let (message, status) = match outcome {
         Ok(Ok(())) => return ExitCode::SUCCESS,
         Ok(Err(failure)) => (failure.to_string(), 1),
         Err(usage) => (usage, 2),

@@ -19,6 +19,7 @@ const MAX_SIDE: u32 = 8192;
 /// graphics adapter it only simulates the tour.
 #[derive(Debug, Parser)]
 #[command(name = "groveback", version, allow_negative_numbers = true, args_override_self = true)]
+#[command(after_help = "`groveback autoplay --help` tells how to let the game play and test itself.")]
 pub struct Options {
     /// What to play
     #[arg(long, default_value = "meadow", value_parser = named::<Scene>(Scene::ALL.map(Scene::name)))]
@@ -100,10 +101,7 @@ pub struct Options {
 impl Options {
     /// Reads the process's arguments. `--help` and `--version` print and exit; a mistake comes back as one line.
     pub fn from_command_line() -> Result<Self, String> {
-        let options = Self::try_parse().map_err(|error| match error.kind() {
-            ErrorKind::DisplayHelp | ErrorKind::DisplayVersion => error.exit(),
-            _ => one_line(&error),
-        })?;
+        let options = Self::try_parse().map_err(explain)?;
         options.config().check().map_err(|error| error.to_string())?;
         Ok(options)
     }
@@ -134,6 +132,14 @@ where
     T: FromStr<Err = String> + Clone + Send + Sync + 'static,
 {
     names.into().try_map(|name| name.parse::<T>())
+}
+
+/// Prints the help or the version and exits, or else returns the mistake as one line.
+pub fn explain(error: clap::Error) -> String {
+    match error.kind() {
+        ErrorKind::DisplayHelp | ErrorKind::DisplayVersion => error.exit(),
+        _ => one_line(&error),
+    }
 }
 
 /// Keeps the cause and the tips of clap's message, and drops the usage that follows them.

@@ -3,18 +3,30 @@
 use std::time::Duration;
 
 use groveback_sim::{Input, Tour};
+use hemiola_render::Gpu;
 
-use crate::{error::Error, session::Session, stage::Stage};
+use crate::{error::Error, report::Mode, session::Session};
 
 /// Plays through the player's own input, in any mode.
 pub trait Pilot {
+    /// Learns how the game is shown, before the first frame.
+    fn begin(&mut self, _session: &Session, _mode: Mode, _gpu: Option<&Gpu>) {}
+
     /// The input and the camera for the next frame. `None` ends the run.
     fn steer(&mut self, session: &mut Session) -> Option<Input>;
 
-    /// Sees each frame once it is over, outside the `work` that it took. There is a stage unless the run is headless.
-    fn review(&mut self, _session: &mut Session, _work: Duration, _stage: Option<&mut Stage>) -> Result<(), Error> {
+    /// Whether it wants to see this frame, if it is drawn.
+    fn wants_picture(&self) -> bool {
+        false
+    }
+
+    /// Sees a finished frame. The time that this takes is not the frame's.
+    fn take_picture(&mut self, _gpu: &Gpu, _frame: &wgpu::Texture) -> Result<(), Error> {
         Ok(())
     }
+
+    /// Hears of each frame once it is over: the game time that it stood for, and the `work` that it took.
+    fn review(&mut self, _session: &mut Session, _step: Duration, _work: Duration) {}
 }
 
 impl Pilot for Tour {

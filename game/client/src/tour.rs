@@ -61,6 +61,8 @@ fn play(
         Some(pilot) => pilot,
         None => &mut tour,
     };
+    let gpu = drawing.as_ref().map(|(stage, _)| stage.gpu());
+    pilot.begin(session, gpu.map_or(Mode::Headless, |_| Mode::Offscreen), gpu);
     let mut pacer = options.connect.as_ref().map(|_| Pacer::new(options.frame_time(), Instant::now()));
     for frame in 1..=frames.unwrap_or(u64::MAX) {
         let elapsed = pacer.as_mut().map_or(STEP, |pacer| {
@@ -82,7 +84,10 @@ fn play(
         }
         let work = start.elapsed();
         session.end_frame(work, drawn);
-        pilot.review(session, work, drawing.as_mut().map(|(stage, _)| &mut **stage))?;
+        if let Some((stage, target)) = drawing.as_ref().filter(|_| drawn.is_some() && pilot.wants_picture()) {
+            pilot.take_picture(stage.gpu(), target.view().texture())?;
+        }
+        pilot.review(session, elapsed, work);
         session.check_connection()?;
         progress.iter_mut().for_each(|progress| progress.show(frame));
     }

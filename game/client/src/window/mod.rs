@@ -4,7 +4,7 @@ mod camera;
 mod controls;
 mod screen;
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use hemiola_render::Offscreen;
 use hemiola_trace::zone;
@@ -79,7 +79,13 @@ impl ApplicationHandler for App<'_> {
     fn resumed(&mut self, event_loop: &ActiveEventLoop) {
         if self.open.is_none() && self.ending.is_none() {
             match OpenWindow::new(event_loop, self.options, self.session) {
-                Ok(open) => self.open = Some(open),
+                Ok(mut open) => {
+                    if let Some(pilot) = &mut self.pilot {
+                        open.screen.allow_copies();
+                        pilot.begin(self.session, Mode::Window, Some(open.screen.gpu()));
+                    }
+                    self.open = Some(open);
+                }
                 Err(failure) => {
                     self.ending = Some(Err(failure));
                     event_loop.exit();
@@ -176,26 +182,35 @@ impl OpenWindow {
             _ => {}
         }
 
-        let drawn = target.map(|target| self.show(session, target)).transpose()?;
-        let work = start.elapsed();
+        let (drawn, filming) = target.map(|target| self.show(session, target, pilot)).transpose()?.unzip();
+        let work = start.elapsed() - filming.unwrap_or_default();
         if drawn.is_some() {
             self.stage.adapt(work);
             self.interface.note_frame(work, session.game.stats().sim);
         }
         session.news.drain(..).for_each(|line| self.interface.announce(line));
         session.end_frame(work, drawn);
-        pilot.as_mut().map_or(Ok(()), |pilot| pilot.review(session, work, Some(&mut self.stage)))
+        pilot.iter_mut().for_each(|pilot| pilot.review(session, elapsed, work));
+        Ok(())
     }
 
-    fn show(&mut self, session: &mut Session, target: wgpu::SurfaceTexture) -> Result<hemiola_render::Stats, Error> {
+    /// Also returns the time that the pilot spent on its picture.
+    fn show(&mut self, session: &mut Session, target: wgpu::SurfaceTexture, pilot: &mut Option<&mut dyn Pilot>) -> Result<(hemiola_render::Stats, Duration), Error> {
         self.interface.lay_out(self.screen.window(), session, &mut self.controls, &self.stage);
         self.draw(session, &target.texture.create_view(&Default::default()))?;
+        let mut filming = Duration::ZERO;
+        if let Some(pilot) = pilot.as_mut().filter(|pilot| pilot.wants_picture()) {
+            self.stage.finish()?;
+            let start = Instant::now();
+            pilot.take_picture(self.screen.gpu(), &target.texture)?;
+            filming = start.elapsed();
+        }
         {
             let _zone = zone!("present");
             self.screen.present(target);
         }
         self.stage.finish()?;
-        Ok(self.stage.stats())
+        Ok((self.stage.stats(), filming))
     }
 
     fn draw(&mut self, session: &Session, view: &wgpu::TextureView) -> Result<(), Error> {

@@ -86,6 +86,14 @@ impl Screen {
         }
     }
 
+    /// Lets frames be copied before they are presented, where the surface can.
+    pub fn allow_copies(&mut self) {
+        if let Some(surface) = &self.surface {
+            self.config.usage |= surface.get_capabilities(&self.gpu.adapter).usages & wgpu::TextureUsages::COPY_SRC;
+            self.configured = false;
+        }
+    }
+
     pub fn lose_surface(&mut self) {
         self.surface = None;
     }

@@ -1,0 +1,118 @@
+//! The autoplayer at the player's controls.
+
+use std::time::Duration;
+
+use glam::{Vec2, Vec3, Vec3Swizzles};
+use groveback_sim::{Game, Input};
+use hemiola_autoplay::Autoplayer;
+use hemiola_render::Gpu;
+use hemiola_trace::MemoryTag;
+
+use super::{
+    errands::Errands,
+    faults::Faults,
+    film::Film,
+    ground::{Ground, Plain},
+    options::Arguments,
+};
+use crate::{error::Error, output::Picture, pilot::Pilot, report::Mode, session::Session};
+
+/// Decides between frames, so that a frame's measured time holds none of its thinking.
+pub struct Driver {
+    pub autoplayer: Autoplayer,
+    errands: Errands,
+    faults: Faults,
+    /// Set by [`Pilot::begin`].
+    plain: Option<Plain>,
+    /// The next frame's input, or `None` to stop.
+    next: Option<Input>,
+    seconds: f64,
+    last_frame: Duration,
+    /// The way that the camera faces, on the ground.
+    facing: Vec2,
+    film: Option<Film>,
+    picture: Option<Picture>,
+    memory: MemoryTag,
+}
+
+impl Driver {
+    pub fn new(autoplayer: Autoplayer, arguments: &Arguments) -> Self {
+        Self {
+            autoplayer,
+            errands: Errands::new(arguments.game.seed),
+            faults: Faults::new(&arguments.plant),
+            plain: None,
+            next: None,
+            seconds: 0.0,
+            last_frame: Duration::ZERO,
+            facing: Vec2::Y,
+            film: None,
+            picture: None,
+            memory: MemoryTag::new("autoplay"),
+        }
+    }
+
+    fn plan(&mut self, game: &Game, step: Duration) {
+        let Some(plain) = &self.plain else { return };
+        self.next = self.autoplayer.steer(&mut Ground { game, plain }).map(|steering| {
+            let mut input = Input { movement: steering.direction, run: true, jump: steering.jump, ..Input::default() };
+            self.errands.run(game, self.seconds, &mut input);
+            (input.eye, input.look) = self.follow(game, input.movement, step.as_secs_f32());
+            input
+        });
+    }
+
+    /// A camera above and behind the player. It turns slowly, because the player's route winds.
+    fn follow(&mut self, game: &Game, movement: Vec2, seconds: f32) -> (Vec3, Vec3) {
+        if movement != Vec2::ZERO {
+            self.facing = Vec2::from_angle(self.facing.angle_to(movement) * (0.8 * seconds).min(1.0)).rotate(self.facing);
+            self.facing = self.facing.normalize_or(Vec2::Y);
+        }
+        let head = game.player().position + Vec3::Y * 3.5;
+        let behind = head.xz() - self.facing * 14.0;
+        let eye = Vec3::new(behind.x, head.y.max(game.terrain().height(behind.x, behind.y)) + 4.0, behind.y);
+        (eye, (head - eye).normalize())
+    }
+}
+
+impl Pilot for Driver {
+    fn begin(&mut self, session: &Session, mode: Mode, gpu: Option<&Gpu>) {
+        let (game, config) = (&session.game, session.game.config());
+        let mut about = format!("{} × {}, {}, {mode}", config.scene, config.scale, config.strategy);
+        about.extend(gpu.map(|gpu| format!(" on {}", gpu.name())));
+        about.extend(game.net().map(|_| ", connected"));
+        self.autoplayer.describe(&about, config.seed, matches!(mode, Mode::Window) || game.net().is_some());
+        self.facing = Vec2::new(game.player().heading.sin(), game.player().heading.cos());
+        self.plain = Some(Plain::new(game));
+        self.plan(game, Duration::ZERO);
+    }
+
+    fn steer(&mut self, _session: &mut Session) -> Option<Input> {
+        self.next.inspect(|_| self.faults.strike(self.seconds, self.last_frame))
+    }
+
+    fn wants_picture(&self) -> bool {
+        self.autoplayer.wants_picture()
+    }
+
+    fn take_picture(&mut self, gpu: &Gpu, frame: &wgpu::Texture) -> Result<(), Error> {
+        if Film::can_read(frame) {
+            let _memory = self.memory.enter();
+            self.film.take_if(|film| !film.fits(frame));
+            self.picture = Some(self.film.get_or_insert_with(|| Film::new(gpu, frame)).take(gpu, frame)?);
+        }
+        Ok(())
+    }
+
+    fn review(&mut self, session: &mut Session, step: Duration, work: Duration) {
+        let (game, Some(plain)) = (&session.game, &self.plain) else { return };
+        // The game counts a longer frame as this long.
+        let step = step.min(Duration::from_millis(250));
+        (self.seconds, self.last_frame) = (self.seconds + step.as_secs_f64(), work);
+        self.autoplayer.end_frame(&Ground { game, plain }, step, work);
+        if let Some(Picture { size, rgba }) = self.picture.take() {
+            self.autoplayer.add_picture(size, &rgba);
+        }
+        self.plan(game, step);
+    }
+}
