@@ -100,12 +100,12 @@ impl Tour {
         let seconds = self.visiting.unwrap_or(0.0);
         let closeness = ((seconds - 2.5) / 5.0).min((VISIT_SECONDS - 3.0 - seconds) / 6.0).clamp(0.0, 1.0);
         // It keeps to the flank, clear of the horns.
-        let swing = k("SW", 0.3) * (0.25 * seconds).sin();
+        let swing = 0.3 * (0.25 * seconds).sin();
         let wanted = match self.visiting {
             Some(_) => Shot {
-                subject: on_back(game, creature, Vec2::Y * k("FW", 0.45)) + Vec3::Y * span * k("UP", -0.03),
-                angle: bearing(creature) + k("AN", 1.2) + swing,
-                distance: span * (k("DI", 1.4) - 0.2 * closeness),
+                subject: on_back(game, creature, Vec2::Y * 0.45) - Vec3::Y * span * 0.03,
+                angle: bearing(creature) + 1.2 + swing,
+                distance: span * (1.4 - 0.2 * closeness),
             },
             None => {
                 let back = game.player().position - garden;
@@ -117,14 +117,12 @@ impl Tour {
         shot.subject = shot.subject.lerp(wanted.subject, ease);
         shot.angle += turn_between(shot.angle, wanted.angle) * ease;
         shot.distance += (wanted.distance - shot.distance) * ease;
-        let mut eye = shot.subject + vec3(shot.angle.sin(), k("EL", 0.27), shot.angle.cos()) * shot.distance;
+        let mut eye = shot.subject + vec3(shot.angle.sin(), 0.27, shot.angle.cos()) * shot.distance;
         // High enough to pass over the trees on other creatures.
         eye.y = eye.y.max(game.terrain().height(eye.x, eye.z) + 15.0);
         (eye, (shot.subject - eye).normalize())
     }
 }
-
-fn k(n: &str, d: f32) -> f32 { std::env::var(n).map_or(d, |v| v.parse().unwrap()) }
 
 /// A point in the world at the level of the garden's roots. The garden spans -1 to 1 each way.
 fn on_back(game: &Game, creature: &Creature, at: Vec2) -> Vec3 {

@@ -25,7 +25,11 @@ fn end(zone: &RecordedZone<'_>) -> Instant {
 /// The game thread is the one that holds a zone named `marker`.
 pub(super) fn causes(excerpt: &Excerpt, marker: Label, since: Instant, work: Duration) -> Vec<(String, f64)> {
     let game_thread = excerpt.zones().find(|zone| zone.label == marker).map(|zone| zone.timeline);
-    let since = beginning(excerpt.zones().filter(|zone| Some(zone.timeline) == game_thread && zone.label != marker), since, work);
+    let since = beginning(
+        excerpt.zones().filter(|zone| Some(zone.timeline) == game_thread && zone.label != marker),
+        since,
+        work,
+    );
     // Background work that was under way before the frame did not hold it up.
     let nodes = nest(excerpt.zones().filter(|zone| zone.start >= since && zone.label != marker).collect());
     let (here, elsewhere): (Vec<_>, Vec<_>) = nodes.iter().partition(|node| Some(node.zone.timeline) == game_thread);

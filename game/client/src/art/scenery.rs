@@ -108,7 +108,9 @@ impl Scenery {
                 cell: 1.0,
                 range: [9.0, 90.0],
                 size: [0.9, 1.7],
-                chance: |terrain, at| terrain.lushness(at.x, at.y) * (2.2 * (at.x * 0.21).sin() * (at.y * 0.17).sin() - 0.9),
+                chance: |terrain, at| {
+                    terrain.lushness(at.x, at.y) * (2.2 * (at.x * 0.21).sin() * (at.y * 0.17).sin() - 0.9)
+                },
                 tint: |_, at| {
                     let drift = Dice::at((at * vec2(0.21, 0.17) / PI).floor().as_ivec2(), 9).between(0.0, 4.0);
                     rgb([0xffffff, 0xffd83d, 0xf2738f, 0xa98cf5][drift as usize % 4])

@@ -65,7 +65,8 @@ impl Driver {
     /// A camera above and behind the player. It turns slowly, because the player's route winds.
     fn follow(&mut self, game: &Game, movement: Vec2, seconds: f32) -> (Vec3, Vec3) {
         if movement != Vec2::ZERO {
-            self.facing = Vec2::from_angle(self.facing.angle_to(movement) * (0.8 * seconds).min(1.0)).rotate(self.facing);
+            self.facing =
+                Vec2::from_angle(self.facing.angle_to(movement) * (0.8 * seconds).min(1.0)).rotate(self.facing);
             self.facing = self.facing.normalize_or(Vec2::Y);
         }
         let head = game.player().position + Vec3::Y * 3.5;

@@ -21,7 +21,8 @@ enum Deed {
     Climb,
 }
 
-const CALL: [Deed; 7] = [Deed::Harvest, Deed::Harvest, Deed::Harvest, Deed::MakeRoom, Deed::Build, Deed::Fell, Deed::Climb];
+const CALL: [Deed; 7] =
+    [Deed::Harvest, Deed::Harvest, Deed::Harvest, Deed::MakeRoom, Deed::Build, Deed::Fell, Deed::Climb];
 
 pub struct Errands {
     random: fastrand::Rng,

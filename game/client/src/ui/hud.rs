@@ -61,7 +61,8 @@ impl Hud {
         }
         let prompt = prompt(game, controls, stage);
         if prompt.is_some() || !self.news.is_empty() {
-            let edge = if controls.overlay && !controls.inventory { Align2::RIGHT_BOTTOM } else { Align2::CENTER_BOTTOM };
+            let edge =
+                if controls.overlay && !controls.inventory { Align2::RIGHT_BOTTOM } else { Align2::CENTER_BOTTOM };
             corner(context, "prompt", edge, false, |ui| {
                 self.news.iter().for_each(|(_, text)| drop(ui.colored_label(GOLD, text)));
                 prompt.map(|prompt| ui.label(prompt.size(15.0)));

@@ -195,7 +195,12 @@ impl OpenWindow {
     }
 
     /// Also returns the time that the pilot spent on its picture.
-    fn show(&mut self, session: &mut Session, target: wgpu::SurfaceTexture, pilot: &mut Option<&mut dyn Pilot>) -> Result<(hemiola_render::Stats, Duration), Error> {
+    fn show(
+        &mut self,
+        session: &mut Session,
+        target: wgpu::SurfaceTexture,
+        pilot: &mut Option<&mut dyn Pilot>,
+    ) -> Result<(hemiola_render::Stats, Duration), Error> {
         self.interface.lay_out(self.screen.window(), session, &mut self.controls, &self.stage);
         self.draw(session, &target.texture.create_view(&Default::default()))?;
         let mut filming = Duration::ZERO;
