@@ -1,6 +1,6 @@
 //! The sun and the sky.
 
-use glam::{Quat, Vec3, Vec3Swizzles, vec3};
+use glam::{Quat, Vec3Swizzles, vec3};
 use groveback_sim::{CreatureId, Game};
 use hemiola_render::Atmosphere;
 

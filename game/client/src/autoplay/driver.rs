@@ -79,7 +79,7 @@ impl Driver {
 impl Pilot for Driver {
     fn begin(&mut self, session: &Session, mode: Mode, gpu: Option<&Gpu>) {
         let (game, config) = (&session.game, session.game.config());
-        let mut about = format!("{} × {}, {}, {mode}", config.scene, config.scale, config.strategy);
+        let mut about = format!("{} × {}, {}, {}", config.scene, config.scale, config.strategy, mode.name());
         about.extend(gpu.map(|gpu| format!(" on {}", gpu.name())));
         about.extend(game.net().map(|_| ", connected"));
         self.autoplayer.describe(&about, config.seed, matches!(mode, Mode::Window) || game.net().is_some());

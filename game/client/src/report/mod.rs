@@ -26,6 +26,16 @@ pub enum Mode {
     Headless,
 }
 
+impl Mode {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Window => "window",
+            Self::Offscreen => "offscreen",
+            Self::Headless => "headless",
+        }
+    }
+}
+
 /// How a run ended.
 pub struct Ending {
     mode: Mode,
@@ -217,11 +227,7 @@ impl Report {
             workers: options.workers,
             deterministic: options.deterministic,
             frames: session.log.frames,
-            mode: match ending.mode {
-                Mode::Window => "window",
-                Mode::Offscreen => "offscreen",
-                Mode::Headless => "headless",
-            },
+            mode: ending.mode.name(),
             adapter: drawing.map(|drawing| drawing.adapter.clone()),
             size: drawing.map(|drawing| drawing.size),
             quality: drawing.map(|drawing| QualityReport {
