@@ -78,6 +78,12 @@ pub struct Options {
     /// The node of the level that is the creature [default: host]
     #[arg(long, value_name = "NODE", requires = "preset")]
     pub host: Option<String>,
+    /// Play this world, or each world in this folder, and reload it when it is saved [default: the meadow's three maps]
+    #[arg(long, value_name = "DIR")]
+    pub world: Option<PathBuf>,
+    /// Begin at the start of this map [default: on the first map, beside the Elder]
+    #[arg(long, value_name = "NAME")]
+    pub map: Option<String>,
     /// Join a server, which chooses the scene, scale and seed. The game then keeps real time in every mode
     #[arg(long, value_name = "ADDR")]
     pub connect: Option<String>,

@@ -2,7 +2,7 @@
 
 use std::{path::Path, time::Duration};
 
-use groveback_sim::{Game, Input, Join, Key};
+use groveback_sim::{Atlas, Game, Input, Join, Key, Notice};
 use hemiola_trace::{AllocationMeter, MemoryTag, Stat};
 
 use crate::{
@@ -36,7 +36,8 @@ impl Session {
         loaded.iter().for_each(warn);
         let preset = loaded.map(|loaded| loaded.preset);
         let _memory = MemoryTag::new("game").enter();
-        let game = if let Some(address) = options.connect.clone() {
+        let given = options.world.as_deref().map(Atlas::open).transpose()?;
+        let mut game = if let Some(address) = options.connect.clone() {
             let key = options.key.as_deref().map(read_key).transpose()?;
             let game = Game::connect(&options.config(), &Join { address, key, name: options.name.clone(), preset })?;
             eprintln!("Joined the server as player {}, in {}.", game.player().id, game.config().scene);
@@ -46,6 +47,11 @@ impl Session {
             preset.map_or(Ok(()), |preset| game.replace_preset(preset))?;
             game
         };
+        let built_in = given.is_none() && (game.wants_maps() || options.map.is_some());
+        if let Some(atlas) = if built_in { Some(Atlas::embedded()?) } else { given } {
+            let first = options.map.as_deref().map(|name| atlas.find(name)).transpose()?;
+            game.open_atlas(atlas, first)?;
+        }
         Ok(Self {
             game,
             log: FrameLog::new(options.frame_time()),
@@ -82,6 +88,12 @@ impl Session {
             self.game.step(input, elapsed);
         }
         self.allocations.set((self.meter.allocations() - before) as f64);
+        for notice in self.game.notices() {
+            eprintln!("{notice}");
+            if let Notice::Said(text) = notice {
+                self.news.push(text.clone());
+            }
+        }
     }
 
     fn take_saved_preset(&mut self) {

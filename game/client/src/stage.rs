@@ -10,7 +10,7 @@ use hemiola_render::{
 use hemiola_trace::{MemoryTag, Stat, zone};
 
 use crate::{
-    art::{self, gardener::Gardener, scenery::Scenery},
+    art::{self, actors::Actors, gardener::Gardener, scenery::Scenery},
     error::Error,
     governor::Governor,
     options::{Options, QualityChoice},
@@ -41,6 +41,15 @@ impl Viewpoint {
         let right = self.look.cross(Vec3::Y).normalize_or(Vec3::X);
         (self.look + right * offset.x - right.cross(self.look) * offset.y).normalize()
     }
+
+    /// Where a point falls in a picture of `size`, unless it is behind the camera.
+    #[allow(dead_code)]
+    pub fn pixel(self, point: Vec3, size: Vec2) -> Option<Vec2> {
+        let (offset, right) = (point - self.eye, self.look.cross(Vec3::Y).normalize_or(Vec3::X));
+        let (across, depth) =
+            (Vec2::new(offset.dot(right), -offset.dot(right.cross(self.look))), offset.dot(self.look));
+        (depth > 0.1).then(|| (across / (depth * (FOV_Y / 2.0).tan()) * size.y + size) / 2.0)
+    }
 }
 
 pub struct Stage {
@@ -65,13 +74,14 @@ pub struct Stage {
 
 /// A renderer with one game's land and models in it.
 struct Set {
-    /// The [`Session::generation`] that it was built for.
-    generation: u32,
+    /// The [`Session::generation`] and the [`Game::terrain_version`] that it was built for.
+    generation: (u32, u32),
     renderer: Renderer,
     crowds: Vec<CrowdId>,
     structures: Vec<PropId>,
     gardener: Gardener,
     scenery: Scenery,
+    actors: Actors,
     atmosphere: Atmosphere,
 }
 
@@ -89,12 +99,13 @@ impl Set {
         }
         let structures = StructureKind::ALL.iter().map(|&kind| renderer.add_prop(&art::structures::model(kind)));
         Ok(Self {
-            generation: session.generation,
+            generation: (session.generation, game.terrain_version()),
             atmosphere: art::light::afternoon(game),
             crowds,
             structures: structures.collect::<Result<_, _>>()?,
             gardener: Gardener::new(&mut renderer)?,
             scenery: Scenery::new(&mut renderer)?,
+            actors: Actors::new(&mut renderer)?,
             renderer,
         })
     }
@@ -128,7 +139,7 @@ impl Stage {
     /// Passes on what the last step changed, and moves the camera. Call it after every step, drawn or not.
     pub fn follow(&mut self, session: &Session, viewpoint: Viewpoint) -> Result<(), Error> {
         let (_zone, _memory) = (zone!("pass on changes"), self.memory.enter());
-        if self.set.generation != session.generation {
+        if self.set.generation != (session.generation, session.game.terrain_version()) {
             self.set = Set::new(&self.gpu, self.format, session)?;
         }
         self.viewpoint = viewpoint;
@@ -181,6 +192,7 @@ impl Stage {
         let _zone = zone!("place props");
         self.props.clear();
         self.set.scenery.place(game.terrain(), eye, self.level, &mut self.props);
+        self.set.actors.place(game, eye, self.level, &mut self.props);
         for player in game.other_players().chain([game.player()]) {
             self.set.gardener.pose(&player, &mut self.props);
         }

@@ -15,7 +15,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use groveback_sim::{Server, TICK_RATE};
+use groveback_sim::{Atlas, Server, TICK_RATE};
 use signal_hook::consts::{SIGINT, SIGTERM};
 
 use crate::options::Options;
@@ -48,6 +48,10 @@ fn run(options: &Options) -> Result<(), String> {
     let preset = options.preset.as_deref().map(|path| files::preset(path, options.host.clone())).transpose()?;
     let key = options.key.as_deref().map(files::key).transpose()?;
     let mut server = Server::new(&options.config(), preset, key.as_ref()).map_err(|error| error.to_string())?;
+    let atlas = options.world.as_deref().map(Atlas::open).or_else(|| options.scene.has_maps().then(Atlas::embedded));
+    if let Some(atlas) = atlas {
+        server.open_atlas(atlas.map_err(|error| error.to_string())?);
+    }
     let mut saver = options.save.as_deref().map(|path| Saver::open(path, &mut server)).transpose()?;
     let stop = Arc::new(AtomicBool::new(false));
     for signal in [SIGINT, SIGTERM] {

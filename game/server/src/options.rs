@@ -29,7 +29,10 @@ pub struct Options {
     /// The node of the level that is the creature [default: host]
     #[arg(long, value_name = "NODE", requires = "preset")]
     pub host: Option<String>,
-    /// Keep gardens, structures and packs in this file, and go on from it if it exists
+    /// Play this world, or each world in this folder, and reload it when it is saved. Players need the same one
+    #[arg(long, value_name = "DIR")]
+    pub world: Option<PathBuf>,
+    /// Keep gardens, structures, packs and changed actors in this file, and go on from it if it exists
     #[arg(long, value_name = "FILE")]
     pub save: Option<PathBuf>,
     /// Admit only players who have a copy of this key file. It is made if it does not exist

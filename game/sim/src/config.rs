@@ -149,6 +149,11 @@ impl Config {
 }
 
 impl Scene {
+    /// Whether it is normally played on maps. The scenes for measuring have bare ground.
+    pub fn has_maps(self) -> bool {
+        self == Self::Meadow
+    }
+
     /// Animals and creatures at scale 1.
     fn population(self) -> (usize, usize) {
         match self {

@@ -12,6 +12,12 @@ pub enum GameError {
     /// The presets of a connected game are the server's to choose.
     #[error("the preset cannot change while connected to a server")]
     Connected,
+    /// A map's file is unreadable, malformed or of a newer format.
+    #[error(transparent)]
+    Map(#[from] hemiola_world::Error),
+    /// A connected game was given other maps than its server has.
+    #[error("the server plays other maps; give the server and the game the same --world, or neither")]
+    OtherMaps,
     /// A preset cannot be used.
     #[error(transparent)]
     Content(#[from] ContentError),

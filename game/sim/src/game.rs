@@ -1,5 +1,7 @@
 //! The game as a client sees it: one step a frame, and what to draw afterwards.
 
+mod maps;
+
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -12,6 +14,7 @@ use crate::animals::Animals;
 use crate::creature::{DAWN, Valley, garden_time};
 use crate::frame::{Frame, Turn, World};
 use crate::holding::Holding;
+use crate::maps::Visit;
 use crate::online::Online;
 use crate::player::{Surroundings, Walker};
 use crate::random::fold;
@@ -41,6 +44,7 @@ pub struct Stock<'a> {
 pub struct Game {
     config: Config,
     online: Option<Online>,
+    visit: Option<Visit>,
     jobs: Jobs,
     graph: Frame,
     world: World,
@@ -91,6 +95,7 @@ impl Game {
         Self {
             config: config.clone(),
             online: None,
+            visit: None,
             jobs,
             graph,
             world,
@@ -114,7 +119,13 @@ impl Game {
             Some(online) => online.before_frame(&mut turn, &mut self.world.holding),
             None => turn.great_harvest = self.config.scene == Scene::Harvest && self.frames == 60,
         }
+        if let Some(visit) = &mut self.visit {
+            visit.before_frame(&turn, &mut self.world, self.online.as_mut().map(Online::session));
+        }
         self.graph.run(&self.jobs, &turn, &mut self.world);
+        if let Some(visit) = &mut self.visit {
+            visit.after_frame(&turn, &mut self.world);
+        }
         if let Some(online) = &mut self.online {
             online.after_frame(&turn, &self.world);
         }
@@ -161,13 +172,14 @@ impl Game {
         self.clock
     }
 
-    /// A hash of the animals, plants, structures, creatures and player. It visits every animal.
+    /// A hash of the animals, plants, structures, creatures, player and changed actors. It visits every animal.
     pub fn state_hash(&self) -> u64 {
         let World { creatures, walker, holding, animals, .. } = &self.world;
         let places = creatures.iter().map(|creature| creature.transform.w_axis.truncate());
         let places = places.chain(self.structures().map(|structure| structure.transform.w_axis.truncate()));
         let words = places.chain([walker.player.position]).flat_map(|place| place.to_array().map(f32::to_bits));
         let start = fold(animals.hash(), foliage_hash(&holding.gardens, self.now()));
+        let start = self.visit.as_ref().map_or(start, |visit| visit.hash(start));
         words.chain(holding.pack.0).fold(start, |hash, word| fold(hash, word.into()))
     }
 
@@ -184,7 +196,7 @@ impl Game {
 
 /// What to draw.
 impl Game {
-    /// The ground. It never changes.
+    /// The ground. Only travel changes it.
     pub fn terrain(&self) -> &Terrain {
         &self.world.valley.terrain
     }

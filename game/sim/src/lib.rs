@@ -31,6 +31,7 @@ mod gait;
 mod game;
 mod goal;
 mod holding;
+mod maps;
 mod net;
 mod online;
 mod pack;
@@ -50,6 +51,7 @@ pub use creature::{Creature, CreatureId};
 pub use error::GameError;
 pub use game::{Game, Stock};
 pub use goal::Goal;
+pub use maps::{Atlas, Map, Notice};
 pub use net::{
     BadKey, Crowd, DEFAULT_PORT, Join, Key, MAX_PLAYERS, NetError, NetStats, SaveError, Server, TICK_RATE, Traffic,
 };

@@ -46,6 +46,15 @@ impl Online {
         self.session.place_others(&world.creatures, garden_time(turn.clock), turn.dt);
     }
 
+    pub(crate) fn session(&mut self) -> &mut Session {
+        &mut self.session
+    }
+
+    /// The fingerprint of the server's maps, if it has any.
+    pub(crate) fn server_maps(&self) -> Option<u64> {
+        self.session.server_maps()
+    }
+
     pub(crate) fn stats(&self) -> NetStats {
         self.session.stats()
     }

@@ -4,6 +4,7 @@ use std::f32::consts::{PI, TAU};
 
 use glam::{Vec2, Vec3, Vec3Swizzles, vec3};
 use hemiola_foliage::{Anchor, Garden, Ray};
+use hemiola_nav::Shape;
 
 use crate::content::beast;
 use crate::creature::{REACH, Valley};
@@ -17,6 +18,8 @@ pub(crate) const RUN: f32 = 8.5;
 const JUMP: f32 = 6.5;
 const GRAVITY: f32 = 18.0;
 const CLIMB_SECONDS: f32 = 1.5;
+/// How near the player comes to a solid actor, in metres. It is less than the maps' `agent_radius`, so paths are free.
+const GIRTH: f32 = 0.35;
 
 /// What the player does in one frame. The window and the [`Tour`](crate::Tour) both play through this.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -31,6 +34,8 @@ pub struct Input {
     pub climb: bool,
     /// A change to a garden. An [`Event`](crate::Event) answers it.
     pub request: Option<Request>,
+    /// Goes to the start of one of the [maps](crate::Game::maps). Set it for one frame.
+    pub travel: Option<usize>,
     /// Where the camera is. Debris in view spawns first.
     pub eye: Vec3,
     /// The camera's unit direction.
@@ -98,6 +103,8 @@ enum Footing {
 pub(crate) struct Walker {
     pub player: Player,
     pub focus: Option<CreatureId>,
+    /// The footprints of the solid actors nearby.
+    pub obstacles: Vec<Shape>,
     footing: Footing,
     /// Seconds since the jump in progress began.
     airborne: Option<f32>,
@@ -109,7 +116,14 @@ impl Walker {
         let position = elder.beside(&valley.terrain, 1.0, 3.5, 1.0 - 0.03 * f32::from(id % 16));
         let towards = elder.transform.w_axis.truncate() - position;
         let player = Player { position, heading: towards.x.atan2(towards.z), id, ..Player::default() };
-        Self { player, focus: Some(CreatureId::ELDER), footing: Footing::Ground, airborne: None }
+        let obstacles = Vec::with_capacity(64);
+        Self { player, focus: Some(CreatureId::ELDER), obstacles, footing: Footing::Ground, airborne: None }
+    }
+
+    /// Stands the player on the ground somewhere else.
+    pub(crate) fn set_down(&mut self, position: Vec3, heading: f32) {
+        self.player = Player { position, heading, id: self.player.id, ..Player::default() };
+        (self.focus, self.footing, self.airborne) = (None, Footing::Ground, None);
     }
 
     /// Keeps a rider aboard when the creature's body is exchanged for another.
@@ -193,7 +207,7 @@ impl Walker {
         best.unwrap_or_else(|| host.nearest(host.bounds().center().with_y(host.bounds().max.y)))
     }
 
-    /// Moves over the terrain, inside the rim and around the creatures' legs.
+    /// Moves over the terrain, inside the rim, and around the creatures' legs and the solid actors.
     fn walk(&self, step: Vec2, world: Surroundings<'_>, nearby: &[CreatureId]) -> Vec3 {
         let terrain = &world.valley.terrain;
         let limit = Vec2::splat(terrain.half_size() - 0.6 * RIM);
@@ -209,7 +223,24 @@ impl Walker {
                 }
             }
         }
+        let at = self.slide_to(at);
         vec3(at.x, terrain.height(at.x, at.y), at.y)
+    }
+
+    /// Goes towards a place in steps too short to cross a wall, however thin.
+    fn slide_to(&self, goal: Vec2) -> Vec2 {
+        if self.obstacles.is_empty() {
+            return goal;
+        }
+        let start = self.player.position.xz();
+        let steps = (start.distance(goal) / (0.8 * GIRTH)).ceil().max(1.0);
+        (0..steps as u32).fold(start, |from, _| {
+            let clear = |at, shape: &Shape| shape.grown(GIRTH).push_out(at);
+            let to = self.obstacles.iter().fold(from + (goal - start) / steps, clear);
+            // In a corner, one wall may push it into the other. Somebody whom a gate closed on may still leave.
+            let is_inside = |at| self.obstacles.iter().any(|shape| shape.distance(at) < 0.5 * GIRTH);
+            if is_inside(to) && !is_inside(from) { from } else { to }
+        })
     }
 
     /// The height of a jump: a parabola in time, so it is the same at any frame rate.

@@ -2,6 +2,7 @@
 //!
 //! Models face +Z and stand on y = 0. They are kept to a few dozen triangles, which a software driver can afford.
 
+pub mod actors;
 pub mod animals;
 pub mod gardener;
 pub mod land;

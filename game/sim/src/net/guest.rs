@@ -30,7 +30,12 @@ pub(super) struct Guest {
     /// Empty if it gave none.
     pub name: String,
     pub pack: Pack,
+    /// Whether a script has changed the pack since the guest was last told of it.
+    pub pack_is_news: bool,
     pub stage: Stage,
+    pub map: u8,
+    /// For each map, the number of the last change that it was sent. Empty until it has opened the maps.
+    pub changes_seen: Vec<u64>,
     /// Where the server takes it to be, and what the others are told.
     pub position: Vec3,
     pub pose: Option<Pose>,
@@ -48,7 +53,10 @@ impl Guest {
             id,
             name: String::new(),
             pack: Pack::default(),
+            pack_is_news: false,
             stage: Stage::AwaitingVersion,
+            map: 0,
+            changes_seen: Vec::new(),
             position,
             pose: None,
             requests: Allowance::new(10.0, 20.0),

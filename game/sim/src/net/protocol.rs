@@ -13,11 +13,12 @@ use renet::{ChannelConfig, ConnectionConfig, SendType};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use crate::maps::MapNews;
 use crate::player::bearing;
 use crate::{Creature, CreatureId, Event, Pack, Player, Request};
 
 /// Raise this when a message changes, or anything that both sides derive: terrain, routes or rules.
-pub(super) const VERSION: u32 = 1;
+pub(super) const VERSION: u32 = 2;
 
 /// Netcode ignores a client with another id, so this one is constant and versions are compared afterwards.
 pub(super) const NETCODE_ID: u64 = u64::from_be_bytes(*b"GROVEBAK");
@@ -70,6 +71,8 @@ pub(super) enum ToServer {
     /// Follows the version. The name is empty for a guest.
     Name(String),
     Request(Request),
+    /// It has opened the maps. With a number, it has travelled to the start of that one.
+    Enter(Option<u8>),
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -78,6 +81,9 @@ pub(super) enum ToClient {
     Welcome(Welcome),
     /// What came of a request, and the pack afterwards.
     Answer(Event, Pack),
+    /// A script has changed the pack.
+    Pack(Pack),
+    Map(MapNews),
 }
 
 /// All that a client needs to build the same world.
@@ -88,6 +94,8 @@ pub(super) struct Welcome {
     pub scale: f32,
     pub player: u16,
     pub pack: Pack,
+    /// The fingerprint of the maps, if there are any.
+    pub maps: Option<u64>,
 }
 
 /// Where a player is. A rider's place and heading are relative to the creature, so delay cannot pull the two apart.

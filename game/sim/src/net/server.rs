@@ -1,5 +1,7 @@
 //! The server's world: it decides every request, and tells its clients what changed.
 
+mod maps;
+
 use std::collections::BTreeMap;
 use std::net::SocketAddr;
 use std::sync::Arc;
@@ -16,6 +18,7 @@ use super::protocol::{
 };
 use super::{Key, SaveError, save};
 use crate::creature::{DAWN, REACH, Valley};
+use crate::maps::{Hosted, SavedMaps};
 use crate::player::Walker;
 use crate::{Config, CreatureId, Event, GameError, Pack, Refusal, Request, Scene, rules};
 
@@ -41,6 +44,9 @@ pub struct Server {
     guests: BTreeMap<u64, Guest>,
     /// By name. A named guest's is written through on every change.
     packs: BTreeMap<String, Pack>,
+    maps: Option<Hosted>,
+    /// From the save: changes to maps or actors that this server lacks. They go into its own saves as they are.
+    other_maps: SavedMaps,
     tick: u64,
     changes: u64,
     log: Vec<String>,
@@ -59,6 +65,8 @@ impl Server {
             sync: SyncServer::new(&gardens, SyncSettings::default()),
             guests: BTreeMap::new(),
             packs: BTreeMap::new(),
+            maps: None,
+            other_maps: SavedMaps::new(),
             tick: DAWN.as_secs() * u64::from(TICK_RATE),
             changes: 0,
             log: Vec::new(),
@@ -78,9 +86,11 @@ impl Server {
         let (before, dt) = (self.tick, Duration::from_secs(ticks.into()) / TICK_RATE);
         self.tick += u64::from(ticks);
         self.gate.advance(dt, &mut send);
+        self.stand_on(0);
         self.greet_and_part();
         for client in self.gate.renet.clients_id() {
             let Some(mut guest) = self.guests.remove(&client) else { continue };
+            self.stand_on(guest.map);
             if guest.stage != Stage::Refused
                 && let Err(reason) = self.hear(client, &mut guest)
             {
@@ -91,6 +101,7 @@ impl Server {
             }
             self.guests.insert(client, guest);
         }
+        self.play_maps(dt);
         let harvest_tick = (DAWN.as_secs() + 1) * u64::from(TICK_RATE);
         if self.config.scene == Scene::Harvest && (before + 1..=self.tick).contains(&harvest_tick) {
             let now = self.now();
@@ -120,9 +131,9 @@ impl Server {
         self.guests.values().filter(|guest| guest.stage == Stage::Playing).count()
     }
 
-    /// How many requests have changed the world. While this stays the same, a save loses nothing but growth.
+    /// How often requests and scripts have changed the world. While this stays the same, a save loses nothing but growth.
     pub fn changes(&self) -> u64 {
-        self.changes
+        self.changes + self.maps.as_ref().map_or(0, Hosted::changes)
     }
 
     /// The totals since it started.
@@ -130,21 +141,24 @@ impl Server {
         self.gate.traffic
     }
 
-    /// Lines about players who came, went or were refused since the last call.
+    /// Lines about players who came, went or were refused, and from the maps, since the last call.
     pub fn take_log(&mut self) -> Vec<String> {
         std::mem::take(&mut self.log)
     }
 
-    /// The gardens, structures, packs and clock, as the bytes of a save file.
+    /// The gardens, structures, packs, changed actors and clock, as the bytes of a save file.
     pub fn save(&self) -> Vec<u8> {
-        save::write(&self.config, &self.gardens, &self.packs, self.now())
+        let mut changed = self.other_maps.clone();
+        self.maps.iter().for_each(|maps| maps.save(&mut changed));
+        save::write(&self.config, &self.gardens, &self.packs, &changed, self.now())
     }
 
     /// Goes on from a save, which must have as many creatures. Call it before the first tick. On an error nothing
     /// has changed.
     pub fn restore(&mut self, bytes: &[u8]) -> Result<Restored, SaveError> {
-        let (restored, packs) = save::read(bytes, &mut self.gardens)?;
-        (self.tick, self.packs) = (tick_of(restored.time), packs);
+        let (restored, packs, mut changed) = save::read(bytes, &mut self.gardens)?;
+        self.maps.iter_mut().for_each(|maps| maps.restore(&mut changed));
+        (self.tick, self.packs, self.other_maps) = (tick_of(restored.time), packs, changed);
         self.sync = SyncServer::new(&self.gardens, SyncSettings::default());
         Ok(restored)
     }
@@ -222,6 +236,10 @@ impl Server {
                 }
                 (Stage::AwaitingName, ToServer::Name(name)) => self.welcome(guest, name)?,
                 (Stage::Playing, ToServer::Request(request)) => self.answer(guest, request)?,
+                (Stage::Playing, ToServer::Enter(travel)) => {
+                    self.enter(guest, travel)?;
+                    continue;
+                }
                 _ => return Err(malformed()),
             };
             self.gate.renet.send_message(client, TALK, encode(&reply));
@@ -249,7 +267,8 @@ impl Server {
         }
         (guest.name, guest.stage) = (name, Stage::Joining);
         let Config { scene, seed, scale, .. } = self.config;
-        Ok(ToClient::Welcome(Welcome { scene: scene.name().into(), seed, scale, player: guest.id, pack: guest.pack }))
+        let (scene, maps) = (scene.name().into(), self.maps.as_ref().map(Hosted::fingerprint));
+        Ok(ToClient::Welcome(Welcome { scene, seed, scale, player: guest.id, pack: guest.pack, maps }))
     }
 
     fn answer(&mut self, guest: &mut Guest, request: Request) -> Result<ToClient, String> {
@@ -263,6 +282,7 @@ impl Server {
         if let Ok(event) = outcome {
             message(format_args!("Player {}: {event}", guest.id));
             self.changes += 1;
+            self.maps.iter_mut().for_each(|maps| maps.tell(guest.map, guest.id, guest.position, event));
             if !guest.name.is_empty() {
                 self.packs.insert(guest.name.clone(), guest.pack);
             }
@@ -282,13 +302,13 @@ impl Server {
     fn share_poses(&mut self) {
         let _zone = zone!("share poses");
         let seen: Vec<_> =
-            self.guests.values().filter_map(|guest| Some((guest.id, guest.pose?, guest.position))).collect();
+            self.guests.values().filter_map(|guest| Some((guest.id, guest.pose?, guest.position, guest.map))).collect();
         let mut others = Vec::new();
         for (&client, guest) in self.guests.iter().filter(|(_, guest)| guest.stage == Stage::Playing) {
             others.clear();
-            others.extend(seen.iter().filter(|(id, ..)| *id != guest.id));
+            others.extend(seen.iter().filter(|(id, .., map)| *id != guest.id && *map == guest.map));
             if others.len() > NEAREST + IN_TURN {
-                let distance = |other: &(u16, Pose, glam::Vec3)| other.2.distance_squared(guest.position);
+                let distance = |other: &(u16, Pose, glam::Vec3, u8)| other.2.distance_squared(guest.position);
                 others.select_nth_unstable_by(NEAREST, |a, b| distance(a).total_cmp(&distance(b)));
                 // The turn goes by id, so that it is not upset as players move about.
                 let first = (self.tick / TICKS_PER_POSES * IN_TURN as u64 % protocol::MAX_PLAYERS as u64) as usize;
@@ -297,7 +317,7 @@ impl Server {
                 others.truncate(NEAREST + IN_TURN);
             }
             if !others.is_empty() {
-                let poses: Vec<(u16, Pose)> = others.iter().map(|&(id, pose, _)| (id, pose)).collect();
+                let poses: Vec<(u16, Pose)> = others.iter().map(|&(id, pose, ..)| (id, pose)).collect();
                 self.gate.renet.send_message(client, POSES, encode(&poses));
             }
         }

@@ -9,6 +9,7 @@ use super::others::Others;
 use super::protocol::{self, FOLIAGE, POSES, Pose, TALK, ToClient, ToServer, VERSION, Welcome, decode, encode};
 use super::server::tick_of;
 use super::{Join, NetError, NetStats};
+use crate::maps::MapNews;
 use crate::{Config, Creature, Event, Pack, Player, Request};
 
 /// Packets leave this often, whatever the frame rate, and at once for a request.
@@ -26,6 +27,8 @@ pub(crate) struct Session {
     pub pack: Pack,
     /// The answers that have come, for the caller to take.
     pub answers: Vec<Event>,
+    /// Likewise. None comes before [`enter`](Self::enter).
+    pub map_news: Vec<MapNews>,
     foliage_bytes: u64,
     next_send: Duration,
     began: Instant,
@@ -51,6 +54,7 @@ impl Session {
             others: Others::default(),
             pack: Pack::default(),
             answers: Vec::new(),
+            map_news: Vec::new(),
             foliage_bytes: 0,
             next_send: Duration::ZERO,
             began: Instant::now(),
@@ -118,6 +122,8 @@ impl Session {
                     self.pack = pack;
                     self.answers.push(event);
                 }
+                ToClient::Pack(pack) => self.pack = pack,
+                ToClient::Map(news) => self.map_news.push(news),
             }
         }
         while let Some(packet) = self.link.renet.receive_message(FOLIAGE) {
@@ -140,6 +146,16 @@ impl Session {
     pub(crate) fn request(&mut self, request: Request) {
         self.link.renet.send_message(TALK, encode(&ToServer::Request(request)));
         self.next_send = Duration::ZERO;
+    }
+
+    pub(crate) fn server_maps(&self) -> Option<u64> {
+        self.welcome.as_ref()?.maps
+    }
+
+    /// Says that this game has opened the maps, or has travelled to the start of one.
+    pub(crate) fn enter(&mut self, travel: Option<u8>) {
+        self.link.renet.send_message(TALK, encode(&ToServer::Enter(travel)));
+        (self.others, self.next_send) = (Others::default(), Duration::ZERO);
     }
 
     /// Sends what is due, with the player's place and the creature that it rides.

@@ -2,6 +2,7 @@
 
 mod animals;
 mod content;
+mod maps;
 mod play;
 mod scenes;
 

@@ -1,0 +1,111 @@
+//! The maps as a server has them: each streams around the players on it, and runs its scripts.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use glam::Vec3;
+use hemiola_jobs::Jobs;
+use hemiola_world::{ActorId, Change, Source};
+use serde::{Deserialize, Serialize};
+
+use super::{Atlas, Gift, Notice, Site, add, items};
+use crate::{Config, Event, Pack, Terrain};
+
+/// What play has changed on each map, by the map's name.
+pub(crate) type SavedMaps = BTreeMap<String, Vec<(ActorId, Change)>>;
+
+/// What a server tells a client of its scripts' work.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) enum MapNews {
+    Changed(u8, ActorId, Change),
+    Said(String),
+}
+
+pub(crate) struct Hosted {
+    atlas: Atlas,
+    sites: Vec<Site>,
+    pub notices: Vec<Notice>,
+}
+
+impl Hosted {
+    pub(crate) fn new(atlas: Atlas, config: &Config, scene: &Arc<Terrain>) -> Self {
+        let (jobs, mut notices) = (Jobs::new(0), Vec::new());
+        let mut sites: Vec<_> = atlas.0.iter().map(|map| Site::new(map, config, scene, &jobs, true)).collect();
+        sites.iter_mut().for_each(|site| site.report_check(&mut notices));
+        Self { atlas, sites, notices }
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.sites.len()
+    }
+
+    pub(crate) fn fingerprint(&self) -> u64 {
+        self.atlas.fingerprint()
+    }
+
+    pub(crate) fn terrain(&self, map: u8) -> &Arc<Terrain> {
+        &self.sites[usize::from(map)].terrain
+    }
+
+    pub(crate) fn arrival(&self, map: u8) -> Vec3 {
+        self.atlas.0[usize::from(map)].arrival(self.terrain(map)).0
+    }
+
+    pub(crate) fn tell(&mut self, map: u8, player: u16, at: Vec3, event: Event) {
+        self.sites[usize::from(map)].tell(player, at, event);
+    }
+
+    /// Plays a tick of one map. `players` are those on it, and their packs may change. `say` is told whom words are
+    /// for, unless they are for all.
+    pub(crate) fn play(
+        &mut self,
+        map: u8,
+        players: &mut [(u16, Vec3, Pack)],
+        dt: Duration,
+        mut say: impl FnMut(Option<u32>, String),
+    ) {
+        let site = &mut self.sites[usize::from(map)];
+        site.reload(&mut self.atlas.0[usize::from(map)], &mut self.notices);
+        if players.is_empty() && site.runtime.stats().actors == 0 && !site.runtime.stats().busy {
+            return;
+        }
+        let carried: Vec<_> = players.iter().map(|(.., pack)| items(*pack)).collect();
+        let source = |((id, at, _), carried): (&(u16, Vec3, Pack), _)| Source::new((*id).into(), *at).carrying(carried);
+        let sources: Vec<_> = players.iter().zip(carried.iter().map(|items| &items[..])).map(source).collect();
+        site.play(&sources, Some(dt), &mut self.notices, |player, gift| match gift {
+            Gift::Words(text) => say(player, text),
+            Gift::Goods(resource, amount) => {
+                let owner = players.iter_mut().filter(|(id, ..)| Some(u32::from(*id)) == player);
+                owner.for_each(|(.., pack)| add(pack, resource, amount));
+            }
+        });
+    }
+
+    /// A map's changes above a number, each with its own.
+    pub(crate) fn news_since(&self, map: u8, number: u64) -> impl Iterator<Item = (u64, MapNews)> {
+        let changes = self.sites[usize::from(map)].runtime.changes_since(number);
+        changes.map(move |(number, actor, change)| (number, MapNews::Changed(map, actor, change.clone())))
+    }
+
+    /// Grows with every change to an actor.
+    pub(crate) fn changes(&self) -> u64 {
+        self.sites.iter().map(|site| site.runtime.latest_change()).sum()
+    }
+
+    pub(crate) fn save(&self, saved: &mut SavedMaps) {
+        for (map, site) in self.atlas.0.iter().zip(&self.sites) {
+            let changes = site.runtime.changes_since(0).map(|(_, actor, change)| (actor, change.clone()));
+            saved.entry(map.name().into()).or_default().extend(changes);
+        }
+    }
+
+    /// Takes the changes that fit. Those for maps or actors that it lacks stay in `saved`.
+    pub(crate) fn restore(&mut self, saved: &mut SavedMaps) {
+        for (map, site) in self.atlas.0.iter().zip(&mut self.sites) {
+            if let Some(changes) = saved.get_mut(map.name()) {
+                changes.retain(|(actor, change)| site.runtime.apply(*actor, change.clone()).is_err());
+            }
+        }
+    }
+}

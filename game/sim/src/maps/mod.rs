@@ -1,0 +1,162 @@
+//! The maps: streamed worlds of actors and scripts, laid over the valley.
+//!
+//! A map has its own ground and actors. The creatures, their gardens and the player's pack are the same on all of
+//! them: the herd travels too. Scripts run where requests are decided, in a game played alone or on the server.
+
+mod atlas;
+mod hosted;
+mod visit;
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use glam::{Vec2, Vec3, Vec3Swizzles};
+use hemiola_jobs::Jobs;
+use hemiola_tick::Budget;
+use hemiola_world::{Effect, Runtime, RuntimeSettings, Source, Watcher};
+
+pub use self::atlas::{Atlas, Map};
+pub(crate) use self::hosted::{Hosted, MapNews, SavedMaps};
+pub(crate) use self::visit::Visit;
+use crate::{Config, Event, Pack, Resource, Terrain};
+
+/// A line from a map.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Notice {
+    /// For the player: a script's words, or news of a journey or a reload.
+    Said(String),
+    /// For the designer: a script's `print`, or a warning of the map check.
+    Logged(String),
+    /// A script was stopped, or a map has an error. The game goes on.
+    Trouble(String),
+}
+
+impl fmt::Display for Notice {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Said(text) | Self::Logged(text) => f.write_str(text),
+            Self::Trouble(text) => write!(f, "warning: {text}"),
+        }
+    }
+}
+
+/// A map in play.
+struct Site {
+    runtime: Runtime,
+    terrain: Arc<Terrain>,
+    watcher: Watcher,
+    /// Why its last save was not taken, its errors, and the scripts that have failed since it was opened.
+    troubles: Vec<String>,
+}
+
+impl Site {
+    /// `scene` is the ground that the game would have with no map.
+    fn new(map: &Map, config: &Config, scene: &Arc<Terrain>, jobs: &Jobs, scripts: bool) -> Self {
+        let mut settings = RuntimeSettings::default();
+        if config.deterministic {
+            (settings.streaming, settings.scripts) = (Budget::Count(1000), Some(Budget::Count(32)));
+        }
+        settings.scripts = settings.scripts.filter(|_| scripts);
+        let (runtime, watcher) = (Runtime::new(map.world(), jobs, &settings), Watcher::new(map.world(), jobs));
+        Self { runtime, terrain: map.terrain(config.seed, scene), watcher, troubles: Vec::new() }
+    }
+
+    fn report_check(&mut self, notices: &mut Vec<Notice>) {
+        self.troubles.clear();
+        for problem in self.runtime.world().clone().problems().iter().take(20) {
+            match problem.severity {
+                hemiola_world::Severity::Error => self.report(problem.to_string(), notices),
+                hemiola_world::Severity::Warning => notices.push(Notice::Logged(format!("warning: {problem}"))),
+            }
+        }
+    }
+
+    fn report(&mut self, trouble: String, notices: &mut Vec<Notice>) {
+        self.troubles.push(trouble.clone());
+        notices.push(Notice::Trouble(trouble));
+    }
+
+    /// Takes the files' latest save, if there is one and it opens. The ground stays as it is.
+    fn reload(&mut self, map: &mut Map, notices: &mut Vec<Notice>) -> bool {
+        match self.watcher.poll() {
+            Some(Ok(world)) => {
+                self.runtime.reload(&world);
+                *map = map.with_world(world);
+                notices.push(Notice::Said(format!("Reloaded {}", map.name())));
+                self.report_check(notices);
+                return true;
+            }
+            Some(Err(error)) => {
+                self.troubles.clear();
+                self.report(format!("{error}; keeping the last good map"), notices);
+            }
+            None => {}
+        }
+        false
+    }
+
+    /// Plays a frame, or with no `dt` loads all that is in range. `take` gets the effects that are for players.
+    fn play(
+        &mut self,
+        sources: &[Source<'_>],
+        dt: Option<Duration>,
+        notices: &mut Vec<Notice>,
+        mut take: impl FnMut(Option<u32>, Gift),
+    ) {
+        let effects = if let Some(dt) = dt { self.runtime.update(sources, dt) } else { self.runtime.settle(sources) };
+        for effect in effects {
+            match effect {
+                Effect::Say { player, text } => take(player, Gift::Words(plain(&text))),
+                Effect::Give { player, item, amount } => {
+                    let resource = Resource::ALL.into_iter().find(|resource| resource.name() == item);
+                    resource.into_iter().for_each(|resource| take(Some(player), Gift::Goods(resource, amount)));
+                }
+                Effect::Failed(problem) => {
+                    self.troubles.push(problem.to_string());
+                    notices.push(Notice::Trouble(problem.to_string()));
+                }
+                Effect::Print(text) => notices.push(Notice::Logged(plain(&text))),
+                Effect::Signal { name, value, .. } => notices.push(Notice::Logged(plain(&format!("{name}: {value}")))),
+                _ => {}
+            }
+        }
+    }
+
+    /// Tells the zones that a player stands in what came of a request.
+    fn tell(&mut self, player: u16, at: Vec3, event: Event) {
+        let (player, at): (u32, Vec2) = (player.into(), at.xz());
+        match event {
+            Event::Harvested { gained, .. } => {
+                for (item, amount) in items(gained).into_iter().filter(|(_, amount)| *amount > 0) {
+                    self.runtime.notify_at(at, &hemiola_world::Event::Harvest { player, item: item.into(), amount });
+                }
+            }
+            Event::Built { kind, .. } => {
+                self.runtime.notify_at(at, &hemiola_world::Event::StructurePlaced { player, kind: kind.name().into() });
+            }
+            _ => {}
+        }
+    }
+}
+
+/// What a script has for a player.
+#[derive(Clone)]
+enum Gift {
+    Words(String),
+    /// Below zero, it is taken.
+    Goods(Resource, i64),
+}
+
+fn add(pack: &mut Pack, resource: Resource, amount: i64) {
+    pack[resource] = (i64::from(pack[resource]) + amount).clamp(0, u32::MAX.into()) as u32;
+}
+
+fn items(pack: Pack) -> [(&'static str, u32); 3] {
+    Resource::ALL.map(|resource| (resource.name(), pack[resource]))
+}
+
+fn plain(text: &str) -> String {
+    text.replace(char::is_control, " ")
+}
