@@ -117,6 +117,10 @@ impl Autoplayer {
     ///
     /// Call it outside the time that you measure for the frame.
     pub fn steer(&mut self, game: &mut impl Playable) -> Option<Steering> {
+        if let Some(observer) = &mut self.observer {
+            let _memory = self.memory.enter();
+            observer.prepare(self.run.seconds);
+        }
         let now = Instant::now();
         // Twice in each interval, so that a save which the kill interrupts still leaves one that is recent enough.
         let save_due = self.saved.is_none_or(|saved| now - saved >= self.settings.save_interval / 2);

@@ -113,11 +113,15 @@ impl Observer {
         if frame.on_map > u64::from(self.settings.warm_up) || run.heat.iter().any(|heat| heat.map == frame.map.name) {
             self.watch_memory(&moment, run);
         }
-        self.reel.end_frame(seconds, &self.recorder);
         if frame.ended.duration_since(self.flushed) > FLUSH_INTERVAL {
             self.flush();
             self.figures.read_resident();
         }
+    }
+
+    /// Saves a clip that has reached its end. The last frame's picture has come by now.
+    pub(crate) fn prepare(&mut self, seconds: f64) {
+        self.reel.end_frame(seconds, &self.recorder);
     }
 
     fn time_frame(&mut self, frame: &Frame<'_>, moment: &dyn Fn() -> Moment, disturbed: bool, run: &mut Run) {

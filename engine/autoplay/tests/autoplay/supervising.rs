@@ -88,7 +88,7 @@ fn a_place_that_always_crashes_does_not_stop_the_pass() {
     });
     assert_eq!(coverage(folder.path(), "barrels")["passes"], 1);
     assert!((2..=6).contains(&(entries(folder.path().join("crashes")).len() / 2)));
-    assert!((1..=9).contains(&tiles(folder.path(), "barrels", '.')));
+    assert!((1..=9).contains(&tiles(folder.path(), "barrels", '!')), "the next pass keeps away from it too");
 }
 
 #[test]
