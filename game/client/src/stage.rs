@@ -43,7 +43,6 @@ impl Viewpoint {
     }
 
     /// Where a point falls in a picture of `size`, unless it is behind the camera.
-    #[allow(dead_code)]
     pub fn pixel(self, point: Vec3, size: Vec2) -> Option<Vec2> {
         let (offset, right) = (point - self.eye, self.look.cross(Vec3::Y).normalize_or(Vec3::X));
         let (across, depth) =

@@ -133,7 +133,7 @@ impl Script {
                 EvalAltResult::ErrorTooManyOperations(_) => "it ran away: one call takes too many operations".into(),
                 EvalAltResult::ErrorStackOverflow(_) => "it ran away: its calls nest too deeply".into(),
                 EvalAltResult::ErrorRuntime(thrown, _) => thrown.to_string(),
-                other if other.to_string().contains("'()'") => {
+                other if ["'()'", "((),", ", ()"].iter().any(|unit| other.to_string().contains(unit)) => {
                     format!("{other}; a soft binding is () while its actor is away, and so is a missing property")
                 }
                 other => other.to_string(),

@@ -11,7 +11,7 @@ use crate::{session::Session, stage::Stage, window::Controls};
 const NEWS_TIME: Duration = Duration::from_secs(4);
 const NEWS_LINES: usize = 4;
 
-const KEYS: [(&str, &str); 10] = [
+const KEYS: [(&str, &str); 11] = [
     ("W A S D", "walk; Shift runs, Space jumps"),
     ("Drag, wheel", "look, zoom"),
     ("E", "climb on or off"),
@@ -19,6 +19,7 @@ const KEYS: [(&str, &str); 10] = [
     ("Click", "fell one plant"),
     ("Tab", "creature's inventory"),
     ("1 2 3, X", "build, take down"),
+    ("M, T, F4", "map, travel, edit the map"),
     ("F3, V", "profiler, tick view"),
     ("F1, F11", "hide this, full screen"),
     ("Ctrl+Q", "quit"),
@@ -38,7 +39,7 @@ impl Hud {
     pub fn show(&mut self, context: &Context, session: &Session, controls: &mut Controls, stage: &Stage) {
         let game = &session.game;
         self.news.retain(|(time, _)| time.elapsed() < NEWS_TIME);
-        if !controls.overlay {
+        if !controls.overlay && !controls.editing {
             corner(context, "goal", Align2::LEFT_TOP, false, |ui| goal(ui, game));
             if controls.help {
                 corner(context, "keys", Align2::LEFT_BOTTOM, false, keys);

@@ -1,17 +1,20 @@
 //! Everything that egui draws over the scene.
 
+mod editor;
 mod hud;
+mod map;
 mod memory;
 mod overlay;
 mod theme;
 
-use std::time::Duration;
+use std::{collections::BTreeMap, time::Duration};
 
 use hemiola_render::Gpu;
 use hemiola_trace::{MemoryTag, zone};
 use winit::{event::WindowEvent, window::Window};
 
 use crate::{session::Session, stage::Stage, window::Controls};
+use editor::EditMode;
 use hud::Hud;
 use overlay::Overlay;
 
@@ -24,6 +27,8 @@ pub struct Interface {
     primitives: Vec<egui::ClippedPrimitive>,
     hud: Hud,
     overlay: Overlay,
+    /// By map, so that a journey loses no unsaved text.
+    editors: BTreeMap<Option<usize>, EditMode>,
     memory: MemoryTag,
 }
 
@@ -50,6 +55,7 @@ impl Interface {
             primitives: Vec::new(),
             hud: Hud::default(),
             overlay: Overlay::new(frame_time),
+            editors: BTreeMap::new(),
             memory,
         }
     }
@@ -91,6 +97,15 @@ impl Interface {
         let mut output = self.context.run_ui(self.input.take_egui_input(window), |ui| {
             self.hud.show(ui.ctx(), session, controls, stage);
             self.overlay.show(ui.ctx(), &mut session.game, controls, stage);
+            let editor = self.editors.entry(session.game.map()).or_default();
+            if controls.editing {
+                editor.show(ui.ctx(), &session.game, controls.viewpoint);
+            }
+            map::show_troubles(ui.ctx(), &session.game);
+            // These three share a corner.
+            if controls.map_view && !controls.inventory && !(controls.editing && editor.has_open_script()) {
+                map::show(ui.ctx(), &session.game, controls);
+            }
         });
         self.input.handle_platform_output(window, output.platform_output);
         self.primitives = self.context.tessellate(output.shapes, output.pixels_per_point);

@@ -34,6 +34,8 @@ pub struct Controls {
     /// How far the pointer has moved since a button went down on the scene.
     drag: Option<f32>,
     build_yaw: f32,
+    /// In this frame.
+    has_travelled: bool,
     /// One goes to the game each frame.
     pub requests: VecDeque<Request>,
     /// Lines for the player that come from the controls and not from the game.
@@ -43,6 +45,10 @@ pub struct Controls {
     pub share: u8,
     pub building: Option<StructureKind>,
     pub picked_animal: Option<AnimalId>,
+    /// The map to go to in the next frame.
+    pub travel: Option<usize>,
+    pub map_view: bool,
+    pub editing: bool,
     pub inventory: bool,
     pub help: bool,
     pub overlay: bool,
@@ -62,12 +68,16 @@ impl Controls {
             pointer: None,
             drag: None,
             build_yaw: 0.0,
+            has_travelled: false,
             requests: VecDeque::new(),
             news: Vec::new(),
             chosen_stock: 0,
             share: 50,
             building: None,
             picked_animal: None,
+            travel: None,
+            map_view: false,
+            editing: false,
             inventory: false,
             help: true,
             overlay,
@@ -124,7 +134,10 @@ impl Controls {
             KeyCode::Tab | KeyCode::KeyI => self.inventory ^= true,
             KeyCode::F1 => self.help ^= true,
             KeyCode::F11 => self.full_screen ^= true,
-            KeyCode::F3 => self.overlay ^= true,
+            // The two share a corner.
+            KeyCode::F3 => (self.overlay, self.editing) = (!self.overlay, false),
+            KeyCode::F4 => (self.editing, self.overlay, self.building) = (!self.editing, false, None),
+            KeyCode::KeyM => (self.map_view, self.inventory) = (!self.map_view || self.inventory, false),
             KeyCode::KeyV => self.staleness_view ^= true,
             KeyCode::KeyR => self.build_yaw += FRAC_PI_8,
             KeyCode::Digit1 => self.choose(StructureKind::ALL[0]),
@@ -170,14 +183,19 @@ impl Controls {
                     let aim = self.pointer.and_then(|pointer| game.aim(input.eye, self.ray(pointer, size)));
                     self.requests.extend(aim.and_then(|aim| aim.remove));
                 }
+                Press::Key(KeyT) if game.maps().is_empty() => self.news.push("This scene has no maps".to_owned()),
+                Press::Key(KeyT) => self.travel = game.map().map(|map| (map + 1) % game.maps().len()),
                 Press::Key(_) => {}
+                // A click that misses a marker must not fell a plant.
+                Press::Click(_) if self.editing => {}
                 Press::Click(pointer) => self.click(game, self.ray(pointer, size)),
             }
         }
         if let Some(creature) = game.focus() {
             self.chosen_stock %= game.inventory(creature).count().max(1);
         }
-        input.request = self.requests.pop_front();
+        (input.request, input.travel) = (self.requests.pop_front(), self.travel.take());
+        self.has_travelled = input.travel.is_some();
         input
     }
 
@@ -203,6 +221,9 @@ impl Controls {
 
     /// Moves the camera after the player has moved.
     pub fn follow(&mut self, game: &Game, elapsed: Duration) {
+        if self.has_travelled {
+            self.camera = OrbitCamera::behind(&game.player());
+        }
         self.camera.follow(game, elapsed.as_secs_f32());
         self.viewpoint = self.camera.viewpoint(game.terrain());
     }
