@@ -1,5 +1,6 @@
 //! `groveback`, run the way its users run it.
 
+mod autoplay;
 mod command_line;
 mod dependencies;
 mod headless;

@@ -7,7 +7,7 @@ use hemiola_tests::{Running, groveback, number, program, read_json, report};
 use crate::{command_line::one_line_error, preset::save_table};
 
 /// A server on a free port, and its address.
-fn serve(folder: &Path, flags: &str) -> (Running, String) {
+pub fn serve(folder: &Path, flags: &str) -> (Running, String) {
     let flags = format!("--listen 127.0.0.1:0 --scale 0.3 {flags}");
     let mut server = Running::start(program("groveback-server").args(flags.split_whitespace()).current_dir(folder));
     let address = server.wait_for("listening on ").replace("listening on ", "");

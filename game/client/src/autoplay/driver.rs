@@ -6,13 +6,13 @@ use glam::{Vec2, Vec3, Vec3Swizzles};
 use groveback_sim::{Game, Input};
 use hemiola_autoplay::Autoplayer;
 use hemiola_render::Gpu;
-use hemiola_trace::MemoryTag;
+use hemiola_trace::{MemoryTag, Stat};
 
 use super::{
     errands::Errands,
     faults::Faults,
     film::Film,
-    ground::{Ground, Plain},
+    ground::{Ground, Range},
     options::Arguments,
 };
 use crate::{error::Error, output::Picture, pilot::Pilot, report::Mode, session::Session};
@@ -22,8 +22,9 @@ pub struct Driver {
     pub autoplayer: Autoplayer,
     errands: Errands,
     faults: Faults,
-    /// Set by [`Pilot::begin`].
-    plain: Option<Plain>,
+    range: Range,
+    /// The present map's errors and failed scripts.
+    troubles: Stat,
     /// The next frame's input, or `None` to stop.
     next: Option<Input>,
     seconds: f64,
@@ -41,7 +42,8 @@ impl Driver {
             autoplayer,
             errands: Errands::new(arguments.game.seed),
             faults: Faults::new(&arguments.plant),
-            plain: None,
+            range: Range::new(arguments.game.map.clone()),
+            troubles: Stat::counter("autoplay/map troubles"),
             next: None,
             seconds: 0.0,
             last_frame: Duration::ZERO,
@@ -53,9 +55,9 @@ impl Driver {
     }
 
     fn plan(&mut self, game: &Game, step: Duration) {
-        let Some(plain) = &self.plain else { return };
-        self.next = self.autoplayer.steer(&mut Ground { game, plain }).map(|steering| {
+        self.next = self.autoplayer.steer(&mut Ground { game, range: &mut self.range }).map(|steering| {
             let mut input = Input { movement: steering.direction, run: true, jump: steering.jump, ..Input::default() };
+            input.travel = self.range.journey.take();
             self.errands.run(game, self.seconds, &mut input);
             (input.eye, input.look) = self.follow(game, input.movement, step.as_secs_f32());
             input
@@ -84,7 +86,7 @@ impl Pilot for Driver {
         about.extend(game.net().map(|_| ", connected"));
         self.autoplayer.describe(&about, config.seed, matches!(mode, Mode::Window) || game.net().is_some());
         self.facing = Vec2::new(game.player().heading.sin(), game.player().heading.cos());
-        self.plain = Some(Plain::new(game));
+        self.range.survey(game);
         self.plan(game, Duration::ZERO);
     }
 
@@ -106,11 +108,12 @@ impl Pilot for Driver {
     }
 
     fn review(&mut self, session: &mut Session, step: Duration, work: Duration) {
-        let (game, Some(plain)) = (&session.game, &self.plain) else { return };
+        let game = &session.game;
+        self.troubles.set(game.map_troubles().len() as f64);
         // The game counts a longer frame as this long.
         let step = step.min(Duration::from_millis(250));
         (self.seconds, self.last_frame) = (self.seconds + step.as_secs_f64(), work);
-        self.autoplayer.end_frame(&Ground { game, plain }, step, work);
+        self.autoplayer.end_frame(&Ground { game, range: &mut self.range }, step, work);
         if let Some(Picture { size, rgba }) = self.picture.take() {
             self.autoplayer.add_picture(size, &rgba);
         }

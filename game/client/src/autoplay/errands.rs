@@ -53,14 +53,14 @@ impl Errands {
             }
         }
         let (deed, due) = self.next;
-        if game.player().riding.is_some() {
+        if game.player().riding.is_some() && input.travel.is_none() {
             (input.movement, input.run) = (self.stroll, false);
             if seconds >= due {
                 (input.climb, self.next) = (true, (0, seconds + REST));
             }
             return;
         }
-        let Some(creature) = game.focus().filter(|_| seconds >= due) else { return };
+        let Some(creature) = game.focus().filter(|_| seconds >= due && input.travel.is_none()) else { return };
         self.next = (deed + 1, seconds + PACE);
         match CALL[deed] {
             Deed::Harvest => input.request = self.harvest(game, creature),

@@ -8,40 +8,59 @@ use hemiola_nav::Grid;
 /// How near the terrain's edge a player can walk, in metres, with a margin.
 const BORDER: f32 = 32.0;
 
-/// A scene without maps: all of its valley is open.
-pub struct Plain {
-    id: MapId,
-    grid: Grid,
+/// Where the autoplayer may go.
+pub struct Range {
+    /// The one map to test, if not all of them.
+    only: Option<String>,
+    /// The ground of a scene without maps: all of its valley is open.
+    valley: Option<Grid>,
+    /// The map that the next frame's input is to ask for.
+    pub journey: Option<usize>,
 }
 
-impl Plain {
-    pub fn new(game: &Game) -> Self {
-        let (config, half) = (game.config(), game.terrain().half_size() - BORDER);
-        let grid = Grid::new(Vec2::splat(-half), 2.0, half as u32, half as u32).expect("a valley is of moderate size");
-        Self { id: MapId::new(config.scene.name(), config.seed), grid }
+impl Range {
+    pub fn new(only: Option<String>) -> Self {
+        Self { only, valley: None, journey: None }
+    }
+
+    /// Call it before the first [`Ground`] is made.
+    pub fn survey(&mut self, game: &Game) {
+        let half = game.terrain().half_size() - BORDER;
+        let valley = || Grid::new(Vec2::splat(-half), 2.0, half as u32, half as u32).expect("a valley is not vast");
+        self.valley = game.navigation().is_none().then(valley);
     }
 }
 
 pub struct Ground<'a> {
     pub game: &'a Game,
-    pub plain: &'a Plain,
+    pub range: &'a mut Range,
 }
 
 impl Playable for Ground<'_> {
     fn maps(&self) -> Vec<MapId> {
-        vec![self.plain.id.clone()]
+        if self.game.maps().is_empty() {
+            return vec![MapId::new(self.map(), 0)];
+        }
+        let wanted =
+            self.game.maps().iter().filter(|map| self.range.only.as_ref().is_none_or(|only| only == map.name()));
+        wanted.map(|map| MapId::new(map.name(), map.fingerprint())).collect()
     }
 
     fn map(&self) -> &str {
-        self.game.config().scene.name()
+        self.game.map().map_or(self.game.config().scene.name(), |index| self.game.maps()[index].name())
     }
 
     fn ground(&self) -> &Grid {
-        &self.plain.grid
+        self.game.navigation().or(self.range.valley.as_ref()).expect("the range has been surveyed")
     }
 
     fn position(&self) -> Vec2 {
         self.game.player().position.xz()
+    }
+
+    fn travel(&mut self, map: &str) -> Result<(), String> {
+        self.range.journey = self.game.maps().iter().position(|other| other.name() == map);
+        self.range.journey.map(drop).ok_or_else(|| "this scene has no maps".to_owned())
     }
 
     fn is_busy(&self) -> bool {

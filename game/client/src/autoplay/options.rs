@@ -14,6 +14,7 @@ const MIB: f64 = 1_048_576.0;
 #[command(about = "Plays unattended, and reports hitches, memory peaks, stuck spots and crashes in DIR/report.html")]
 #[command(name = "groveback autoplay", bin_name = "groveback autoplay", long_about = None, after_help = None::<&str>)]
 #[command(allow_negative_numbers = true, args_override_self = true)]
+#[command(mut_arg("map", |map| map.help("Test this map alone [default: each map in turn]")))]
 pub struct Arguments {
     /// The folder for everything; a later run goes on from its coverage
     #[arg(long, value_name = "DIR")]
