@@ -50,9 +50,10 @@ impl GardenRenderer {
         let mut offset = 0;
         for (program, falling) in [(plant, false), (debris, true)] {
             for run in self.library.draws.chunk_by(|a, b| state(a) == state(b)) {
+                // Binding compiles a pipeline, which must not wait for the first harvest.
+                let both_faces = falling || self.hosts.mirrored;
+                self.library.geometry.bind_section(pass, setup, program, &run[0].section, both_faces);
                 if !falling || self.is_falling(&run[0]) {
-                    let both_faces = falling || self.hosts.mirrored;
-                    self.library.geometry.bind_section(pass, setup, program, &run[0].section, both_faces);
                     pass.multi_draw_indexed_indirect(&self.library.draw_arguments.raw, offset, run.len() as u32);
                 }
                 offset += (run.len() * size_of::<DrawIndexedIndirectArgs>()) as u64;
