@@ -117,16 +117,14 @@ impl Autoplayer {
     ///
     /// Call it outside the time that you measure for the frame.
     pub fn steer(&mut self, game: &mut impl Playable) -> Option<Steering> {
-        if let Some(observer) = &mut self.observer {
-            let _memory = self.memory.enter();
-            observer.prepare(self.run.seconds);
-        }
         let now = Instant::now();
         // Twice in each interval, so that a save which the kill interrupts still leaves one that is recent enough.
         let save_due = self.saved.is_none_or(|saved| now - saved >= self.settings.save_interval / 2);
         if save_due {
             let _memory = self.memory.enter();
-            self.itinerary.update(&mut self.coverage, &game.maps());
+            let maps = game.maps();
+            self.itinerary.update(&mut self.coverage, &maps);
+            self.run.maps = maps.into_iter().map(|map| map.name).collect();
         }
         if self.saved.is_none() {
             self.move_on(game);
@@ -146,7 +144,8 @@ impl Autoplayer {
             || frames.is_some_and(|frames| self.briefing.frames_before + self.run.frames >= frames)
             || duration.is_some_and(|duration| now - self.started >= duration)
             || passes.is_some_and(|passes| self.itinerary.all_have(&self.coverage, game.map(), passes));
-        self.steered = Instant::now();
+        let seconds = self.run.seconds;
+        self.steered = self.observer.as_mut().map_or_else(Instant::now, |observer| observer.prepare(seconds));
         (!over).then_some(steering)
     }
 

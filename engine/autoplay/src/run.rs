@@ -201,6 +201,9 @@ pub(crate) struct Run {
     pub started: u64,
     pub about: String,
     pub seed: u64,
+    /// The maps that the game offered.
+    #[serde(default)]
+    pub maps: Vec<String>,
     pub frames: u64,
     pub seconds: f64,
     pub hitches: u64,

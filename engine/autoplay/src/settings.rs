@@ -65,7 +65,8 @@ pub struct Settings {
     pub sample_interval: Duration,
     /// The frames after arriving on a map that are not measured. Default: 30.
     pub warm_up: u32,
-    /// A hitch is a frame that takes at least this long, and twice as long as those before it. Default: 50 ms.
+    /// A hitch is a frame that takes at least this long, and twice as long as those before it. On Linux, a frame
+    /// that is long only because the game thread had no core is none. Default: 50 ms.
     pub hitch: Duration,
     /// By how many bytes memory must pass its last peak to count as a new one. Default: 8 MiB.
     pub peak_margin: usize,

@@ -33,7 +33,7 @@ pub enum Error {
     Autoplay(#[from] hemiola_autoplay::Error),
     #[error("cannot manage the game's process: {0}")]
     Process(io::Error),
-    #[error("a threshold was passed: {0}")]
+    #[error("--fail-if {0}")]
     Thresholds(String),
 }
 

@@ -12,6 +12,11 @@ pub trait Pilot {
     /// Learns how the game is shown, before the first frame.
     fn begin(&mut self, _session: &Session, _mode: Mode, _gpu: Option<&Gpu>) {}
 
+    /// The game time that a frame stands for where the game does not keep real time, if not the usual.
+    fn step(&self) -> Option<Duration> {
+        None
+    }
+
     /// The input and the camera for the next frame. `None` ends the run.
     fn steer(&mut self, session: &mut Session) -> Option<Input>;
 

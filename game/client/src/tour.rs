@@ -65,7 +65,7 @@ fn play(
     pilot.begin(session, gpu.map_or(Mode::Headless, |_| Mode::Offscreen), gpu);
     let mut pacer = options.connect.as_ref().map(|_| Pacer::new(options.frame_time(), Instant::now()));
     for frame in 1..=frames.unwrap_or(u64::MAX) {
-        let elapsed = pacer.as_mut().map_or(STEP, |pacer| {
+        let elapsed = pacer.as_mut().map_or(pilot.step().unwrap_or(STEP), |pacer| {
             thread::sleep(pacer.due().saturating_duration_since(Instant::now()));
             pacer.begin(Instant::now())
         });

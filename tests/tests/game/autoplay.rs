@@ -39,11 +39,13 @@ fn highest(out: &Path, figure: &str) -> f64 {
 #[test]
 fn it_harvests_and_builds_on_its_way_through_every_map() {
     let out = tempdir().unwrap();
-    succeed(&mut autoplay(out.path(), "--headless --passes 1 --pass-at 8 --fail-if coverage<8%"));
+    succeed(&mut autoplay(out.path(), "--headless --step 100 --passes 1 --pass-at 8 --fail-if coverage<8%"));
     let maps = maps(out.path());
     let names: Vec<_> = maps.iter().map(|map| map["name"].as_str().unwrap()).collect();
     assert_eq!(names, ["greenhollow", "stonewatch", "whisperwood"]);
     assert!(maps.iter().all(|map| map["passes"] == 1 && number(map, "/covered") < 0.1), "{maps:?}");
+    let run = read_json(&out.path().join("runs/000001.json"));
+    assert_eq!((number(&run, "/seconds") * 10.0).round(), number(&run, "/frames"));
     for figure in ["autoplay/harvests", "autoplay/builds", "world/loaded cells"] {
         assert!(highest(out.path(), figure) > 0.0, "{figure}");
     }
@@ -54,7 +56,7 @@ fn a_scene_without_maps_is_one_open_map() {
     let out = tempdir().unwrap();
     let output = autoplay(out.path(), "--headless --scene herd --frames 600 --fail-if coverage<95%").output().unwrap();
     assert_eq!(output.status.code(), Some(1));
-    assert!(String::from_utf8_lossy(&output.stderr).contains("a threshold was passed: coverage<95%"));
+    assert!(String::from_utf8_lossy(&output.stderr).contains("error: --fail-if coverage<95%"));
     assert!(matches!(&maps(out.path())[..], [map] if map["name"] == "herd" && number(map, "/covered") > 0.0));
     assert!(page(out.path()).contains("Failed"));
 }

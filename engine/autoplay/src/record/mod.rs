@@ -4,6 +4,7 @@
 
 mod blame;
 pub(crate) mod clips;
+mod crowding;
 pub(crate) mod figures;
 pub(crate) mod memory;
 mod reel;
@@ -20,6 +21,7 @@ use crate::coverage::MapCoverage;
 use crate::run::{Heat, Moment, Place, Run, SlowFrame, TileTime, Unit, WORST_FRAMES, unix_time};
 use crate::{Error, Settings, say};
 use clips::{Event, Trigger};
+use crowding::Crowding;
 use figures::{Crossing, Figures};
 use memory::Levels;
 use reel::Reel;
@@ -32,6 +34,8 @@ const PICTURE_INTERVAL: f64 = 0.1;
 const EVENTS_A_SECOND: f64 = 20_000.0;
 /// The real time between two writes to the CSV file.
 const FLUSH_INTERVAL: Duration = Duration::from_millis(500);
+
+const CROWDED: &str = "a busy machine kept the game waiting for a core";
 
 /// A frame that has just ended.
 pub(crate) struct Frame<'a> {
@@ -50,6 +54,7 @@ pub(crate) struct Observer {
     pub recorder: Recorder,
     /// A zone of this name shows which timeline is the game thread's.
     marker: Label,
+    crowding: Crowding,
     figures: Figures,
     levels: Levels,
     crossings: Vec<Crossing>,
@@ -74,6 +79,7 @@ impl Observer {
             settings: settings.clone(),
             recorder: Recorder::rolling(((settings.clip_length.as_secs_f64() + 1.0) * EVENTS_A_SECOND) as usize)?,
             marker: Label::new("autoplay: find the cause"),
+            crowding: Crowding::of_this_thread(),
             figures: Figures::new(settings, &mut run.chart),
             levels: Levels::default(),
             crossings: Vec::new(),
@@ -119,16 +125,20 @@ impl Observer {
         }
     }
 
-    /// Saves a clip that has reached its end. The last frame's picture has come by now.
-    pub(crate) fn prepare(&mut self, seconds: f64) {
+    /// Saves a clip that has reached its end. The last frame's picture has come by now. Returns the time after that.
+    pub(crate) fn prepare(&mut self, seconds: f64) -> Instant {
         self.reel.end_frame(seconds, &self.recorder);
+        self.crowding.before_frame(Instant::now());
+        Instant::now()
     }
 
     fn time_frame(&mut self, frame: &Frame<'_>, moment: &dyn Fn() -> Moment, disturbed: bool, run: &mut Run) {
         let ms = frame.work.as_secs_f64() * 1e3;
         run.frame_times.add(ms);
         warm(run, frame, ms as f32);
-        let hitch = frame.work >= self.settings.hitch && ms >= 2.0 * self.usual_ms && !disturbed;
+        let is_hitch = |work: Duration| work >= self.settings.hitch && work.as_secs_f64() * 1e3 >= 2.0 * self.usual_ms;
+        let hitch =
+            is_hitch(frame.work) && !disturbed && is_hitch(frame.work - self.crowded(frame).unwrap_or_default());
         // One long frame must not hide the next.
         self.usual_ms += 0.05 * (ms.min(4.0 * self.usual_ms + 1.0) - self.usual_ms);
         let rank = run.worst.partition_point(|worse| worse.ms >= ms);
@@ -149,9 +159,16 @@ impl Observer {
         run.worst.truncate(WORST_FRAMES);
     }
 
+    /// The time spent waiting for a core, if that was most of the frame.
+    fn crowded(&self, frame: &Frame<'_>) -> Option<Duration> {
+        self.crowding.since(frame.since).map(|waited| waited.min(frame.work)).filter(|&waited| waited * 2 > frame.work)
+    }
+
     fn causes(&self, frame: &Frame<'_>) -> Vec<(String, f64)> {
+        let crowded = self.crowded(frame).map(|waited| (CROWDED.to_owned(), waited.as_secs_f64() * 1e3));
         drop(self.marker.zone());
-        blame::causes(&self.recorder.excerpt(frame.since), self.marker, frame.since, frame.work)
+        let zones = blame::causes(&self.recorder.excerpt(frame.since), self.marker, frame.since, frame.work);
+        crowded.into_iter().chain(zones).collect()
     }
 
     fn watch_memory(&mut self, moment: &dyn Fn() -> Moment, run: &mut Run) {

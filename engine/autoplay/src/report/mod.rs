@@ -57,11 +57,11 @@ impl Report {
         Ok(Self { sources, maps, verdicts: Vec::new() })
     }
 
-    /// Returns a line for each threshold that is passed, and adds the verdicts to the report.
+    /// Returns a line for each threshold that fails, because its condition holds, and adds the verdicts to the report.
     ///
-    /// Coverage counts as a whole. The rest counts from each folder's latest launch, so that a crash which has since
-    /// been fixed fails no later run. A threshold fails if it names no figure. Beside the recorded figures there are
-    /// `crashes`, `hitches`, `peaks`, `stuck`, `frame/p50`, `frame/p99`, and `coverage` of the least covered map.
+    /// Only each folder's latest launch counts, so that a crash which has since been fixed fails no later run. A
+    /// threshold fails if it names no figure. Beside the recorded figures there are `crashes`, `hitches`, `peaks`,
+    /// `stuck`, `frame/p50`, `frame/p99`, and `coverage`: what all runs have covered of that launch's least covered map.
     pub fn check(&mut self, thresholds: &[Condition]) -> Vec<String> {
         let figures = self.figures();
         let judge = |condition: &Condition| {
@@ -88,6 +88,9 @@ impl Report {
             self.sources.iter().flat_map(|source| source.crashes.iter().filter(|c| c.launch == source.launch));
         let measured = runs().any(|run| !run.chart.times.is_empty());
         let totals = Totals::of(runs());
+        // A map that has left the game can never be covered further.
+        let offered = |map: &&MapCoverage| runs().any(|run| run.maps.is_empty() || run.maps.contains(&map.name));
+        let coverage = self.maps.iter().filter(offered).map(|map| map.covered() * 100.0).min_by(f64::total_cmp);
         let single = [
             ("crashes", Unit::Count, Some(crashes.count() as f64)),
             ("stuck", Unit::Count, Some(totals.stuck)),
@@ -95,7 +98,7 @@ impl Report {
             ("peaks", Unit::Count, measured.then_some(totals.peaks)),
             ("frame/p50", Unit::Ms, totals.frame_times.percentile(0.5)),
             ("frame/p99", Unit::Ms, totals.frame_times.percentile(0.99)),
-            ("coverage", Unit::Percent, self.maps.iter().map(|map| map.covered() * 100.0).min_by(f64::total_cmp)),
+            ("coverage", Unit::Percent, coverage),
         ];
         let single = single.into_iter().filter_map(|(name, unit, value)| Some((name, unit, value?, value?)));
         let series = runs().flat_map(|run| &run.chart.series).filter(|series| !series.points.is_empty());

@@ -69,6 +69,9 @@ fn summary(page: &mut String, report: &Report) {
         put!(page, "<div><b class={}>{count}</b>{name}</div>", if count > 0.0 { "bad" } else { "good" });
     }
     page.push_str("</div>\n");
+    if !report.verdicts.is_empty() && report.runs().any(|run| run.launch > 1) {
+        page.push_str("<p class=none>The totals are of all runs. Thresholds judge only the latest launch.</p>\n");
+    }
     for Verdict { condition, failed, finding } in &report.verdicts {
         let (class, word) = if *failed { ("bad", "Failed") } else { ("good", "Passed") };
         put!(page, "<p><b class={class}>{word}</b> <code>{}</code>: {}</p>\n", Text(condition), Text(finding));

@@ -68,6 +68,30 @@ fn a_hitch_gets_a_clip_around_it_that_names_the_job_on_another_thread() {
     assert_eq!(marked.collect::<Vec<_>>(), [200]);
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn a_frame_that_waits_for_a_core_says_so() {
+    let _turn = turn();
+    if !Path::new("/proc/thread-self/schedstat").exists() {
+        return eprintln!("skipped: this kernel keeps no scheduler statistics");
+    }
+    let folder = tempdir().unwrap();
+    play_with(&recording(folder.path(), 60), &mut Offer::only("barrels"), |frame, _| {
+        if frame != 50 {
+            return WORK;
+        }
+        let start = Instant::now();
+        let spin = || while start.elapsed() < Duration::from_millis(400) {};
+        std::thread::scope(|scope| {
+            (0..8 * std::thread::available_parallelism().unwrap().get()).for_each(|_| drop(scope.spawn(spin)));
+            spin();
+        });
+        start.elapsed()
+    });
+    let cause = &json(folder.path().join("runs/000001.json"))["worst"][0]["causes"][0][0];
+    assert!(cause.as_str().unwrap().starts_with("a busy machine"), "{cause}");
+}
+
 #[test]
 fn memory_that_comes_and_goes_within_a_frame_gets_a_clip_that_names_its_tag() {
     let _turn = turn();

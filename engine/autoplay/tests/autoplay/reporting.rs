@@ -80,6 +80,16 @@ fn thresholds_judge_the_latest_launch() {
 }
 
 #[test]
+fn a_map_that_has_left_the_game_fails_no_threshold() {
+    let _turn = turn();
+    let folder = tempdir().unwrap();
+    play(&recording(folder.path(), 10), &mut Offer::only("vaults"));
+    assert_eq!(failures(folder.path(), "coverage<5%").len(), 1);
+    play(&recording(folder.path(), 1000), &mut Offer::only("barrels"));
+    assert_eq!(failures(folder.path(), "coverage<5%"), [""; 0]);
+}
+
+#[test]
 fn names_stay_text() {
     let _turn = turn();
     const ODD: &str = "\"><script>'&";

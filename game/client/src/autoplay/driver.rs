@@ -27,6 +27,7 @@ pub struct Driver {
     troubles: Stat,
     /// The next frame's input, or `None` to stop.
     next: Option<Input>,
+    step: Option<Duration>,
     seconds: f64,
     last_frame: Duration,
     /// The way that the camera faces, on the ground.
@@ -45,6 +46,7 @@ impl Driver {
             range: Range::new(arguments.game.map.clone()),
             troubles: Stat::counter("autoplay/map troubles"),
             next: None,
+            step: arguments.step.map(Duration::from_millis),
             seconds: 0.0,
             last_frame: Duration::ZERO,
             facing: Vec2::Y,
@@ -90,12 +92,17 @@ impl Pilot for Driver {
         self.plan(game, Duration::ZERO);
     }
 
+    fn step(&self) -> Option<Duration> {
+        self.step
+    }
+
     fn steer(&mut self, _session: &mut Session) -> Option<Input> {
         self.next.inspect(|_| self.faults.strike(self.seconds, self.last_frame))
     }
 
     fn wants_picture(&self) -> bool {
-        self.autoplayer.wants_picture()
+        // In the frame of a journey, the camera is still on the last map.
+        self.autoplayer.wants_picture() && self.next.is_none_or(|input| input.travel.is_none())
     }
 
     fn take_picture(&mut self, gpu: &Gpu, frame: &wgpu::Texture) -> Result<(), Error> {

@@ -51,6 +51,10 @@ pub struct Arguments {
     #[arg(long, value_name = "SECONDS", value_parser = amount, help_heading = "Exploring")]
     #[arg(default_value_t = defaults().stay.as_secs_f64())]
     stay: f64,
+    /// Game time for each frame without a window; long steps cover ground with fewer frames [default: 1/60 s]
+    #[arg(long, value_name = "MS", value_parser = value_parser!(u64).range(1..=250), help_heading = "Exploring")]
+    #[arg(conflicts_with = "connect")]
+    pub step: Option<u64>,
     /// The most real time whose coverage a kill can cost
     #[arg(long, value_name = "SECONDS", value_parser = amount, help_heading = "Exploring")]
     #[arg(default_value_t = defaults().save_interval.as_secs_f64())]
