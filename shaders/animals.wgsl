@@ -40,7 +40,7 @@ fn animal(
     let coat = albedo(color) * (1.0 + 0.15 * traits.w);
     let world = place + basis * local * (1.0 + 0.12 * traits.z);
     var lit = light(Surface(world, vec4f(basis * normal.xyz, normal.w), coat, uv));
-    lit.color = vec4f(mix(lit.color.rgb, staleness_color(age), view.staleness), 1.0);
+    lit.color = vec4f(mix(lit.color.rgb, passed_on(staleness_color(age)), view.staleness), 1.0);
     lit.sun_and_u *= vec4f(vec3f(1.0 - view.staleness), 1.0);
     return lit;
 }

@@ -147,7 +147,7 @@ fn cull_plants(@builtin(global_invocation_id) thread: vec3u) {
     let extent = plant.extent * scale;
     let distance = distance(root, cull.eye);
     if distance >= min(cull.distance, plant.reach * scale * cull.reach_scale)
-        || !sphere_in_view(root, extent * (1.0 + length(cull.wind))) {
+        || !sphere_in_view(root, extent * (swell(extent, distance) + length(cull.wind))) {
         return;
     }
     let variety = varieties[plant.variety];
@@ -175,7 +175,7 @@ fn cull_debris(@builtin(global_invocation_id) thread: vec3u) {
     // No piece is thrown faster than 11 m/s, or falls past the ground.
     let fall = 0.5 * clamp(root.y - fallen.ground, 0.0, 8.0 * age * age);
     if age < DEBRIS_SECONDS && distance < min(cull.distance, plant.reach * scale * cull.reach_scale)
-        && sphere_in_view(root - vec3f(0.0, fall, 0.0), 3.0 * extent + fall + 11.0 * age) {
+        && sphere_in_view(root - vec3f(0.0, fall, 0.0), 3.0 * MOST_SWELL * extent + fall + 11.0 * age) {
         let batch = choose_batch(varieties[plant.variety].batches, extent, distance);
         push_visible(DEBRIS, size, index, cull.batches + batch);
     }

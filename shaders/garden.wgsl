@@ -6,6 +6,8 @@ const RUN: u32 = 8u;
 // In place of a host, marks a visible entry as debris.
 const DEBRIS: u32 = 0xffffu;
 const DEBRIS_SECONDS: f32 = 2.6;
+// A bound on `swell`.
+const MOST_SWELL: f32 = 2.0;
 
 struct Cull {
     // The view's sides, facing inwards.
@@ -139,6 +141,11 @@ fn skin(first_joint: u32, packed_joints: u32, packed_weights: u32) -> mat3x4f {
         left >>= vec2u(8u);
     }
     return rows;
+}
+
+// Where a garden has thinned, the plants that remain are drawn larger to cover for the rest; trees hardly so.
+fn swell(extent: f32, distance: f32) -> f32 {
+    return clamp(0.6 + 0.4 * distance / (extent * cull.reach_scale), 1.0, 1.0 + (MOST_SWELL - 1.0) / (1.0 + extent));
 }
 
 // The share of its size that a plant keeps at a distance. It shrinks away over the last tenth of its range.

@@ -101,7 +101,7 @@ fn pose(@builtin(global_invocation_id) thread: vec3u) {
     let to_eye = cull.eye - root;
     let distance = max(length(to_eye), 1e-6);
     let size = f32(visible.host_and_size & 0xffffu) / f32(FULL_SIZE) * presence(plant.reach * scale, distance);
-    let lengths = plant.scale * size;
+    let lengths = plant.scale * (size * swell(plant.extent * scale, distance));
     var axes = mat3x3f(
         vec4f(rotate(plant.rotation, vec3f(lengths.x, 0.0, 0.0)), 0.0) * rows,
         vec4f(rotate(plant.rotation, vec3f(0.0, lengths.y, 0.0)), 0.0) * rows,

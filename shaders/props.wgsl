@@ -15,6 +15,6 @@ fn prop(
     let world = transform_point(rows, position);
     var lit = light(Surface(world, transform_normal(rows, normal), albedo(color) * tint.rgb, uv));
     // A translucent preview glows a little, so that it reads against the plants behind it.
-    lit.color = vec4f(lit.color.rgb + tint.rgb * (0.5 * (1.0 - tint.a)), tint.a);
+    lit.color = vec4f(mix(lit.color.rgb, passed_on(saturate(0.5 * tint.rgb)), 1.0 - tint.a), tint.a);
     return lit;
 }

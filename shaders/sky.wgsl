@@ -7,7 +7,9 @@ const CLOUD: u32 = 2u;
 fn sky_color(direction: vec3f) -> vec3f {
     let low = 1.0 - saturate(direction.y * 1.5 - 0.03);
     let glow = pow(max(dot(direction, view.to_sun), 0.0), 12.0);
-    return mix(view.zenith_color, haze(direction), low * low * low) + view.sun_color * (0.3 * glow * (1.0 - low));
+    // The dome's hem meets the plain colour that the target is cleared to.
+    let horizon = select(haze(direction), view.horizon_color, direction.y < -0.05);
+    return mix(view.zenith_color, horizon, low * low * low) + view.sun_color * (0.3 * glow * (1.0 - low));
 }
 
 @vertex
@@ -38,6 +40,6 @@ fn sky(
     // With reversed depth, 0 is infinitely far.
     let clip = view.view_projection * vec4f(direction, 0.0);
     lit.clip = vec4f(clip.xy, 0.0, clip.w);
-    lit.color = vec4f(mix(sky_color(direction), color, presence), 1.0);
+    lit.color = vec4f(passed_on(mix(sky_color(direction), color, presence)), 1.0);
     return lit;
 }

@@ -3,6 +3,8 @@
 // Light and fog are computed for each vertex: the meshes are faceted, and a software driver has few cycles
 // to spend on a pixel.
 
+const BLOBS: u32 = 6u;
+
 struct View {
     view_projection: mat4x4f,
     // World space to shadow-map texture coordinates and depth.
@@ -25,6 +27,8 @@ struct View {
     staleness: f32,
     zenith_color: vec3f,
     unused: f32,
+    // Spheres that darken the ground without a shadow map: centre and radius.
+    blobs: array<vec4f, BLOBS>,
 }
 
 // Shadow-map samples a pixel: 0, 1 or 4.
@@ -32,6 +36,8 @@ override SHADOW_TAPS: u32 = 0u;
 // Set for 8-bit targets that do not encode sRGB themselves.
 override ENCODE_SRGB: bool = false;
 override CUT_OUT: bool = false;
+// Set for passes without a colour target. Not every driver drops the light that nothing reads.
+override DEPTH_ONLY: bool = false;
 
 @group(0) @binding(0) var<uniform> view: View;
 @group(0) @binding(1) var shadow_map: texture_depth_2d;
@@ -43,7 +49,8 @@ override CUT_OUT: bool = false;
 
 struct Lit {
     @builtin(position) clip: vec4f,
-    // All the light, less the parts below where the fragment stage needs those apart.
+    // All the light, less the parts below where the fragment stage needs those apart. Without a cut-out texture to
+    // multiply them, the colours are already encoded for the target.
     @location(0) color: vec4f,
     @location(1) sun_and_u: vec4f,
     @location(2) shadow_and_v: vec4f,
@@ -83,7 +90,35 @@ fn haze(direction: vec3f) -> vec3f {
     return view.horizon_color + view.sun_color * (0.2 * towards_sun * towards_sun * towards_sun);
 }
 
+fn encode(color: vec3f) -> vec3f {
+    if !ENCODE_SRGB {
+        return color;
+    }
+    // A least-squares fit of the sRGB curve in square roots, which cost far less than `pow`.
+    let root = sqrt(max(color, vec3f(0.0)));
+    let curve = 0.8166 * root + 0.3128 * sqrt(root) - 0.0497 * color - 0.0801;
+    return select(curve, 12.92 * color, color < vec3f(0.0031308));
+}
+
+// A linear colour in the form that `Lit` holds it.
+fn passed_on(color: vec3f) -> vec3f {
+    if CUT_OUT {
+        return color;
+    }
+    return encode(color);
+}
+
 fn light(surface: Surface) -> Lit {
+    var lit: Lit;
+    lit.clip = view.view_projection * vec4f(surface.position, 1.0);
+    if CUT_OUT {
+        lit.sun_and_u.w = surface.uv.x;
+        lit.shadow_and_v.w = surface.uv.y;
+    }
+    if DEPTH_ONLY {
+        return lit;
+    }
+
     let ray = surface.position - view.eye;
     let distance = length(ray);
     var normal = surface.normal.xyz * inverseSqrt(max(dot(surface.normal.xyz, surface.normal.xyz), 1e-30));
@@ -100,23 +135,20 @@ fn light(surface: Surface) -> Lit {
     let sun = clear * view.sun_color * sunlit;
     let fog_color = haze(ray / max(distance, 1e-6)) * fog;
 
-    var lit: Lit;
-    lit.clip = view.view_projection * vec4f(surface.position, 1.0);
-    var color = ambient;
-    if SHADOW_TAPS == 0u {
-        color += sun;
-    } else {
-        lit.sun_and_u = vec4f(sun, 0.0);
-        lit.shadow_and_v = view.shadow_projection * vec4f(surface.position + normal * view.shadow_offset, 1.0);
-    }
+    var in_shade = ambient;
     if CUT_OUT {
         lit.fog = fog_color;
-        lit.sun_and_u.w = surface.uv.x;
-        lit.shadow_and_v.w = surface.uv.y;
     } else {
-        color += fog_color;
+        in_shade += fog_color;
     }
-    lit.color = vec4f(color, 1.0);
+    lit.color = vec4f(passed_on(in_shade + sun), 1.0);
+    if SHADOW_TAPS != 0u {
+        let dark = passed_on(in_shade);
+        let in_map = view.shadow_projection * vec4f(surface.position + normal * view.shadow_offset, 1.0);
+        lit.sun_and_u = vec4f(lit.color.rgb - dark, lit.sun_and_u.w);
+        lit.shadow_and_v = vec4f(in_map.xyz, lit.shadow_and_v.w);
+        lit.color = vec4f(dark, 1.0);
+    }
     return lit;
 }
 
@@ -141,19 +173,9 @@ fn shaded(lit: Lit) -> vec3f {
     return lit.color.rgb + lit.sun_and_u.rgb * max(open, outside);
 }
 
-fn encode(color: vec3f) -> vec3f {
-    if !ENCODE_SRGB {
-        return color;
-    }
-    // A least-squares fit of the sRGB curve in square roots, which cost far less than `pow`.
-    let root = sqrt(max(color, vec3f(0.0)));
-    let curve = 0.8166 * root + 0.3128 * sqrt(root) - 0.0497 * color - 0.0801;
-    return select(curve, 12.92 * color, color < vec3f(0.0031308));
-}
-
 @fragment
 fn plain(lit: Lit) -> @location(0) vec4f {
-    return vec4f(encode(shaded(lit)), lit.color.a);
+    return vec4f(shaded(lit), lit.color.a);
 }
 
 fn cut_out_texel(lit: Lit) -> vec4f {

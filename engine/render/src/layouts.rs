@@ -39,7 +39,8 @@ macro_rules! assert_layout {
 #[test]
 fn structs_have_the_same_fields_at_the_same_offsets() {
     assert_layout!(PLANTS, "View", ViewUniform: view_projection shadow_projection eye time to_sun fog_start sun_color
-        fog_rate sky_light shadow_texel ground_light shadow_offset horizon_color staleness zenith_color unused);
+        fog_rate sky_light shadow_texel ground_light shadow_offset horizon_color staleness zenith_color unused
+        blobs);
     assert_layout!(CULL, "Cull", Cull: planes eye time wind now reach_scale full_scale reduced_scale distance hosts
         batches draws first_instance run_capacity visible_capacity first_debris debris);
     assert_layout!(CULL, "Growth", Growth: sprout_interval grow_ms size_step);

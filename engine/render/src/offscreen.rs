@@ -10,8 +10,9 @@ pub struct Offscreen {
 }
 
 impl Offscreen {
-    /// The format that [`Offscreen::new`] uses.
-    pub const FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8UnormSrgb;
+    /// The format that [`Offscreen::new`] uses. The renderers encode sRGB for it at each vertex, which costs a
+    /// software driver less than its own encoding of each pixel.
+    pub const FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8Unorm;
 
     /// A target of `size` pixels. Each side must be within the device's `max_texture_dimension_2d`.
     pub fn new(device: &wgpu::Device, size: [u32; 2]) -> Self {

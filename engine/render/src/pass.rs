@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 use std::sync::{Mutex, PoisonError};
 
+use glam::Vec3;
+
 use crate::buffer::{Buffer, READ, UNIFORM, bind_group, bind_layout};
 use crate::offscreen::attachment;
 use crate::view::{View, ViewUniform};
@@ -82,53 +84,52 @@ pub struct Pass {
     uniform: Buffer,
     layout: wgpu::BindGroupLayout,
     bindings: wgpu::BindGroup,
-    pipelines: Mutex<HashMap<(&'static str, Layer, Finish), wgpu::RenderPipeline>>,
+    pipelines: Mutex<HashMap<Variant, wgpu::RenderPipeline>>,
+}
+
+/// What tells the pipelines of one [`Pass`] apart.
+#[derive(PartialEq, Eq, Hash)]
+struct Variant {
+    entry: &'static str,
+    layer: Layer,
+    finish: Finish,
+    taps: u32,
+    samples: u32,
 }
 
 impl Pass {
     /// Prepares for passes of this format.
     pub fn new(device: &wgpu::Device, queue: &wgpu::Queue, format: PassFormat) -> Self {
-        let depth = wgpu::TextureFormat::Depth16Unorm;
-        let map = attachment(device, "no shadows", [1, 1], depth, 1, wgpu::TextureUsages::TEXTURE_BINDING);
-        let none = ShadowInput { map: &map.create_view(&Default::default()), ground_taps: 0, solid_taps: 0 };
-        Self::with_shadows(device, queue, format, &none)
-    }
-
-    pub(crate) fn with_shadows(
-        device: &wgpu::Device,
-        queue: &wgpu::Queue,
-        format: PassFormat,
-        shadows: &ShadowInput<'_>,
-    ) -> Self {
-        let uniform = Buffer::new(device, "view", wgpu::BufferUsages::UNIFORM);
+        let uniform = Buffer::with_size(device, "view", wgpu::BufferUsages::UNIFORM, size_of::<ViewUniform>() as u64);
         let types = [
             UNIFORM,
             texture_binding(wgpu::TextureSampleType::Depth),
             wgpu::BindingType::Sampler(wgpu::SamplerBindingType::Comparison),
         ];
         let layout = bind_layout(device, wgpu::ShaderStages::VERTEX_FRAGMENT, &types);
-        let sampler = device.create_sampler(&wgpu::SamplerDescriptor {
-            mag_filter: wgpu::FilterMode::Linear,
-            min_filter: wgpu::FilterMode::Linear,
-            compare: Some(wgpu::CompareFunction::LessEqual),
-            ..Default::default()
-        });
-        let resources = [
-            uniform.raw.as_entire_binding(),
-            wgpu::BindingResource::TextureView(shadows.map),
-            wgpu::BindingResource::Sampler(&sampler),
-        ];
+        let depth = wgpu::TextureFormat::Depth16Unorm;
+        let map = attachment(device, "no shadows", [1, 1], depth, 1, wgpu::TextureUsages::TEXTURE_BINDING);
         Self {
-            bindings: bind_group(device, &layout, &resources),
+            bindings: view_bindings(device, &layout, &uniform, &map.create_view(&Default::default())),
             device: device.clone(),
             queue: queue.clone(),
             format,
-            ground_taps: shadows.ground_taps,
-            solid_taps: shadows.solid_taps,
+            ground_taps: 0,
+            solid_taps: 0,
             uniform,
             layout,
             pipelines: Mutex::default(),
         }
+    }
+
+    /// Keeps the pipelines compiled so far, so that a change of quality stalls at most once.
+    pub(crate) fn set_shadows(&mut self, shadows: &ShadowInput<'_>) {
+        self.bindings = view_bindings(&self.device, &self.layout, &self.uniform, shadows.map);
+        (self.ground_taps, self.solid_taps) = (shadows.ground_taps, shadows.solid_taps);
+    }
+
+    pub(crate) fn set_samples(&mut self, samples: u32) {
+        self.format.samples = samples;
     }
 
     /// Sets the view for the next submission.
@@ -140,15 +141,34 @@ impl Pass {
         self.uniform.write(&self.queue, 0, std::slice::from_ref(uniform));
     }
 
+    /// The value that clears the target to a linear colour.
+    pub(crate) fn clear_color(&self, color: Vec3) -> wgpu::Color {
+        let srgb =
+            |linear: f32| if linear < 0.003_130_8 { 12.92 * linear } else { 1.055 * linear.powf(1.0 / 2.4) - 0.055 };
+        let [r, g, b] = if self.format.encodes_srgb() { color.map(srgb) } else { color }.as_dvec3().into();
+        wgpu::Color { r, g, b, a: 1.0 }
+    }
+
     /// Sets the pipeline and the view.
     pub(crate) fn bind(&self, pass: &mut wgpu::RenderPass<'_>, program: &Program, finish: Finish) {
-        let mut pipelines = self.pipelines.lock().unwrap_or_else(PoisonError::into_inner);
-        let key = (program.entry, program.layer, finish);
-        pass.set_pipeline(pipelines.entry(key).or_insert_with(|| self.compile(program, finish)));
+        pass.set_pipeline(&self.pipeline(program, finish));
         pass.set_bind_group(0, &self.bindings, &[]);
     }
 
-    fn compile(&self, program: &Program, finish: Finish) -> wgpu::RenderPipeline {
+    /// Compiles it if this is its first use.
+    pub(crate) fn pipeline(&self, program: &Program, finish: Finish) -> wgpu::RenderPipeline {
+        let taps = match program.layer {
+            Layer::Ground => self.ground_taps,
+            Layer::Solid => self.solid_taps,
+            Layer::Translucent | Layer::Sky => 0,
+        };
+        let variant =
+            Variant { entry: program.entry, layer: program.layer, finish, taps, samples: self.format.samples };
+        let mut pipelines = self.pipelines.lock().unwrap_or_else(PoisonError::into_inner);
+        pipelines.entry(variant).or_insert_with(|| self.compile(program, finish, taps)).clone()
+    }
+
+    fn compile(&self, program: &Program, finish: Finish, taps: u32) -> wgpu::RenderPipeline {
         let _zone = hemiola_trace::zone!("compile pipeline");
         let (device, format, label) = (&self.device, self.format, Some(program.entry));
         let source = wgpu::ShaderSource::Wgsl(program.source.into());
@@ -161,15 +181,11 @@ impl Pass {
             immediate_size: 0,
         });
 
-        let taps = match program.layer {
-            Layer::Ground => self.ground_taps,
-            Layer::Solid => self.solid_taps,
-            Layer::Translucent | Layer::Sky => 0,
-        };
         let constants = [
             ("SHADOW_TAPS", f64::from(taps)),
             ("ENCODE_SRGB", f64::from(format.encodes_srgb())),
             ("CUT_OUT", f64::from(finish.cut_out)),
+            ("DEPTH_ONLY", f64::from(format.color.is_none())),
         ];
         let options = wgpu::PipelineCompilationOptions { constants: &constants, ..Default::default() };
         let blend = (program.layer == Layer::Translucent).then_some(wgpu::BlendState::ALPHA_BLENDING);
@@ -218,6 +234,26 @@ impl Pass {
             cache: None,
         })
     }
+}
+
+fn view_bindings(
+    device: &wgpu::Device,
+    layout: &wgpu::BindGroupLayout,
+    view: &Buffer,
+    shadow_map: &wgpu::TextureView,
+) -> wgpu::BindGroup {
+    let sampler = device.create_sampler(&wgpu::SamplerDescriptor {
+        mag_filter: wgpu::FilterMode::Linear,
+        min_filter: wgpu::FilterMode::Linear,
+        compare: Some(wgpu::CompareFunction::LessEqual),
+        ..Default::default()
+    });
+    let resources = [
+        view.raw.as_entire_binding(),
+        wgpu::BindingResource::TextureView(shadow_map),
+        wgpu::BindingResource::Sampler(&sampler),
+    ];
+    bind_group(device, layout, &resources)
 }
 
 const fn texture_binding(sample_type: wgpu::TextureSampleType) -> wgpu::BindingType {

@@ -3,6 +3,8 @@
 use bytemuck::{Pod, Zeroable};
 use glam::{Mat4, Vec3};
 
+use crate::bounds::Sphere;
+
 /// Light, fog and wind. Colours are linear.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
@@ -81,6 +83,7 @@ pub(crate) struct ViewUniform {
     pub staleness: f32,
     pub zenith_color: Vec3,
     pub unused: f32,
+    pub blobs: [Sphere; 6],
 }
 
 impl From<&View> for ViewUniform {

@@ -12,6 +12,8 @@ use crate::model::{pack_skin, scatter, split};
 const CLUSTER: usize = 64;
 /// `RUN` in garden.wgsl.
 pub(crate) const RUN: u32 = 8;
+/// `MOST_SWELL` in garden.wgsl.
+const MOST_SWELL: f32 = 2.0;
 /// However far away, a garden keeps about one in this many of the plants that are large enough to see at all.
 const THINNEST: f32 = 400.0;
 
@@ -76,8 +78,9 @@ impl Plant {
 
 impl Cluster {
     fn around<'a>(plants: impl Iterator<Item = &'a Plant> + Clone, joints: u32) -> Self {
-        let Sphere { centre, radius } =
-            Sphere::around(plants.clone().map(|plant| Sphere { centre: plant.root, radius: plant.extent }));
+        let Sphere { centre, radius } = Sphere::around(
+            plants.clone().map(|plant| Sphere { centre: plant.root, radius: plant.extent * MOST_SWELL }),
+        );
         let reach = plants.map(|plant| plant.reach).fold(0.0, f32::max);
         Self { centre, radius, joints, first_plant: 0, plants: 0, reach }
     }

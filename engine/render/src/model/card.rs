@@ -18,7 +18,10 @@ impl Model {
         let shoulder = wide().map(|p| p.y).sum::<f32>() / wide().count() as f32;
         let top = high.y.max(shoulder + 0.3 * width);
         let hem = wide().map(|p| p.y).fold(shoulder, f32::min).min(shoulder - 0.5 * width).max(low.y);
-        let has_trunk = hem - low.y > 0.2 * (top - low.y);
+        // What stands on the ground stays thin in a tree, and fans out in a tuft.
+        let grounded = self.facets.iter().filter(|facet| facet.corners.iter().any(|corner| corner.position.y <= low.y));
+        let foot = grounded.flat_map(|facet| facet.corners).map(|corner| corner.position.xz().length());
+        let has_trunk = hem - low.y > 0.2 * (top - low.y) && foot.fold(0.0, f32::max) < 0.4 * width;
         let hem = if has_trunk { hem } else { low.y };
 
         // Match the mean area seen from the side. Hidden facets count too, so the change is limited.

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
+use glam::Vec3;
 use hemiola_foliage::Host;
 use wgpu::vertex_attr_array;
 
@@ -18,6 +19,8 @@ use crate::pass::{Layer, Pass, Program, per_instance, per_vertex, storage_layout
 /// At a detail of 1, a host loses its full mesh, and then its reduced one, at this many times its radius.
 const FULL: f32 = 18.0;
 const REDUCED: f32 = 40.0;
+/// The share of a host's radius that casts a blob; the rest is taken for limbs.
+const BULK: f32 = 0.55;
 
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -53,11 +56,19 @@ pub(super) struct Bodies {
     bodies: Vec<Body>,
     joints: Option<(wgpu::Buffer, wgpu::BindGroup)>,
     posed: Vec<Sphere>,
+    /// Around each host in view.
+    seen: Vec<Sphere>,
 }
 
 impl Bodies {
     pub fn new(device: &wgpu::Device) -> Self {
-        Self { instanced: Instanced::new(device), bodies: Vec::new(), joints: None, posed: Vec::new() }
+        Self {
+            instanced: Instanced::new(device),
+            bodies: Vec::new(),
+            joints: None,
+            posed: Vec::new(),
+            seen: Vec::new(),
+        }
     }
 
     fn find(&self, host: &Arc<Host>) -> Option<usize> {
@@ -76,7 +87,7 @@ impl Bodies {
         let bones = bones.map(|(joint, points)| (joint, Sphere::around(points.into_iter()))).collect();
 
         let triangles = model.facets.len();
-        let targets = [(triangles / 3).clamp(200, 2000), (triangles / 10).clamp(90, 300)];
+        let targets = [(triangles / 3).clamp(200, 2000), (triangles / 10).clamp(150, 300)];
         let (full, [reduced, least]) = self.instanced.add_levels(model, targets, |corner, vertex| {
             let (joints, weights) = pack_skin(corner.skin);
             SkinnedVertex { vertex, joints, weights }
@@ -85,7 +96,14 @@ impl Bodies {
     }
 
     /// `uploaded` must hold the joints of these `hosts`.
-    pub fn gather(&mut self, device: &wgpu::Device, hosts: &[PosedHost<'_>], uploaded: &Hosts, sight: &Sight) {
+    pub fn gather(
+        &mut self,
+        device: &wgpu::Device,
+        hosts: &[PosedHost<'_>],
+        uploaded: &Hosts,
+        sight: &Sight,
+        casters: &mut Vec<Sphere>,
+    ) {
         let shapes = || hosts.iter().filter_map(|host| host.garden.preset().host());
         if shapes().any(|shape| self.find(shape).is_none()) {
             *self = Self::new(device);
@@ -102,6 +120,7 @@ impl Bodies {
         }
 
         self.instanced.clear();
+        self.seen.clear();
         for (host, placed) in hosts.iter().zip(&uploaded.table) {
             let Some(body) = host.garden.preset().host().and_then(|shape| self.find(shape)) else { continue };
             let body = &self.bodies[body];
@@ -112,13 +131,21 @@ impl Bodies {
             let level = usize::from(radii > FULL) + usize::from(radii > REDUCED);
             if sight.sees(sphere) {
                 self.instanced.push(List::Opaque, body.levels[level], placed.first_joint, uploaded.mirrored);
+                self.seen.push(sphere);
             }
             if sight.sees_shadow(sphere) {
                 // A host that receives shadows must cast them with the mesh that is seen, or it shades itself.
                 let level = if sight.shadows == super::Shadows::All { level } else { (level + 1).min(2) };
                 self.instanced.push(List::Shadow, body.levels[level], placed.first_joint, uploaded.mirrored);
+                casters.push(sphere);
             }
         }
+    }
+
+    /// The bulk of each host in view, nearest to `eye` first.
+    pub fn blobs(&mut self, eye: Vec3) -> impl Iterator<Item = Sphere> {
+        self.seen.sort_unstable_by(|a, b| a.centre.distance_squared(eye).total_cmp(&b.centre.distance_squared(eye)));
+        self.seen.iter().map(|&sphere| Sphere { radius: sphere.radius * BULK, ..sphere })
     }
 
     pub fn draw(&self, pass: &mut wgpu::RenderPass<'_>, setup: &Pass, list: List) -> u32 {

@@ -88,6 +88,7 @@ pub(super) struct Sight {
     pub distance: f32,
     pub detail: f32,
     pub shadows: Shadows,
+    pub to_sun: Vec3,
     /// Where a shadow falls, for each metre of its caster's height.
     pub shadow_slant: Vec3,
 }
@@ -101,6 +102,7 @@ impl Sight {
             distance: view.distance,
             detail: quality.detail.max(1e-3),
             shadows: quality.shadows,
+            to_sun,
             shadow_slant: -to_sun / to_sun.y.max(0.25),
         }
     }
@@ -112,7 +114,7 @@ impl Sight {
     /// For something that stands on the ground.
     pub fn sees_shadow(&self, sphere: Sphere) -> bool {
         let smallest = match self.shadows {
-            Shadows::Off => return false,
+            Shadows::Off | Shadows::Blobs => return false,
             // The map is too coarse for anything smaller, except right by the camera.
             Shadows::Hosts => 0.03 * sphere.centre.distance(self.eye),
             Shadows::All => 0.0,

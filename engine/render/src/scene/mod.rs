@@ -36,19 +36,13 @@ use self::targets::{Shape, Targets};
 use self::terrain::Ground;
 pub use self::terrain::Terrain;
 use self::timer::{Timed, Timer};
+use crate::bounds::Sphere;
 use crate::buffer::Usage;
 use crate::view::ViewUniform;
 use crate::{GardenRenderer, Gpu, Pass, PassFormat, PosedHost, RenderError};
 
 /// How high above the ground a plant may stand and still shade it from outside the view, in metres.
 const GARDEN_HEIGHT: f32 = 14.0;
-
-/// What must be made again when the shadows or the sample count change.
-struct Passes {
-    samples: u32,
-    shadows: ShadowMap,
-    main: Pass,
-}
 
 /// Draws sky, terrain, hosts with their gardens, props and crowds, with shadows and fog.
 ///
@@ -63,7 +57,10 @@ pub struct Renderer {
     bodies: Bodies,
     props: Props,
     animals: Animals,
-    passes: Option<Passes>,
+    shadows: ShadowMap,
+    main: Pass,
+    /// Around what casts a shadow in this frame, apart from plants and animals.
+    casters: Vec<Sphere>,
     targets: Option<Targets>,
     timer: Option<Timer>,
     always_time: bool,
@@ -78,6 +75,8 @@ impl Renderer {
         let memory = MemoryTag::new("render/scene");
         let _memory = memory.enter();
         let Gpu { device, queue, .. } = gpu;
+        let mut main = PassFormat::new(Some(format), targets::DEPTH);
+        main.depth_compare = wgpu::CompareFunction::Greater;
         Self {
             device: device.clone(),
             queue: queue.clone(),
@@ -88,7 +87,9 @@ impl Renderer {
             bodies: Bodies::new(device),
             props: Props::new(device),
             animals: Animals::new(device),
-            passes: None,
+            shadows: ShadowMap::new(device, queue),
+            main: Pass::new(device, queue, main),
+            casters: Vec::new(),
             targets: None,
             timer: Timer::new(device, queue),
             always_time: false,
@@ -172,20 +173,26 @@ impl Renderer {
         let shape = Shape { size: scaled, samples: if antialias { 4 } else { 1 }, scaled: scaled != size };
         let targets = self.targets.take().filter(|targets| targets.shape == shape);
         let targets = targets.unwrap_or_else(|| Targets::new(&self.device, self.format, shape));
-        let passes = self.passes.take().filter(|old| (old.samples, old.shadows.mode) == (shape.samples, shadows));
-        let mut passes = passes.unwrap_or_else(|| self.passes(shape.samples, shadows));
+        if self.shadows.mode != shadows {
+            self.shadows.set_mode(&self.device, shadows);
+            self.main.set_shadows(&self.shadows.input());
+        }
+        self.main.set_samples(shape.samples);
         let mut uniform = ViewUniform { staleness: frame.staleness_view.into(), ..(&view).into() };
-        passes.shadows.aim(&mut uniform, frame.camera.forward());
-        passes.main.set_uniform(&uniform);
+        self.shadows.aim(&mut uniform, frame.camera.forward());
+        if shadows == Shadows::Blobs {
+            uniform.blobs.iter_mut().zip(self.bodies.blobs(view.eye)).for_each(|(slot, blob)| *slot = blob);
+        }
+        self.main.set_uniform(&uniform);
 
         let mut timer = self.timer.take_if(|_| timed);
-        self.stats.draw_calls = self.record(encoder, target, &passes, &targets, timer.as_mut());
+        self.stats.draw_calls = self.record(encoder, target, &targets, view.atmosphere.horizon_color, timer.as_mut());
         self.timer = self.timer.take().or(timer);
 
         let gardens = self.gardens.stats();
         self.stats.upload_bytes = gardens.upload_bytes + usage.uploaded;
-        self.stats.gpu_bytes = gardens.gpu_bytes + usage.resident + targets.bytes() + passes.shadows.bytes();
-        (self.passes, self.targets) = (Some(passes), Some(targets));
+        self.stats.gpu_bytes = gardens.gpu_bytes + usage.resident + targets.bytes() + self.shadows.bytes();
+        self.targets = Some(targets);
         Ok(())
     }
 
@@ -194,26 +201,20 @@ impl Renderer {
         let _zone = zone!("gather scene");
         let (device, queue, mut usage) = (&self.device, &self.queue, Usage::default());
         self.sky.vertices.account(&mut usage);
-        if let Some(ground) = &mut self.ground {
-            ground.prepare(queue, sight);
-            ground.vertices.account(&mut usage);
-        }
-        self.bodies.gather(device, frame.hosts, &self.gardens.hosts, sight);
+        self.casters.clear();
+        self.bodies.gather(device, frame.hosts, &self.gardens.hosts, sight, &mut self.casters);
         self.bodies.instanced.upload(device, queue, &mut usage)?;
-        self.props.gather(frame.props, sight);
+        self.props.gather(frame.props, sight, &mut self.casters);
         self.props.instanced.upload(device, queue, &mut usage)?;
         self.animals.gather(sight, frame.time);
         self.animals.instanced.upload(device, queue, &mut usage)?;
+        if let Some(ground) = &mut self.ground {
+            ground.prepare(queue, sight, &self.casters);
+            ground.vertices.account(&mut usage);
+        }
         self.stats.hosts_drawn = self.bodies.instanced.count(List::Opaque);
         self.stats.animals_drawn = self.animals.instanced.count(List::Opaque);
         Ok(usage)
-    }
-
-    fn passes(&self, samples: u32, shadows: Shadows) -> Passes {
-        let shadows = ShadowMap::new(&self.device, &self.queue, shadows);
-        let mut format = PassFormat::new(Some(self.format), targets::DEPTH);
-        (format.samples, format.depth_compare) = (samples, wgpu::CompareFunction::Greater);
-        Passes { samples, main: Pass::with_shadows(&self.device, &self.queue, format, &shadows.input()), shadows }
     }
 
     /// Records the render passes, and returns the number of draw calls.
@@ -221,11 +222,12 @@ impl Renderer {
         &self,
         encoder: &mut wgpu::CommandEncoder,
         target: &wgpu::TextureView,
-        Passes { shadows, main, .. }: &Passes,
         targets: &Targets,
+        horizon: Vec3,
         mut timer: Option<&mut Timer>,
     ) -> u32 {
         let _zone = zone!("record passes");
+        let Self { shadows, main, .. } = self;
         let solids = |pass: &mut wgpu::RenderPass<'_>, setup, list| {
             self.props.draw(pass, setup, list)
                 + self.bodies.draw(pass, setup, list)
@@ -236,7 +238,7 @@ impl Renderer {
             self.gardens.draw_calls()
         };
         let mut calls = 0;
-        if shadows.mode != Shadows::Off {
+        if shadows.mode.need_a_map() {
             let mut pass = shadows.begin(encoder, timer.as_mut().map(|timer| timer.render(Timed::Shadows)));
             calls += solids(&mut pass, &shadows.pass, List::Shadow);
             if shadows.mode == Shadows::All {
@@ -244,7 +246,8 @@ impl Renderer {
             }
         }
 
-        let mut pass = targets.begin(encoder, target, timer.as_mut().map(|timer| timer.render(Timed::Scene)));
+        let stamps = timer.as_mut().map(|timer| timer.render(Timed::Scene));
+        let mut pass = targets.begin(encoder, target, main.clear_color(horizon), stamps);
         // Roughly near to far, so that the depth test spares the most pixels.
         calls += solids(&mut pass, main, List::Opaque);
         calls += gardens(&mut pass, main);

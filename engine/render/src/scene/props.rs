@@ -64,7 +64,7 @@ impl Props {
         Ok(PropId(self.instanced.add(&model, |_, vertex| vertex)))
     }
 
-    pub fn gather(&mut self, props: &[Prop], sight: &Sight) {
+    pub fn gather(&mut self, props: &[Prop], sight: &Sight, casters: &mut Vec<Sphere>) {
         self.instanced.clear();
         for &Prop { mesh: PropId(model), transform, tint } in props {
             let sphere = self.spheres[model].transformed(&transform);
@@ -78,6 +78,7 @@ impl Props {
             }
             if opaque && sight.sees_shadow(sphere) {
                 self.instanced.push(List::Shadow, model, instance, mirrored);
+                casters.push(sphere);
             }
         }
     }

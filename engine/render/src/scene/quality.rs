@@ -6,10 +6,18 @@
 pub enum Shadows {
     /// No shadow pass.
     Off,
+    /// The six nearest hosts darken the terrain with a soft blob, at next to no cost.
+    Blobs,
     /// Hosts and props shade the terrain, from a small map.
     Hosts,
     /// Hosts, props, plants and animals shade everything, with soft edges.
     All,
+}
+
+impl Shadows {
+    pub(super) fn need_a_map(self) -> bool {
+        matches!(self, Self::Hosts | Self::All)
+    }
 }
 
 /// The settings that trade looks for frame time. Any of them may change from one frame to the next.
@@ -34,24 +42,24 @@ impl Quality {
     /// For a software driver.
     pub const LOW: Self = Self {
         detail: 0.2,
-        plant_density: 0.25,
-        view_distance: 260.0,
+        plant_density: 0.27,
+        view_distance: 360.0,
         shadows: Shadows::Hosts,
         render_scale: 1.0,
         antialias: false,
     };
     /// For an integrated GPU.
     pub const MEDIUM: Self =
-        Self { detail: 0.7, plant_density: 0.8, view_distance: 400.0, shadows: Shadows::All, ..Self::LOW };
+        Self { detail: 0.7, plant_density: 0.8, view_distance: 440.0, shadows: Shadows::All, ..Self::LOW };
     /// For a discrete GPU, and for pictures.
     pub const HIGH: Self =
         Self { detail: 2.0, plant_density: 2.0, view_distance: 560.0, antialias: true, ..Self::MEDIUM };
 
     const LOWEST: Self = Self {
         detail: 0.1,
-        plant_density: 0.14,
-        view_distance: 190.0,
-        shadows: Shadows::Off,
+        plant_density: 0.15,
+        view_distance: 300.0,
+        shadows: Shadows::Blobs,
         render_scale: 0.4,
         antialias: false,
     };
@@ -69,16 +77,16 @@ impl Quality {
         let between = |from: f32, to: f32, share: f32| from * (to / from).powf(share);
         // Stretching a picture has a cost of its own, which only a much smaller picture repays.
         let render_scale = match level {
-            ..0.06 => 0.4,
-            ..0.14 => 0.5,
-            ..0.22 => 0.625,
+            ..0.04 => 0.4,
+            ..0.08 => 0.5,
+            ..0.12 => 0.625,
             _ => 1.0,
         };
         Self {
             detail: between(low.detail, high.detail, share),
             plant_density: between(low.plant_density, high.plant_density, share),
             view_distance: between(low.view_distance, high.view_distance, share),
-            shadows: if level >= 0.3 && low.shadows == Shadows::Off { high.shadows } else { low.shadows },
+            shadows: low.shadows,
             render_scale,
             antialias: level >= 0.85,
         }

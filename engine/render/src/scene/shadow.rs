@@ -22,21 +22,26 @@ pub(super) struct ShadowMap {
 }
 
 impl ShadowMap {
-    pub fn new(device: &wgpu::Device, queue: &wgpu::Queue, mode: Shadows) -> Self {
-        let texels = match mode {
-            Shadows::Off => 1,
+    /// With shadows off.
+    pub fn new(device: &wgpu::Device, queue: &wgpu::Queue) -> Self {
+        let mut format = PassFormat::new(None, FORMAT);
+        format.depth_bias = wgpu::DepthBiasState { constant: 4, slope_scale: 1.5, clamp: 0.0 };
+        Self { mode: Shadows::Off, pass: Pass::new(device, queue, format), map: blank_map(device, 1), texels: 1 }
+    }
+
+    /// Replaces the map, which outdates its [`input`](Self::input).
+    pub fn set_mode(&mut self, device: &wgpu::Device, mode: Shadows) {
+        self.texels = match mode {
+            Shadows::Off | Shadows::Blobs => 1,
             Shadows::Hosts => 512,
             Shadows::All => 3072.min(device.limits().max_texture_dimension_2d),
         };
-        let map = attachment(device, "shadow map", [texels; 2], FORMAT, 1, wgpu::TextureUsages::TEXTURE_BINDING);
-        let mut format = PassFormat::new(None, FORMAT);
-        format.depth_bias = wgpu::DepthBiasState { constant: 4, slope_scale: 1.5, clamp: 0.0 };
-        Self { mode, pass: Pass::new(device, queue, format), map: map.create_view(&Default::default()), texels }
+        (self.mode, self.map) = (mode, blank_map(device, self.texels));
     }
 
     pub fn input(&self) -> ShadowInput<'_> {
         let (ground_taps, solid_taps) = match self.mode {
-            Shadows::Off => (0, 0),
+            Shadows::Off | Shadows::Blobs => (0, 0),
             Shadows::Hosts => (1, 0),
             Shadows::All => (4, 4),
         };
@@ -80,4 +85,9 @@ impl ShadowMap {
             ..Default::default()
         })
     }
+}
+
+fn blank_map(device: &wgpu::Device, texels: u32) -> wgpu::TextureView {
+    let map = attachment(device, "shadow map", [texels; 2], FORMAT, 1, wgpu::TextureUsages::TEXTURE_BINDING);
+    map.create_view(&Default::default())
 }

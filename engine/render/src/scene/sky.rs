@@ -48,7 +48,8 @@ impl Painter {
 
     fn dome(&mut self) {
         const SEGMENTS: u8 = 16;
-        for band in [-FRAC_PI_2, -0.3, 0.02, 0.1, 0.22, 0.4, 0.65, 1.0, FRAC_PI_2].windows(2) {
+        // Lower down is the target's clear colour, which the land mostly hides.
+        for band in [-0.08, 0.02, 0.1, 0.22, 0.4, 0.65, 1.0, FRAC_PI_2].windows(2) {
             for segment in 0..SEGMENTS {
                 let at = |step, edge: usize| {
                     (direction(f32::from((segment + step) % SEGMENTS) * TAU / f32::from(SEGMENTS), band[edge]), 0.0)

@@ -5,8 +5,9 @@ use std::collections::HashMap;
 use bytemuck::{Pod, Zeroable};
 use glam::{IVec2, Vec2, Vec3, Vec3Swizzles};
 
-use super::Sight;
+use super::{Shadows, Sight};
 use crate::RenderError;
+use crate::bounds::Sphere;
 use crate::buffer::Buffer;
 use crate::model::{pack_color, pack_normal};
 use crate::pass::{Finish, Layer, Pass, Program, per_vertex};
@@ -26,9 +27,11 @@ pub struct Terrain<'a> {
     pub colors: &'a [[f32; 3]],
 }
 
-/// Quads along a patch's side.
-const QUADS: i32 = 8;
-const PATCH_VERTICES: usize = (QUADS * QUADS * 6) as usize;
+/// Cells along the side of the smallest node, and quads along the side of a patch that is not `fine`.
+const QUADS: i32 = 4;
+const PATCH_VERTICES: usize = (4 * QUADS * QUADS * 6) as usize;
+/// From this detail up, patches are `fine`.
+const FINE: f32 = 0.3;
 /// Patches kept on the GPU: more than the widest view needs at the highest detail.
 const SLOTS: usize = 768;
 const SIDES: [IVec2; 4] = [IVec2::NEG_X, IVec2::X, IVec2::NEG_Y, IVec2::Y];
@@ -49,7 +52,7 @@ const PROGRAM: Program = Program {
     layer: Layer::Ground,
 };
 
-/// A square of the quadtree. A quad at `level` spans `1 << level` cells.
+/// A square of the quadtree. Its side is `QUADS << level` cells.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Node {
     level: u32,
@@ -59,8 +62,32 @@ struct Node {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Patch {
     node: Node,
+    /// Whether it has twice the quads each way. Its node is then never of level 0.
+    fine: bool,
     /// For each of `SIDES`, whether the neighbour there is coarser, so that the edge must match it.
     coarser: [bool; 4],
+}
+
+/// A patch in view.
+struct Chosen {
+    patch: Patch,
+    distance: f32,
+    /// The corners of its box.
+    low: Vec3,
+    high: Vec3,
+    /// Whether a shadow may fall on it.
+    shaded: bool,
+}
+
+impl Chosen {
+    /// Whether `caster` may shade it, given the direction to the sun.
+    fn lies_under(&self, caster: Sphere, to_sun: Vec3) -> bool {
+        let slant = -to_sun / to_sun.y.max(1e-3);
+        let [near, far] = [self.high.y, self.low.y].map(|y| caster.centre.xz() + slant.xz() * (caster.centre.y - y));
+        // A sphere's shadow is an ellipse, longer the lower the sun.
+        let reach = caster.radius * (1.0 + slant.xz() * slant.xz()).map(f32::sqrt);
+        (near.min(far) - reach).cmple(self.high.xz()).all() && (near.max(far) + reach).cmpge(self.low.xz()).all()
+    }
 }
 
 struct Field {
@@ -116,37 +143,39 @@ impl Field {
 
     /// With `reach` of 1 or more, neighbours never differ by more than one level.
     fn splits(&self, node: Node, eye: Vec2, reach: f32) -> bool {
-        node.level > 0 && self.gap(node, eye).max_element() < reach * self.square(node).1
+        self.gap(node, eye).max_element() < reach * self.square(node).1
     }
 
-    fn select(&self, node: Node, sight: &Sight, chosen: &mut Vec<(f32, Patch)>) {
+    fn select(&self, node: Node, sight: &Sight, chosen: &mut Vec<Chosen>) {
         let Some(&(floor, ceiling)) = self.spans.get(&node) else { return };
         let (eye, reach) = (sight.eye.xz(), (sight.detail * 2.0).clamp(1.0, 3.0));
-        let (low, size) = self.square(node);
+        let (fine, (low, size)) = (sight.detail >= FINE, self.square(node));
         let distance = self.gap(node, eye).length();
         let (low, high) = (Vec3::new(low.x, floor, low.y), Vec3::new(low.x + size, ceiling, low.y + size));
         if distance > sight.distance || !sight.frustum.touches_box(low, high) {
             return;
         }
-        if self.splits(node, eye, reach) {
+        if node.level > u32::from(fine) && self.splits(node, eye, reach) {
             Self::children(node).into_iter().for_each(|child| self.select(child, sight, chosen));
         } else {
             let parent = |side| Node { level: node.level + 1, at: (node.at + side) >> 1 };
-            chosen.push((distance, Patch { node, coarser: SIDES.map(|side| !self.splits(parent(side), eye, reach)) }));
+            let patch = Patch { node, fine, coarser: SIDES.map(|side| !self.splits(parent(side), eye, reach)) };
+            chosen.push(Chosen { patch, distance, low, high, shaded: true });
         }
     }
 
-    fn build(&self, Patch { node, coarser }: Patch, vertices: &mut Vec<Vertex>) {
+    fn build(&self, Patch { node, fine, coarser }: Patch, vertices: &mut Vec<Vertex>) {
+        let quads = QUADS << u32::from(fine);
         let corner = |mut at: IVec2| {
-            if (at.x == 0 && coarser[0]) || (at.x == QUADS && coarser[1]) {
+            if (at.x == 0 && coarser[0]) || (at.x == quads && coarser[1]) {
                 at.y &= !1;
             }
-            if (at.y == 0 && coarser[2]) || (at.y == QUADS && coarser[3]) {
+            if (at.y == 0 && coarser[2]) || (at.y == quads && coarser[3]) {
                 at.x &= !1;
             }
-            self.sample((node.at * QUADS + at) << node.level)
+            self.sample((node.at * quads + at) << (node.level - u32::from(fine)))
         };
-        for at in (0..QUADS).flat_map(|z| (0..QUADS).map(move |x| IVec2::new(x, z))) {
+        for at in (0..quads).flat_map(|z| (0..quads).map(move |x| IVec2::new(x, z))) {
             for steps in [[IVec2::ZERO, IVec2::Y, IVec2::ONE], [IVec2::ZERO, IVec2::ONE, IVec2::X]] {
                 let [a, b, c] = steps.map(|step| corner(at + step));
                 let Some(normal) = (b.0 - a.0).cross(c.0 - a.0).try_normalize() else { continue };
@@ -166,7 +195,7 @@ pub(super) struct Ground {
     pub vertices: Buffer,
     /// The vertices of each patch that is on the GPU.
     built: HashMap<Patch, std::ops::Range<u32>>,
-    visible: Vec<(f32, Patch)>,
+    visible: Vec<Chosen>,
     scratch: Vec<Vertex>,
 }
 
@@ -185,7 +214,8 @@ impl Ground {
         if !(spacing > 0.0 && spacing.is_finite() && origin.is_finite() && heights.iter().all(|h| h.is_finite())) {
             return Err(RenderError::Terrain("its spacing must be positive, and all its numbers finite".into()));
         }
-        let root = Node { level: (side - 1).div_ceil(QUADS as u32).next_power_of_two().ilog2(), at: IVec2::ZERO };
+        let root =
+            Node { level: (side - 1).div_ceil(QUADS as u32).next_power_of_two().ilog2().max(1), at: IVec2::ZERO };
         let (heights, colors) = (heights.to_vec(), colors.to_vec());
         let mut field = Field { origin, spacing, side: side as i32, heights, colors, spans: HashMap::new(), root };
         field.measure(root);
@@ -194,16 +224,21 @@ impl Ground {
         Ok(Self { field, vertices, built: HashMap::new(), visible: Vec::new(), scratch: Vec::new() })
     }
 
-    pub fn prepare(&mut self, queue: &wgpu::Queue, sight: &Sight) {
+    pub fn prepare(&mut self, queue: &wgpu::Queue, sight: &Sight, casters: &[Sphere]) {
         self.visible.clear();
         self.field.select(self.field.root, sight, &mut self.visible);
-        self.visible.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+        self.visible.sort_unstable_by(|a, b| a.distance.total_cmp(&b.distance));
         self.visible.truncate(SLOTS);
-        let missing = self.visible.iter().filter(|(_, patch)| !self.built.contains_key(patch)).count();
+        if sight.shadows != Shadows::All {
+            for chosen in &mut self.visible {
+                chosen.shaded = casters.iter().any(|&caster| chosen.lies_under(caster, sight.to_sun));
+            }
+        }
+        let missing = self.visible.iter().filter(|chosen| !self.built.contains_key(&chosen.patch)).count();
         if self.built.len() + missing > SLOTS {
             self.built.clear();
         }
-        for &(_, patch) in &self.visible {
+        for &Chosen { patch, .. } in &self.visible {
             let first = self.built.len() * PATCH_VERTICES;
             self.built.entry(patch).or_insert_with(|| {
                 self.scratch.clear();
@@ -216,10 +251,13 @@ impl Ground {
 
     /// Returns the number of draw calls.
     pub fn draw(&self, pass: &mut wgpu::RenderPass<'_>, setup: &Pass) -> u32 {
-        setup.bind(pass, &PROGRAM, Finish::default());
         pass.set_vertex_buffer(0, self.vertices.raw.slice(..));
-        for (_, patch) in &self.visible {
-            pass.draw(self.built[patch].clone(), 0..1);
+        // Looking a shadow up doubles what a pixel costs a software driver, so open ground does without.
+        for (shaded, layer) in [(true, Layer::Ground), (false, Layer::Solid)] {
+            setup.bind(pass, &Program { layer, ..PROGRAM }, Finish::default());
+            for chosen in self.visible.iter().filter(|chosen| chosen.shaded == shaded) {
+                pass.draw(self.built[&chosen.patch].clone(), 0..1);
+            }
         }
         self.visible.len() as u32
     }

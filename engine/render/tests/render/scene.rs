@@ -27,8 +27,8 @@ fn terrain_has_no_cracks_between_its_levels_and_draws_only_what_is_in_view() {
     frame.quality.view_distance = 5000.0;
     let picture = studio.draw(&frame);
     assert_eq!(picture.count(is_red), picture.0.len(), "the sky shows through");
-    // The finest level alone would take over a hundred patches for this view, and a thousand in all.
-    assert!((10..80).contains(&studio.renderer.stats().draw_calls), "{:?}", studio.renderer.stats());
+    // The finest level alone would take over four hundred patches for this view, and four thousand in all.
+    assert!((10..160).contains(&studio.renderer.stats().draw_calls), "{:?}", studio.renderer.stats());
 
     studio.draw(&frame);
     assert!(studio.renderer.stats().upload_bytes < 1000, "patches are built once");
@@ -50,13 +50,27 @@ fn a_host_shades_the_ground_and_only_the_best_shadows_include_its_plants() {
     ];
     let mut frame = Frame { hosts: &hosts, ..Frame::new(camera([0.0, 12.0, 22.0], [0.0; 3])) };
     frame.atmosphere.to_sun = Vec3::Y;
-    for (shadows, expected) in [(Shadows::Off, [false; 2]), (Shadows::Hosts, [true, false]), (Shadows::All, [true; 2])]
-    {
+    let modes = [Shadows::Off, Shadows::Blobs, Shadows::Hosts, Shadows::All];
+    for (shadows, expected) in modes.into_iter().zip([[false; 2], [true, false], [true, false], [true; 2]]) {
         frame.quality.shadows = shadows;
         let picture = studio.draw(&frame);
         let red = |x: f32| picture.at(frame.camera, [x, 0.0, 0.0])[0];
         assert_eq!([0.0, -12.0].map(|x| red(x) < red(12.0) - 40), expected, "{shadows:?}");
     }
+}
+
+#[test]
+fn a_long_shadow_reaches_ground_far_from_its_caster() {
+    let Some(mut studio) = gpu().map(Studio::new) else { return };
+    lay_ground(&mut studio.renderer, [0.5; 3], |_, _| 0.0);
+    let mesh = studio.renderer.add_prop(&bush(GREEN, 8)).unwrap();
+    let transform = Mat4::from_translation(Vec3::new(20.0, 17.0, 0.0)) * Mat4::from_scale(Vec3::splat(6.0));
+    let props = [Prop { mesh, transform, tint: [1.0; 4] }];
+    let mut frame = Frame { props: &props, quality: Quality::LOW, ..Frame::new(camera([0.0, 30.0, 60.0], [0.0; 3])) };
+    frame.atmosphere.to_sun = Vec3::new(2.0, 1.0, 0.0);
+    let picture = studio.draw(&frame);
+    let [shaded, open] = [-20.0, 0.0].map(|x| picture.at(frame.camera, [x, 0.0, 0.0])[0]);
+    assert!(shaded < open - 40, "{shaded} and {open}");
 }
 
 #[test]
