@@ -36,7 +36,7 @@ fn meadow() {
     let run = Run::new(&format!("{SMALL} --frames 2400"));
     at_least("frames within 60 Hz, %", 100.0 * run.get("frames_on_target"), 95.0);
     figure("plants drawn, median", run.get("foliage/drawn/p50"));
-    figure("quality level at the end", run.get("quality/level"));
+    figure("quality level, mean", run.get("stats/frame~1quality level/mean"));
     figure("quality changes", run.get("quality/changes"));
 }
 

@@ -1,39 +1,56 @@
 //! `--quality auto`: picks the level on the renderer's quality ladder that holds the frame rate.
 //!
-//! It falls quickly and climbs slowly. A level that failed becomes a ceiling, and only a scene that has become much
-//! cheaper lifts it. Each lift that fails doubles the wait for the next, so the picture does not pump.
+//! It falls quickly and climbs slowly. A level that failed becomes a ceiling for a while. If it failed as soon as it was
+//! reached, the level itself was at fault, and the wait doubles, so the picture does not pump. Otherwise the scene or
+//! the machine had a slow spell, and the picture recovers soon after it.
 
 use std::time::Duration;
 
 /// Frames that are judged together.
 const BATCH: usize = 8;
-/// Shares of the frame time: above `FULL` the level falls, towards `AIM`; below `ROOMY` it may climb; below `IDLE`
-/// it may climb past a level that failed.
-const FULL: f32 = 0.88;
-const AIM: f32 = 0.72;
-const ROOMY: f32 = 0.62;
-const IDLE: f32 = 0.45;
+/// Shares of the frame time: above `FULL` the level falls, towards `AIM`; below `ROOMY` it may climb.
+const FULL: f32 = 0.92;
+const AIM: f32 = 0.8;
+const ROOMY: f32 = 0.66;
 /// One climb; small enough to go unnoticed.
 const STEP: f32 = 0.02;
-/// Roomy batches in a row before a climb, once any level has failed.
-const PATIENCE: u32 = 6;
+/// Roomy batches in a row before a climb, while there is a ceiling.
+const PATIENCE: u32 = 2;
+/// Roomy batches that a ceiling lasts for, at first.
+const CEILING_LIFE: u32 = 24;
+/// A level that fails within this many batches of the climb to it was too high.
+const PROBATION: u32 = 8;
+/// The lowest level at full resolution. Anyone sees the picture go coarse, so it takes this many batches in a row that
+/// miss the frame time.
+const SHARP: f32 = 0.12;
+const LASTING: u32 = 5;
 
 pub struct Governor {
     frame_time: Duration,
     level: f32,
-    /// The lowest level known to be too slow.
-    ceiling: Option<f32>,
-    /// Idle batches in a row that lift the ceiling.
-    ceiling_patience: u32,
+    /// A level that was too slow, and the roomy batches to go until it may be tried again.
+    ceiling: Option<(f32, u32)>,
+    ceiling_life: u32,
     loads: Vec<f32>,
     roomy_batches: u32,
-    idle_batches: u32,
+    late_batches: u32,
+    /// The batches left in which a fall is blamed on the last climb.
+    probation: u32,
 }
 
 impl Governor {
     pub fn new(frame_time: Duration, level: f32) -> Self {
         let loads = Vec::with_capacity(BATCH);
-        Self { frame_time, level, ceiling: None, ceiling_patience: PATIENCE, loads, roomy_batches: 0, idle_batches: 0 }
+        Self {
+            frame_time,
+            level,
+            ceiling: None,
+            ceiling_life: CEILING_LIFE,
+            loads,
+            roomy_batches: 0,
+            late_batches: 0,
+            probation: 0,
+        }
     }
 
     /// From 0 (cheapest) to 1 (best).
@@ -51,29 +68,33 @@ impl Governor {
         self.loads.sort_by(f32::total_cmp);
         let load = self.loads[BATCH - 3];
         self.loads.clear();
+        self.probation = self.probation.saturating_sub(1);
         self.roomy_batches = if load < ROOMY { self.roomy_batches + 1 } else { 0 };
-        self.idle_batches = if load < IDLE { self.idle_batches + 1 } else { 0 };
+        self.late_batches = if load > 1.0 { self.late_batches + 1 } else { 0 };
         if load > FULL {
             self.fall(load);
-        } else {
+        } else if load < ROOMY {
             self.climb();
         }
     }
 
     fn fall(&mut self, load: f32) {
-        self.ceiling = Some(self.level);
-        self.level = (self.level - (0.2 * (load / AIM).log2()).min(0.3)).max(0.0);
+        if std::mem::take(&mut self.probation) > 0 {
+            self.ceiling_life = self.ceiling_life.saturating_mul(2);
+        }
+        // Of several falls in a row, the first names the ceiling: the later ones only finish its work.
+        let falling = self.ceiling.filter(|&(_, life)| life == self.ceiling_life);
+        self.ceiling = falling.or(Some((self.level, self.ceiling_life)));
+        let floor = if self.level >= SHARP && self.late_batches < LASTING { SHARP } else { 0.0 };
+        self.level = (self.level - (0.2 * (load / AIM).log2()).min(0.3)).max(floor);
     }
 
     fn climb(&mut self) {
-        if self.ceiling.is_some() && self.idle_batches >= self.ceiling_patience {
-            self.ceiling = None;
-            self.ceiling_patience = self.ceiling_patience.saturating_mul(2);
-        }
-        let (patience, limit) = self.ceiling.map_or((1, 1.0), |ceiling| (PATIENCE, ceiling - 2.0 * STEP));
-        if self.roomy_batches >= patience {
-            self.level = (self.level + STEP).min(limit).max(self.level);
-            self.roomy_batches = 0;
+        self.ceiling = self.ceiling.and_then(|(level, life)| Some((level, life.checked_sub(1)?)));
+        let (patience, limit) = self.ceiling.map_or((1, 1.0), |(ceiling, _)| (PATIENCE, ceiling - 2.0 * STEP));
+        if self.roomy_batches >= patience && self.level < limit {
+            self.level = (self.level + STEP).min(limit);
+            (self.roomy_batches, self.probation) = (0, PROBATION);
         }
     }
 }
@@ -125,6 +146,25 @@ mod tests {
             governor.observe(FRAME.mul_f32(if frame % 20 == 0 { 5.0 } else { 0.7 }));
         }
         assert_eq!(governor.level(), 0.5);
+    }
+
+    #[test]
+    fn a_slow_spell_is_forgotten_within_seconds() {
+        let (mut governor, cost) = (Governor::new(FRAME, 0.3), |level: f32| 0.5 + 0.3 * level);
+        let settled = play(&mut governor, 600, cost)[599].0;
+        play(&mut governor, 60, |level| 2.5 * cost(level));
+        assert_eq!(governor.level(), 0.0);
+        assert!(play(&mut governor, 300, cost)[299].0 > settled - 3.0 * STEP);
+    }
+
+    #[test]
+    fn only_a_lasting_overload_lowers_the_resolution() {
+        let mut governor = Governor::new(FRAME, 0.3);
+        let scales = [32, 16].map(|frames| {
+            play(&mut governor, frames, |_| 2.0);
+            hemiola_render::Quality::at(governor.level()).render_scale
+        });
+        assert!(scales[0] == 1.0 && scales[1] < 1.0, "{scales:?}");
     }
 
     #[test]

@@ -263,8 +263,8 @@ fn animal(view: &AnimalView) -> Animal {
 fn starting_level(options: &Options, gpu: &Gpu) -> f32 {
     let [width, height] = options.size.0;
     match options.quality {
-        QualityChoice::Auto if gpu.is_software() && width * height > 800 * 450 => 0.1,
-        QualityChoice::Auto if gpu.is_software() => 0.34,
+        QualityChoice::Auto if gpu.is_software() && width * height > 800 * 450 => 0.06,
+        QualityChoice::Auto if gpu.is_software() => 0.26,
         QualityChoice::Low => 0.4,
         QualityChoice::Auto | QualityChoice::Medium => 0.7,
         QualityChoice::High => 1.0,
