@@ -19,7 +19,8 @@ fn a_harvest_changes_the_picture_where_the_plants_stood() {
     };
     let [meadow, before] = pair(58);
     assert!(meadow.colors() > 500 && meadow == before);
-    let [meadow, after] = pair(200);
+    // By then the debris is gone.
+    let [meadow, after] = pair(250);
     let changed = meadow.differences(&after);
     let share = changed.len() as f32 / meadow.pixels.len() as f32;
     assert!((0.01..0.4).contains(&share), "{share} of the picture changed");

@@ -194,6 +194,6 @@ fn tuft(shape: &mut Shape) {
 
 fn flower(shape: &mut Shape) {
     // The tint colours the stem too, which this green mostly hides.
-    shape.spike(Vec3::ZERO, Vec3::Y * 0.34, 3, 0.015, 0xa0e090);
+    shape.spike(Vec3::ZERO, Vec3::Y * 0.34, 3, 0.015, 0x60d860);
     shape.spindle([Vec3::Y * 0.26, vec3(0.02, 0.37, 0.0)], 5, 0.8, 0.1, 0xffffff);
 }

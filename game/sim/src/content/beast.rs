@@ -130,12 +130,10 @@ fn head(beast: &mut Sculpt, coat: Coat) {
     for side in [-1.0, 1.0] {
         let eye = at(side * 1.05, 1.05, 1.55);
         let outward = vec3(side * 0.8, 0.3, 0.52);
-        beast.tube(6, &[(eye, 0.6), (eye + outward * 0.42, 0.46), (eye + outward * 0.5, 0.0)], 0xfffaf0);
-        beast.tube(6, &[(eye + outward * 0.44, 0.4), (eye + outward * 0.62, 0.0)], 0x2b1d18);
-        // A heavy lid turns a stare into a calm look.
-        let lid = eye + outward * 0.3 + Vec3::Y * 0.36;
-        let across = Vec3::Y.cross(outward).normalize() * 0.85;
-        beast.tube(4, &[(lid - across, 0.0), (lid, 0.42), (lid + across, 0.0)], coat.skin);
+        beast.tube(8, &[(eye, 0.56), (eye + outward * 0.45, 0.42), (eye + outward * 0.62, 0.0)], 0x2b1d18);
+        // A glint turns a stare into a friendly look.
+        let glint = eye + outward * 0.56 + vec3(0.0, 0.14, 0.08);
+        beast.tube(4, &[(glint, 0.13), (glint + outward * 0.09, 0.0)], 0xffffff);
         beast.tube(3, &[(at(side * 0.4, 0.35, 3.7), 0.2), (at(side * 0.45, 0.5, 4.05), 0.0)], 0x4a3a30);
         let horn = [
             (at(side * 0.7, 1.6, 0.1), 0.48),
