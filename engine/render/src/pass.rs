@@ -156,7 +156,7 @@ impl Pass {
     }
 
     /// Compiles it if this is its first use.
-    pub(crate) fn pipeline(&self, program: &Program, finish: Finish) -> wgpu::RenderPipeline {
+    fn pipeline(&self, program: &Program, finish: Finish) -> wgpu::RenderPipeline {
         let taps = match program.layer {
             Layer::Ground => self.ground_taps,
             Layer::Solid => self.solid_taps,

@@ -9,12 +9,12 @@ fn a_harvest_changes_the_picture_where_the_plants_stood() {
     if !has_adapter() {
         return;
     }
-    // `harvest` is `meadow` but for the harvest, so their pictures differ by nothing else.
+    // On one map, `harvest` is `meadow` but for the harvest, so their pictures differ by nothing else.
+    let world = concat!(env!("CARGO_MANIFEST_DIR"), "/../game/worlds/greenhollow");
     let pair = |frames: u32| {
         ["meadow", "harvest"].map(|scene| {
-            Picture::taken_by(&mut groveback(&format!(
-                "{STILL} --scene {scene} --frames {frames} --draw-from {frames}"
-            )))
+            let flags = format!("{STILL} --scene {scene} --frames {frames} --draw-from {frames}");
+            Picture::taken_by(groveback(&flags).args(["--world", world]))
         })
     };
     let [meadow, before] = pair(58);

@@ -6,7 +6,7 @@ use wgpu::vertex_attr_array;
 use super::GardenRenderer;
 use super::cull::INSTANCE;
 use super::library::{Draw, PlantVertex};
-use crate::pass::{Finish, Layer, Pass, Program, per_instance, per_vertex};
+use crate::pass::{Layer, Pass, Program, per_instance, per_vertex};
 
 const VERTEX: [wgpu::VertexAttribute; 6] =
     vertex_attr_array![0 => Float32x3, 1 => Snorm8x4, 2 => Unorm8x4, 3 => Float32x2, 4 => Float32x3, 5 => Uint32x2];
@@ -55,9 +55,6 @@ impl GardenRenderer {
                 self.library.geometry.bind_section(pass, setup, program, &run[0].section, both_faces);
                 if !falling || self.is_falling(&run[0]) {
                     pass.multi_draw_indexed_indirect(&self.library.draw_arguments.raw, offset, run.len() as u32);
-                } else {
-                    // Compiled ahead, so that the first harvest does not stall.
-                    setup.pipeline(program, Finish { cut_out: run[0].section.texture.is_some(), both_faces: true });
                 }
                 offset += (run.len() * size_of::<DrawIndexedIndirectArgs>()) as u64;
             }
