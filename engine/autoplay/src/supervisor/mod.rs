@@ -73,6 +73,8 @@ pub fn supervise(settings: &Settings, game: &mut Command) -> Result<(), Error> {
         }
         if let Some(pulse) = crash.last {
             briefing.frames_before += pulse.moment.frame.max(1);
+            // A map that cannot be loaded ends each run in a row. Kills that only happen to fall on journeys do not.
+            scenes.retain(|earlier: &Pulse| pulse.travelling || !earlier.travelling);
             if own_fault && kind != Kind::Failure || pulse.travelling {
                 shun_repeat(&mut briefing, &mut scenes, pulse);
             }
