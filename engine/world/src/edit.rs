@@ -47,10 +47,7 @@ impl Editor {
         let after = format!("{before}{}", with_line_ends_of(&before, &table));
         Text::parse(self.files().shown(PLACED), &after)?;
         if !self.files().has(&path) {
-            self.write(
-                &path,
-                "// Declare actors with `bind NAME;`, and handle their events with `fn on_NAME_EVENT()`.\n",
-            )?;
+            self.write(&path, "// `bind NAME;` names an actor, and `fn on_NAME_EVENT()` hears it.\n")?;
         }
         self.write(PLACED, &after)
     }

@@ -67,6 +67,13 @@ impl Files {
         Problem::new(self.shown(path), line, cause)
     }
 
+    /// Fails unless they are in memory or in a folder.
+    pub(crate) fn check_folder(&self, manifest: &str) -> Result<(), Problem> {
+        let Some(path) = self.path().filter(|path| !path.is_dir()) else { return Ok(()) };
+        let fault = if path.exists() { "this is a file" } else { "there is no such folder" };
+        Err(Problem::new(path.display(), 0, format!("{fault}; give the folder that holds {manifest}")))
+    }
+
     pub(crate) fn has(&self, path: &str) -> bool {
         self.memory.as_ref().map_or_else(|| self.root.join(path).exists(), |memory| memory.contains_key(path))
     }
@@ -115,11 +122,16 @@ impl Files {
         if !about.is_file() || about.len() > MAX_BYTES {
             return Err(fail(0, "it must be a plain file of at most 256 MiB"));
         }
-        String::from_utf8(fs::read(whole).map_err(unreadable)?).map(Cow::Owned).map_err(|error| {
+        let text = String::from_utf8(fs::read(whole).map_err(unreadable)?).map_err(|error| {
             let good = &error.as_bytes()[..error.utf8_error().valid_up_to()];
             let line = 1 + good.iter().filter(|byte| **byte == b'\n').count() as u32;
             fail(line, "this is not UTF-8; save the file with that encoding")
-        })
+        })?;
+        // To Rhai it would be one line, and so perhaps one comment.
+        if !text.contains('\n') && text.trim_end().contains('\r') {
+            return Err(fail(1, "its lines end in CR alone; save the file with LF or CRLF"));
+        }
+        Ok(Cow::Owned(text))
     }
 }
 

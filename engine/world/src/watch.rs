@@ -1,58 +1,64 @@
 //! Reloading on save.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::time::{Duration, Instant};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
+use std::time::Duration;
 
-use hemiola_jobs::{Background, Jobs};
+use hemiola_jobs::Jobs;
 
 use crate::world::MANIFEST;
 use crate::{Error, Files, World};
 
-const INTERVAL: Duration = Duration::from_millis(250);
+/// A change is read once it has stood for one look, so a save is seldom caught half done.
+const INTERVAL: Duration = Duration::from_millis(150);
 
-/// The files' sizes and dates as a hash, and the world if they had changed.
-type Look = (u64, Option<Result<World, Error>>);
-
-/// Reopens a world when its files are saved. It looks four times a second, as a background job.
+/// Reopens a world when its files are saved.
+///
+/// It has a thread of its own, which ends when it drops. As a background job, reopening a large world would hold up
+/// the loading of cells.
 #[derive(Debug)]
 pub struct Watcher {
-    files: Files,
-    jobs: Jobs,
-    /// Of the world that the caller has. `None` after an error, so that undoing the mistake is reported too.
-    fingerprint: Option<u64>,
-    stamp: Option<u64>,
-    last_look: Instant,
-    looking: Option<Background<Look>>,
+    saves: Receiver<Result<World, Error>>,
+    _alive: Sender<()>,
 }
 
 impl Watcher {
-    /// Watches this world's folder. A world in memory never changes.
-    pub fn new(world: &World, jobs: &Jobs) -> Self {
-        let (files, fingerprint) = (world.files().clone(), Some(world.fingerprint()));
-        Self { files, jobs: jobs.clone(), fingerprint, stamp: None, last_look: Instant::now(), looking: None }
+    /// Watches this world's folder for saves since it was opened. A world in memory never changes.
+    pub fn new(world: &World) -> Self {
+        let ((sender, saves), (alive, dropped)) = (channel(), channel());
+        let (files, stamp, fingerprint) = (world.files().clone(), world.0.stamp, world.fingerprint());
+        if files.path().is_some() {
+            std::thread::spawn(move || watch(&files, stamp, fingerprint, &sender, &dropped));
+        }
+        Self { saves, _alive: alive }
     }
 
     /// Call it every frame; it never waits. Once after each save it returns the new world, or why that cannot open.
     pub fn poll(&mut self) -> Option<Result<World, Error>> {
-        if self.looking.is_none() && self.last_look.elapsed() >= INTERVAL && self.files.path().is_some() {
-            let (files, before) = (self.files.clone(), self.stamp);
-            self.looking = Some(self.jobs.background("watch world", move |_| {
-                let stamp = stamp(&files);
-                // The game's workers are left to its frames.
-                (stamp, (Some(stamp) != before).then(|| World::open(&files, &Jobs::new(0))))
-            }));
-        }
-        let outcome = self.looking.as_mut()?.try_take()?;
-        (self.looking, self.last_look) = (None, Instant::now());
-        let (stamp, opened) = outcome.ok()?;
-        self.stamp = Some(stamp);
-        let opened = opened?;
-        let before = std::mem::replace(&mut self.fingerprint, opened.as_ref().ok().map(World::fingerprint));
-        (opened.is_err() || before != self.fingerprint).then_some(opened)
+        self.saves.try_iter().last()
     }
 }
 
-fn stamp(files: &Files) -> u64 {
+fn watch(files: &Files, mut read: u64, fingerprint: u64, saves: &Sender<Result<World, Error>>, dropped: &Receiver<()>) {
+    hemiola_trace::set_thread_name("world watch");
+    // The fingerprint is `None` after an error, so that undoing the mistake is reported too.
+    let (mut seen, mut fingerprint) = (read, Some(fingerprint));
+    while dropped.recv_timeout(INTERVAL) == Err(RecvTimeoutError::Timeout) {
+        let now = stamp(files);
+        if std::mem::replace(&mut seen, now) == now && now != read {
+            read = now;
+            // The game's workers are left to its frames.
+            let opened = World::open(files, &Jobs::new(0));
+            let before = std::mem::replace(&mut fingerprint, opened.as_ref().ok().map(World::fingerprint));
+            if opened.is_err() || before != fingerprint {
+                _ = saves.send(opened);
+            }
+        }
+    }
+}
+
+/// A hash of the files' names, sizes and dates.
+pub(crate) fn stamp(files: &Files) -> u64 {
     let mut hasher = DefaultHasher::new();
     let listed =
         [("actors", "toml"), ("scripts", "rhai")].map(|(folder, end)| files.list(folder, end).unwrap_or_default());

@@ -43,6 +43,8 @@ pub(crate) struct Contents {
     problems: Vec<Problem>,
     actor_hash: u64,
     script_hash: u64,
+    /// Taken before the files were read, so that a watcher misses no save.
+    pub stamp: u64,
 }
 
 /// A handler that hears an actor's events.
@@ -75,20 +77,28 @@ impl World {
         mut progress: impl FnMut(Progress),
     ) -> Result<Self, Error> {
         let (_zone, _memory) = (zone!("open world"), MemoryTag::new("world/index").enter());
+        files.check_folder(MANIFEST)?;
         if !files.has(MANIFEST) && files.has(crate::convert::MANIFEST) {
             return Err(files
                 .problem(MANIFEST, 0, "it is missing: this is a layered world, so convert it first")
                 .into());
         }
-        let raw = files.read(MANIFEST)?;
+        let (stamp, raw) = (crate::watch::stamp(files), files.read(MANIFEST)?);
         let text = Text::parse(files.shown(MANIFEST), &raw)?;
         let mut settings = WorldSettings::read(&text, files.folder_name(), |_| Ok(false))?;
         adjust(&mut settings);
         settings.check().map_err(|cause| text.problem(0, cause))?;
-        Self::build(Survey::take(files, jobs, &mut progress)?, settings, hash_file(MANIFEST, &raw), &mut progress)
+        let survey = Survey::take(files, jobs, &mut progress)?;
+        Self::build(survey, settings, hash_file(MANIFEST, &raw), stamp, &mut progress)
     }
 
-    fn build(mut survey: Survey, settings: WorldSettings, hash: u64, report: Report<'_>) -> Result<Self, Error> {
+    fn build(
+        mut survey: Survey,
+        settings: WorldSettings,
+        hash: u64,
+        stamp: u64,
+        report: Report<'_>,
+    ) -> Result<Self, Error> {
         let mut clustering = cluster::find(&survey, &settings);
         let partition = Partition::new(&survey, &clustering.bounds, settings.cell_size, report).map_err(|error| {
             Problem::new(std::env::temp_dir().display(), 0, format!("cannot keep the actors in a file here: {error}"))
@@ -125,6 +135,7 @@ impl World {
             bounds,
             bound,
             grid,
+            stamp,
         })))
     }
 

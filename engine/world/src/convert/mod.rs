@@ -37,6 +37,7 @@ pub fn convert(
     mut progress: impl FnMut(Progress),
 ) -> Result<(World, Vec<Problem>), Error> {
     let unwritable = |error| Problem::new(output.display(), 0, format!("cannot write it: {error}"));
+    input.check_folder(MANIFEST)?;
     if !input.has(MANIFEST) && input.has(crate::world::MANIFEST) {
         return Err(input.problem(MANIFEST, 0, "it is missing: this world is partitioned already").into());
     }

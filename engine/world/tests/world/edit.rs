@@ -2,7 +2,6 @@ use std::fs;
 use std::time::{Duration, Instant};
 
 use glam::vec3;
-use hemiola_jobs::Jobs;
 use hemiola_world::{ActorId, Editor, EventKind, Watcher};
 
 use crate::{contents, copy_of, open_folder, problems};
@@ -64,7 +63,7 @@ fn a_placed_script_is_listed_among_its_actors_handlers() {
 #[test]
 fn a_watcher_reports_each_save_good_or_bad() {
     let folder = copy_of("tests/world/format-1", str::to_owned);
-    let mut watcher = Watcher::new(&open_folder(folder.path()), &Jobs::new(0));
+    let mut watcher = Watcher::new(&open_folder(folder.path()));
     let mut save = |text: &str| {
         fs::write(folder.path().join("actors/.new"), text).unwrap();
         fs::rename(folder.path().join("actors/.new"), folder.path().join("actors/more.toml")).unwrap();

@@ -59,7 +59,7 @@ impl Site {
             (settings.streaming, settings.scripts) = (Budget::Count(1000), Some(Budget::Count(32)));
         }
         settings.scripts = settings.scripts.filter(|_| scripts);
-        let (runtime, watcher) = (Runtime::new(map.world(), jobs, &settings), Watcher::new(map.world(), jobs));
+        let (runtime, watcher) = (Runtime::new(map.world(), jobs, &settings), Watcher::new(map.world()));
         Self { runtime, terrain: map.terrain(config.seed, scene), watcher, troubles: Vec::new() }
     }
 
