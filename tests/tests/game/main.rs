@@ -8,3 +8,4 @@ mod multiplayer;
 mod offscreen;
 mod preset;
 mod window;
+mod worlds;

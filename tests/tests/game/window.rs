@@ -38,7 +38,7 @@ impl Window {
 
     /// Sends `input` again and again, until the game answers with `text`.
     #[track_caller]
-    fn insist(&mut self, input: &str, text: &str) -> String {
+    pub fn insist(&mut self, input: &str, text: &str) -> String {
         let input = input.replace("WINDOW", &self.id);
         self.game.repeat_until(text, || drop(self.display.xdotool(&input)))
     }

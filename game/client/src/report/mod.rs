@@ -108,6 +108,8 @@ pub struct Report {
     net: Option<NetReport>,
     #[serde(skip_serializing_if = "Option::is_none")]
     preset: Option<PresetReport>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    map: Option<MapReport>,
     player: PlayerReport,
     memory: MemoryReport,
     stats: BTreeMap<&'static str, StatReport>,
@@ -166,6 +168,15 @@ struct PresetReport {
     plants: usize,
     reloads: u32,
     error: Option<String>,
+}
+
+#[derive(Serialize)]
+struct MapReport {
+    name: String,
+    actors: usize,
+    loaded_actors: usize,
+    changes: usize,
+    troubles: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -271,6 +282,13 @@ impl Report {
                 plants: preset.plants().len(),
                 reloads: game.content_version().saturating_sub(1),
                 error: session.preset_error.clone(),
+            }),
+            map: game.map().zip(game.actors()).map(|(index, runtime)| MapReport {
+                name: game.maps()[index].name().into(),
+                actors: runtime.world().actor_count(),
+                loaded_actors: runtime.stats().actors,
+                changes: runtime.changes_since(0).count(),
+                troubles: game.map_troubles().to_vec(),
             }),
             player: PlayerReport::new(game),
             memory: MemoryReport::new(&ending.memory, drawn.map_or(0, |drawn| drawn.gpu_bytes)),

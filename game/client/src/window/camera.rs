@@ -1,10 +1,10 @@
 //! The third-person camera.
 
-use glam::{Vec2, Vec3};
+use glam::{Vec2, Vec3, Vec3Swizzles};
 use groveback_sim::{Game, Player, Terrain};
 use hemiola_foliage::Ray;
 
-use crate::stage::Viewpoint;
+use crate::{art::actors::place, stage::Viewpoint};
 
 /// Height above the player's feet that the camera turns about, in metres.
 const SHOULDER: f32 = 2.2;
@@ -36,6 +36,11 @@ impl OrbitCamera {
         self.pitch = (self.pitch + angles.y).clamp(-0.7, 1.1);
     }
 
+    /// Backs off and looks down, for an overview of the ground around the player.
+    pub fn survey(&mut self) {
+        (self.pitch, self.distance) = (self.pitch.max(0.55), self.distance.max(20.0));
+    }
+
     /// Moves in by this many notches of the wheel.
     pub fn zoom(&mut self, notches: f32) {
         self.distance = (self.distance * 0.88f32.powf(notches)).clamp(3.0, 60.0);
@@ -53,7 +58,7 @@ impl OrbitCamera {
         self.pivot = self.pivot.lerp(player.position + Vec3::Y * SHOULDER, ease(10.0));
         self.riding += (f32::from(player.riding.is_some()) - self.riding) * ease(3.0);
         // In at once, so that the camera is never inside the body; out again gently.
-        let free = self.free_share(game).unwrap_or(1.0);
+        let free = self.free_share(game).unwrap_or(1.0).min(self.share_before_walls(game).unwrap_or(1.0));
         self.clearance = free.min(self.clearance + (free - self.clearance) * ease(2.5));
     }
 
@@ -68,6 +73,22 @@ impl OrbitCamera {
         let pitch = self.pitch + 0.46 * self.riding;
         let look = Vec3::new(self.yaw.sin() * pitch.cos(), -pitch.sin(), self.yaw.cos() * pitch.cos());
         -look * self.distance * (1.0 + (RIDING_ZOOM - 1.0) * self.riding)
+    }
+
+    /// How far along the boom it meets a solid actor that is wide enough to hide the player.
+    fn share_before_walls(&self, game: &Game) -> Option<f32> {
+        let (boom, steps) = (self.boom(), 40);
+        let near = game.actors()?.actors_near((self.pivot + boom / 2.0).xz(), boom.length() / 2.0 + 1.0);
+        let walls = near.filter(|actor| actor.solid && !actor.hidden && actor.size.xz().max_element() > 1.5);
+        let first_steps = walls.filter_map(|actor| {
+            let (shape, top) =
+                (actor.footprint()?, place(actor, game.terrain()).y + actor.size.y * actor.transform.scale);
+            (1..=steps).find(|&step| {
+                let at = self.pivot + boom * step as f32 / steps as f32;
+                at.y < top + 0.2 && shape.distance(at.xz()) < 0.2
+            })
+        });
+        first_steps.min().map(|step| ((step - 1) as f32 / steps as f32).max(0.02))
     }
 
     /// How far along the boom it meets the skin of the creature in reach.

@@ -136,7 +136,11 @@ impl Controls {
             KeyCode::F11 => self.full_screen ^= true,
             // The two share a corner.
             KeyCode::F3 => (self.overlay, self.editing) = (!self.overlay, false),
-            KeyCode::F4 => (self.editing, self.overlay, self.building) = (!self.editing, false, None),
+            KeyCode::F4 if self.editing => self.editing = false,
+            KeyCode::F4 => {
+                (self.editing, self.overlay, self.building) = (true, false, None);
+                self.camera.survey();
+            }
             KeyCode::KeyM => (self.map_view, self.inventory) = (!self.map_view || self.inventory, false),
             KeyCode::KeyV => self.staleness_view ^= true,
             KeyCode::KeyR => self.build_yaw += FRAC_PI_8,

@@ -57,7 +57,7 @@ pub fn show<'a>(
         } else {
             TEXT
         };
-        let area = Area::new(Id::unique(actor.id())).order(Order::Middle).fixed_pos(at - vec2(SIZE, SIZE) / 2.0);
+        let area = Area::new(Id::unique(actor.id())).order(Order::Background).fixed_pos(at - vec2(SIZE, SIZE) / 2.0);
         let dot = area
             .constrain(false)
             .fade_in(false)

@@ -68,7 +68,7 @@ impl EditMode {
                 }
             });
         });
-        save |= context.input(|input| input.modifiers.command && input.key_pressed(egui::Key::S));
+        save |= context.input_mut(|input| input.consume_key(egui::Modifiers::COMMAND, egui::Key::S));
         if save {
             let written = desk.editor.write_script(&open.name, &open.saved, &open.text);
             let name = open.name.clone();
