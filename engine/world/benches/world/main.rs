@@ -1,6 +1,6 @@
 //! Streaming across a world of a million actors, and how the check and the conversion scale.
 //!
-//! `cargo bench -p hemiola-world -- [stream | tools]`
+//! `cargo bench -p hemiola-world -- [stream | check | convert]`
 
 mod generate;
 mod stream;
@@ -17,11 +17,12 @@ fn main() {
     let words: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with("--")).collect();
     match words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["stream"] => stream::run(),
-        ["tools"] => tools::run(),
+        [tool @ ("check" | "convert")] => tools::run(tool),
         ["once", tool, folder] => tools::once(tool, folder.as_ref()),
         _ => {
             stream::run();
-            tools::run();
+            tools::run("check");
+            tools::run("convert");
         }
     }
 }

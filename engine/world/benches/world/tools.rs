@@ -23,32 +23,42 @@ pub fn once(tool: &str, folder: &Path) {
     println!("{seconds} {} {}", MemoryTag::all().map(MemoryTag::peak_bytes).sum::<usize>(), world.actor_count());
 }
 
-pub fn run() {
-    for (tool, make) in [("check", generate::partitioned as fn(&Path, usize)), ("convert", generate::layered)] {
-        println!("\n{tool}");
-        let mut before: Option<[f64; 2]> = None;
-        for (actors, runs) in [(10_000, 9), (100_000, 5), (1_000_000, 1)] {
-            let folder = tempfile::tempdir().unwrap();
-            make(folder.path(), actors);
-            let measure = |_| {
-                let child =
-                    Command::new(std::env::current_exe().unwrap()).args(["once", tool]).arg(folder.path()).output();
-                let text = String::from_utf8(child.unwrap().stdout).unwrap();
-                let figures: Vec<f64> = text.split_whitespace().map(|word| word.parse().unwrap()).collect();
-                assert_eq!(figures[2], actors as f64);
-                [figures[0], figures[1]]
-            };
-            let mut results: Vec<_> = (0..runs).map(measure).collect();
-            results.sort_by(|a, b| a[0].total_cmp(&b[0]));
-            let [seconds, bytes] = results[runs / 2];
-            let growth = before
-                .replace([seconds, bytes])
-                .map(|[then, was]| format!("; times {:.1} and {:.1}", seconds / then, bytes / was));
-            let (slowest, peak) = (results[runs - 1][0], megabytes(bytes as usize));
-            println!(
-                "  {actors:>7} actors: p50 of {runs} {seconds:.3} s, max {slowest:.3} s, peak {peak}{}",
-                growth.unwrap_or_default()
-            );
+/// The sizes take turns, so that a slow spell of the machine falls on all of them.
+pub fn run(tool: &str) {
+    const SIZES: [(usize, usize); 3] = [(10_000, 3), (100_000, 2), (1_000_000, 1)];
+    const ROUNDS: usize = 3;
+    let make = if tool == "check" { generate::partitioned } else { generate::layered };
+    let mut cases = SIZES.map(|(actors, runs)| {
+        let folder = tempfile::tempdir().unwrap();
+        make(folder.path(), actors);
+        (actors, runs, folder, Vec::new())
+    });
+    for _ in 0..ROUNDS {
+        for (actors, runs, folder, results) in &mut cases {
+            results.extend((0..*runs).map(|_| measure(tool, folder.path(), *actors)));
         }
     }
+    println!("\n{tool}");
+    let mut before: Option<[f64; 2]> = None;
+    for (actors, .., mut results) in cases {
+        results.sort_by(|a, b| a[0].total_cmp(&b[0]));
+        let (runs, [seconds, bytes]) = (results.len(), results[(results.len() - 1) / 2]);
+        let growth = before
+            .replace([seconds, bytes])
+            .map(|[then, was]| format!("; times {:.1} and {:.1}", seconds / then, bytes / was));
+        let (slowest, peak) = (results[runs - 1][0], megabytes(bytes as usize));
+        println!(
+            "  {actors:>7} actors: p50 of {runs} {seconds:.3} s, max {slowest:.3} s, peak {peak}{}",
+            growth.unwrap_or_default()
+        );
+    }
+}
+
+/// Seconds and bytes.
+fn measure(tool: &str, folder: &Path, actors: usize) -> [f64; 2] {
+    let child = Command::new(std::env::current_exe().unwrap()).args(["once", tool]).arg(folder).output();
+    let text = String::from_utf8(child.unwrap().stdout).unwrap();
+    let figures: Vec<f64> = text.split_whitespace().map(|word| word.parse().unwrap()).collect();
+    assert_eq!(figures[2], actors as f64);
+    [figures[0], figures[1]]
 }

@@ -65,6 +65,14 @@ pub(super) fn channels() -> ConnectionConfig {
     }
 }
 
+/// A client keeps what overtakes a lost message until that is sent again, and meanwhile the server goes on sending.
+/// So it needs more room than the server: here, enough for the maps' news at full rate until the connection times out.
+pub(super) fn client_channels() -> ConnectionConfig {
+    let mut config = channels();
+    config.server_channels_config[usize::from(TALK)].max_memory_usage_bytes = 4 << 20;
+    config
+}
+
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) enum ToServer {
     Version(u32),

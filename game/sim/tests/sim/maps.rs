@@ -99,6 +99,27 @@ fn the_other_maps_scripts_can_be_played_through() {
 }
 
 #[test]
+fn a_steady_frame_on_a_watched_map_allocates_nothing() {
+    let config = Config { scale: 0.1, workers: 0, deterministic: true, ..Config::default() };
+    // Ranking the animals allocates now and then, which is not what this is about.
+    let mut game = Game::new(&Config { strategy: groveback_sim::Strategy::Batched, ..config }).unwrap();
+    game.open_atlas(Atlas::open(concat!(env!("CARGO_MANIFEST_DIR"), "/../worlds").as_ref()).unwrap(), Some(0)).unwrap();
+    // To and fro beside a lamp, whose script has a timer running.
+    let pace = |game: &mut Game| {
+        for frame in 0..40 {
+            game.step(&Input { movement: if frame < 20 { Vec2::NEG_X } else { Vec2::X }, ..Input::default() }, STEP);
+            std::thread::sleep(STEP / 5);
+        }
+    };
+    run_to(&mut game, "lamp-2").unwrap();
+    pace(&mut game);
+    let meter = hemiola_trace::AllocationMeter::new();
+    let _metered = meter.enter();
+    pace(&mut game);
+    assert_eq!((meter.allocations(), &actor(&game, "lamp-2").properties["lit"]), (0, &Value::Bool(true)));
+}
+
+#[test]
 fn a_tour_with_maps_has_one_hash_for_any_number_of_workers() {
     let hashes = [0, 1, 3].map(|workers| {
         let (mut game, mut tour) = (start(workers, None), Tour::new());
