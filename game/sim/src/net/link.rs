@@ -90,7 +90,7 @@ impl Link {
         })
     }
 
-    /// Moves the waiting datagrams into `renet`'s client_channels.
+    /// Moves the waiting datagrams into `renet`'s channels.
     pub(super) fn receive(&mut self, local: Duration) {
         let dt = local.saturating_sub(std::mem::replace(&mut self.local, local));
         self.renet.update(dt);
@@ -125,7 +125,7 @@ impl Link {
         }
     }
 
-    /// Sends what is queued in `renet`'s client_channels.
+    /// Sends what is queued in `renet`'s channels.
     pub(super) fn flush(&mut self) {
         if self.netcode.is_connected() {
             for packet in self.renet.get_packets_to_send() {

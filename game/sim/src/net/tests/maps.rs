@@ -65,6 +65,10 @@ fn players_on_other_maps_are_apart_and_a_busy_script_overflows_nobody() {
     lab.run(6);
     assert_eq!((lab.error(away), lab.session(home).map_news.len()), ("none".into(), 0));
     assert!(lab.session(away).map_news.len() > 1000);
+    // It saw the traveller before the journey, and forgets those of whom it has heard nothing lately.
+    let local = lab.local(home);
+    let now = lab.session(home).time(local).unwrap();
+    lab.session(home).place_others(&[], now, Duration::ZERO);
     assert_eq!(lab.session(home).others().count(), 0);
     lab.session(away).enter(Some(2));
     lab.run(2);
