@@ -83,7 +83,7 @@ pub fn supervise(settings: &Settings, game: &mut Command) -> Result<(), Error> {
         in_a_row = if born.elapsed() >= settings.back_off.saturating_mul(HEALTHY) { 0 } else { in_a_row };
         let pause = settings.back_off.saturating_mul(1 << in_a_row.min(20)).min(LONGEST_BACK_OFF);
         in_a_row += u32::from(own_fault);
-        say(format_args!("run {run} ended in a {}: {}", kind.name(), crash.message));
+        say(format_args!("run {run} ended ({}): {}", kind.name(), crash.message));
         let paused = Instant::now();
         while paused.elapsed() < pause && !should_stop() {
             thread::sleep(Duration::from_millis(10));
