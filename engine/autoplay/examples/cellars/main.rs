@@ -52,7 +52,7 @@ fn play(settings: &Settings) -> Result<(), Box<dyn Error>> {
             cobwebs = Some(vec![1_u8; 24 << 20]);
             std::thread::sleep(Duration::from_millis(70));
         }
-        assert!(game.cellar != "vaults" || game.mouse.distance(vec2(100.0, 60.0)) > 3.0, "the mouse fell in the well");
+        assert!(game.cellar != "vaults" || game.mouse.distance(vec2(100.0, 60.0)) > 6.0, "the mouse fell in the well");
         hemiola_trace::frame_mark();
         autoplayer.end_frame(&game, STEP, start.elapsed());
         if autoplayer.wants_picture() {
