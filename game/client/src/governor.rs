@@ -20,10 +20,12 @@ const PATIENCE: u32 = 2;
 const CEILING_LIFE: u32 = 24;
 /// A level that fails within this many batches of the climb to it was too high.
 const PROBATION: u32 = 8;
-/// The lowest level at full resolution. Anyone sees the picture go coarse, so it takes this many batches in a row that
-/// miss the frame time.
+/// The lowest level at full resolution. Anyone sees the picture go coarse, so only a debt takes it lower.
 const SHARP: f32 = 0.12;
-const LASTING: u32 = 5;
+/// The share of frames that may be late. Once `MOST_DEBT` more have been, the level falls by at least `DEBT_FALL`.
+const ALLOWANCE: f32 = 0.05;
+const MOST_DEBT: f32 = 10.0;
+const DEBT_FALL: f32 = 0.1;
 
 pub struct Governor {
     frame_time: Duration,
@@ -33,7 +35,8 @@ pub struct Governor {
     ceiling_life: u32,
     loads: Vec<f32>,
     roomy_batches: u32,
-    late_batches: u32,
+    /// Late frames beyond the allowance.
+    debt: f32,
     /// The batches left in which a fall is blamed on the last climb.
     probation: u32,
 }
@@ -48,7 +51,7 @@ impl Governor {
             ceiling_life: CEILING_LIFE,
             loads,
             roomy_batches: 0,
-            late_batches: 0,
+            debt: 0.0,
             probation: 0,
         }
     }
@@ -60,6 +63,7 @@ impl Governor {
 
     /// Takes the time that a frame needed, without any sleep.
     pub fn observe(&mut self, work: Duration) {
+        self.debt = (self.debt + f32::from(work > self.frame_time) - ALLOWANCE).max(0.0);
         self.loads.push(work.div_duration_f32(self.frame_time));
         if self.loads.len() < BATCH {
             return;
@@ -70,8 +74,7 @@ impl Governor {
         self.loads.clear();
         self.probation = self.probation.saturating_sub(1);
         self.roomy_batches = if load < ROOMY { self.roomy_batches + 1 } else { 0 };
-        self.late_batches = if load > 1.0 { self.late_batches + 1 } else { 0 };
-        if load > FULL {
+        if load > FULL || self.debt > MOST_DEBT {
             self.fall(load);
         } else if load < ROOMY {
             self.climb();
@@ -85,8 +88,12 @@ impl Governor {
         // Of several falls in a row, the first names the ceiling: the later ones only finish its work.
         let falling = self.ceiling.filter(|&(_, life)| life == self.ceiling_life);
         self.ceiling = falling.or(Some((self.level, self.ceiling_life)));
-        let floor = if self.level >= SHARP && self.late_batches < LASTING { SHARP } else { 0.0 };
-        self.level = (self.level - (0.2 * (load / AIM).log2()).min(0.3)).max(floor);
+        let drop = (0.2 * (load / AIM).log2()).min(0.3);
+        if self.debt > MOST_DEBT {
+            (self.level, self.debt) = ((self.level - drop.max(DEBT_FALL)).max(0.0), 0.0);
+        } else {
+            self.level = (self.level - drop).max(if self.level >= SHARP { SHARP } else { 0.0 });
+        }
     }
 
     fn climb(&mut self) {
@@ -149,6 +156,15 @@ mod tests {
     }
 
     #[test]
+    fn frequent_hitches_lower_the_level() {
+        let mut governor = Governor::new(FRAME, 0.5);
+        for frame in 0..160 {
+            governor.observe(FRAME.mul_f32(if frame % 5 == 0 { 1.2 } else { 0.7 }));
+        }
+        assert!(governor.level() < 0.45);
+    }
+
+    #[test]
     fn a_slow_spell_is_forgotten_within_seconds() {
         let (mut governor, cost) = (Governor::new(FRAME, 0.3), |level: f32| 0.5 + 0.3 * level);
         let settled = play(&mut governor, 600, cost)[599].0;
@@ -160,7 +176,7 @@ mod tests {
     #[test]
     fn only_a_lasting_overload_lowers_the_resolution() {
         let mut governor = Governor::new(FRAME, 0.3);
-        let scales = [32, 16].map(|frames| {
+        let scales = [8, 8].map(|frames| {
             play(&mut governor, frames, |_| 2.0);
             hemiola_render::Quality::at(governor.level()).render_scale
         });

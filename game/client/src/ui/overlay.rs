@@ -130,6 +130,8 @@ fn switches(ui: &mut Ui, game: &mut Game, controls: &mut Controls) {
         let mut budget = millis(game.tick_budget());
         ui.spacing_mut().slider_width = 220.0;
         let slider = Slider::new(&mut budget, 0.01..=20.0).logarithmic(true).show_value(false);
+        // A low target frame rate has a budget past the slider's end, which merely looking must not change.
+        let slider = slider.clamping(egui::SliderClamping::Edits);
         if ui.add(slider).changed() {
             game.set_tick_budget(Duration::from_secs_f32(budget / 1e3));
         }
