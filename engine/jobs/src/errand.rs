@@ -94,13 +94,22 @@ impl<T: Send + 'static> Errand<T> {
     /// # Panics
     /// As [`try_finish`](Self::try_finish).
     pub fn finish(&mut self) -> &mut T {
-        if self.recall() {
-            // SAFETY: just taken from the queue.
-            unsafe { self.shared.call() };
-        } else if let Some(pool) = &self.pool {
+        if !self.take_over()
+            && let Some(pool) = &self.pool
+        {
             pool.wait_until(&self.shared.scope, &|| self.shared.is_idle());
         }
         self.try_finish().expect("the work has been run or waited for")
+    }
+
+    /// Runs the work here if it is still waiting for a worker, and says whether it did. Never waits for a worker.
+    pub fn take_over(&mut self) -> bool {
+        let recalled = self.recall();
+        if recalled {
+            // SAFETY: just taken from the queue.
+            unsafe { self.shared.call() };
+        }
+        recalled
     }
 
     fn recall(&self) -> bool {

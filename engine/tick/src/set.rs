@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use hemiola_jobs::prefetch;
 use hemiola_trace::Label;
 
 use crate::books::Books;
@@ -17,7 +18,7 @@ use crate::views::Board;
 use crate::{Handle, PriorityInput, Publish, Remote, Settings, Stats, Views};
 
 /// How many runs ahead a view is prefetched.
-const PUBLISH_AHEAD: usize = 16;
+const PUBLISH_AHEAD: usize = 8;
 
 /// Writes the views of some rows to a board.
 pub(crate) type Publisher<T> = fn(&[T], &mut Books, &mut dyn Board, Republish);
@@ -279,7 +280,11 @@ pub(crate) fn publish<T: Publish + 'static>(objects: &[T], books: &mut Books, bo
     match which {
         Republish::Ticked => {
             for (position, run) in books.log.iter().enumerate() {
+                if let Some(later) = books.log.get(position + 2 * PUBLISH_AHEAD) {
+                    prefetch(&rows[later.start as usize]);
+                }
                 if let Some(soon) = books.log.get(position + PUBLISH_AHEAD) {
+                    prefetch(&objects[soon.start as usize]);
                     views.prefetch(rows[soon.start as usize].key().slot);
                 }
                 run.rows().for_each(|index| put(views, index));

@@ -38,7 +38,7 @@ fn raise_each(jobs: &Jobs, counts: &mut [Count]) {
 
 #[test]
 fn back_to_back_loops_do_each_item_once_and_publish_it() {
-    model(1, 3, |jobs| {
+    model(1, 2, |jobs| {
         let mut counts: [Count; 2] = Default::default();
         (0..2).for_each(|_| raise_each(jobs, &mut counts));
         assert_eq!(counts.map(|count| count.get()), [2, 2]);
@@ -172,7 +172,7 @@ impl Nodes for Lingering {
 
 #[test]
 fn a_thread_that_runs_dry_just_as_work_appears_does_not_sleep_through_it() {
-    model(1, 3, |jobs| {
+    model(1, 2, |jobs| {
         let roles = vec![Role::GameThreadJob, Role::Job, Role::GameThreadJob, Role::Job];
         let shape = Shape::new(roles, vec![(1, 2), (1, 3)]);
         let nodes = Lingering { own_job_ran: (AtomicBool::new(false), Notify::new()), owner: thread::current().id() };

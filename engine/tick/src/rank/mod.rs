@@ -155,6 +155,11 @@ impl Ranker {
         arrived
     }
 
+    /// Makes the list here if no worker has begun it and the last one took at most `limit`. Returns whether it did.
+    pub fn take_over(&mut self, limit: u64) -> bool {
+        (1..=limit).contains(&self.list.scoring_time) && self.scorer.take_over()
+    }
+
     /// Takes the list that was asked for, making it here if nobody else has begun.
     pub fn wait(&mut self) {
         let pass = std::mem::replace(&mut self.pass, Pass::None);

@@ -20,7 +20,7 @@ const OVERDUE: f32 = 1e26;
 const MUST: u32 = 0x7f80_0000;
 /// A pass ignores scores below this share of the last list's lowest, and is repeated if that leaves too few.
 const GUESS: f32 = 0.85;
-/// In a large set, ticks scattered all over memory lose a fifth of the budget to TLB misses. So the rows are cut into
+/// In a large set, ticks scattered all over memory lose part of the budget to TLB misses. So the rows are cut into
 /// stripes, and each pass favours every eighth stripe in turn. An object that waits for many frames then ticks a little
 /// early, together with its neighbours in memory, which costs under 1% in staleness.
 const STRIPE: usize = 4 * BLOCK;

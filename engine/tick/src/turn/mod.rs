@@ -154,6 +154,10 @@ impl Turn<'_, '_> {
             ranker.wait();
             books.tally.preparing += self.stage.stopwatch.lap(self.mark);
         } else {
+            // Half a budget of well-chosen ticks leaves the set fresher than a whole one of ticks taken in turn.
+            if books.tally.budget.is_some_and(|budget| ranker.take_over(budget / 2)) {
+                books.tally.preparing += self.stage.stopwatch.lap(self.mark);
+            }
             ranker.poll();
         }
         self.tick_must();

@@ -150,6 +150,29 @@ fn a_late_list_never_holds_up_the_frame() {
 }
 
 #[test]
+fn a_pass_that_no_worker_has_begun_is_taken_over_if_it_fits_in_half_the_budget() {
+    for (nanos_an_object, late_lists) in [(40, 0), (60, 5)] {
+        let (gate, mut rig) = (Gate::default(), Rig::new(1));
+        rig.add("holds the worker", Settings::priority_async(us(100)).with(|s| s.priority = gate.priority()), 10);
+        let watch = rig.watch.clone();
+        let priority = Priority::custom(move |input, _| {
+            watch.spend(Duration::from_nanos(nanos_an_object));
+            input.importance
+        });
+        let (set, _) = rig.add("probes", Settings::priority_inline(us(100)).with(|s| s.priority = priority), 1_000);
+        gate.shut();
+        rig.ticks.begin_frame(FRAME);
+        gate.wait_for_the_scorer();
+        rig.ticks.run(&mut rig.watch);
+        rig.ticks.configure(set, |s| s.scoring = Place::Async).unwrap();
+        rig.frames(5);
+        gate.open();
+        let stats = rig.ticks[set].stats();
+        assert_eq!((stats.late_lists, stats.overshoot), (late_lists, Duration::ZERO));
+    }
+}
+
+#[test]
 fn a_set_with_an_interval_goes_on_at_its_pace_without_a_list() {
     let (gate, mut rig) = (Gate::default(), Rig::new(1));
     let settings = Settings::priority_async(ms(1)).with(|s| s.priority = gate.priority());
