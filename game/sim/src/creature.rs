@@ -182,26 +182,25 @@ impl Valley {
         let joints = vec![Mat4::IDENTITY; host.skeleton().joints().len()];
         let mut creature =
             Creature { preset: self.preset_of(id), transform: Mat4::IDENTITY, joints, bounds: host.bounds() };
-        self.pose(id, clock, true, &mut creature);
+        self.pose(id, clock, &mut creature);
         creature
     }
 
-    /// Moves every creature to where it stands at `clock`. Those far from the player move their limbs in turns.
+    /// Moves every creature to where it stands at `clock`. Those far from the player take turns, at 17 cm a move.
     pub(crate) fn pose_all(&self, clock: Duration, frame: u64, player: Vec3, creatures: &mut [Creature]) {
         for (id, creature) in self.ids().zip(creatures) {
             let near = creature.transform.w_axis.truncate().distance_squared(player) < FULL_GAIT * FULL_GAIT;
-            self.pose(id, clock, near || (frame + u64::from(id.0)).is_multiple_of(8), creature);
+            if near || (frame + u64::from(id.0)).is_multiple_of(8) {
+                self.pose(id, clock, creature);
+            }
         }
     }
 
-    fn pose(&self, id: CreatureId, clock: Duration, limbs: bool, creature: &mut Creature) {
+    fn pose(&self, id: CreatureId, clock: Duration, creature: &mut Creature) {
         let (breed, route) = (&self.breeds[creature.preset], &self.routes[id.index()]);
         let (place, forward) = route.at(clock);
         let frame = gait::footing(&self.terrain, place, forward, breed.size.unwrap_or(1.0));
         creature.transform = (frame * breed.fit).into();
-        if !limbs {
-            return;
-        }
         if let Some(size) = breed.size {
             gait::walk(&self.terrain, &frame, size, route.distance(clock), &mut creature.joints);
         } else if let Some(clip) = breed.host.clip("walk").or(breed.host.clips().first()) {
