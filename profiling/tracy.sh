@@ -21,10 +21,10 @@ find_tool() {
     [[ $version == "$TRACY_VERSION".* ]] || fail "$tool is ${version:-of an unknown version}, which cannot read this game; $advice"
 }
 
-# Builds the game with Tracy, passing the arguments to cargo. Sets `game`.
+# Builds the game with Tracy. The arguments tell cargo what to build, and how. Sets `game`.
 build_game() {
-    game=$(cargo build --manifest-path "$root/Cargo.toml" -p groveback --features tracy \
-        --message-format json-render-diagnostics "$@" | sed -n 's/.*"executable":"\([^"]*\)".*/\1/p' | tail -n 1)
+    game=$(cargo build --manifest-path "$root/Cargo.toml" --features tracy \
+        --message-format json-render-diagnostics "$@" | sed -n 's/.*"executable":"\([^"]*groveback\(\.exe\)\{0,1\}\)".*/\1/p')
     [[ -x $game ]] || fail "the game did not build"
 }
 

@@ -21,6 +21,11 @@ pub use picture::Picture;
 pub use process::Running;
 use serde_json::Value;
 
+/// Compiles and runs the README's example.
+#[cfg(doctest)]
+#[doc = include_str!("../../README.md")]
+struct Readme;
+
 /// A command for one of the workspace's programs. It sees no display unless it is given one.
 pub fn program(name: &str) -> Command {
     let path = built_programs().join(name).with_extension(env::consts::EXE_EXTENSION);

@@ -59,6 +59,7 @@ pub use garden::{
     Garden, GardenRecord, HarvestRecord, HostId, MAX_CLEARINGS, MAX_STRUCTURES, Removed, Revision, Share, Structure,
     StructureId, Yield, foliage_hash,
 };
+pub use glam;
 pub use growth::{FULL_SIZE, Growth, Time};
 pub use host::{Anchor, Host};
 pub use mesh::{MAX_TEXTURE_SIZE, Material, Mesh, Part, Texture};

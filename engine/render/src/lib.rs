@@ -54,3 +54,4 @@ pub use offscreen::Offscreen;
 pub use pass::{Pass, PassFormat};
 pub use scene::{Animal, Camera, CrowdId, Frame, Gait, Prop, PropId, Quality, Renderer, Shadows, Stats, Terrain};
 pub use view::{Atmosphere, View};
+pub use wgpu;

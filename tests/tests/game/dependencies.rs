@@ -23,7 +23,7 @@ fn only_the_renderer_and_the_client_reach_a_gpu_or_a_window() {
     for package in tree("--workspace --depth 0") {
         let expected: &[&str] = match package.as_str() {
             "groveback" => &["wgpu", "winit"],
-            "hemiola-render" => &["wgpu"],
+            "hemiola-render" | "beekeeper" => &["wgpu"],
             _ => &[],
         };
         let mut reached = reaches(&package, &["wgpu", "winit"]);
