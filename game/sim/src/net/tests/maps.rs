@@ -57,6 +57,15 @@ fn scripts_run_on_the_server_and_everyone_on_the_map_sees_their_effects() {
     assert!(sees_open_gate(&mut next, back));
 }
 
+/// A player paid the toll.
+#[test]
+fn a_save_in_the_second_format_still_opens() {
+    let mut lab = lab();
+    lab.server.restore(&std::fs::read("tests/fixtures/format-2.save").unwrap()).unwrap();
+    let back = visitor(&mut lab, None);
+    assert!(sees_open_gate(&mut lab, back));
+}
+
 #[test]
 fn players_on_other_maps_are_apart_and_a_busy_script_overflows_nobody() {
     let mut lab = lab();
