@@ -51,7 +51,10 @@ impl Picture {
             self.renderer.spawn_debris(&host, spawn, 0.0, time);
         }
         let hosts = [host];
-        let frame = Frame { time, now, hosts: &hosts, ..Frame::new(camera) };
+        let mut frame = Frame::new(camera);
+        frame.time = time;
+        frame.now = now;
+        frame.hosts = &hosts;
         let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
         self.renderer.render(&mut encoder, self.target.view(), SIZE, &frame)?;
         self.gpu.queue.submit([encoder.finish()]);

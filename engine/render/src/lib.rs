@@ -22,9 +22,11 @@
 //! let (mut renderer, picture) = (Renderer::new(&gpu, Offscreen::FORMAT), Offscreen::new(&gpu.device, [160, 90]));
 //! let camera = Camera { eye: Vec3::new(0.0, 2.0, 10.0), target: Vec3::Y * 2.0, fov_y: 1.0 };
 //! let hosts = [PosedHost { garden: &garden, transform: Mat4::IDENTITY, joints: &[] }];
+//! let mut frame = Frame::new(camera);
+//! frame.hosts = &hosts;
 //!
 //! let mut encoder = gpu.device.create_command_encoder(&Default::default());
-//! renderer.render(&mut encoder, picture.view(), [160, 90], &Frame { hosts: &hosts, ..Frame::new(camera) })?;
+//! renderer.render(&mut encoder, picture.view(), [160, 90], &frame)?;
 //! gpu.queue.submit([encoder.finish()]);
 //! assert_eq!(picture.read(&gpu)?.len(), 160 * 90 * 4);
 //! assert_eq!(renderer.stats().plants_drawn, 3);

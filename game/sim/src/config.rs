@@ -149,9 +149,9 @@ impl Config {
 }
 
 impl Scene {
-    /// Whether it is normally played on maps. The scenes for measuring have bare ground.
+    /// Whether it is normally played on maps. `herd` has bare ground.
     pub fn has_maps(self) -> bool {
-        self == Self::Meadow
+        self != Self::Herd
     }
 
     /// Animals and creatures at scale 1.

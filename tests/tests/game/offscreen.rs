@@ -9,12 +9,11 @@ fn a_harvest_changes_the_picture_where_the_plants_stood() {
     if !has_adapter() {
         return;
     }
-    // On one map, `harvest` is `meadow` but for the harvest, so their pictures differ by nothing else.
-    let world = concat!(env!("CARGO_MANIFEST_DIR"), "/../game/worlds/greenhollow");
+    // `harvest` is `meadow` but for the harvest, so their pictures differ by nothing else.
     let pair = |frames: u32| {
         ["meadow", "harvest"].map(|scene| {
             let flags = format!("{STILL} --scene {scene} --frames {frames} --draw-from {frames}");
-            Picture::taken_by(groveback(&flags).args(["--world", world]))
+            Picture::taken_by(&mut groveback(&flags))
         })
     };
     let [meadow, before] = pair(58);

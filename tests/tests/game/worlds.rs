@@ -30,7 +30,7 @@ fn the_meadow_has_maps_and_the_scenes_for_measuring_have_none() {
     let maze = play("--map whisperwood");
     assert!((1.0..number(&maze, "/actors")).contains(&number(&maze, "/loaded_actors")), "{maze}");
     assert_eq!((&play("")["name"], &maze["name"]), (&"greenhollow".into(), &"whisperwood".into()));
-    assert!(play("--scene herd").is_null() && play("--scene harvest").is_null());
+    assert!(play("--scene herd").is_null() && !play("--scene harvest").is_null());
     assert!(one_line_error(&mut groveback("--headless --map moor"), 1).contains("choose from greenhollow"));
 }
 

@@ -38,6 +38,7 @@ impl Camera {
 
 /// Everything that may change from one frame to the next.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Frame<'a> {
     /// Where the picture is taken from.
     pub camera: Camera,

@@ -58,7 +58,8 @@ fn plants_stay_on_the_skin_of_an_animated_host() {
     for angle in [0.0, 0.5, 1.0, -0.3] {
         let joints = bent(angle);
         let hosts = [PosedHost { garden: &garden, transform, joints: &joints }];
-        let frame = Frame { hosts: &hosts, ..Frame::new(camera([297.0, 6.0, 9.0], [300.0, 1.0, 0.0])) };
+        let mut frame = Frame::new(camera([297.0, 6.0, 9.0], [300.0, 1.0, 0.0]));
+        frame.hosts = &hosts;
         let picture = studio.draw(&frame);
         let sky = studio.draw(&Frame::new(frame.camera));
         for plant in garden.preset().plants() {

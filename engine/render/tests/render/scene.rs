@@ -48,7 +48,8 @@ fn a_host_shades_the_ground_and_only_the_best_shadows_include_its_plants() {
             joints: &[],
         },
     ];
-    let mut frame = Frame { hosts: &hosts, ..Frame::new(camera([0.0, 12.0, 22.0], [0.0; 3])) };
+    let mut frame = Frame::new(camera([0.0, 12.0, 22.0], [0.0; 3]));
+    frame.hosts = &hosts;
     frame.atmosphere.to_sun = Vec3::Y;
     let modes = [Shadows::Off, Shadows::Blobs, Shadows::Hosts, Shadows::All];
     for (shadows, expected) in modes.into_iter().zip([[false; 2], [true, false], [true, false], [true; 2]]) {
@@ -66,7 +67,9 @@ fn a_long_shadow_reaches_ground_far_from_its_caster() {
     let mesh = studio.renderer.add_prop(&bush(GREEN, 8)).unwrap();
     let transform = Mat4::from_translation(Vec3::new(20.0, 17.0, 0.0)) * Mat4::from_scale(Vec3::splat(6.0));
     let props = [Prop { mesh, transform, tint: [1.0; 4] }];
-    let mut frame = Frame { props: &props, quality: Quality::LOW, ..Frame::new(camera([0.0, 30.0, 60.0], [0.0; 3])) };
+    let mut frame = Frame::new(camera([0.0, 30.0, 60.0], [0.0; 3]));
+    frame.props = &props;
+    frame.quality = Quality::LOW;
     frame.atmosphere.to_sun = Vec3::new(2.0, 1.0, 0.0);
     let picture = studio.draw(&frame);
     let [shaded, open] = [-20.0, 0.0].map(|x| picture.at(frame.camera, [x, 0.0, 0.0])[0]);
@@ -80,7 +83,8 @@ fn props_are_tinted_and_a_preview_is_translucent() {
     let prop = |x: f32, z: f32, tint| Prop { mesh, transform: Mat4::from_translation(Vec3::new(x, 0.0, z)), tint };
     let props =
         [prop(-1.0, 0.0, RED), prop(0.0, 0.0, RED), prop(0.0, 0.8, [0.0, 0.8, 0.0, 0.5]), prop(1.0, 0.0, GREEN)];
-    let frame = Frame { props: &props, ..Frame::new(camera([0.0, 0.5, 3.0], [0.0, 0.5, 0.0])) };
+    let mut frame = Frame::new(camera([0.0, 0.5, 3.0], [0.0, 0.5, 0.0]));
+    frame.props = &props;
     let picture = studio.draw(&frame);
     let [left, [r, g, b], right] = [-1.0, 0.0, 1.0].map(|x| picture.at(frame.camera, [x, 0.5, 0.0]));
     assert!(is_red(left) && is_green(right));
@@ -133,7 +137,8 @@ fn every_quality_shows_the_same_scene_and_higher_ones_draw_more() {
     let Some(mut studio) = gpu().map(Studio::new) else { return };
     let garden = Garden::new(meadow(30, 20.0));
     let hosts = [crate::rig::at_rest(&garden)];
-    let mut frame = Frame { hosts: &hosts, ..Frame::new(camera([0.0, 12.0, 26.0], [0.0; 3])) };
+    let mut frame = Frame::new(camera([0.0, 12.0, 26.0], [0.0; 3]));
+    frame.hosts = &hosts;
     let drawn = [0.0, 0.4, 1.0].map(|level| {
         frame.quality = Quality::at(level);
         let picture = studio.draw(&frame);
@@ -148,7 +153,8 @@ fn every_quality_shows_the_same_scene_and_higher_ones_draw_more() {
 fn passes_are_timed_where_the_device_can_and_drawn_alike_where_it_cannot() {
     let garden = Garden::new(meadow(10, 10.0));
     let hosts = [crate::rig::at_rest(&garden)];
-    let mut frame = Frame { hosts: &hosts, ..Frame::new(camera([0.0, 6.0, 12.0], [0.0; 3])) };
+    let mut frame = Frame::new(camera([0.0, 6.0, 12.0], [0.0; 3]));
+    frame.hosts = &hosts;
     frame.quality = Quality::LOW;
     let mut pictures = Vec::new();
     for features in [hemiola_render::Gpu::OPTIONAL_FEATURES, wgpu::Features::empty()] {
