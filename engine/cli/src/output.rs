@@ -20,6 +20,16 @@ impl<'a> Output<'a> {
         Ok(output)
     }
 
+    /// Refuses a name that promises another format than the one that will be written.
+    pub fn named(self, extensions: &[&str]) -> Result<Self, Error> {
+        match self.0.extension() {
+            Some(found) if !extensions.iter().any(|wanted| found.eq_ignore_ascii_case(wanted)) => {
+                Err(self.failure(format!("this command writes a .{} file", extensions[0])))
+            }
+            _ => Ok(self),
+        }
+    }
+
     /// Refuses to replace any of `inputs`.
     pub fn write(self, bytes: &[u8], inputs: &[PathBuf]) -> Result<(), Error> {
         if let Ok(own) = self.0.canonicalize()

@@ -50,7 +50,7 @@ impl Command {
                 writeln!(out, "wrote {}: {} bytes, content hash {hash:016x}", output.display(), bytes.len())?;
             }
             Self::Table { input, output } => {
-                let (file, imported) = (Output::check(&output)?, input.load()?);
+                let (file, imported) = (Output::check(&output)?.named(&["csv", "txt"])?, input.load()?);
                 file.write(&imported.to_table(&output, &input.options()), &imported.sources)?;
                 writeln!(out, "wrote {}: {} rows", output.display(), imported.preset.plants().len())?;
             }

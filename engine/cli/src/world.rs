@@ -87,7 +87,7 @@ impl Command {
                 if output.extension().is_some_and(|end| end == "toml" || end == "rhai") {
                     return Err(format!("{} would replace one of a world's own files", output.display()).into());
                 }
-                let file = Output::check(&output)?;
+                let file = Output::check(&output)?.named(&["svg"])?;
                 file.write(world.open().map_err(|error| refusal(&error, MOST_SHOWN))?.to_svg().as_bytes(), &[])
             }
             Self::Convert { dir, output } => {

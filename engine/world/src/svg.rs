@@ -97,7 +97,8 @@ impl Map {
             self.label(self.pixel(cluster.bounds.min) - Vec2::Y * 6.0, &about)?;
             if let Some((link, left)) = cut {
                 let text = format!("without {} to {}: {left:.0} m", Escaped(&link.name), Escaped(&link.to));
-                self.label(self.pixel(link.ends[0].midpoint(link.ends[1])) + Vec2::new(6.0, 16.0), &text)?;
+                let corner = Vec2::new(cluster.bounds.min.x, cluster.bounds.max.y);
+                self.label(self.pixel(corner) + Vec2::Y * 16.0, &text)?;
             }
         }
         writeln!(self.out, "</g>")

@@ -81,7 +81,7 @@ pub struct Options {
     /// Play this world, or each world in this folder, and reload it when it is saved [default: the meadow's three maps]
     #[arg(long, value_name = "DIR")]
     pub world: Option<PathBuf>,
-    /// Begin at the start of this map [default: on the first map, beside the Elder]
+    /// Begin at the start of the map with this name, in any letter case [default: on the first map, beside the Elder]
     #[arg(long, value_name = "NAME")]
     pub map: Option<String>,
     /// Join a server, which chooses the scene, scale and seed. The game then keeps real time in every mode
@@ -96,7 +96,7 @@ pub struct Options {
     /// Simulate the tour's first N frames without drawing them, to reach a picture sooner
     #[arg(long, value_name = "N", default_value_t = 0, requires = "offscreen")]
     pub draw_from: u64,
-    /// Start with the profiling overlay open
+    /// Start with the profiling overlay open; only a window has one
     #[arg(long, conflicts_with_all = ["headless", "offscreen"])]
     pub overlay: bool,
     /// Suffer this fault in the window's tenth frame, to see how it is handled

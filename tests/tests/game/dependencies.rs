@@ -44,6 +44,15 @@ fn dependencies_point_from_the_game_down_to_trace() {
     }
 }
 
+/// Cargo gives up if two packages each name a default.
+#[test]
+fn a_bare_cargo_run_means_the_game() {
+    let output = succeed(Command::new(env!("CARGO")).args(["metadata", "--no-deps", "--format-version", "1"]));
+    let metadata: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
+    let packages = metadata["packages"].as_array().unwrap().iter();
+    assert_eq!(packages.filter_map(|package| package["default_run"].as_str()).collect::<Vec<_>>(), ["groveback"]);
+}
+
 #[test]
 fn tracy_is_compiled_in_only_on_request_and_stays_on_loopback() {
     assert_eq!(reaches("groveback", &["tracy"]), [""; 0]);

@@ -62,6 +62,7 @@ fn a_failed_build_leaves_every_file_as_it_was() {
         ("build bad.csv -o a.preset", 1, "bad.csv: row 2: column \"Y\""),
         ("build lost.csv -o a.preset", 1, "lost.csv: it cannot be read"),
         ("build a.csv -o a.csv", 1, "one of the inputs"),
+        ("table a.csv -o b.json", 1, "writes a .csv file"),
         ("build a.csv -o nowhere/a.preset", 1, "cannot write nowhere/a.preset"),
         ("build a.csv -o a.preset --growth 1,999999", 1, "the limit is 18 hours"),
         ("build a.csv -o a.preset --units furlongs", 2, "use m, cm"),

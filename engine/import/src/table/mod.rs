@@ -120,10 +120,10 @@ impl Rows<'_, '_> {
         }
         if !invented.is_empty() {
             let (names, level) = (listed(invented), self.layout.level.as_ref());
-            let reason = level
-                .map_or("a glTF file with meshes of these names can be given with --level".into(), |level| {
-                    format!("{} has no plant meshes of these names", level.path.display())
-                });
+            let reason = level.map_or(
+                "`hemiola preset build --level` takes a glTF file with meshes of these names".into(),
+                |level| format!("{} has no plant meshes of these names", level.path.display()),
+            );
             self.reading.warn(format!("built-in stand-ins are used for {names}; {reason}"));
         }
         self.layout.placements.iter_mut().for_each(|placement| placement.mesh = numbers[placement.mesh as usize]);

@@ -15,6 +15,9 @@ const MIB: f64 = 1_048_576.0;
 #[command(name = "groveback autoplay", bin_name = "groveback autoplay", long_about = None, after_help = None::<&str>)]
 #[command(allow_negative_numbers = true, args_override_self = true)]
 #[command(mut_arg("map", |map| map.help("Test this map alone [default: each map in turn]")))]
+#[command(mut_arg("headless", |flag| flag.help("Only simulate")))]
+#[command(mut_arg("offscreen", |flag| flag.help("Draw without a window")))]
+#[command(mut_arg("frames", |flag| flag.help("Stop after N frames [default: at Ctrl-C]")))]
 pub struct Arguments {
     /// The folder for everything; a later run goes on from its coverage
     #[arg(long, value_name = "DIR")]

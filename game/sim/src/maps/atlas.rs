@@ -111,9 +111,10 @@ impl Atlas {
         &self.0
     }
 
-    /// The index of the map with this name.
+    /// The index of the map with this name, in any letter case.
     pub fn find(&self, name: &str) -> Result<usize, GameError> {
-        self.0.iter().position(|map| map.name == name).ok_or_else(|| {
+        let exact = self.0.iter().position(|map| map.name == name);
+        exact.or_else(|| self.0.iter().position(|map| map.name.eq_ignore_ascii_case(name))).ok_or_else(|| {
             let names: Vec<_> = self.0.iter().map(Map::name).collect();
             GameError::Config(format!("no map is called `{name}`; choose from {}", names.join(", ")))
         })
