@@ -97,7 +97,10 @@ fn draw(chart: &Chart) -> Result<String, Box<dyn Error>> {
         .y_desc(chart.axes[1])
         .x_labels(20)
         .y_labels(20)
-        .x_label_formatter(&label)
+        // Towards the end of a decade the lines are too close for a label each.
+        .x_label_formatter(&|value| {
+            Some(label(value)).filter(|text| text.starts_with(['1', '2', '5'])).unwrap_or_default()
+        })
         .y_label_formatter(&label)
         .label_style(("sans-serif", 15))
         .light_line_style(BLACK.mix(0.05))
