@@ -38,6 +38,7 @@ impl Hemiola {
         let mut ticks = Ticks::new(jobs.clone());
         let settings = settings.with(|settings| settings.priority = Priority::distance(FALLOFF));
         let agents = ticks.add_set("agents", settings).expect("valid settings");
+        ticks[agents].reserve(scene.agents);
         let handles = scene.population().map(|agent| ticks[agents].insert(agent)).collect();
         Self { ticks, agents, handles, viewers: Vec::new(), to_pin: pinned.then_some(jobs), pinned: None }
     }

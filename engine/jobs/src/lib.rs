@@ -39,6 +39,7 @@ mod background;
 mod errand;
 mod graph;
 mod jobs;
+mod pages;
 mod panic;
 mod parallel;
 mod pinning;
@@ -57,6 +58,7 @@ pub use graph::{
     RunError, RunStats, SendAccess, Slot, Write,
 };
 pub use jobs::{Jobs, JobsSettings};
+pub use pages::prefer_huge_pages;
 pub use panic::JobPanic;
 pub use pinning::Pinned;
 pub use prefetch::prefetch;

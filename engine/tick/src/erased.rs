@@ -161,10 +161,14 @@ fn tick_shared<W: ?Sized, T: Tick<W>>(
     results: Results<'_, T>,
     world: &W,
 ) -> u64 {
-    chunk.tick(objects, results, T::priority_input, |objects, cx| match chunk.slices {
-        true => tick_slice(objects, world, cx),
-        false => objects[0].tick(world, cx),
-    })
+    chunk.tick(
+        objects,
+        results,
+        T::priority_input,
+        &mut { world },
+        |object, world, cx| object.tick(*world, cx),
+        |objects, world, cx| tick_slice(objects, *world, cx),
+    )
 }
 
 /// As a function of its own, this tells the optimiser that the three arguments do not overlap.
@@ -203,12 +207,7 @@ impl<W: ?Sized, T: LocalTick<W>> LocalSet<W> for TickSet<T> {
         if !self.take_whole_turn(stage, mark, |objects, cx| tick_local_slice(objects, world, cx)) {
             let Self { objects, books, out, .. } = self;
             books.take_turn(stage, mark, &mut |chunk, journal| {
-                chunk.tick((objects, 0), Results { out, journal }, T::priority_input, |objects, cx| {
-                    match chunk.slices {
-                        true => tick_local_slice(objects, world, cx),
-                        false => objects[0].tick(world, cx),
-                    }
-                })
+                chunk.tick((objects, 0), Results { out, journal }, T::priority_input, world, T::tick, tick_local_slice)
             });
         }
         self.is_unsettled()

@@ -28,7 +28,8 @@ pub trait Tick<W: ?Sized = ()>: Send + Sized + 'static {
     fn tick(&mut self, world: &W, cx: &mut Context<'_, Self>);
 
     /// Advances neighbours in memory that share one [`Context::dt`]. Override it to hoist work out of the loop.
-    /// Where slices begin and end varies with timing, so the result must not depend on it.
+    /// Where slices begin and end varies with timing, and a lone object may get [`tick`](Self::tick) instead, so the
+    /// result must not depend on either.
     #[inline]
     fn tick_slice(objects: &mut [Self], world: &W, cx: &mut Context<'_, Self>) {
         cx.each(objects, |object, cx| object.tick(world, cx));

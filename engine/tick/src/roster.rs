@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use hemiola_jobs::prefer_huge_pages;
+
 use crate::handle::Key;
 
 /// The row last ticked in the latest pass over the whole set, and its own `last` is out of date.
@@ -22,6 +24,7 @@ pub(crate) fn reserve_tight<T>(column: &mut Vec<T>, more: usize) {
     if column.capacity() - column.len() < more {
         let len = column.len();
         column.reserve_exact(more.max(len / 32).max(len.clamp(4, 1024)));
+        prefer_huge_pages(column);
     }
 }
 
@@ -93,6 +96,12 @@ impl Roster {
     /// The time that the row's next tick will be given so far.
     pub fn pending(&self, index: usize, now: u64) -> u64 {
         if index < self.awake { now - self.last(index) } else { self.rows[index].last }
+    }
+
+    pub fn reserve(&mut self, more: usize) {
+        let new_slots = (self.rows.len() + more).saturating_sub(self.index_of.len());
+        reserve_tight(&mut self.index_of, new_slots);
+        reserve_tight(&mut self.rows, more);
     }
 
     /// Adds a row, asleep and with no time pending.

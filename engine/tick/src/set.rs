@@ -1,5 +1,6 @@
 //! One type's objects, stored together.
 
+use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -65,6 +66,14 @@ impl<T> TickSet<T> {
         let key = self.door.allocate();
         self.insert_as(key, object);
         Handle::new(self.books.index, key)
+    }
+
+    /// Makes room for `more` objects at once, as [`extend`](Extend::extend) does. A large set then also gets its
+    /// [huge pages](hemiola_jobs::prefer_huge_pages) from the start.
+    pub fn reserve(&mut self, more: usize) {
+        let _memory = self.books.memory.enter();
+        reserve_tight(&mut self.objects, more);
+        self.books.roster.reserve(more);
     }
 
     fn insert_as(&mut self, key: Key, object: T) {
@@ -299,6 +308,14 @@ pub(crate) fn publish<T: Publish + 'static>(objects: &[T], books: &mut Books, bo
 
 impl<T> Extend<T> for TickSet<T> {
     fn extend<I: IntoIterator<Item = T>>(&mut self, objects: I) {
-        objects.into_iter().for_each(|object| _ = self.insert(object));
+        let objects = objects.into_iter();
+        self.reserve(objects.size_hint().0);
+        objects.for_each(|object| _ = self.insert(object));
+    }
+}
+
+impl<T> fmt::Debug for TickSet<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("TickSet").field("stats", &self.stats()).finish_non_exhaustive()
     }
 }

@@ -133,7 +133,7 @@ pub struct Settings {
     pub scoring: Place,
     /// Where ticks run.
     pub ticking: Place,
-    /// Whether to call `tick_slice` (the default), or `tick` for one object at a time.
+    /// Whether neighbours in memory tick together through `tick_slice` (the default), or each through `tick`.
     pub slices: bool,
     /// Who ticks when not everyone can.
     pub priority: Priority,

@@ -44,31 +44,38 @@ struct Call<'a> {
 
 impl Chunk<'_> {
     /// Ticks the parts of the runs that lie in `objects`, which begins at `first_row`. Returns the most time that an
-    /// object lost. Unless the set ticks slices, `tick` gets one object at a time.
+    /// object lost. `tick` is inlined, since in a ranked set nearly every run is a lone object, and the
+    /// instructions between two ticks decide how far the processor overlaps them.
     #[inline]
-    pub fn tick<T: 'static>(
+    pub fn tick<W: ?Sized, T: 'static>(
         &self,
         (objects, first_row): (&mut [T], usize),
         Results { out, mut journal }: Results<'_, T>,
         input: impl Fn(&T) -> Option<PriorityInput>,
-        mut tick: impl FnMut(&mut [T], &mut Context<'_, T>),
+        world: &mut W,
+        tick: impl Fn(&mut T, &mut W, &mut Context<'_, T>),
+        tick_slice: impl Fn(&mut [T], &mut W, &mut Context<'_, T>),
     ) -> u64 {
         let within = first_row..first_row + objects.len();
         self.each_call(within.clone(), &mut |call| {
+            let (around, objects, mut journal) = (self.around, &mut *objects, journal.as_deref_mut());
             for run in call.ahead {
                 objects.get((run.start as usize).wrapping_sub(first_row)).into_iter().for_each(prefetch);
             }
             out.stopped = false;
-            let mut cx = Context::new(self.around, out, call.time);
             for run in call.runs {
-                let rows = run.rows_within(&within);
-                cx.move_to(rows.start, run.elapsed);
-                tick(&mut objects[rows.start - first_row..rows.end - first_row], &mut cx);
-            }
-            // Apart from the ticks, so that the processor can overlap each with the next.
-            if let Some(journal) = &mut journal {
-                for row in call.runs.iter().flat_map(|run| run.rows_within(&within)) {
-                    journal.push(Change::ticked(row, input(&objects[row - first_row])));
+                if run.len == 1 {
+                    let row = run.start as usize;
+                    let object = &mut objects[row - first_row];
+                    tick(object, world, Context::new(around, out, call.time).move_to(row, run.elapsed));
+                    journal.iter_mut().for_each(|journal| journal.push(Change::ticked(row, input(object))));
+                } else {
+                    let rows = run.rows_within(&within);
+                    let objects = &mut objects[rows.start - first_row..rows.end - first_row];
+                    tick_slice(objects, world, Context::new(around, out, call.time).move_to(rows.start, run.elapsed));
+                    if let Some(journal) = &mut journal {
+                        journal.extend(rows.zip(&*objects).map(|(row, object)| Change::ticked(row, input(object))));
+                    }
                 }
             }
             out.stopped
