@@ -1,5 +1,7 @@
 //! Turns removed plants into debris a few at a time.
 
+use std::time::{Duration, Instant};
+
 use glam::Vec3;
 
 use crate::{FULL_SIZE, Garden, HostId, Plant, PlantId, Removed};
@@ -38,6 +40,8 @@ pub struct DebrisStats {
     pub skipped: u64,
     /// The most that were spawned in one frame.
     pub max_per_frame: u64,
+    /// How long the last call of [`DebrisQueue::spawn`] took.
+    pub spawn_time: Duration,
 }
 
 /// How a place looks from the camera.
@@ -152,6 +156,7 @@ impl DebrisQueue {
     ///
     /// `sight` is asked about a place in a host's rest space, at most 16 times for each host with plants waiting.
     pub fn spawn(&mut self, gardens: &mut [Garden], mut sight: impl FnMut(HostId, Vec3) -> Sight) -> &[DebrisSpawn] {
+        let start = Instant::now();
         self.spawns.clear();
         self.patches.iter_mut().for_each(|patch| patch.sight = sight(patch.host, patch.place));
         // The most urgent goes last, where it can be popped.
@@ -180,6 +185,7 @@ impl DebrisQueue {
         }
         self.stats.spawned += self.spawns.len() as u64;
         self.stats.max_per_frame = self.stats.max_per_frame.max(self.spawns.len() as u64);
+        self.stats.spawn_time = start.elapsed();
         &self.spawns
     }
 

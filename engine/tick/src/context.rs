@@ -1,5 +1,6 @@
 //! What a tick is given, and what it can ask for.
 
+use std::fmt;
 use std::time::Duration;
 
 use crate::mail::{Command, Mail, Message, Spawn};
@@ -164,5 +165,14 @@ impl<'a, T: 'static> Context<'a, T> {
             tick(object, self);
         }
         self.index = first;
+    }
+}
+
+impl<T: 'static> fmt::Debug for Context<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Context")
+            .field("handle", &self.handle())
+            .field("elapsed", &self.elapsed())
+            .finish_non_exhaustive()
     }
 }

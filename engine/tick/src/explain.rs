@@ -91,7 +91,10 @@ impl<W: ?Sized> Ticks<W> {
 impl fmt::Display for Explanation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.reason {
-            Reason::Ticked => return write!(f, "It ticked."),
+            Reason::Ticked => {
+                let Some(weight) = self.weight else { return write!(f, "It ticked.") };
+                return write!(f, "It ticked. Objects go by weight × wait², and its weight is {weight:.2e}.");
+            }
             Reason::Absent => return write!(f, "It is not in the set."),
             Reason::JustJoined => return write!(f, "It has just joined, and can first tick next frame."),
             Reason::Asleep => write!(f, "It is asleep"),

@@ -1,5 +1,6 @@
 //! The tick manager: its sets and their settings. [`frame`](crate::frame) runs them.
 
+use std::fmt;
 use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -221,5 +222,11 @@ impl<W: ?Sized, T: 'static> IndexMut<SetId<T>> for Ticks<W> {
         self.frame.touched = true;
         let set = self.sets.get_mut(usize::from(set.index)).expect(FOREIGN).get_mut().as_any_mut();
         set.downcast_mut().expect(FOREIGN)
+    }
+}
+
+impl<W: ?Sized> fmt::Debug for Ticks<W> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Ticks").field("sets", &self.stats().collect::<Vec<_>>()).finish_non_exhaustive()
     }
 }

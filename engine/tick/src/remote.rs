@@ -1,5 +1,6 @@
 //! Adding and removing from other threads.
 
+use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -108,5 +109,11 @@ impl<T> Remote<T> {
 impl<T> Clone for Remote<T> {
     fn clone(&self) -> Self {
         Self { set: self.set, door: Arc::clone(&self.door) }
+    }
+}
+
+impl<T> fmt::Debug for Remote<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Remote").field("set", &self.set).finish_non_exhaustive()
     }
 }

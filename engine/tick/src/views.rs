@@ -1,6 +1,7 @@
 //! What objects last published, kept apart from the objects so that ticks can read it while others run.
 
 use std::any::{Any, type_name};
+use std::fmt;
 
 use hemiola_jobs::prefetch;
 
@@ -90,6 +91,12 @@ impl<T: Publish> Views<T> {
             *generation = VACANT;
             self.changed.push(slot);
         }
+    }
+}
+
+impl<T: Publish<View: fmt::Debug>> fmt::Debug for Views<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_map().entries(self.iter()).finish()
     }
 }
 

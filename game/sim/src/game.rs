@@ -20,8 +20,8 @@ use crate::player::{Surroundings, Walker};
 use crate::random::fold;
 use crate::stats::Plots;
 use crate::{
-    AnimalId, AnimalView, Config, Creature, CreatureId, DebrisStats, Event, FrameStats, GameError, Goal, Input, Join,
-    NetError, NetStats, Pack, Player, Scene, Species, Strategy, StructureKind, StructureView, Terrain,
+    AnimalId, AnimalView, Config, Creature, CreatureId, Event, FrameStats, GameError, Goal, Input, Join, NetError,
+    NetStats, Pack, Player, Scene, Species, Strategy, StructureKind, StructureView, Terrain,
 };
 
 /// A frame counts for at most this long, so that the game does not leap after a stall.
@@ -133,7 +133,7 @@ impl Game {
         self.frames += 1;
 
         self.stats.tick_sets = self.world.animals.stats();
-        self.stats.debris = DebrisStats::new(self.world.holding.debris.stats(), self.world.holding.spawn_time);
+        self.stats.debris = self.world.holding.debris.stats();
         self.stats.sim = start.elapsed();
         self.plots.set(&self.stats, self.tick_budget());
     }

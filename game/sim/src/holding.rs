@@ -1,7 +1,5 @@
 //! All that play changes: the gardens, the player's pack, and the debris that is yet to fall.
 
-use std::time::{Duration, Instant};
-
 use glam::Vec3;
 use hemiola_foliage::{DebrisQueue, DebrisSettings, Garden, Removed, Sight, Time};
 use hemiola_trace::{MemoryTag, message};
@@ -17,7 +15,6 @@ pub(crate) struct Holding {
     /// Of this frame.
     pub events: Vec<Event>,
     pub debris: DebrisQueue,
-    pub spawn_time: Duration,
     removed: Vec<Removed>,
 }
 
@@ -30,7 +27,6 @@ impl Holding {
             progress: Progress::default(),
             events: Vec::with_capacity(8),
             debris: DebrisQueue::default(),
-            spawn_time: Duration::ZERO,
             removed: Vec::with_capacity(rules::GREAT_HARVEST as usize),
         };
         holding.set_stagger(stagger);
@@ -86,12 +82,10 @@ impl Holding {
     }
 
     pub(crate) fn spawn_debris(&mut self, creatures: &[Creature], camera: &Input) {
-        let start = Instant::now();
         self.debris.spawn(&mut self.gardens, |host, place| {
             let offset = creatures[host.0 as usize].transform.transform_point3(place) - camera.eye;
             // Within 53° of the camera's axis, which covers the corners of a wide screen.
             Sight { visible: offset.dot(camera.look) > 0.6 * offset.length(), distance: offset.length() }
         });
-        self.spawn_time = start.elapsed();
     }
 }

@@ -58,7 +58,7 @@ pub use net::{
 pub use pack::{Pack, Resource};
 pub use player::{Input, Player};
 pub use rules::{Event, Refusal, Request};
-pub use stats::{DebrisStats, FrameStats, TickSetStats};
+pub use stats::{FrameStats, TickSetStats};
 pub use structure::{StructureKind, StructureView};
 pub use terrain::Terrain;
 pub use tour::Tour;

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use hemiola_foliage::DebrisStats;
 use hemiola_trace::Stat;
 
 /// What the last [`step`](crate::Game::step) did and cost.
@@ -36,31 +37,6 @@ pub struct TickSetStats {
     pub max_wait: Duration,
     /// Frames so far whose ranked list was not ready.
     pub late_lists: u64,
-}
-
-/// Totals since the start, in plants, and the last frame's time.
-#[derive(Clone, Copy, Debug, Default)]
-#[non_exhaustive]
-pub struct DebrisStats {
-    /// Removed from gardens.
-    pub requested: u64,
-    /// Turned into debris.
-    pub spawned: u64,
-    /// Waiting now.
-    pub pending: u64,
-    /// Left without debris, because the backlog was full.
-    pub skipped: u64,
-    /// The most spawned in one frame.
-    pub max_per_frame: u64,
-    /// The time that choosing and spawning took in this frame.
-    pub spawn_time: Duration,
-}
-
-impl DebrisStats {
-    pub(crate) fn new(queue: hemiola_foliage::DebrisStats, spawn_time: Duration) -> Self {
-        let hemiola_foliage::DebrisStats { requested, spawned, pending, skipped, max_per_frame, .. } = queue;
-        Self { requested, spawned, pending, skipped, max_per_frame, spawn_time }
-    }
 }
 
 /// The game's entries in the stats registry, which Tracy and trace files plot.

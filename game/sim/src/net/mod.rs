@@ -109,8 +109,13 @@ pub enum NetError {
 impl From<SyncError> for NetError {
     fn from(error: SyncError) -> Self {
         match error {
-            SyncError::Refused(reason) => Self::Refused(reason),
+            SyncError::Refused(difference) => Self::Refused(other_presets(&difference)),
             other => Self::Broken(other.to_string()),
         }
     }
+}
+
+/// The game's own protocol is compared first, so the gardens can differ only in their presets.
+fn other_presets(difference: &str) -> String {
+    format!("{difference}; give the server and the game the same --preset, or neither")
 }

@@ -210,7 +210,7 @@ impl Server {
             self.sync.receive(ClientId(client), &packet).ok();
         }
         match self.sync.failure(ClientId(client)) {
-            Some(SyncError::Refused(difference)) => return Err(difference.clone()),
+            Some(SyncError::Refused(difference)) => return Err(super::other_presets(difference)),
             Some(failure) => return Err(failure.to_string()),
             None => {}
         }

@@ -16,7 +16,7 @@ fn other_presets_are_refused_by_name() {
     let bot = lab.join();
     lab.run(1);
     let error = lab.error(bot);
-    assert!(error.contains("refused") && error.contains("reeds"), "{error}");
+    assert!(["refused", "reeds", "the same --preset"].iter().all(|hint| error.contains(hint)), "{error}");
     assert_eq!(lab.server.players(), 0);
 }
 
