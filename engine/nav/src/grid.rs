@@ -40,8 +40,14 @@ impl Cell {
 #[non_exhaustive]
 pub enum GridError {
     /// Its width or height is out of range.
-    #[error("a navigation grid has 1 to {MAX_SIDE} cells along each side, not {0} by {1}")]
-    Size(u32, u32),
+    #[error("a navigation grid has 1 to {MAX_SIDE} cells along each side, not {width} by {height}")]
+    #[non_exhaustive]
+    Size {
+        /// The columns that were asked for.
+        width: u32,
+        /// The rows.
+        height: u32,
+    },
     /// Its origin or cell size is unusable.
     #[error("a navigation grid needs a finite origin and a cell size above 0")]
     Placement,
@@ -60,10 +66,13 @@ pub struct Grid {
 }
 
 impl Grid {
-    /// Open ground whose lowest corner is at `origin`, with at most 16,384 cells along each side.
+    /// Open ground whose lowest corner is at `origin`.
+    ///
+    /// # Errors
+    /// Unless each side has 1 to 16,384 cells, the origin is finite, and so is the cell size, which is above 0.
     pub fn new(origin: Vec2, cell_size: f32, width: u32, height: u32) -> Result<Self, GridError> {
         if ![width, height].iter().all(|side| (1..=MAX_SIDE).contains(side)) {
-            return Err(GridError::Size(width, height));
+            return Err(GridError::Size { width, height });
         }
         if !(origin.is_finite() && cell_size.is_finite() && cell_size > 0.0) {
             return Err(GridError::Placement);

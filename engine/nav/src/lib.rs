@@ -4,9 +4,8 @@
 //! background. Agents step to 8 neighbours, a diagonal step costs √2, and they never cut a corner.
 //!
 //! ```
-//! use glam::{Vec2, vec2};
-//! use hemiola_jobs::Jobs;
-//! use hemiola_nav::{Cell, Grid, NoPath, Search, Shape};
+//! use hemiola_nav::glam::{Vec2, vec2};
+//! use hemiola_nav::{Cell, Grid, Jobs, NoPath, Search, Shape};
 //!
 //! let mut grid = Grid::new(Vec2::ZERO, 1.0, 20, 20)?;
 //! let search = Search::new(Cell::new(2, 10), Cell::new(17, 10));
@@ -25,13 +24,14 @@
 #![forbid(unsafe_code)]
 
 mod grid;
-pub mod movingai;
 mod region;
 mod search;
 mod shape;
 mod tiles;
 
+pub use glam;
 pub use grid::{Cell, Grid, GridError};
+pub use hemiola_jobs::{Background, Jobs};
 pub use region::Region;
 pub use search::{Costs, NoPath, Path, Search};
 pub use shape::Shape;

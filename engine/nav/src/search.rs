@@ -135,11 +135,14 @@ impl Search {
     }
 
     /// Searches on this thread.
+    ///
+    /// # Errors
+    /// If either end is blocked, no way joins them, or the search reaches its [limit](Self::limit).
     pub fn run(&self, grid: &Grid) -> Result<Path, NoPath> {
         self.explore(grid, || false)
     }
 
-    /// Searches as a background job, on the grid as it is now. Dropping the handle stops the search.
+    /// As [`run`](Self::run), as a background job on the grid as it is now. Dropping the handle stops the search.
     pub fn spawn(&self, grid: &Grid, jobs: &Jobs) -> Background<Result<Path, NoPath>> {
         let (search, grid) = (self.clone(), grid.clone());
         jobs.background("find path", move |cancellation| search.explore(&grid, || cancellation.is_requested()))

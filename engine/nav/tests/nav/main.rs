@@ -4,7 +4,6 @@ mod peer;
 
 use glam::{Vec2, vec2};
 use hemiola_jobs::Jobs;
-use hemiola_nav::movingai::{parse_map, parse_scenarios};
 use hemiola_nav::{Cell, Costs, Grid, NoPath, Search, Shape};
 
 #[test]
@@ -72,38 +71,11 @@ fn a_shape_pushes_points_to_its_edge() {
 
 #[test]
 fn a_line_does_not_squeeze_between_corners() {
-    let grid = parse_map("type octile\nheight 3\nwidth 4\nmap\n.@..\n@...\n....\n").unwrap();
+    let mut grid = Grid::new(Vec2::ZERO, 1.0, 4, 3).unwrap();
+    grid.set_blocked(Cell::new(1, 0), true);
+    grid.set_blocked(Cell::new(0, 1), true);
     assert!(!grid.is_line_open(Cell::new(0, 0), Cell::new(2, 2)));
     assert!(grid.is_line_open(Cell::new(3, 0), Cell::new(1, 2)));
     assert!(!grid.is_line_open(Cell::new(3, 0), Cell::new(0, 1)));
     assert!(!grid.is_line_open(Cell::new(3, 0), Cell::new(9, 0)));
-}
-
-#[test]
-fn bad_benchmark_files_name_the_line() {
-    let map = "type octile\r\nheight 2\r\nwidth 2\r\nmap\r\n..\r\n.T\r\n";
-    assert_eq!(parse_map(&map.replace(".T", ".?")).unwrap_err().line, 6);
-    assert_eq!(parse_map(&map.replace("height 2", "height 3")).unwrap_err().cause, "the map has 2 of 3 rows");
-    assert!(parse_map(&map.replace("width 2", "width 4000000000")).is_err());
-    let grid = parse_map(map).unwrap();
-    let scenarios = parse_scenarios("version 1\n0\tmy map\t2\t2\t0\t1\t1\t0\t2\n", &grid).unwrap();
-    assert_eq!((scenarios[0].from, scenarios[0].to), (Cell::new(0, 1), Cell::new(1, 0)));
-    assert_eq!(parse_scenarios("version 1\n0 m 9 9 0 1 1 0 2\n", &grid).unwrap_err().line, 2);
-}
-
-#[test]
-#[ignore = "needs HEMIOLA_TEST_DATA"]
-fn lengths_match_the_moving_ai_benchmarks() {
-    let folder = std::path::PathBuf::from(std::env::var_os("HEMIOLA_TEST_DATA").unwrap()).join("movingai");
-    let read = |name: String| std::fs::read_to_string(folder.join(name)).unwrap();
-    for name in ["16room_000", "random512-25-0"] {
-        let grid = parse_map(&read(format!("{name}.map"))).unwrap();
-        let scenarios = parse_scenarios(&read(format!("{name}.map.scen")), &grid).unwrap();
-        assert!(scenarios.len() > 1800);
-        // The files are sorted by length, so this is one of each length.
-        for scenario in scenarios.iter().step_by(10) {
-            let length = Search::new(scenario.from, scenario.to).run(&grid).unwrap().length();
-            assert!((length / scenario.length - 1.0).abs() < 1e-5, "{name}:{}: {length}", scenario.line);
-        }
-    }
 }

@@ -1,13 +1,15 @@
 //! `hemiola nav`.
 
+mod movingai;
+
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use clap::Subcommand;
 use hemiola_jobs::Jobs;
 use hemiola_nav::Search;
-use hemiola_nav::movingai::{ParseError, parse_map, parse_scenarios};
 
+use self::movingai::{ParseError, parse_map, parse_scenarios};
 use crate::Error;
 
 #[derive(Subcommand)]

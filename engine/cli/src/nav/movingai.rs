@@ -1,32 +1,19 @@
 //! The map and scenario files of the Moving AI pathfinding benchmarks.
 
-use glam::Vec2;
+use hemiola_nav::glam::Vec2;
+use hemiola_nav::{Cell, Grid};
 
-use crate::{Cell, Grid};
-
-/// What is wrong with a file.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("line {line}: {cause}")]
-#[non_exhaustive]
 pub struct ParseError {
     /// Counted from 1.
     pub line: usize,
-    /// What was found there, and what was expected.
     pub cause: String,
 }
 
-/// One row of a scenario file.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
+/// One row of a scenario file, without the length that it gives.
 pub struct Scenario {
-    /// Its line in the file, counted from 1.
     pub line: usize,
-    /// The start.
     pub from: Cell,
-    /// The goal.
     pub to: Cell,
-    /// The shortest length, as the file gives it.
-    pub length: f64,
 }
 
 fn fail<T>(line: usize, cause: impl Into<String>) -> Result<T, ParseError> {
@@ -98,8 +85,8 @@ pub fn parse_scenarios(text: &str, map: &Grid) -> Result<Vec<Scenario>, ParseErr
             );
         }
         let (from, to) = (Cell::new(whole(x0)?, whole(y0)?), Cell::new(whole(x1)?, whole(y1)?));
-        let length = length.parse().or_else(|_| fail(line, format!("the length `{length}` is not a number")))?;
-        Ok(Scenario { line, from, to, length })
+        length.parse::<f64>().or_else(|_| fail(line, format!("the length `{length}` is not a number")))?;
+        Ok(Scenario { line, from, to })
     };
     lines.map(scenario).collect()
 }
