@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use clap::{Args, Subcommand};
 use hemiola_jobs::Jobs;
-use hemiola_world::{Files, Problem, Progress, Severity, World};
+use hemiola_world::{Converted, Files, Problem, Progress, Severity, World};
 
 use crate::Error;
 use crate::output::Output;
@@ -84,9 +84,6 @@ impl Command {
                 if passes { Ok(printed?) } else { Err("the world fails its check".into()) }
             }
             Self::Map { world, output } => {
-                if output.extension().is_some_and(|end| end == "toml" || end == "rhai") {
-                    return Err(format!("{} would replace one of a world's own files", output.display()).into());
-                }
                 let file = Output::check(&output)?.named(&["svg"])?;
                 file.write(world.open().map_err(|error| refusal(&error, MOST_SHOWN))?.to_svg().as_bytes(), &[])
             }
@@ -95,7 +92,7 @@ impl Command {
                 let outcome =
                     hemiola_world::convert(&Files::folder(dir), &output, &Jobs::default(), |done| meter.show(done));
                 drop(meter);
-                let (world, warnings) = outcome.map_err(|error| refusal(&error, MOST_SHOWN))?;
+                let Converted { world, warnings, .. } = outcome.map_err(|error| refusal(&error, MOST_SHOWN))?;
                 let printed = list(out, &warnings, MOST_SHOWN).and_then(|()| summarise(out, &world, MOST_SHOWN));
                 let failure = || format!("{} is written, but fails its check", output.display()).into();
                 if world.passes() { Ok(printed?) } else { Err(failure()) }

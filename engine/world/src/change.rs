@@ -7,12 +7,13 @@ use std::ops::Bound;
 use serde::{Deserialize, Serialize};
 
 use crate::actor::MAX_TEXT;
-use crate::{Actor, ActorId, Transform, Value};
+use crate::{Actor, ActorId, Timer, Transform, Value};
 
 /// The most fields of one actor that can differ from its file.
 const MAX_CHANGES: usize = 256;
 
-/// A new value for one field of an actor.
+/// A new value for one part of an actor. Its serialised form stays readable, so it can go in a saved game.
+// Saved games hold a variant's index, so a new one goes last.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Change {
@@ -24,6 +25,8 @@ pub enum Change {
     Hidden(bool),
     /// One of [`Actor::properties`]. `None` removes it.
     Property(String, Option<Value>),
+    /// One of its script's timers. Only a [`snapshot`](crate::Runtime::snapshot) has these.
+    Timer(Timer),
 }
 
 impl Change {
@@ -34,6 +37,7 @@ impl Change {
             Self::Hidden(hidden) => actor.hidden = *hidden,
             Self::Property(key, Some(value)) => _ = actor.properties.insert(key.clone(), value.clone()),
             Self::Property(key, None) => _ = actor.properties.remove(key),
+            Self::Timer(_) => {}
         }
     }
 
@@ -43,6 +47,7 @@ impl Change {
             Self::Solid(solid) => actor.solid == *solid,
             Self::Hidden(hidden) => actor.hidden == *hidden,
             Self::Property(key, value) => actor.properties.get(key) == value.as_ref(),
+            Self::Timer(_) => false,
         }
     }
 
@@ -51,7 +56,7 @@ impl Change {
             Self::Transform(transform) => transform.fault(actor.size),
             Self::Property(key, _) if key.len() > MAX_TEXT => Some(format!("a key is at most {MAX_TEXT} bytes long")),
             Self::Property(_, value) => value.as_ref()?.fault(),
-            Self::Solid(_) | Self::Hidden(_) => None,
+            Self::Solid(_) | Self::Hidden(_) | Self::Timer(_) => None,
         }
     }
 

@@ -18,24 +18,34 @@ pub struct Cluster {
     /// The id of the first of its actors that holds a hard link.
     pub name: String,
     /// How many actors it has.
-    pub actors: usize,
+    pub actor_count: usize,
     /// The box around their footprints, as the files place them.
     pub bounds: Area,
     /// Set if it is an offender: longer than the world's settings allow. Only then are the fields below filled in.
     pub severity: Option<Severity>,
     /// The fewest links that join its two farthest ends, in order.
     pub chain: Vec<Link>,
-    /// The binding whose removal would shrink it most, with the span of the larger part that would remain.
-    pub best_binding: Option<(Link, f32)>,
+    /// The binding whose removal would shrink it most.
+    pub best_binding: Option<Cut>,
     /// The same for a plain reference, if removing one would help more than any binding.
-    pub best_reference: Option<(Link, f32)>,
+    pub best_reference: Option<Cut>,
 }
 
 impl Cluster {
-    /// The link of either kind whose removal would shrink it most, with the span that would remain.
-    pub fn best_cut(&self) -> Option<&(Link, f32)> {
+    /// The link of either kind whose removal would shrink it most.
+    pub fn best_cut(&self) -> Option<&Cut> {
         self.best_reference.as_ref().or(self.best_binding.as_ref())
     }
+}
+
+/// A link whose removal would split a cluster.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Cut {
+    /// What to remove or soften.
+    pub link: Link,
+    /// The [`span`](Area::span) of the larger part that would remain.
+    pub remaining_span: f32,
 }
 
 /// A hard binding or reference.
@@ -49,7 +59,7 @@ pub struct Link {
     /// Its own name.
     pub name: String,
     /// Whether it is a script's binding.
-    pub binding: bool,
+    pub is_binding: bool,
     /// Where the two actors stand.
     pub ends: [Vec2; 2],
     /// The file that holds it.
@@ -61,7 +71,7 @@ pub struct Link {
 impl std::fmt::Display for Link {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let Self { from, to, name, file, line, .. } = self;
-        let what = if self.binding { "binding" } else { "reference" };
+        let what = if self.is_binding { "binding" } else { "reference" };
         write!(f, "{what} `{name}` from `{from}` to `{to}` ({file}:{line})")
     }
 }
@@ -90,7 +100,7 @@ pub(crate) fn find(survey: &Survey, settings: &WorldSettings) -> Clustering {
         let passed = limits.into_iter().find(|(_, limit)| whole.span() > *limit);
         let mut cluster = Cluster {
             name: survey.name(root).into(),
-            actors: tree.len(),
+            actor_count: tree.len(),
             bounds: whole,
             severity: passed.map(|(severity, _)| severity),
             chain: Vec::new(),
@@ -113,10 +123,10 @@ pub(crate) fn find(survey: &Survey, settings: &WorldSettings) -> Clustering {
     Clustering { bounds, clusters, problems }
 }
 
-fn cause(Cluster { name, actors, bounds, .. }: &Cluster, limit: f32) -> String {
+fn cause(Cluster { name, actor_count, bounds, .. }: &Cluster, limit: f32) -> String {
     let size = bounds.size();
     format!(
-        "the cluster of `{name}` has {actors} actors over {:.0} by {:.0} m, and the limit is {limit} m",
+        "the cluster of `{name}` has {actor_count} actors over {:.0} by {:.0} m, and the limit is {limit} m",
         size.x, size.y
     )
 }
@@ -133,7 +143,9 @@ fn notes(cluster: &Cluster) -> Vec<String> {
         }
     }
     let cuts = cluster.best_binding.iter().chain(&cluster.best_reference);
-    notes.extend(cuts.map(|(link, left)| format!("to shrink it to {left:.0} m, remove or soften the {link}")));
+    notes.extend(
+        cuts.map(|cut| format!("to shrink it to {:.0} m, remove or soften the {}", cut.remaining_span, cut.link)),
+    );
     if cluster.best_binding.is_none() && cluster.best_reference.is_none() {
         notes.push("no single link's removal would shrink it".into());
     }
@@ -241,7 +253,7 @@ impl<'a> Graph<'a> {
     }
 
     /// The best reference and the best binding. Only a bridge can split a cluster.
-    fn best_cuts(&self, tree: &[Node]) -> [Option<(Link, f32)>; 2] {
+    fn best_cuts(&self, tree: &[Node]) -> [Option<Cut>; 2] {
         let mut after = vec![Area::EMPTY; tree.len() + 1];
         (0..tree.len()).rev().for_each(|rank| after[rank] = after[rank + 1].union(self.bounds(&tree[rank])));
         let mut best = [((tree[0].below.span(), 0.0), NONE); 2];
@@ -260,7 +272,7 @@ impl<'a> Graph<'a> {
         if best[0].0.0 >= best[1].0.0 {
             best[0].1 = NONE;
         }
-        best.map(|((left, _), edge)| (edge != NONE).then(|| (self.link(edge), left)))
+        best.map(|((left, _), edge)| (edge != NONE).then(|| Cut { link: self.link(edge), remaining_span: left }))
     }
 
     fn link(&self, edge: u32) -> Link {
@@ -269,7 +281,7 @@ impl<'a> Graph<'a> {
             from: survey.name(edge.from).into(),
             to: survey.name(edge.to).into(),
             name: edge.name.to_string(),
-            binding: edge.binding,
+            is_binding: edge.binding,
             ends: [edge.from, edge.to].map(|actor| survey.stubs[actor as usize].position),
             file: survey.file(edge.from),
             line: edge.line,

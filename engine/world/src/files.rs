@@ -9,6 +9,8 @@ use std::sync::Arc;
 
 use crate::Problem;
 
+pub(crate) const MANIFEST: &str = "world.toml";
+pub(crate) const LAYERED_MANIFEST: &str = "layered.toml";
 const MAX_DEPTH: usize = 16;
 const MAX_BYTES: u64 = 256 << 20;
 
@@ -40,16 +42,16 @@ impl Files {
     }
 
     /// Pairs of a path, such as `actors/town.toml`, and its text. Messages call the folder `name`.
-    pub fn in_memory<T: Into<Cow<'static, str>>>(
+    pub fn in_memory(
         name: &str,
-        files: impl IntoIterator<Item = (impl Into<String>, T)>,
+        files: impl IntoIterator<Item = (impl Into<String>, impl Into<Cow<'static, str>>)>,
     ) -> Self {
         let files = files.into_iter().map(|(path, text)| (path.into(), text.into()));
         Self { root: name.into(), memory: Some(Arc::new(files.collect())) }
     }
 
     /// The folder, unless they are in memory.
-    pub fn path(&self) -> Option<&Path> {
+    pub(crate) fn path(&self) -> Option<&Path> {
         self.memory.is_none().then_some(&self.root)
     }
 
@@ -67,15 +69,38 @@ impl Files {
         Problem::new(self.shown(path), line, cause)
     }
 
-    /// Fails unless they are in memory or in a folder.
-    pub(crate) fn check_folder(&self, manifest: &str) -> Result<(), Problem> {
-        let Some(path) = self.path().filter(|path| !path.is_dir()) else { return Ok(()) };
-        let fault = if path.exists() { "this is a file" } else { "there is no such folder" };
-        Err(Problem::new(path.display(), 0, format!("{fault}; give the folder that holds {manifest}")))
+    /// Fails unless they have this manifest, and then says what they are instead.
+    pub(crate) fn check_manifest(&self, manifest: &str) -> Result<(), Problem> {
+        let give = format!("give the folder that holds {manifest}");
+        let cause = match self.path() {
+            _ if self.has(manifest) => return Ok(()),
+            Some(path) if !path.exists() => format!("there is no such folder; {give}"),
+            Some(path) if !path.is_dir() => format!("this is a file; {give}"),
+            _ if self.has(LAYERED_MANIFEST) => "this is a layered world, so convert it first".into(),
+            _ if self.has(MANIFEST) => "this world is partitioned already".into(),
+            _ => match &self.folders_with(manifest)[..] {
+                [] => format!("this is no world; {give}"),
+                inner => format!("this is no world; give one of those inside it: {}", inner.join(", ")),
+            },
+        };
+        Err(Problem::new(self.root.display(), 0, cause))
     }
 
+    /// The names of the folders directly within this one that hold a file, sorted.
+    fn folders_with(&self, file: &str) -> Vec<String> {
+        let entries = self.path().and_then(|path| fs::read_dir(path).ok()).into_iter().flatten().flatten();
+        let holders = entries.filter(|entry| entry.path().join(file).is_file());
+        let mut names: Vec<_> = holders.map(|entry| entry.file_name().to_string_lossy().into_owned()).collect();
+        names.sort_unstable();
+        names
+    }
+
+    /// In a folder that cannot be entered it counts as there, so that reading it gives the cause.
     pub(crate) fn has(&self, path: &str) -> bool {
-        self.memory.as_ref().map_or_else(|| self.root.join(path).exists(), |memory| memory.contains_key(path))
+        self.memory.as_ref().map_or_else(
+            || self.root.join(path).try_exists().unwrap_or(self.root.is_dir()),
+            |memory| memory.contains_key(path),
+        )
     }
 
     /// The paths under `folder` with this extension, sorted. Hidden files are editors' leavings, and are skipped.

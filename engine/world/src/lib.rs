@@ -6,9 +6,8 @@
 //!
 //! ```
 //! use std::time::Duration;
-//! use glam::vec3;
-//! use hemiola_jobs::Jobs;
-//! use hemiola_world::{ActorId, Files, Runtime, RuntimeSettings, Source, World};
+//! use hemiola_world::glam::vec3;
+//! use hemiola_world::{ActorId, Files, Jobs, Runtime, RuntimeSettings, Source, World};
 //!
 //! let actors = r#"
 //!     format = 1
@@ -34,20 +33,29 @@
 //!     runtime.update(&player, Duration::from_millis(16));
 //! }
 //! assert!(!runtime.actor(ActorId::of("gate")).unwrap().solid);
+//!
+//! // A saved game is a list that `serde` can write.
+//! let saved: Vec<_> = runtime.snapshot().collect();
+//! let mut later = Runtime::new(&world, &jobs, &RuntimeSettings::default());
+//! saved.into_iter().try_for_each(|(actor, change)| later.apply(actor, change))?;
+//! later.settle(&[Source::new(1, vec3(0.0, 0.0, 20.0))]);
+//! assert!(!later.actor(ActorId::of("gate")).unwrap().solid);
 //! # Ok::<(), hemiola_world::Error>(())
 //! ```
 //!
-//! For tools, [`World::to_svg`] draws a map, [`convert`] reads a layered world, an [`Editor`] changes the files without
+//! For tools, [`World::to_svg`] draws a map, [`convert()`] reads a layered world, an [`Editor`] changes the files without
 //! losing their comments, and a [`Watcher`] reopens a world when they are saved.
 
 #![forbid(unsafe_code)]
 
 mod actor;
+mod area;
 mod change;
 mod cluster;
 mod convert;
 mod edit;
 mod files;
+mod pack;
 mod partition;
 mod problem;
 mod runtime;
@@ -56,18 +64,27 @@ mod settings;
 mod survey;
 mod svg;
 mod text;
+mod transform;
+mod value;
 mod watch;
 mod world;
 
-pub use actor::{Actor, ActorId, Area, Reference, Transform, Value};
+pub use actor::{Actor, ActorId, Reference};
+pub use area::Area;
 pub use change::Change;
-pub use cluster::{Cluster, Link};
-pub use convert::convert;
-pub use edit::Editor;
+pub use cluster::{Cluster, Cut, Link};
+pub use convert::{Converted, convert};
+pub use edit::{Edit, Editor};
 pub use files::{Files, Progress};
+pub use glam;
+pub use hemiola_jobs::Jobs;
+pub use hemiola_nav as nav;
+pub use hemiola_tick::{Budget, Stats as ScriptStats};
 pub use problem::{Error, Problem, Severity};
-pub use runtime::{Effect, Runtime, RuntimeSettings, RuntimeStats, Source};
+pub use runtime::{Effect, Runtime, RuntimeSettings, RuntimeStats, Source, Timer};
 pub use script::{Binding, Event, EventKind, Handler, Script};
 pub use settings::WorldSettings;
+pub use transform::Transform;
+pub use value::Value;
 pub use watch::Watcher;
-pub use world::{Listener, World};
+pub use world::{Listener, World, WorldCell};

@@ -10,6 +10,7 @@ use std::sync::{Mutex, PoisonError};
 use glam::{IVec2, Vec2};
 
 use crate::files::Report;
+use crate::pack::unpack;
 use crate::survey::Survey;
 use crate::{Actor, ActorId, Area, Progress};
 
@@ -153,8 +154,9 @@ impl Partition {
             }
         };
         while !rest.is_empty() {
-            let (stored, after) = postcard::take_from_bytes(rest).map_err(io::Error::other)?;
-            each(stored);
+            let ((file, line), packed) = postcard::take_from_bytes(rest).map_err(io::Error::other)?;
+            let (actor, after) = unpack(packed).map_err(io::Error::other)?;
+            each((file, line, actor));
             rest = after;
         }
         Ok(())

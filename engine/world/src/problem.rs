@@ -2,8 +2,9 @@
 
 use std::fmt;
 
-/// How bad a [`Problem`] is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+/// How bad a [`Problem`] is. The worse is the greater.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
 pub enum Severity {
     /// The map check passes.
     Warning,
@@ -51,10 +52,10 @@ impl fmt::Display for Problem {
 
 /// Why a world cannot be opened, converted or edited: one problem or more.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Error(pub(crate) Vec<Problem>);
+pub struct Error(Vec<Problem>);
 
 impl Error {
-    /// All of them. Printing the error shows only the first.
+    /// All of them, and at least one. Printing the error shows only the first.
     pub fn problems(&self) -> &[Problem] {
         &self.0
     }

@@ -1,6 +1,7 @@
 //! `world.toml`.
 
 use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 
 use glam::vec2;
 
@@ -10,6 +11,11 @@ use crate::{Area, Problem, Value};
 
 /// How many cells the loading range and the margin may reach together.
 const MAX_REACH: f32 = 32.0;
+const CELL_SIZES: RangeInclusive<f32> = 4.0..=4096.0;
+const RANGES: RangeInclusive<f32> = 1.0..=MAX_COORDINATE;
+const MARGINS: RangeInclusive<f32> = 0.0..=MAX_COORDINATE;
+const NAVIGATION_CELL_SIZES: RangeInclusive<f32> = 0.25..=64.0;
+const AGENT_RADII: RangeInclusive<f32> = 0.0..=64.0;
 
 /// What a world's `world.toml` says. Lengths are in metres.
 #[derive(Clone, Debug, PartialEq)]
@@ -73,10 +79,17 @@ impl WorldSettings {
         Ok(settings)
     }
 
-    /// What streaming relies on, whether the values came from the file or from the program.
+    /// What streaming and navigation rely on, whether the values came from the file or from the program.
     pub(crate) fn check(&self) -> Result<(), String> {
-        if !(self.cell_size >= 4.0 && self.loading_range >= 1.0 && self.margin >= 0.0) {
-            Err("cells are at least 4 m, the loading range at least 1 m, and the margin at least 0".into())
+        let lengths = [
+            ("cell_size", self.cell_size, CELL_SIZES),
+            ("loading_range", self.loading_range, RANGES),
+            ("margin", self.margin, MARGINS),
+            ("navigation_cell_size", self.navigation_cell_size, NAVIGATION_CELL_SIZES),
+            ("agent_radius", self.agent_radius, AGENT_RADII),
+        ];
+        if let Some((name, value, range)) = lengths.into_iter().find(|(_, value, range)| !range.contains(value)) {
+            Err(format!("`{name}` must be from {} to {}, not {value}", range.start(), range.end()))
         } else if self.loading_range + self.margin > MAX_REACH * self.cell_size {
             Err(format!("the loading range and margin reach over {MAX_REACH} cells; use larger cells"))
         } else {
@@ -86,15 +99,15 @@ impl WorldSettings {
 
     fn set(&mut self, section: &str, field: &Field<'_>) -> Result<(), Problem> {
         match (section, field.key) {
-            ("streaming", "cell_size") => self.cell_size = field.number(4.0..=4096.0)?,
-            ("streaming", "loading_range") => self.loading_range = field.number(1.0..=MAX_COORDINATE)?,
-            ("streaming", "margin") => self.margin = field.number(0.0..=MAX_COORDINATE)?,
+            ("streaming", "cell_size") => self.cell_size = field.number(CELL_SIZES)?,
+            ("streaming", "loading_range") => self.loading_range = field.number(RANGES)?,
+            ("streaming", "margin") => self.margin = field.number(MARGINS)?,
             ("streaming", _) => return Err(field.unknown("cell_size, loading_range, margin")),
             ("check", "warn_size") => self.warn_size = field.number(0.0..=1e6)?,
             ("check", "fail_size") => self.fail_size = field.number(0.0..=1e6)?,
             ("check", _) => return Err(field.unknown("warn_size, fail_size")),
-            (_, "cell_size") => self.navigation_cell_size = field.number(0.25..=64.0)?,
-            (_, "agent_radius") => self.agent_radius = field.number(0.0..=64.0)?,
+            (_, "cell_size") => self.navigation_cell_size = field.number(NAVIGATION_CELL_SIZES)?,
+            (_, "agent_radius") => self.agent_radius = field.number(AGENT_RADII)?,
             (_, "bounds") => {
                 let [x0, z0, x1, z1] = field.numbers(-MAX_COORDINATE..=MAX_COORDINATE)?;
                 if x0 >= x1 || z0 >= z1 {

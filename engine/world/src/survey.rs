@@ -9,6 +9,7 @@ use hemiola_nav::Shape;
 
 use crate::actor::fnv;
 use crate::files::{Report, stem};
+use crate::pack::{pack, unpack, unpack_name};
 use crate::script::{Compiler, Script};
 use crate::text::{Placed, Text, read_actor};
 use crate::{Actor, ActorId, Area, Error, Files, Problem, Progress};
@@ -104,19 +105,18 @@ impl Survey {
         Ok(survey)
     }
 
-    /// The actor as its file has it, in postcard's encoding.
+    /// The actor as its file has it, packed.
     pub(crate) fn bytes(&self, index: u32) -> &[u8] {
         let stub = &self.stubs[index as usize];
         &self.sheets[stub.file as usize].bytes[stub.start as usize..stub.end as usize]
     }
 
     pub(crate) fn actor(&self, index: u32) -> Actor {
-        postcard::from_bytes(self.bytes(index)).expect("these bytes were encoded from an actor")
+        unpack(self.bytes(index)).expect("these bytes were packed from an actor").0
     }
 
-    /// The name is an actor's first field.
     pub(crate) fn name(&self, index: u32) -> &str {
-        postcard::from_bytes(self.bytes(index)).expect("these bytes were encoded from an actor")
+        unpack_name(self.bytes(index)).expect("these bytes were packed from an actor")
     }
 
     pub(crate) fn file(&self, index: u32) -> String {
@@ -199,7 +199,7 @@ impl Sheet {
 
     fn add(&mut self, placed: &Placed, text: &Text<'_>, scripts: &Scripts) {
         let (actor, from, start) = (&placed.actor, self.stubs.len() as u32, self.bytes.len() as u32);
-        self.bytes = postcard::to_extend(actor, std::mem::take(&mut self.bytes)).expect("an actor always encodes");
+        pack(actor, &mut self.bytes);
         let (position, end) = (actor.transform.position.xz(), self.bytes.len() as u32);
         self.stubs.push(Stub {
             id: actor.id(),

@@ -4,7 +4,7 @@ use std::fmt::{self, Write};
 
 use glam::Vec2;
 
-use crate::{Area, Cluster, Link, Severity, World};
+use crate::{Area, Cluster, Cut, Link, Severity, World, WorldCell};
 
 /// The side of the drawing, and the space around and above it, in pixels.
 const SIDE: f32 = 900.0;
@@ -25,7 +25,7 @@ impl World {
     /// Draws the cells and clusters from above, with +x to the right and +z down. An offender has its chain, and
     /// the link whose removal would shrink it most.
     pub fn to_svg(&self) -> String {
-        let shown = self.cells().iter().map(|(cell, _)| *cell).fold(self.bounds(), Area::union);
+        let shown = self.cells().iter().map(|cell| cell.area).fold(self.bounds(), Area::union);
         let mut map = Map { out: String::new(), origin: shown.min, scale: SIDE / shown.span().max(1.0) };
         map.draw(self, shown.size()).expect("a String takes any text");
         map.out
@@ -67,10 +67,10 @@ impl Map {
             write!(self.out, r#"<g class="{class}"><rect class="box" x="{x}" y="58" width="14" height="14"/>"#)?;
             writeln!(self.out, r#"<text x="{}" y="70">{text}</text></g>"#, x + 20)?;
         }
-        let fullest = world.cells().iter().map(|(_, count)| *count).max().unwrap_or(1);
-        for (cell, count) in world.cells() {
-            let opacity = 0.12 + 0.4 * *count as f32 / fullest as f32;
-            write!(self.out, r#"<rect class="cell" fill-opacity="{opacity:.2}" {}>"#, self.place(*cell))?;
+        let fullest = world.cells().iter().map(|cell| cell.actor_count).max().unwrap_or(1);
+        for &WorldCell { area: cell, actor_count: count } in world.cells() {
+            let opacity = 0.12 + 0.4 * count as f32 / fullest as f32;
+            write!(self.out, r#"<rect class="cell" fill-opacity="{opacity:.2}" {}>"#, self.place(cell))?;
             writeln!(self.out, "<title>{count} actors from x {}, z {}</title></rect>", cell.min.x, cell.min.y)?;
         }
         let mut clusters = world.clusters().iter().enumerate().rev();
@@ -84,7 +84,8 @@ impl Map {
             Some(Severity::Warning) => "warning",
             Some(Severity::Error) => "error",
         };
-        let about = format!("{}: {} actors, {:.0} m", Escaped(&cluster.name), cluster.actors, cluster.bounds.span());
+        let about =
+            format!("{}: {} actors, {:.0} m", Escaped(&cluster.name), cluster.actor_count, cluster.bounds.span());
         write!(
             self.out,
             r#"<g class="{class}"><title>{about}</title><rect class="box" {}/>"#,
@@ -92,10 +93,10 @@ impl Map {
         )?;
         cluster.chain.iter().try_for_each(|link| self.link(link, "link"))?;
         let cut = cluster.best_cut();
-        cut.map_or(Ok(()), |(link, _)| self.link(link, "cut"))?;
+        cut.map_or(Ok(()), |cut| self.link(&cut.link, "cut"))?;
         if labelled && cluster.severity.is_some() {
             self.label(self.pixel(cluster.bounds.min) - Vec2::Y * 6.0, &about)?;
-            if let Some((link, left)) = cut {
+            if let Some(Cut { link, remaining_span: left }) = cut {
                 let text = format!("without {} to {}: {left:.0} m", Escaped(&link.name), Escaped(&link.to));
                 let corner = Vec2::new(cluster.bounds.min.x, cluster.bounds.max.y);
                 self.label(self.pixel(corner) + Vec2::Y * 16.0, &text)?;

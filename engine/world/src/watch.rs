@@ -6,13 +6,13 @@ use std::time::Duration;
 
 use hemiola_jobs::Jobs;
 
-use crate::world::MANIFEST;
+use crate::files::MANIFEST;
 use crate::{Error, Files, World};
 
 /// A change is read once it has stood for one look, so a save is seldom caught half done.
 const INTERVAL: Duration = Duration::from_millis(150);
 
-/// Reopens a world when its files are saved.
+/// Reopens a world when its files are saved, with the settings that they give.
 ///
 /// It has a thread of its own, which ends when it drops. As a background job, reopening a large world would hold up
 /// the loading of cells.
@@ -24,6 +24,9 @@ pub struct Watcher {
 
 impl Watcher {
     /// Watches this world's folder for saves since it was opened. A world in memory never changes.
+    ///
+    /// # Panics
+    /// If the system cannot start a thread.
     pub fn new(world: &World) -> Self {
         let ((sender, saves), (alive, dropped)) = (channel(), channel());
         let (files, stamp, fingerprint) = (world.files().clone(), world.0.stamp, world.fingerprint());

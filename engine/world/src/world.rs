@@ -9,7 +9,7 @@ use hemiola_jobs::Jobs;
 use hemiola_nav::Grid;
 use hemiola_trace::{MemoryTag, zone};
 
-use crate::files::Report;
+use crate::files::{MANIFEST, Report};
 use crate::partition::{Partition, Stored, area_of, cell_of};
 use crate::survey::{Scripts, Survey, hash_file};
 use crate::text::Text;
@@ -17,7 +17,6 @@ use crate::{
     Actor, ActorId, Area, Cluster, Error, Files, Handler, Problem, Progress, Script, Severity, WorldSettings, cluster,
 };
 
-pub(crate) const MANIFEST: &str = "world.toml";
 const MAX_GRID_SIDE: f32 = 16_000.0;
 
 /// An opened world. It never changes, and clones share it.
@@ -33,7 +32,7 @@ pub(crate) struct Contents {
     pub partition: Partition,
     /// The actor files, by the index that [`Stored`] has.
     paths: Vec<String>,
-    cells: Vec<(Area, usize)>,
+    cells: Vec<WorldCell>,
     bounds: Area,
     clusters: Vec<Cluster>,
     pub scripts: Scripts,
@@ -47,29 +46,45 @@ pub(crate) struct Contents {
     pub stamp: u64,
 }
 
+/// A cell in which actors stand.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct WorldCell {
+    /// Its ground.
+    pub area: Area,
+    /// How many the files place there.
+    pub actor_count: usize,
+}
+
 /// A handler that hears an actor's events.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct Listener {
+pub struct Listener<'a> {
     /// The id of the script actor.
     pub actor: String,
     /// Its script.
-    pub script: Arc<Script>,
+    pub script: &'a Script,
     /// The function there.
-    pub handler: Handler,
+    pub handler: &'a Handler,
 }
 
 impl World {
     /// Reads, checks and partitions a world, with the files spread over the workers.
     ///
-    /// Only a file that is unreadable, malformed or of a newer format is an error. A world with other
-    /// [`problems`](Self::problems) still runs: a dangling reference resolves to nothing, the first of two duplicates
-    /// is kept, and a faulty script does not start.
+    /// A world with [`problems`](Self::problems) still runs: a dangling reference resolves to nothing, the first of two
+    /// duplicates is kept, and a faulty script does not start.
+    ///
+    /// # Errors
+    /// If a TOML file is missing, unreadable, malformed or of a newer format, or a large world's temporary file
+    /// cannot be written.
     pub fn open(files: &Files, jobs: &Jobs) -> Result<Self, Error> {
         Self::open_with(files, jobs, |_| {}, |_| {})
     }
 
     /// As [`open`](Self::open), and lets you change the settings first and follow the progress.
+    ///
+    /// # Errors
+    /// As `open`, and if `adjust` puts a length out of the range that `world.toml` allows.
     pub fn open_with(
         files: &Files,
         jobs: &Jobs,
@@ -77,12 +92,7 @@ impl World {
         mut progress: impl FnMut(Progress),
     ) -> Result<Self, Error> {
         let (_zone, _memory) = (zone!("open world"), MemoryTag::new("world/index").enter());
-        files.check_folder(MANIFEST)?;
-        if !files.has(MANIFEST) && files.has(crate::convert::MANIFEST) {
-            return Err(files
-                .problem(MANIFEST, 0, "it is missing: this is a layered world, so convert it first")
-                .into());
-        }
+        files.check_manifest(MANIFEST)?;
         let (stamp, raw) = (crate::watch::stamp(files), files.read(MANIFEST)?);
         let text = Text::parse(files.shown(MANIFEST), &raw)?;
         let mut settings = WorldSettings::read(&text, files.folder_name(), |_| Ok(false))?;
@@ -108,7 +118,10 @@ impl World {
             .stubs
             .iter()
             .for_each(|stub| *counts.entry(cell_of(stub.position, settings.cell_size).into()).or_default() += 1);
-        let cell = |(cell, count): ([i32; 2], _)| (area_of(IVec2::from(cell), cell.into(), settings.cell_size), count);
+        let cell = |(cell, actor_count): ([i32; 2], _)| WorldCell {
+            area: area_of(IVec2::from(cell), cell.into(), settings.cell_size),
+            actor_count,
+        };
         let bounds = survey.stubs.iter().map(|stub| stub.bounds).reduce(Area::union);
         let bounds = bounds.unwrap_or(Area { min: Vec2::ZERO, max: Vec2::ZERO });
         let grid = lay_grid(&mut survey, &settings, bounds, report)?;
@@ -140,7 +153,7 @@ impl World {
     }
 
     /// What it was opened from.
-    pub fn files(&self) -> &Files {
+    pub(crate) fn files(&self) -> &Files {
         &self.0.files
     }
 
@@ -169,8 +182,8 @@ impl World {
         self.0.bounds
     }
 
-    /// Each cell in which actors stand, with their number.
-    pub fn cells(&self) -> &[(Area, usize)] {
+    /// Each cell in which actors stand.
+    pub fn cells(&self) -> &[WorldCell] {
         &self.0.cells
     }
 
@@ -184,7 +197,7 @@ impl World {
         &self.0.grid
     }
 
-    /// A hash of all its files.
+    /// A hash of all its files, which is the same on every machine.
     pub fn fingerprint(&self) -> u64 {
         self.0.actor_hash.wrapping_add(self.0.script_hash)
     }
@@ -200,8 +213,8 @@ impl World {
     }
 
     /// A script, if there is one of this name and it compiles.
-    pub fn script(&self, name: &str) -> Option<&Arc<Script>> {
-        self.0.scripts.get(name)?.as_ref().ok()
+    pub fn script(&self, name: &str) -> Option<&Script> {
+        self.0.scripts.get(name)?.as_deref().ok()
     }
 
     /// An actor as its file has it. This reads the actor's whole cell, so it suits tools more than frames.
@@ -216,13 +229,13 @@ impl World {
     }
 
     /// The script actors that bind an actor.
-    pub fn binders(&self, id: ActorId) -> impl Iterator<Item = ActorId> {
+    fn binders(&self, id: ActorId) -> impl Iterator<Item = ActorId> {
         let first = self.0.bound.partition_point(|(target, _)| *target < id);
         self.0.bound[first..].iter().take_while(move |(target, _)| *target == id).map(|(_, binder)| *binder)
     }
 
     /// The handlers that hear an actor's events: those of its own script, and of every script that binds it.
-    pub fn listeners(&self, id: ActorId) -> Vec<Listener> {
+    pub fn listeners(&self, id: ActorId) -> Vec<Listener<'_>> {
         let mut listeners = Vec::new();
         let owners = [id].into_iter().chain(self.binders(id).filter(|binder| *binder != id));
         for actor in owners.filter_map(|owner| self.actor(owner)) {
@@ -230,11 +243,7 @@ impl World {
             for handler in script.handlers() {
                 let heard = handler.binding.as_ref().map_or(Some(&actor.name), |name| actor.bindings.get(name));
                 if heard.is_some_and(|heard| ActorId::of(heard) == id) {
-                    listeners.push(Listener {
-                        actor: actor.name.clone(),
-                        script: script.clone(),
-                        handler: handler.clone(),
-                    });
+                    listeners.push(Listener { actor: actor.name.clone(), script, handler });
                 }
             }
         }

@@ -36,6 +36,9 @@ fn a_layered_world_is_converted_checked_and_drawn() {
         "{report}"
     );
     assert_eq!(run("world check out").1, report);
+    assert_eq!(run("world check .").2, "error: .: this is no world; give one of those inside it: out\n");
+    assert!(run("world check out/actors").2.contains("this is no world; give the folder that holds world.toml"));
+    assert!(run("world convert out -o again").2.contains("partitioned already"));
     let lines = ["--strict", "--fail-size 299", "--strict --warn-size 301", "--warn-size wide"]
         .map(|flags| format!("world check out {flags}"));
     assert_eq!(lines.each_ref().map(|line| run(line).0), [1, 1, 0, 2]);
@@ -60,4 +63,38 @@ fn nav_solve_prints_a_length_a_line() {
     let walled = (1, "inf\n1.000000\n".into(), "error: walled:2: no way leads to the goal\n".into());
     assert_eq!(run(folder.path(), "nav solve m walled"), walled);
     assert!(run(folder.path(), "nav solve good m").2.starts_with("error: good:1: "));
+}
+
+#[test]
+fn bad_benchmark_files_name_the_line() {
+    let (map, scenarios) =
+        ("type octile\r\nheight 2\r\nwidth 2\r\nmap\r\n..\r\n.T\r\n", "version 1\n0\tmy map\t2\t2\t0\t1\t1\t0\t2\n");
+    let solve = |old, new| {
+        let folder = folder_with(&[("m", &map.replace(old, new)), ("s", &scenarios.replace(old, new))]);
+        let (_, lengths, error) = run(folder.path(), "nav solve m s");
+        format!("{lengths}{error}")
+    };
+    assert_eq!(solve("my map", "a b c"), "2.000000\n");
+    assert!(solve(".T", ".?").starts_with("error: m:6: '?' is no kind of ground"));
+    assert_eq!(solve("height 2", "height 3"), "error: m:6: the map has 2 of 3 rows\n");
+    assert!(solve("width 2", "width 4000000000").contains("not 4000000000 by 2"));
+    assert!(solve("\t2\t2\t", " 9 9 ").starts_with("error: s:2: it is for a map of 9 by 9"));
+}
+
+#[test]
+#[ignore = "needs HEMIOLA_TEST_DATA"]
+fn lengths_match_the_moving_ai_benchmarks() {
+    let data = Path::new(&std::env::var_os("HEMIOLA_TEST_DATA").unwrap()).join("movingai");
+    let read = |name: String| fs::read_to_string(data.join(name)).unwrap();
+    for name in ["16room_000", "random512-25-0"] {
+        let (map, scenarios) = (read(format!("{name}.map")), read(format!("{name}.map.scen")));
+        // The rows are sorted by length, so this is the header and one of each length.
+        let rows: Vec<_> = scenarios.lines().step_by(10).collect();
+        let (status, lengths, _) = run(folder_with(&[("m", &map), ("s", &rows.join("\n"))]).path(), "nav solve m s");
+        assert!(status == 0 && rows.len() > 180 && lengths.lines().count() == rows.len() - 1);
+        let last_number = |row: &str| row.split_whitespace().next_back().unwrap().parse::<f64>().unwrap();
+        for (row, length) in rows[1..].iter().zip(lengths.lines()) {
+            assert!((last_number(length) / last_number(row) - 1.0).abs() < 1e-5, "{row}: {length}");
+        }
+    }
 }

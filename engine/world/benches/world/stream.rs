@@ -74,6 +74,7 @@ fn cross(world: &World, jobs: &Jobs, step: f32, trips: usize) {
         for frame in (0..frames).chain((0..frames).rev()) {
             scripts_run += runtime
                 .update(&source(frame), Duration::from_secs(1) / 60)
+                .iter()
                 .filter(|effect| matches!(effect, Effect::Print(_)))
                 .count();
             let stats = runtime.stats();

@@ -16,7 +16,7 @@ pub fn once(tool: &str, folder: &Path) {
     let start = Instant::now();
     let world = match tool {
         "check" => World::open(&files, &jobs).unwrap(),
-        _ => convert(&files, &scratch.path().join("out"), &jobs, |_| {}).unwrap().0,
+        _ => convert(&files, &scratch.path().join("out"), &jobs, |_| {}).unwrap().world,
     };
     let seconds = start.elapsed().as_secs_f64();
     assert!(world.passes());

@@ -162,7 +162,7 @@ impl Rewrite<'_> {
     fn write_handlers(&mut self) {
         let mut written = HashSet::new();
         for (binding, event, _, edit) in &self.hooks {
-            if written.insert((*binding, event.name())) {
+            if written.insert((*binding, *event)) {
                 let same = self.hooks.iter().filter(|hook| (hook.0, hook.1) == (*binding, *event));
                 let calls: Vec<_> = same.map(|hook| hook.2.as_str()).collect();
                 let function = event.function(Some(&self.bindings[*binding].name));

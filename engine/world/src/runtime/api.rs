@@ -219,7 +219,7 @@ fn add_players(engine: &mut Engine, door: &Door) {
         .register_fn("==", |a: Player, b: Player| a.0 == b.0)
         .register_fn("!=", |a: Player, b: Player| a.0 != b.0)
         .register_fn("count", move |player: Player, item: &str| {
-            counter.enter(|state, _| Ok(holding(state, player, item)?.map_or(0, |held| i64::from(*held))))
+            counter.enter(|state, _| Ok(state.players.holding(player.0, item)?.map_or(0, |held| i64::from(*held))))
         })
         .register_fn("take", move |player: Player, item: &str, amount: i64| trade(&taker, player, item, amount, -1))
         .register_fn("give", move |player: Player, item: &str, amount: i64| trade(&giver, player, item, amount, 1))
@@ -231,27 +231,18 @@ fn add_players(engine: &mut Engine, door: &Door) {
         });
 }
 
-/// How many of an item a player has, or `None` if the player has gone.
-fn holding<'a>(state: &'a mut State, player: Player, item: &str) -> Result<Option<&'a mut u32>, String> {
-    let present = state.players.contains(&player.0);
-    match state.items.iter_mut().find(|(owner, name, _)| *owner == player.0 && *name == item) {
-        None if present => Err(format!("players carry no item called `{item}`")),
-        found => Ok(found.map(|(.., count)| count)),
-    }
-}
-
 /// Moves as many as there are, or as there is room for, and returns how many.
 fn trade(door: &Door, player: Player, item: &str, amount: i64, sign: i64) -> Outcome<i64> {
     door.enter(|state, call| {
         if amount < 0 {
             return Err(format!("an amount cannot be below zero, as {amount} is"));
         }
-        let Some(held) = holding(state, player, item)? else { return Ok(0) };
+        let Some(held) = state.players.holding(player.0, item)? else { return Ok(0) };
         let before = i64::from(*held);
         let amount = before.saturating_add(amount * sign).clamp(0, u32::MAX.into()) - before;
         if amount != 0 {
             cause(state, call, Effect::Give { player: player.0, item: item.into(), amount })?;
-            holding(state, player, item)?.into_iter().for_each(|held| *held = (before + amount) as u32);
+            state.players.holding(player.0, item)?.into_iter().for_each(|held| *held = (before + amount) as u32);
         }
         Ok(amount.abs())
     })
@@ -266,7 +257,7 @@ fn add_timers(engine: &mut Engine, door: &Door) {
                     return Err(format!("the timer needs a function `{function}` with no parameters"));
                 }
                 let seconds = as_number(&seconds).ok_or("a timer needs a number of seconds")?;
-                state.timers.set(call.me, function, seconds, repeat)
+                state.timers.start(call.me, function, seconds, repeat)
             })
         });
     }

@@ -1,87 +1,34 @@
 //! A world in play.
 
 mod api;
+mod effect;
+mod loader;
 mod scene;
 mod scripts;
+mod source;
 mod streaming;
 mod timers;
 
 use std::time::{Duration, Instant};
 
-use glam::{Vec2, Vec3, Vec3Swizzles};
+use glam::{Vec2, Vec3Swizzles};
 use hemiola_jobs::Jobs;
 use hemiola_nav::Grid;
 use hemiola_tick::Budget;
 use hemiola_trace::{MemoryTag, Stat, zone};
 
 pub(crate) use self::api::{Lent, engine};
+pub use self::effect::Effect;
 use self::scene::Scene;
 use self::scripts::Scripts;
+use self::source::Players;
+pub use self::source::Source;
 use self::streaming::{Allowance, Streamer};
+pub use self::timers::Timer;
 use crate::change::Journal;
-use crate::{Actor, ActorId, Area, Change, Error, Event, Problem, Value, World};
+use crate::{Actor, ActorId, Area, Change, Error, Event, EventKind, ScriptStats, World};
 
-/// A player: the world loads around it, and scripts can see it.
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-pub struct Source<'a> {
-    /// The game's number for it.
-    pub id: u32,
-    /// Where it stands.
-    pub position: Vec3,
-    /// Each item that it can carry, and how many it has. Scripts may take and give these.
-    pub items: &'a [(&'static str, u32)],
-}
-
-impl<'a> Source<'a> {
-    /// One that carries nothing.
-    pub fn new(id: u32, position: Vec3) -> Self {
-        Self { id, position, items: &[] }
-    }
-
-    /// The same, with [`items`](Self::items).
-    #[must_use]
-    pub fn carrying(self, items: &'a [(&'static str, u32)]) -> Self {
-        Self { items, ..self }
-    }
-}
-
-/// What scripts ask of the game. Their changes to actors are in [`Runtime::changes_since`].
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub enum Effect {
-    /// From `say`: words to show.
-    Say {
-        /// To whom, or else to everyone.
-        player: Option<u32>,
-        /// At most 400 bytes.
-        text: String,
-    },
-    /// From `give` and `take`. Apply it before the next update.
-    Give {
-        /// Whose items.
-        player: u32,
-        /// One of its [`Source::items`].
-        item: String,
-        /// Below zero if they were taken. Never more is taken than there was.
-        amount: i64,
-    },
-    /// From `send`: whatever the game and its scripts agree on.
-    Signal {
-        /// Whom it is about, if anyone.
-        player: Option<u32>,
-        /// What it means.
-        name: String,
-        /// Its detail.
-        value: Value,
-    },
-    /// From `print` and `debug`, for the log.
-    Print(String),
-    /// A script failed or ran away, and stays stopped until the world is reloaded. The rest goes on.
-    Failed(Problem),
-}
-
-/// How much of a frame a [`Runtime`] may take.
+/// How much of a frame a [`Runtime`] may take. A budget that is neither a time nor a count sets no limit.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct RuntimeSettings {
@@ -89,13 +36,19 @@ pub struct RuntimeSettings {
     /// each way. With anything but a time, a frame waits for the last one's loading, so runs repeat exactly.
     /// Default: 0.5 ms.
     pub streaming: Budget,
-    /// For the scripts' tick set. With `None` no script runs, as on a server's client. Default: 1 ms.
-    pub scripts: Option<Budget>,
+    /// For the scripts' tick set. A count is in script actors. Default: 1 ms.
+    pub scripts: Budget,
+    /// Turn it off on a server's client, which is told the changes. Default: `true`.
+    pub run_scripts: bool,
 }
 
 impl Default for RuntimeSettings {
     fn default() -> Self {
-        Self { streaming: Duration::from_micros(500).into(), scripts: Some(Duration::from_millis(1).into()) }
+        Self {
+            streaming: Duration::from_micros(500).into(),
+            scripts: Duration::from_millis(1).into(),
+            run_scripts: true,
+        }
     }
 }
 
@@ -112,16 +65,14 @@ pub struct RuntimeStats {
     /// What streaming cost the game thread.
     pub streaming: Duration,
     /// The scripts' tick set.
-    pub scripts: hemiola_tick::Stats,
+    pub scripts: ScriptStats,
 }
 
 /// What scripts can reach.
 pub(crate) struct State {
     scene: Scene,
     timers: timers::Timers,
-    players: Vec<u32>,
-    /// A player, an item and its count.
-    items: Vec<(u32, &'static str, u32)>,
+    players: Players,
     effects: Vec<Effect>,
     call: Option<api::Call>,
 }
@@ -150,14 +101,14 @@ impl Runtime {
     pub fn new(world: &World, jobs: &Jobs, settings: &RuntimeSettings) -> Self {
         let memory = ["world/actors", "world/scripts"].map(MemoryTag::new);
         let _memory = memory[1].enter();
-        let (timers, players, items, effects) = Default::default();
-        let state = State { scene: Scene::new(world, Journal::default()), timers, players, items, effects, call: None };
+        let (timers, players, effects) = Default::default();
+        let state = State { scene: Scene::new(world, Journal::default()), timers, players, effects, call: None };
         Self {
             jobs: jobs.clone(),
             settings: settings.clone(),
             state: Some(Box::new(state)),
             streamer: Streamer::new(jobs),
-            scripts: Scripts::new(world, jobs, settings.scripts),
+            scripts: Scripts::new(world, jobs, settings),
             overlaps: Default::default(),
             reloading: false,
             streaming_time: Duration::ZERO,
@@ -170,31 +121,37 @@ impl Runtime {
         }
     }
 
-    /// Plays one frame of length `dt`: streams, raises overlaps, and ticks the scripts.
-    pub fn update(&mut self, sources: &[Source<'_>], dt: Duration) -> std::vec::Drain<'_, Effect> {
+    /// Plays one frame of length `dt`: streams, raises overlaps, and ticks the scripts. Returns what they ask for.
+    pub fn update(&mut self, sources: &[Source<'_>], dt: Duration) -> &[Effect] {
+        self.state_mut().effects.clear();
         self.frame(sources, dt, self.settings.streaming);
-        self.state.as_mut().expect(LENT).effects.drain(..)
+        &self.state().effects
     }
 
     /// Loads and unloads all that these sources call for, however long it takes: at the start, or after a jump.
-    pub fn settle(&mut self, sources: &[Source<'_>]) -> std::vec::Drain<'_, Effect> {
-        // Scripts have to tick, since a cluster only goes once they have heard of it.
-        self.frame(sources, Duration::from_nanos(1), Budget::None);
-        while !self.streamer.is_idle() {
+    pub fn settle(&mut self, sources: &[Source<'_>]) -> &[Effect] {
+        self.state_mut().effects.clear();
+        let mut moved = false;
+        loop {
+            // Scripts have to tick, since a cluster only goes once they have heard of it.
             self.frame(sources, Duration::from_nanos(1), Budget::None);
+            // What they move is followed later. Here, one that moves on each load and unload would never end.
+            moved |= std::mem::take(&mut self.state_mut().scene.strays_changed);
+            if self.streamer.is_idle() {
+                self.state_mut().scene.strays_changed = moved;
+                return &self.state().effects;
+            }
         }
-        self.state.as_mut().expect(LENT).effects.drain(..)
     }
 
     /// Goes on with a new version of the world. Changes and timers are kept, everything loads afresh, and scripts
     /// that had failed start again. Call [`settle`](Self::settle) next, or the actors blink and overlaps wait.
     pub fn reload(&mut self, world: &World) {
         let _memory = self.memory[1].enter();
-        let scene = &mut self.state.as_mut().expect(LENT).scene;
+        let scene = &mut self.state_mut().scene;
         *scene = Scene::new(world, std::mem::take(&mut scene.journal));
         self.reloading = true;
-        (self.streamer, self.scripts) =
-            (Streamer::new(&self.jobs), Scripts::new(world, &self.jobs, self.settings.scripts));
+        (self.streamer, self.scripts) = (Streamer::new(&self.jobs), Scripts::new(world, &self.jobs, &self.settings));
     }
 
     fn frame(&mut self, sources: &[Source<'_>], dt: Duration, budget: Budget) {
@@ -205,12 +162,7 @@ impl Runtime {
             self.streaming_time = start.elapsed();
         }
         let _memory = self.memory[1].enter();
-        state.players.clear();
-        state.players.extend(sources.iter().map(|source| source.id));
-        state.items.clear();
-        state
-            .items
-            .extend(sources.iter().flat_map(|source| source.items.iter().map(|item| (source.id, item.0, item.1))));
+        state.players.copy(sources);
         // Until a reloaded world is back, nobody has left or entered anything.
         self.reloading &= !self.streamer.is_idle();
         if !self.reloading {
@@ -232,15 +184,23 @@ impl Runtime {
         }
         now.sort_unstable();
         for &(player, id) in before.iter().filter(|pair| now.binary_search(pair).is_err()) {
-            self.scripts.deliver(id, &Event::Leave(player));
+            self.scripts.deliver(id, &Event::bare(EventKind::Leave, player));
         }
         for &(player, id) in now.iter().filter(|pair| before.binary_search(pair).is_err()) {
-            self.scripts.deliver(id, &Event::Overlap(player));
+            self.scripts.deliver(id, &Event::bare(EventKind::Overlap, player));
         }
     }
 
+    fn state(&self) -> &State {
+        self.state.as_ref().expect(LENT)
+    }
+
+    fn state_mut(&mut self) -> &mut State {
+        self.state.as_mut().expect(LENT)
+    }
+
     fn scene(&self) -> &Scene {
-        &self.state.as_ref().expect(LENT).scene
+        &self.state().scene
     }
 
     /// Tells the scripts that listen to an actor. They handle it in the next update.
@@ -255,18 +215,35 @@ impl Runtime {
     }
 
     /// Changes an actor for good, as a script would. If it is not loaded, this reads its cell.
+    ///
+    /// # Errors
+    /// If the world has no such actor, a value is out of range, or the actor has 256 changed fields or 16 timers
+    /// already. Nothing has changed then.
     pub fn apply(&mut self, actor: ActorId, change: Change) -> Result<(), Error> {
-        let scene = &mut self.state.as_mut().expect(LENT).scene;
-        scene.apply(actor, change).map_err(|cause| scene.world.files().problem("actors", 0, cause).into())
+        let State { scene, timers, .. } = &mut **self.state.as_mut().expect(LENT);
+        let outcome = match change {
+            Change::Timer(timer) if scene.world.0.partition.home(actor).is_some() => {
+                timers.set(actor, timer).map(|()| self.scripts.wake(actor))
+            }
+            change => scene.apply(actor, change),
+        };
+        outcome.map_err(|cause| scene.world.files().problem("actors", 0, cause).into())
     }
 
-    /// The changes in force that are numbered above `number`, in order. Start from 0 to save a game or to brief a
-    /// new client, and go on from the last number seen to keep one up to date.
+    /// All that a saved game needs: the changes in force, and the scripts' timers. To go on from it,
+    /// [`apply`](Self::apply) each to a new runtime.
+    pub fn snapshot(&self) -> impl Iterator<Item = (ActorId, Change)> {
+        let changes = self.changes_since(0).map(|(_, actor, change)| (actor, change.clone()));
+        changes.chain(self.state().timers.saved().map(|(actor, timer)| (actor, Change::Timer(timer))))
+    }
+
+    /// The changes in force that are numbered above `number`, in order and each with its number. Start from 0 to
+    /// brief a new client, and go on from the last number seen to keep it up to date.
     pub fn changes_since(&self, number: u64) -> impl Iterator<Item = (u64, ActorId, &Change)> {
         self.scene().journal.since(number)
     }
 
-    /// The number of the latest change, or 0. While it stays the same, there is nothing new to save.
+    /// The number of the latest change, or 0. While it stays the same, no actor has changed.
     pub fn latest_change(&self) -> u64 {
         self.scene().journal.latest
     }
@@ -293,7 +270,7 @@ impl Runtime {
 
     /// The loaded cells that hold actors of their own.
     pub fn loaded_cells(&self) -> impl Iterator<Item = Area> {
-        self.streamer.visible(self.world()).filter_map(|(area, one_cell)| one_cell.then_some(area))
+        self.streamer.visible(self.world()).filter(|group| group.is_one_cell()).map(|group| group.area)
     }
 
     /// The whole world's ground, loaded or not, with the solid actors as they are now.

@@ -11,9 +11,9 @@ use rhai::{CallFnOptions, Dynamic, Engine, Scope};
 
 use super::api::{Call, Compiled, Lent, Player, engine};
 use super::scene::Residence;
-use super::{Effect, State};
+use super::{Effect, RuntimeSettings, State};
 use crate::script::ON_TICK;
-use crate::{ActorId, Event, Problem, Script, World};
+use crate::{ActorId, Event, EventKind, Problem, Script, World};
 
 /// The most events that one tick handles. The budget is only looked at between ticks.
 const EVENTS_A_TICK: usize = 4;
@@ -47,16 +47,16 @@ pub(super) struct Scripts {
     machine: Machine,
     running: BTreeMap<ActorId, Handle<Instance>>,
     /// An actor, a script actor that listens to it, and its index in that one's targets.
-    listeners: BTreeSet<(ActorId, ActorId, usize)>,
+    listeners: BTreeSet<Listening>,
     /// These stay stopped until the world is reloaded.
     failed: BTreeSet<ActorId>,
 }
 
 impl Scripts {
-    pub(super) fn new(world: &World, jobs: &Jobs, budget: Option<Budget>) -> Self {
+    pub(super) fn new(world: &World, jobs: &Jobs, settings: &RuntimeSettings) -> Self {
         let lent = Lent::default();
-        let engine = (budget.is_some() && world.script_names().next().is_some()).then(|| engine(&lent));
-        let budget = budget.filter(|budget| matches!(budget, Budget::Time(_) | Budget::Count(_)));
+        let engine = (settings.run_scripts && world.script_names().next().is_some()).then(|| engine(&lent));
+        let budget = Some(settings.scripts).filter(|budget| matches!(budget, Budget::Time(_) | Budget::Count(_)));
         // One script may cost a thousand times as much as another, so the clock is read after each.
         let settings = Settings::round_robin(budget.unwrap_or(Budget::None)).with(|settings| settings.max_chunk = 1);
         let mut ticks = Ticks::new(jobs.clone());
@@ -73,7 +73,8 @@ impl Scripts {
     pub(super) fn start(&mut self, id: ActorId, state: &State, residence: &Rc<Residence>) -> Option<()> {
         self.machine.engine.as_ref()?;
         let actor = state.scene.actor(id)?;
-        let script = state.scene.world.script(actor.script.as_ref()?).filter(|_| !self.failed.contains(&id))?.clone();
+        let script = state.scene.world.0.scripts.get(actor.script.as_ref()?)?.as_ref().ok();
+        let script = script.filter(|_| !self.failed.contains(&id))?.clone();
         let bound = script.bindings().iter().map(|binding| Some(ActorId::of(actor.bindings.get(&binding.name)?)));
         let targets: Vec<_> = bound.chain([Some(id)]).map(|target| Some((target?, false))).collect::<Option<_>>()?;
         let inbox = VecDeque::new();
@@ -84,7 +85,7 @@ impl Scripts {
             let target = instance.targets[slot].0;
             self.listeners.insert((target, id, slot));
             if state.scene.actor(target).is_some() {
-                instance.hear(slot, &Event::Load);
+                instance.hear(slot, &Event::LOAD);
             }
         }
         residence.scripts.set(residence.scripts.get() + 1);
@@ -98,12 +99,19 @@ impl Scripts {
         let instance = set.get_mut(handle)?;
         for slot in 0..instance.targets.len() {
             if instance.script.bindings().get(slot).is_none_or(|binding| !binding.soft) {
-                instance.hear(slot, &Event::Unload);
+                instance.hear(slot, &Event::UNLOAD);
             }
         }
         instance.leaving = true;
         set.wake(handle);
         Some(())
+    }
+
+    /// For a script that has been given a timer from outside.
+    pub(super) fn wake(&mut self, id: ActorId) {
+        if let Some(handle) = self.running.get(&id) {
+            self.ticks[self.set].wake(*handle);
+        }
     }
 
     pub(super) fn is_heard(&self, target: ActorId) -> bool {
@@ -146,15 +154,15 @@ fn listeners_of(all: &BTreeSet<Listening>, target: ActorId) -> impl Iterator<Ite
 impl Instance {
     /// Returns whether it now has something to do.
     fn hear(&mut self, slot: usize, event: &Event) -> bool {
-        if matches!(event, Event::Load | Event::Unload) {
-            let present = *event == Event::Load;
+        if matches!(event.kind, EventKind::Load | EventKind::Unload) {
+            let present = event.kind == EventKind::Load;
             if std::mem::replace(&mut self.targets[slot].1, present) == present {
                 return false;
             }
         }
         let binding = self.script.bindings().get(slot).map(|binding| &binding.name);
         let mut handlers = self.script.handlers().iter();
-        let handler = handlers.position(|handler| handler.event == event.kind() && handler.binding.as_ref() == binding);
+        let handler = handlers.position(|handler| handler.event == event.kind && handler.binding.as_ref() == binding);
         let handler = handler.filter(|_| !self.leaving && self.inbox.len() <= MAX_INBOX);
         self.inbox.extend(handler.map(|handler| (handler, event.clone())));
         handler.is_some()
@@ -203,14 +211,8 @@ impl LocalTick<Machine> for Instance {
     }
 }
 
-fn arguments(event: Event) -> [Dynamic; 3] {
-    let (who, none) = (|player| Dynamic::from(Player(player)), || Dynamic::UNIT);
-    match event {
-        Event::Overlap(player) | Event::Leave(player) => [who(player), none(), none()],
-        Event::Harvest { player, item, amount } => [who(player), item.into(), i64::from(amount).into()],
-        Event::StructurePlaced { player, kind } => [who(player), kind.into(), none()],
-        Event::Load | Event::Unload => [none(), none(), none()],
-    }
+fn arguments(Event { player, name, amount, .. }: Event) -> [Dynamic; 3] {
+    [Dynamic::from(Player(player)), name.into(), i64::from(amount).into()]
 }
 
 impl Machine {

@@ -8,28 +8,26 @@
 //! A step handles one actor. A group that has begun to enter or leave finishes before it turns round.
 
 use std::collections::{BTreeMap, VecDeque};
-use std::io;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use glam::{Vec2, Vec3Swizzles};
-use hemiola_jobs::{Background, Jobs};
+use hemiola_jobs::Jobs;
 use hemiola_tick::Budget;
 
+use super::loader::{Cargo, Loader};
 use super::scene::{Residence, Scene};
 use super::scripts::Scripts;
 use super::{Effect, Source, State};
-use crate::{Actor, ActorId, Area, Event, World};
+use crate::partition::Group;
+use crate::{ActorId, Event, World};
 
 /// The plan is made again when a source has moved this many metres.
 const REPLAN: f32 = 1.0;
 /// One background job reads groups until it has this many actors.
 const ACTORS_A_JOB: usize = 4_000;
-/// A frame stops this share short of its budget, since the next step's length is unknown.
-const RESERVE: f32 = 0.04;
-
-type Cargo = Vec<(ActorId, Box<Actor>)>;
-type Delivery = Vec<(u32, io::Result<Cargo>)>;
+/// The steps stop this share short of the budget: the next one's length is unknown, and the loader is yet to be woken.
+const RESERVE: f32 = 0.08;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Phase {
@@ -84,7 +82,7 @@ impl Allowance {
 }
 
 pub(super) struct Streamer {
-    jobs: Jobs,
+    loader: Loader,
     residents: BTreeMap<u32, Resident>,
     /// Where the sources were at the last plan.
     planned: Vec<Vec2>,
@@ -92,9 +90,6 @@ pub(super) struct Streamer {
     queue: Vec<(f32, u32)>,
     /// The groups with steps to take.
     work: VecDeque<u32>,
-    job: Option<Background<Delivery>>,
-    /// Unloaded actors, for the next job to free.
-    trash: Vec<Cargo>,
     pub cells: usize,
     pub actors: usize,
 }
@@ -102,28 +97,23 @@ pub(super) struct Streamer {
 impl Streamer {
     pub(super) fn new(jobs: &Jobs) -> Self {
         Self {
-            jobs: jobs.clone(),
+            loader: Loader::new(jobs),
             residents: BTreeMap::new(),
             planned: Vec::new(),
             queue: Vec::new(),
             work: VecDeque::new(),
-            job: None,
-            trash: Vec::new(),
             cells: 0,
             actors: 0,
         }
     }
 
     pub(super) fn is_idle(&self) -> bool {
-        self.queue.is_empty() && self.work.is_empty() && self.job.is_none() && self.trash.is_empty()
+        self.queue.is_empty() && self.work.is_empty() && self.loader.is_idle()
     }
 
-    /// The areas of the visible groups, and whether each is a single cell.
-    pub(super) fn visible<'a>(&'a self, world: &'a World) -> impl Iterator<Item = (Area, bool)> {
+    pub(super) fn visible<'a>(&'a self, world: &'a World) -> impl Iterator<Item = &'a Group> {
         let shown = self.residents.iter().filter(|(_, resident)| resident.residence.visible.get());
-        shown
-            .map(|(group, _)| &world.0.partition.groups[*group as usize])
-            .map(|group| (group.area, group.is_one_cell()))
+        shown.map(|(group, _)| &world.0.partition.groups[*group as usize])
     }
 
     /// One frame. Unless it has a deadline it waits for the last frame's job, so that its results repeat.
@@ -132,15 +122,19 @@ impl Streamer {
         sources: &[Source<'_>],
         state: &mut State,
         scripts: &mut Scripts,
-        mut allowance: Allowance,
+        allowance: Allowance,
     ) {
         self.receive(state, matches!(allowance, Allowance::Steps(_)));
         self.plan(sources, &mut state.scene);
+        self.take_steps(state, scripts, allowance);
+        // Last, so that the loader does not run beside the steps, which also allocate, and contend with them.
         self.dispatch(&state.scene.world);
+    }
+
+    fn take_steps(&mut self, state: &mut State, scripts: &mut Scripts, mut allowance: Allowance) {
         let mut waiting = 0;
         while waiting < self.work.len() {
             let group = self.work[0];
-            let one_cell = state.scene.world.0.partition.groups[group as usize].is_one_cell();
             let Some(resident) = self.residents.get_mut(&group) else { unreachable!("work is only for residents") };
             let was_visible = resident.residence.visible.get();
             let outcome = loop {
@@ -149,7 +143,8 @@ impl Streamer {
                     outcome => break outcome,
                 }
             };
-            let size = [usize::from(one_cell), state.scene.world.0.partition.groups[group as usize].actors];
+            let about = &state.scene.world.0.partition.groups[group as usize];
+            let size = [usize::from(about.is_one_cell()), about.actors];
             match (was_visible, resident.residence.visible.get()) {
                 (false, true) => [self.cells, self.actors] = [self.cells + size[0], self.actors + size[1]],
                 (true, false) => [self.cells, self.actors] = [self.cells - size[0], self.actors - size[1]],
@@ -164,7 +159,7 @@ impl Streamer {
                 Step::Arrived => _ = self.work.pop_front(),
                 Step::Gone => {
                     self.work.pop_front();
-                    self.trash.push(std::mem::take(&mut resident.cargo));
+                    self.loader.discard(std::mem::take(&mut resident.cargo));
                     if resident.wanted {
                         resident.phase = Phase::Queued;
                         self.queue.push((resident.distance, group));
@@ -177,11 +172,7 @@ impl Streamer {
     }
 
     fn receive(&mut self, state: &mut State, wait: bool) {
-        let outcome =
-            if wait { self.job.take().map(Background::wait) } else { self.job.as_mut().and_then(Background::try_take) };
-        let Some(outcome) = outcome else { return };
-        self.job = None;
-        for (group, cargo) in outcome.unwrap_or_else(|error| panic!("{error}")) {
+        for (group, cargo) in self.loader.receive(wait).unwrap_or_default() {
             let cargo = cargo.unwrap_or_else(|error| {
                 let cause = format!("a cell cannot be read back from its temporary file: {error}");
                 state.effects.push(Effect::Failed(state.scene.world.files().problem("actors", 0, cause)));
@@ -193,7 +184,7 @@ impl Streamer {
                     resident.cargo = cargo;
                     self.work.push_back(group);
                 }
-                None => self.trash.push(cargo),
+                None => self.loader.discard(cargo),
             }
         }
     }
@@ -242,26 +233,14 @@ impl Streamer {
     }
 
     fn dispatch(&mut self, world: &World) {
-        if self.job.is_some() || self.queue.is_empty() && self.trash.is_empty() {
-            return;
-        }
-        let (mut groups, mut actors) = (Vec::new(), 0);
-        while let Some((_, group)) = self.queue.pop_if(|_| actors < ACTORS_A_JOB) {
+        let mut actors = 0;
+        let groups = std::iter::from_fn(|| {
+            let (_, group) = self.queue.pop_if(|_| actors < ACTORS_A_JOB)?;
             self.residents.entry(group).and_modify(|resident| resident.phase = Phase::Loading);
             actors += world.0.partition.groups[group as usize].actors;
-            groups.push(group);
-        }
-        let (world, trash) = (world.clone(), std::mem::take(&mut self.trash));
-        self.job = Some(self.jobs.background("load cells", move |_| {
-            drop(trash);
-            let read = |group: u32| {
-                let mut cargo = Cargo::with_capacity(world.0.partition.groups[group as usize].actors);
-                world.0.partition.read(group, |(.., actor)| cargo.push((actor.id(), Box::new(actor))))?;
-                cargo.reverse();
-                Ok(cargo)
-            };
-            groups.into_iter().map(|group| (group, read(group))).collect()
-        }));
+            Some(group)
+        });
+        self.loader.dispatch(world, groups);
     }
 }
 
@@ -298,7 +277,7 @@ impl Resident {
             Phase::Announcing => match self.next_id() {
                 Some(id) => {
                     scripts.start(id, state, &self.residence);
-                    scripts.deliver(id, &Event::Load);
+                    scripts.deliver(id, &Event::LOAD);
                 }
                 None if self.wanted => {
                     self.phase = Phase::Active;
@@ -317,7 +296,7 @@ impl Resident {
             Phase::Leaving => {
                 let Some(id) = self.ids.pop() else { return Step::Gone };
                 self.cargo.extend(state.scene.remove(id).map(|actor| (id, actor)));
-                scripts.deliver(id, &Event::Unload);
+                scripts.deliver(id, &Event::UNLOAD);
             }
             Phase::Queued | Phase::Loading | Phase::Active => unreachable!("these have no steps"),
         }

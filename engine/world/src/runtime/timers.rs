@@ -3,16 +3,22 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
+
 use crate::ActorId;
 
 const MAX_TIMERS: usize = 16;
 
-struct Timer {
+/// A script's call of `after` or `every`, with the time that it has left. It is for saving, as a
+/// [`Change`](crate::Change).
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Timer {
     function: String,
     /// In seconds. It is due at zero, and what is below that counts towards its next period.
     left: f64,
     period: Option<f64>,
     /// Set by [`Timers::pass`] alone, so that a timer fires at most once in a tick.
+    #[serde(skip)]
     due: bool,
 }
 
@@ -20,18 +26,32 @@ struct Timer {
 pub(crate) struct Timers(BTreeMap<ActorId, Vec<Timer>>);
 
 impl Timers {
+    pub(super) fn start(&mut self, owner: ActorId, function: &str, seconds: f64, repeat: bool) -> Result<(), String> {
+        self.set(
+            owner,
+            Timer { function: function.into(), left: seconds, period: repeat.then_some(seconds), due: false },
+        )
+    }
+
     /// Replaces any timer for the same function.
-    pub(super) fn set(&mut self, owner: ActorId, function: &str, seconds: f64, repeat: bool) -> Result<(), String> {
-        if !(seconds >= 0.0 && seconds.is_finite()) {
+    pub(super) fn set(&mut self, owner: ActorId, timer: Timer) -> Result<(), String> {
+        let mut times = timer.period.into_iter().chain([timer.left]);
+        if let Some(seconds) = times.find(|seconds| !(0.0..f64::INFINITY).contains(seconds)) {
             return Err(format!("a timer needs 0 seconds or more, not {seconds}"));
         }
-        self.cancel(owner, function);
+        self.cancel(owner, &timer.function);
         let timers = self.0.entry(owner).or_default();
         if timers.len() >= MAX_TIMERS {
             return Err(format!("a script actor has at most {MAX_TIMERS} timers"));
         }
-        timers.push(Timer { function: function.into(), left: seconds, period: repeat.then_some(seconds), due: false });
+        timers.push(timer);
         Ok(())
+    }
+
+    /// Each in a form that [`set`](Self::set) takes.
+    pub(super) fn saved(&self) -> impl Iterator<Item = (ActorId, Timer)> {
+        let saved = |timer: &Timer| Timer { left: timer.left.max(0.0), due: false, ..timer.clone() };
+        self.0.iter().flat_map(move |(owner, timers)| timers.iter().map(move |timer| (*owner, saved(timer))))
     }
 
     pub(super) fn cancel(&mut self, owner: ActorId, function: &str) {

@@ -1,65 +1,51 @@
 //! What scripts can hear.
 
-/// Something that happened to an actor. A [`Runtime`](crate::Runtime) raises overlaps, loads and unloads itself;
-/// the game raises the rest.
+/// Something that a player did to an actor, for [`Runtime::notify`](crate::Runtime::notify). The runtime raises
+/// overlaps, loads and unloads itself.
 #[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Event {
+    pub(crate) kind: EventKind,
+    // A handler's arguments, in order. Each kind gives as many of them as it has parameters.
+    pub(crate) player: u32,
+    pub(crate) name: String,
+    pub(crate) amount: u32,
+}
+
+impl Event {
+    pub(crate) const LOAD: Self = Self::bare(EventKind::Load, 0);
+    pub(crate) const UNLOAD: Self = Self::bare(EventKind::Unload, 0);
+
+    /// The player with this [`Source::id`](crate::Source::id) gained `amount` of `item`.
+    pub fn harvest(player: u32, item: &str, amount: u32) -> Self {
+        Self { kind: EventKind::Harvest, player, name: item.into(), amount }
+    }
+
+    /// The player with this [`Source::id`](crate::Source::id) built a structure of this kind.
+    pub fn structure_placed(player: u32, kind: &str) -> Self {
+        Self { kind: EventKind::StructurePlaced, player, name: kind.into(), amount: 0 }
+    }
+
+    pub(crate) const fn bare(kind: EventKind, player: u32) -> Self {
+        Self { kind, player, name: String::new(), amount: 0 }
+    }
+}
+
+/// What a handler can hear of an actor.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
-pub enum Event {
-    /// This player stepped onto its footprint.
-    Overlap(u32),
-    /// This player stepped off it.
-    Leave(u32),
-    /// A player harvested it, or within it.
-    Harvest {
-        /// The [`Source::id`](crate::Source::id).
-        player: u32,
-        /// What was gained.
-        item: String,
-        /// How much.
-        amount: u32,
-    },
-    /// A player built on it.
-    StructurePlaced {
-        /// The [`Source::id`](crate::Source::id).
-        player: u32,
-        /// What was built.
-        kind: String,
-    },
+pub enum EventKind {
+    /// A player stepped onto its footprint.
+    Overlap,
+    /// A player stepped off it.
+    Leave,
+    /// See [`Event::harvest`].
+    Harvest,
+    /// See [`Event::structure_placed`].
+    StructurePlaced,
     /// It is now loaded, or was already when the script started.
     Load,
     /// It is going.
     Unload,
-}
-
-/// An [`Event`] without its details.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum EventKind {
-    /// See [`Event::Overlap`].
-    Overlap,
-    /// See [`Event::Leave`].
-    Leave,
-    /// See [`Event::Harvest`].
-    Harvest,
-    /// See [`Event::StructurePlaced`].
-    StructurePlaced,
-    /// See [`Event::Load`].
-    Load,
-    /// See [`Event::Unload`].
-    Unload,
-}
-
-impl Event {
-    pub(crate) fn kind(&self) -> EventKind {
-        match self {
-            Self::Overlap(_) => EventKind::Overlap,
-            Self::Leave(_) => EventKind::Leave,
-            Self::Harvest { .. } => EventKind::Harvest,
-            Self::StructurePlaced { .. } => EventKind::StructurePlaced,
-            Self::Load => EventKind::Load,
-            Self::Unload => EventKind::Unload,
-        }
-    }
 }
 
 impl EventKind {
@@ -73,7 +59,7 @@ impl EventKind {
     }
 
     /// What a handler is given. It may leave out any from the end.
-    pub fn parameters(self) -> &'static [&'static str] {
+    pub(crate) fn parameters(self) -> &'static [&'static str] {
         match self {
             Self::Overlap | Self::Leave => &["player"],
             Self::Harvest => &["player", "item", "amount"],

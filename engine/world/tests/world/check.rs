@@ -19,7 +19,7 @@ actor.east = { position = [610, 0, 0] }
 actor.loose = { position = [5000, 0, 0], references.home = { soft = "hut" } }"#;
     let world = open(actors, &[TWO]);
     let [cluster] = world.clusters() else { panic!("{:?}", world.clusters()) };
-    assert_eq!((cluster.actors, cluster.bounds.span(), cluster.severity), (6, 630.0, Some(Severity::Warning)));
+    assert_eq!((cluster.actor_count, cluster.bounds.span(), cluster.severity), (6, 630.0, Some(Severity::Warning)));
     assert_eq!(cluster.chain.iter().map(|link| &*link.to).collect::<Vec<_>>(), ["hut", "hut", "tower", "east"]);
     assert!(world.passes() && cluster.best_reference.is_none());
     let advice =
@@ -50,7 +50,10 @@ fn the_best_binding_is_the_best_of_all() {
         };
         let whole = without(usize::MAX);
         let least = (0..links.len()).map(|link| without(link).bounds.span()).fold(f32::MAX, f32::min);
-        assert_eq!(whole.best_reference.as_ref().map(|best| best.1), (least < whole.bounds.span()).then_some(least));
+        assert_eq!(
+            whole.best_reference.as_ref().map(|best| best.remaining_span),
+            (least < whole.bounds.span()).then_some(least)
+        );
         found[usize::from(whole.best_reference.is_some())] += 1;
     }
     assert!(found[0] > 2 && found[1] > 2, "{found:?}");
@@ -69,7 +72,7 @@ fn a_chain_of_twenty_thousand_links_is_checked_and_cut_in_the_middle() {
         .unwrap();
     }
     let world = open(&text, &[]);
-    assert_eq!(world.clusters()[0].best_reference.as_ref().unwrap().0.to, "a10000");
+    assert_eq!(world.clusters()[0].best_reference.as_ref().unwrap().link.to, "a10000");
     assert!(problems(&world)[0].lines().count() < 20);
 }
 

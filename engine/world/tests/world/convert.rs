@@ -7,7 +7,7 @@ use hemiola_world::{ActorId, Error, Event, Files, Value, World, convert};
 use crate::{Play, contents, copy_of, in_crate, problems};
 
 fn converted(input: &Path, scratch: &Path) -> Result<World, Error> {
-    convert(&Files::folder(input), &scratch.join("out"), &Jobs::new(0), |_| {}).map(|(world, _)| world)
+    convert(&Files::folder(input), &scratch.join("out"), &Jobs::new(0), |_| {}).map(|converted| converted.world)
 }
 
 fn place(world: &World, id: &str) -> Vec3 {
@@ -28,6 +28,8 @@ fn transforms_compose_and_every_reference_is_kept() {
     assert_eq!(place(&world, "west/barn/mat"), vec3(-170.0, 0.0, 32.0));
     let mat = world.actor(ActorId::of("west/barn/mat")).unwrap();
     assert_eq!((mat.transform.scale, &*mat.references["door"].target), (2.0, "west/barn/door"));
+    let ahead = mat.transform.matrix().transform_point3(Vec3::Z);
+    assert!((ahead.distance(mat.transform.position) - 2.0).abs() < 1e-3);
     let farm = world.actor(ActorId::of("west/farm-script")).unwrap();
     assert_eq!(farm.bindings.values().collect::<Vec<_>>(), ["west/barn/door", "beacon", "west/field"]);
 
@@ -72,7 +74,7 @@ fn the_converted_scripts_do_what_the_originals_say() {
     for (farm, x, lit) in [("west", -290.0, true), ("east", 60.0, false)] {
         play.stand(x, 0.0, 6);
         for opened in [false, true] {
-            let harvest = Event::Harvest { player: 7, item: "food".into(), amount: 5 };
+            let harvest = Event::harvest(7, "food", 5);
             play.runtime.notify_at(place(&world, &format!("{farm}/field")).xz(), &harvest);
             play.stand(x, 0.0, 2);
             assert_eq!(play.actor(&format!("{farm}/barn/door")).solid, !opened);

@@ -15,8 +15,9 @@ fn edits_change_their_own_lines_and_nothing_else() {
         let editor = Editor::new(&open_folder(folder.path())).unwrap();
         editor.bind("keeper", "door", "far away/post", false).unwrap();
         editor.bind("keeper", "exit", "gate", true).unwrap();
-        assert_eq!(editor.add_handler("keeper", Some("exit"), EventKind::Harvest), Ok(11));
-        assert_eq!(editor.add_handler("keeper", Some("door"), EventKind::Load), Ok(7));
+        assert_eq!(editor.add_handler("keeper", Some("exit"), EventKind::Harvest).unwrap().line(), Some(11));
+        let there = editor.add_handler("keeper", Some("door"), EventKind::Load).unwrap();
+        assert_eq!((there.line(), there.is_empty()), (Some(7), true));
 
         let with = |text: &str, old: &str, new: &str| text.replace(old, &new.replace('\n', ending));
         let yard = with(&yard, r#"door = "gate""#, r#"door = "far away/post""#);
@@ -58,6 +59,39 @@ fn a_placed_script_is_listed_among_its_actors_handlers() {
     assert_eq!(contents(folder.path()), before);
     editor.remove("alarm 1").unwrap();
     assert_eq!(open_folder(folder.path()).actor_count(), 4);
+}
+
+#[test]
+fn a_binding_is_declared_outside_any_function_or_comment() {
+    let folder = copy_of("tests/world/format-1", str::to_owned);
+    let (editor, path) = (Editor::new(&open_folder(folder.path())).unwrap(), folder.path().join("scripts/keeper.rhai"));
+    for (before, after) in [
+        ("bind a; fn f() {\n}", "bind a; bind b; fn f() {\n}"),
+        ("bind a; /* one\ntwo */", "bind a; bind b; /* one\ntwo */"),
+        ("bind a; // one", "bind a; // one\nbind b;\n"),
+        ("\u{feff}// Of f.\nfn f() {}", "\u{feff}bind b;\n// Of f.\nfn f() {}"),
+    ] {
+        fs::write(&path, before).unwrap();
+        editor.bind("keeper", "b", "gate", false).unwrap();
+        assert_eq!(fs::read_to_string(&path).unwrap(), after);
+    }
+}
+
+#[test]
+fn edits_are_undone_latest_first_and_never_over_another_save() {
+    let folder = copy_of("tests/world/format-1", str::to_owned);
+    let (editor, before) = (Editor::new(&open_folder(folder.path())).unwrap(), contents(folder.path()));
+    let edits = [
+        editor.place_script("alarm", "alarm", vec3(1.0, 0.0, 2.0)).unwrap(),
+        editor.bind("alarm", "door", "gate", false).unwrap(),
+        editor.add_handler("alarm", Some("door"), EventKind::Overlap).unwrap(),
+        editor.remove("keeper").unwrap(),
+    ];
+    let after = contents(folder.path());
+    assert!(edits[1].undo().unwrap_err().to_string().contains("alarm.rhai: it has changed since"));
+    assert_eq!(contents(folder.path()), after);
+    edits.iter().rev().for_each(|edit| edit.undo().unwrap());
+    assert_eq!(contents(folder.path()), before);
 }
 
 #[test]

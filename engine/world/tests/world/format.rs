@@ -1,8 +1,8 @@
 use glam::vec3;
 use hemiola_jobs::Jobs;
-use hemiola_world::{ActorId, Files, Value, World};
+use hemiola_world::{ActorId, Change, Files, Value, World};
 
-use crate::{Play, copy_of, in_crate, open_folder, try_open};
+use crate::{Play, copy_of, in_crate, open, open_folder, try_open};
 
 #[test]
 fn format_one_always_opens() {
@@ -27,6 +27,33 @@ fn format_one_always_opens() {
         format!("ActorId({})", 0xaf63_dc4c_8601_ec8c_u64),
         "saves hold these"
     );
+}
+
+/// Games keep these in their saves.
+#[test]
+fn changes_keep_their_serialised_form() {
+    let script = r#"fn on_load() { me.x = 2; me.solid = true; me.hidden = true; me.old = ();
+        me.a = true; me.b = -2; me.c = 0.5; me.d = "t"; every(2, "f"); } fn f() {}"#;
+    let mut play = Play::new(&open("actor.s = { script = \"s\", properties.old = 1 }", &[("s", script)]));
+    play.stand(0.0, 0.0, 2);
+    let transform = [2.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0, 1.0].map(f32::to_le_bytes).concat();
+    let stored: [&[u8]; _] = [
+        b"\x09\x00",
+        &transform,
+        b"\x01\x01\x02\x01\x03\x03old\x00",
+        b"\x03\x01a\x01\x00\x01\x03\x01b\x01\x01\x03",
+        b"\x03\x01c\x01\x02\0\0\0\0\0\0\xe0\x3f\x03\x01d\x01\x03\x01t",
+        b"\x04\x01f\0\0\0\0\0\0\0\x40\x01\0\0\0\0\0\0\0\x40",
+    ];
+    let changes: Vec<_> = play.runtime.snapshot().map(|(_, change)| change).collect();
+    assert_eq!(postcard::from_bytes::<Vec<Change>>(&stored.concat()), Ok(changes));
+}
+
+#[test]
+fn settings_from_the_program_have_the_ranges_of_the_file() {
+    let files = Files::in_memory("w", [("world.toml", "format = 1")]);
+    let opened = World::open_with(&files, &Jobs::new(0), |settings| settings.agent_radius = f32::NAN, |_| {});
+    assert!(opened.unwrap_err().to_string().ends_with("`agent_radius` must be from 0 to 64, not NaN"));
 }
 
 #[test]

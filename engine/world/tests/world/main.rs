@@ -80,7 +80,7 @@ impl Play {
 
     fn with_budgets(world: &World, steps: usize, scripts: usize) -> Self {
         let mut settings = RuntimeSettings::default();
-        (settings.streaming, settings.scripts) = (Budget::Count(steps), Some(Budget::Count(scripts)));
+        (settings.streaming, settings.scripts) = (Budget::Count(steps), Budget::Count(scripts));
         Self { runtime: Runtime::new(world, &Jobs::new(0), &settings), wood: 0, effects: Vec::new() }
     }
 
@@ -92,7 +92,7 @@ impl Play {
                 if let Effect::Give { amount, .. } = effect {
                     self.wood = (i64::from(self.wood) + amount).try_into().unwrap();
                 }
-                self.effects.push(effect);
+                self.effects.push(effect.clone());
             }
         }
     }

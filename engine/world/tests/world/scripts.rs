@@ -1,7 +1,7 @@
 use std::fmt::Write;
 
 use glam::vec2;
-use hemiola_world::{Effect, Event, Value};
+use hemiola_world::{ActorId, Effect, Event, Value};
 
 use crate::{Play, open, problems};
 
@@ -62,11 +62,13 @@ fn every_event_arrives_once_and_a_soft_binding_is_nothing_while_away() {
     let mut play = play(actors, &[("s", script)]);
     play.stand(0.0, 0.0, 5);
     assert_eq!(play.heard(), ["start true", "plot load", "in 7"]);
-    play.runtime.notify_at(vec2(4.0, 4.0), &Event::Harvest { player: 7, item: "wood".into(), amount: 3 });
-    play.runtime.notify_at(vec2(6.0, 4.0), &Event::StructurePlaced { player: 7, kind: "tower".into() });
-    play.runtime.notify_at(vec2(0.0, 4.0), &Event::StructurePlaced { player: 7, kind: "hut".into() });
+    play.runtime.notify_at(vec2(4.0, 4.0), &Event::harvest(7, "wood", 3));
+    play.runtime.notify_at(vec2(6.0, 4.0), &Event::structure_placed(7, "tower"));
+    play.runtime.notify(ActorId::of("plot"), &Event::structure_placed(7, "hut"));
     play.stand(100.0, 0.0, 5);
-    assert!(play.effects.contains(&Effect::Signal { player: Some(7), name: "score".into(), value: Value::Integer(6) }));
+    assert!(play.effects.iter().any(|effect| {
+        matches!(effect, Effect::Signal { player: Some(7), name, value: Value::Integer(6), .. } if name == "score")
+    }));
     assert_eq!(play.heard(), ["3 wood", "hut", "out", "see tower"]);
     play.stand(20.0, 0.0, 5);
     assert_eq!(play.heard(), ["lose it"]);
@@ -89,6 +91,27 @@ fn timers_keep_time_and_stand_still_while_unloaded() {
     play.stand(0.0, 0.0, 40);
     assert_eq!(play.heard(), ["late at 6"]);
     assert_eq!(play.runtime.stats().scripts.asleep, 1);
+}
+
+#[test]
+fn timers_go_on_from_a_snapshot_whether_their_script_is_loaded_or_not() {
+    let script = r#"
+        fn on_overlap() { every(0.4, "beat"); after(2, "late"); }
+        fn beat() { me.beats += 1; }
+        fn late() { say(`late at ${me.beats}`); cancel("beat"); }"#;
+    let actors = "actor.s = { script = \"s\", size = [2, 0, 2], properties.beats = 0 }";
+    let [mut first, unloaded, mut asleep] = [(); 3].map(|()| play(actors, &[("s", script)]));
+    first.stand(0.0, 0.0, 12);
+    asleep.stand(9.0, 0.0, 5);
+    for mut next in [unloaded, asleep] {
+        first.runtime.snapshot().for_each(|(actor, change)| next.runtime.apply(actor, change).unwrap());
+        next.stand(9.0, 0.0, 8);
+        assert_eq!(next.heard(), [""; 0]);
+        next.stand(9.0, 0.0, 5);
+        assert_eq!(next.heard(), ["late at 5"]);
+    }
+    let (_, timer) = first.runtime.snapshot().last().unwrap();
+    assert!(first.runtime.apply(ActorId::of("nobody"), timer).is_err());
 }
 
 #[test]

@@ -6,7 +6,7 @@ use glam::{Vec2, Vec3Swizzles, vec2, vec3};
 use hemiola_jobs::Jobs;
 use hemiola_nav::{NoPath, Search};
 use hemiola_trace::AllocationMeter;
-use hemiola_world::{ActorId, Change, Runtime, RuntimeSettings, Source, Value, World};
+use hemiola_world::{ActorId, Change, Runtime, RuntimeSettings, Source, Value, World, WorldCell};
 
 use crate::{Play, open, try_open};
 
@@ -27,12 +27,12 @@ fn exactly_the_cells_near_the_sources_load_and_round_trips_leak_nothing() {
     let mut runtime = Runtime::new(&world, &jobs, &RuntimeSettings::default());
     let sources = [Source::new(1, vec3(-301.0, 0.0, 7.0)), Source::new(2, vec3(250.0, 0.0, -90.0))];
     runtime.settle(&sources);
-    let in_range = |(cell, _): &&(hemiola_world::Area, usize)| {
+    let in_range = |WorldCell { area: cell, .. }: &&WorldCell| {
         sources
             .iter()
             .any(|source| source.position.xz().clamp(cell.min, cell.max).distance(source.position.xz()) <= 60.0)
     };
-    let expected: usize = world.cells().iter().filter(in_range).map(|(_, count)| count).sum();
+    let expected: usize = world.cells().iter().filter(in_range).map(|cell| cell.actor_count).sum();
     assert_eq!((runtime.actors().count(), runtime.stats().actors), (expected, expected));
     assert!(expected > 500 && expected < world.actor_count() / 10);
     assert_eq!(runtime.actors_near(vec2(-304.0, 0.0), 6.0).count(), 4);
@@ -104,7 +104,7 @@ fn changes_survive_unloading_and_a_moved_actor_loads_where_it_now_is() {
 
     let mut copy = Play::new(&world);
     assert_eq!(play.runtime.changes_since(0).count(), 2);
-    play.runtime.changes_since(0).for_each(|(_, id, change)| copy.runtime.apply(id, change.clone()).unwrap());
+    play.runtime.snapshot().for_each(|(id, change)| copy.runtime.apply(id, change).unwrap());
     copy.stand(3000.0, 0.0, 3);
     assert_eq!(copy.actor("cart"), play.actor("cart"));
     moved.position.y = f32::NAN;
@@ -142,4 +142,21 @@ fn a_frame_in_which_nothing_happens_allocates_nothing() {
     let _counted = meter.enter();
     (0..4).for_each(|x| play.stand(x as f32, 0.0, 10));
     assert_eq!(meter.allocations(), 0);
+}
+
+#[test]
+fn settling_ends_though_scripts_move_away_on_each_load_and_back_on_each_unload() {
+    let actors = r#"
+        actor.a = { script = "s", properties = { loads = 0, home = 0, away = 3000 } }
+        actor.b = { script = "s", position = [70, 0, 0], properties = { loads = 0, home = 70, away = 3100 } }"#;
+    let script = ("s", "fn on_load() { me.x = me.home; me.loads += 1; } fn on_unload() { me.x = me.away; }");
+    let mut play = Play::new(&open(actors, &[script]));
+    play.stand(0.0, 0.0, 3);
+    play.stand(1500.0, 0.0, 5);
+    // One starts a frame before the other, so they are never at rest together.
+    play.stand(2900.0, 0.0, 1);
+    play.runtime.settle(&[Source::new(7, vec3(3050.0, 0.0, 0.0))]);
+    assert_eq!(["a", "b"].map(|id| play.property(id, "loads")), [2, 2].map(|loads| Some(Value::Integer(loads))));
+    play.stand(3050.0, 0.0, 2);
+    assert!(!play.has("a") && !play.has("b"), "the next update follows the moves");
 }

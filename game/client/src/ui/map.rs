@@ -3,7 +3,7 @@
 use egui::{Align2, Color32, Context, Painter, Pos2, Rect, RichText, Sense, Shape, Stroke, StrokeKind, Ui};
 use glam::{Vec2, Vec3Swizzles};
 use groveback_sim::Game;
-use hemiola_world::{Area, Cluster, Runtime, Severity};
+use hemiola_world::{Area, Cluster, Cut, Runtime, Severity};
 
 use super::hud::corner;
 use super::theme::{BLUE, FAINT, GOLD, GREEN, RED, TEXT, WELL};
@@ -50,7 +50,7 @@ fn panel(ui: &mut Ui, game: &Game, runtime: &Runtime, controls: &mut Controls) {
     view.painter.rect_filled(response.rect, 0, WELL);
 
     let in_view = |area: &Area| view.rect(*area).intersects(response.rect);
-    for cell in world.cells().iter().map(|(cell, _)| *cell).filter(in_view) {
+    for cell in world.cells().iter().map(|cell| cell.area).filter(in_view) {
         view.painter.rect_filled(view.rect(cell).shrink(0.5), 0, Color32::from_rgb(36, 46, 44));
     }
     for cell in runtime.loaded_cells() {
@@ -91,8 +91,8 @@ fn panel(ui: &mut Ui, game: &Game, runtime: &Runtime, controls: &mut Controls) {
         .hover_pos()
         .and_then(|at| clusters().rfind(|cluster| view.rect(cluster.bounds).expand(3.0).contains(at)));
     if let Some(cluster) = pointed.or(world.clusters().first()) {
-        let mut about = format!("{}: {} actors, {:.0} m", cluster.name, cluster.actors, cluster.bounds.span());
-        if let Some((link, left)) = cluster.best_cut() {
+        let mut about = format!("{}: {} actors, {:.0} m", cluster.name, cluster.actor_count, cluster.bounds.span());
+        if let Some(Cut { link, remaining_span: left, .. }) = cluster.best_cut() {
             about = format!("{about}; {left:.0} m without `{}` to {}", link.name, link.to);
         }
         ui.add(egui::Label::new(RichText::new(about).color(color(cluster))).wrap());
@@ -102,8 +102,8 @@ fn panel(ui: &mut Ui, game: &Game, runtime: &Runtime, controls: &mut Controls) {
 fn color(cluster: &Cluster) -> Color32 {
     match cluster.severity {
         None => BLUE,
-        Some(Severity::Warning) => GOLD,
         Some(Severity::Error) => RED,
+        Some(_) => GOLD,
     }
 }
 
@@ -131,7 +131,7 @@ impl View {
         for link in &cluster.chain {
             self.painter.line_segment(link.ends.map(|end| self.point(end)), stroke);
         }
-        if let Some((link, _)) = cluster.best_cut() {
+        if let Some(Cut { link, .. }) = cluster.best_cut() {
             self.painter.extend(Shape::dashed_line(
                 &link.ends.map(|end| self.point(end)),
                 Stroke::new(2.0, TEXT),

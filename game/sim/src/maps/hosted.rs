@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::{Atlas, Gift, Notice, Site, add, items};
 use crate::{Config, Event, Pack, Terrain};
 
-/// What play has changed on each map, by the map's name.
+/// What play has changed on each map, and its scripts' timers, by the map's name.
 pub(crate) type SavedMaps = BTreeMap<String, Vec<(ActorId, Change)>>;
 
 /// What a server tells a client of its scripts' work.
@@ -95,8 +95,7 @@ impl Hosted {
 
     pub(crate) fn save(&self, saved: &mut SavedMaps) {
         for (map, site) in self.atlas.0.iter().zip(&self.sites) {
-            let changes = site.runtime.changes_since(0).map(|(_, actor, change)| (actor, change.clone()));
-            saved.entry(map.name().into()).or_default().extend(changes);
+            saved.entry(map.name().into()).or_default().extend(site.runtime.snapshot());
         }
     }
 

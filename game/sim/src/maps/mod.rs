@@ -14,7 +14,7 @@ use std::time::Duration;
 use glam::{Vec2, Vec3, Vec3Swizzles};
 use hemiola_jobs::Jobs;
 use hemiola_tick::Budget;
-use hemiola_world::{Effect, Runtime, RuntimeSettings, Source, Watcher};
+use hemiola_world::{Effect, Runtime, RuntimeSettings, Severity, Source, Watcher};
 
 pub use self::atlas::{Atlas, Map};
 pub(crate) use self::hosted::{Hosted, MapNews, SavedMaps};
@@ -53,12 +53,12 @@ struct Site {
 
 impl Site {
     /// `scene` is the ground that the game would have with no map.
-    fn new(map: &Map, config: &Config, scene: &Arc<Terrain>, jobs: &Jobs, scripts: bool) -> Self {
+    fn new(map: &Map, config: &Config, scene: &Arc<Terrain>, jobs: &Jobs, run_scripts: bool) -> Self {
         let mut settings = RuntimeSettings::default();
         if config.deterministic {
-            (settings.streaming, settings.scripts) = (Budget::Count(1000), Some(Budget::Count(32)));
+            (settings.streaming, settings.scripts) = (Budget::Count(1000), Budget::Count(32));
         }
-        settings.scripts = settings.scripts.filter(|_| scripts);
+        settings.run_scripts = run_scripts;
         let (runtime, watcher) = (Runtime::new(map.world(), jobs, &settings), Watcher::new(map.world()));
         Self { runtime, terrain: map.terrain(config.seed, scene), watcher, troubles: Vec::new() }
     }
@@ -67,8 +67,8 @@ impl Site {
         self.troubles.clear();
         for problem in self.runtime.world().clone().problems().iter().take(20) {
             match problem.severity {
-                hemiola_world::Severity::Error => self.report(problem.to_string(), notices),
-                hemiola_world::Severity::Warning => notices.push(Notice::Logged(format!("warning: {problem}"))),
+                Severity::Error => self.report(problem.to_string(), notices),
+                _ => notices.push(Notice::Logged(format!("warning: {problem}"))),
             }
         }
     }
@@ -108,16 +108,16 @@ impl Site {
         let effects = if let Some(dt) = dt { self.runtime.update(sources, dt) } else { self.runtime.settle(sources) };
         for effect in effects {
             match effect {
-                Effect::Say { player, text } => take(player, Gift::Words(plain(&text))),
-                Effect::Give { player, item, amount } => {
+                Effect::Say { player, text, .. } => take(*player, Gift::Words(plain(text))),
+                Effect::Give { player, item, amount, .. } => {
                     let resource = Resource::ALL.into_iter().find(|resource| resource.name() == item);
-                    resource.into_iter().for_each(|resource| take(Some(player), Gift::Goods(resource, amount)));
+                    resource.into_iter().for_each(|resource| take(Some(*player), Gift::Goods(resource, *amount)));
                 }
                 Effect::Failed(problem) => {
                     self.troubles.push(problem.to_string());
                     notices.push(Notice::Trouble(problem.to_string()));
                 }
-                Effect::Print(text) => notices.push(Notice::Logged(plain(&text))),
+                Effect::Print(text) => notices.push(Notice::Logged(plain(text))),
                 Effect::Signal { name, value, .. } => notices.push(Notice::Logged(plain(&format!("{name}: {value}")))),
                 _ => {}
             }
@@ -130,11 +130,11 @@ impl Site {
         match event {
             Event::Harvested { gained, .. } => {
                 for (item, amount) in items(gained).into_iter().filter(|(_, amount)| *amount > 0) {
-                    self.runtime.notify_at(at, &hemiola_world::Event::Harvest { player, item: item.into(), amount });
+                    self.runtime.notify_at(at, &hemiola_world::Event::harvest(player, item, amount));
                 }
             }
             Event::Built { kind, .. } => {
-                self.runtime.notify_at(at, &hemiola_world::Event::StructurePlaced { player, kind: kind.name().into() });
+                self.runtime.notify_at(at, &hemiola_world::Event::structure_placed(player, kind.name()));
             }
             _ => {}
         }
@@ -142,7 +142,6 @@ impl Site {
 }
 
 /// What a script has for a player.
-#[derive(Clone)]
 enum Gift {
     Words(String),
     /// Below zero, it is taken.

@@ -1,7 +1,7 @@
 //! An actor's context menu: the handlers that it has, and new ones.
 
 use egui::{Area, Context, Id, Order, Pos2, TextWrapMode, Ui};
-use hemiola_world::{Actor, ActorId, Editor, Error, EventKind};
+use hemiola_world::{Actor, Edit, Editor, EventKind};
 
 use super::{Desk, EditMode, heading};
 use crate::ui::theme::{self, FAINT};
@@ -13,8 +13,11 @@ pub struct Menu {
     handlers: Vec<(String, String, u32)>,
 }
 
-/// A line of a script to open.
-type Place = (String, u32);
+enum Choice {
+    /// A script, at a line.
+    Open(String, u32),
+    Add(EventKind),
+}
 
 impl Menu {
     pub(super) fn new(desk: Desk<'_>, actor: &Actor, at: Pos2) -> Self {
@@ -26,68 +29,73 @@ impl Menu {
     }
 
     /// `owner` is the script actor that a new handler goes to.
-    fn contents(&self, ui: &mut Ui, desk: Desk<'_>, owner: Option<&Actor>) -> Option<Result<Place, Error>> {
+    fn contents(&self, ui: &mut Ui, owner: Option<&Actor>) -> Option<Choice> {
         let mut chosen = None;
         heading(ui, &format!("HANDLERS OF {}", self.actor.name));
         for (label, script, line) in &self.handlers {
             if ui.button(label).clicked() {
-                chosen = Some(Ok((script.clone(), *line)));
+                chosen = Some(Choice::Open(script.clone(), *line));
             }
         }
         if self.handlers.is_empty() {
             ui.colored_label(FAINT, "none yet");
         }
         ui.separator();
-        let Some((owner, script)) = owner.and_then(|owner| Some((owner, owner.script.as_ref()?))) else {
+        let Some(owner) = owner else {
             ui.colored_label(FAINT, "To add one, first click a script actor, or place one.");
             return chosen;
         };
         heading(ui, &format!("ADD A HANDLER TO {}", owner.name));
         for &event in EventKind::ALL {
             if ui.button(format!("on {}", event.name().replace('_', " "))).clicked() {
-                chosen = Some(self.add_handler(desk, owner, script, event).map(|line| (script.clone(), line)));
+                chosen = Some(Choice::Add(event));
             }
         }
         chosen
-    }
-
-    /// Binds the actor first, if the script actor does not have it yet.
-    fn add_handler(&self, desk: Desk<'_>, owner: &Actor, script: &str, event: EventKind) -> Result<u32, Error> {
-        if owner.name == self.actor.name {
-            return desk.editor.add_handler(script, None, event);
-        }
-        let known = owner.bindings.iter().find(|(_, target)| ActorId::of(target) == self.actor.id());
-        let binding = match known {
-            Some((binding, _)) => binding.clone(),
-            None => {
-                let declared =
-                    |name: &str| desk.world.script(script).is_some_and(|script| script.binding(name).is_some());
-                let binding =
-                    Editor::binding_name(&self.actor.name, |name| declared(name) || owner.bindings.contains_key(name));
-                desk.editor.bind(&owner.name, &binding, &self.actor.name, false)?;
-                binding
-            }
-        };
-        desk.editor.add_handler(script, Some(&binding), event)
     }
 }
 
 impl EditMode {
     pub(super) fn show_menu(&mut self, context: &Context, desk: Desk<'_>, selected: Option<&Actor>) {
-        let Some(menu) = &self.menu else { return };
-        let owner = selected.or(menu.actor.script.is_some().then_some(&menu.actor));
+        let Some(menu) = self.menu.take() else { return };
+        let owner = selected.into_iter().chain([&menu.actor]).find(|actor| actor.script.is_some());
         let area = Area::new(Id::unique("actor menu")).order(Order::Tooltip).fixed_pos(menu.at).fade_in(false);
         let shown = area.show(context, |ui| {
             ui.style_mut().wrap_mode = Some(TextWrapMode::Extend);
-            theme::panel().show(ui, |ui| menu.contents(ui, desk, owner)).inner
+            theme::panel().show(ui, |ui| menu.contents(ui, owner)).inner
         });
-        if shown.inner.is_some() || shown.response.clicked_elsewhere() {
-            self.menu = None;
+        match (shown.inner, owner) {
+            (Some(Choice::Open(script, line)), _) => {
+                self.outcome = None;
+                self.open_script(desk, &script, line);
+            }
+            (Some(Choice::Add(event)), Some(owner)) => _ = self.add_handler(desk, owner, &menu.actor, event),
+            _ if shown.response.clicked_elsewhere() => {}
+            _ => self.menu = Some(menu),
         }
-        match shown.inner {
-            Some(Ok((script, line))) => self.open_script(desk, &script, line),
-            Some(Err(error)) => self.outcome = Some(Err(error.to_string())),
-            None => {}
+    }
+
+    /// Has the script of `owner` hear an actor, and opens the handler.
+    fn add_handler(&mut self, desk: Desk<'_>, owner: &Actor, heard: &Actor, event: EventKind) -> Option<()> {
+        let script = owner.script.as_ref()?;
+        let binding = if owner.name == heard.name { None } else { Some(self.binding_to(desk, owner, heard)?) };
+        let added = desk.editor.add_handler(script, binding.as_deref(), event);
+        let line = added.as_ref().ok().and_then(Edit::line);
+        self.report(added, format!("{script}.rhai handles {} of {}", event.name(), heard.name));
+        self.open_script(desk, script, line?);
+        Some(())
+    }
+
+    /// Binds the actor first, if the script actor does not have it yet.
+    fn binding_to(&mut self, desk: Desk<'_>, owner: &Actor, target: &Actor) -> Option<String> {
+        if let Some((binding, _)) = owner.bindings.iter().find(|(_, bound)| **bound == target.name) {
+            return Some(binding.clone());
         }
+        let script = desk.world.script(owner.script.as_ref()?);
+        let binding = Editor::binding_name(&target.name, |name| {
+            owner.bindings.contains_key(name) || script.is_some_and(|script| script.binding(name).is_some())
+        });
+        let bound = desk.editor.bind(&owner.name, &binding, &target.name, false);
+        self.report(bound, format!("{binding} is {}", target.name)).then_some(binding)
     }
 }

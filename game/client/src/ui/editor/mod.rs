@@ -6,15 +6,20 @@ mod markers;
 mod menu;
 mod text;
 
+use std::collections::VecDeque;
+
 use egui::{Align2, Context, Grid, RichText, TextEdit, Ui};
 use glam::Vec3;
 use groveback_sim::Game;
-use hemiola_world::{Actor, ActorId, Editor, Error, World};
+use hemiola_world::{Actor, ActorId, Edit, Editor, Error, World};
 
 use self::{markers::Click, menu::Menu, text::OpenScript};
 use super::hud::corner;
 use super::theme::{FAINT, GOLD, GREEN, RED};
 use crate::stage::Viewpoint;
+
+/// How many steps can be undone.
+const HISTORY: usize = 100;
 
 /// A binding that waits for a click on its actor.
 struct Pick {
@@ -36,6 +41,8 @@ pub struct EditMode {
     new_soft: bool,
     /// What came of the last step.
     outcome: Option<Result<String, String>>,
+    /// The steps that can be undone, latest last, each with what it did.
+    history: VecDeque<(Edit, String)>,
 }
 
 /// The present map, and the way to its files.
@@ -84,6 +91,9 @@ impl EditMode {
                 Some(Err(text)) => note(ui, RED, text),
                 None => {}
             }
+            if self.history.back().is_some_and(|(_, done)| ui.button("Undo").on_hover_text(done).clicked()) {
+                self.undo();
+            }
         });
         self.show_script(context, desk);
     }
@@ -92,17 +102,29 @@ impl EditMode {
         self.script.is_some()
     }
 
-    /// Shows what came of a step, and returns its result.
-    fn report<T>(&mut self, outcome: Result<T, Error>, done: impl FnOnce() -> String) -> Option<T> {
-        self.outcome = Some(outcome.as_ref().map(|_| done()).map_err(ToString::to_string));
-        outcome.ok()
+    /// Shows what came of a step, and keeps it for undoing. Returns whether it worked.
+    fn report(&mut self, outcome: Result<Edit, Error>, done: String) -> bool {
+        self.outcome = Some(outcome.as_ref().map(|_| format!("Saved: {done}")).map_err(ToString::to_string));
+        let Ok(edit) = outcome else { return false };
+        if !edit.is_empty() {
+            self.history.push_back((edit, done));
+            self.history.drain(..self.history.len().saturating_sub(HISTORY));
+        }
+        true
+    }
+
+    /// A step that cannot be undone is dropped, so that it does not block those before it.
+    fn undo(&mut self) {
+        if let Some((edit, done)) = self.history.pop_back() {
+            self.outcome = Some(edit.undo().map(|()| format!("Undone: {done}")).map_err(|error| error.to_string()));
+        }
     }
 
     fn choose(&mut self, desk: Desk<'_>, actor: &Actor) {
         self.menu = None;
         if let Some((Pick { binding, soft }, owner)) = self.pick.take().zip(self.selected.as_ref()) {
             let bound = desk.editor.bind(owner, &binding, &actor.name, soft);
-            self.report(bound, || format!("Saved: {binding} is {}", actor.name));
+            self.report(bound, format!("{binding} is {}", actor.name));
         } else if actor.script.is_some() {
             (self.selected, self.outcome) = (Some(actor.name.clone()), None);
         }
@@ -126,7 +148,7 @@ impl EditMode {
             // A step ahead, so that the player's own body does not hide it.
             let (player, (sin, cos)) = (desk.game.player(), desk.game.player().heading.sin_cos());
             let at = ((player.position.with_y(0.0) + Vec3::new(sin, 0.0, cos) * 2.0) * 10.0).round() / 10.0;
-            if self.report(desk.editor.place_script(&id, &script, at), || format!("Saved: {id} is placed")).is_some() {
+            if self.report(desk.editor.place_script(&id, &script, at), format!("{id} is placed")) {
                 (self.selected, self.pick, self.new_id) = (Some(id), None, String::new());
             }
         }
@@ -137,12 +159,13 @@ impl EditMode {
         heading(ui, &actor.name);
         ui.horizontal(|ui| {
             if ui.button(format!("Open {script}.rhai")).clicked() {
+                self.outcome = None;
                 self.open_script(desk, script, 1);
             }
             // Anything else may have more to it than this panel could put back.
             let ours = actor.kind == "script" && actor.properties.is_empty();
             if ours && ui.button("Remove").clicked() {
-                self.report(desk.editor.remove(&actor.name), || format!("Saved: {} is removed", actor.name));
+                self.report(desk.editor.remove(&actor.name), format!("{} is removed", actor.name));
             }
         });
         Grid::new("bindings").min_row_height(0.0).show(ui, |ui| {

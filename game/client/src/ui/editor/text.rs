@@ -23,7 +23,6 @@ impl OpenScript {
 
 impl EditMode {
     pub(super) fn open_script(&mut self, desk: Desk<'_>, name: &str, line: u32) {
-        self.outcome = None;
         match (self.script.as_ref().filter(|open| open.is_changed()), desk.editor.read_script(name)) {
             (Some(open), _) => self.outcome = Some(Err(format!("Save or discard {}.rhai first", open.name))),
             (None, Err(error)) => self.outcome = Some(Err(error.to_string())),
@@ -75,7 +74,7 @@ impl EditMode {
             if written.is_ok() {
                 open.saved.clone_from(&open.text);
             }
-            self.report(written, || format!("Saved {name}.rhai"));
+            self.report(written, format!("{name}.rhai"));
         } else if close {
             self.script = None;
         }

@@ -57,6 +57,27 @@ fn scripts_run_on_the_server_and_everyone_on_the_map_sees_their_effects() {
     assert!(sees_open_gate(&mut next, back));
 }
 
+#[test]
+fn a_timer_that_is_running_at_a_restart_still_fires() {
+    let lab = || {
+        let actors = "format = 1\nactor.gate = { size = [240, 0, 240], solid = true, script = \"s\" }";
+        let script = r#"fn on_harvest() { after(3, "open"); } fn open() { me.solid = false; }"#;
+        let files = [("world.toml", "format = 1"), ("actors/a.toml", actors), ("scripts/s.rhai", script)];
+        let mut lab = Lab::calm();
+        lab.server.open_atlas(Atlas::of([Files::in_memory("slow", files)]).unwrap());
+        lab
+    };
+    let (mut first, mut next) = (lab(), lab());
+    let bot = visitor(&mut first, None);
+    first.ask(bot, harvest(0, 50));
+    first.tick();
+    assert!(!sees_open_gate(&mut first, bot));
+    next.server.restore(&first.server.save()).unwrap();
+    let back = visitor(&mut next, None);
+    next.run(4);
+    assert!(sees_open_gate(&mut next, back));
+}
+
 /// A player paid the toll.
 #[test]
 fn a_save_in_the_second_format_still_opens() {

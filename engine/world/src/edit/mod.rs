@@ -1,14 +1,15 @@
 //! Edits to a world's files that keep their comments, order and line ends.
 
-use std::io::Write;
-use std::path::{Component, Path, PathBuf};
+mod record;
 
-use atomic_write_file::AtomicWriteFile;
+use std::path::{Component, Path};
+
 use glam::Vec3;
 use toml_edit::{DocumentMut, Item, Table, TableLike};
 
+pub use self::record::Edit;
 use crate::script::Compiler;
-use crate::script::tokens::{statements, tokens};
+use crate::script::tokens::{Token, statements, tokens};
 use crate::text::{HEADER, Text, name_fault, write_actor};
 use crate::{Actor, ActorId, Error, EventKind, Files, Problem, World};
 
@@ -18,22 +19,32 @@ const PLACED: &str = "actors/scripts.toml";
 /// Changes the files of a world that was opened from a folder.
 ///
 /// Each edit reads the file afresh and replaces it atomically, so a text editor can be at work beside it. A
-/// [`Watcher`](crate::Watcher) brings the result back.
+/// [`Watcher`](crate::Watcher) reopens the result, and [`Edit::undo`] takes it back.
+///
+/// Besides the errors that it names, an edit fails if one of its files is malformed or cannot be read or written.
+/// A failed edit changes nothing.
 #[derive(Clone, Debug)]
 pub struct Editor {
     world: World,
-    root: PathBuf,
 }
 
 impl Editor {
-    /// Fails for a world in memory.
+    /// For this world's files.
+    ///
+    /// # Errors
+    /// If they are in memory.
     pub fn new(world: &World) -> Result<Self, Error> {
-        let embedded = || world.files().problem("", 0, "only a world in a folder can be edited");
-        Ok(Self { root: world.files().path().ok_or_else(embedded)?.into(), world: world.clone() })
+        match world.files().path() {
+            Some(_) => Ok(Self { world: world.clone() }),
+            None => Err(world.files().problem("", 0, "only a world in a folder can be edited").into()),
+        }
     }
 
     /// Adds a script actor to `actors/scripts.toml`, and makes the script if it is new.
-    pub fn place_script(&self, id: &str, script: &str, position: Vec3) -> Result<(), Error> {
+    ///
+    /// # Errors
+    /// If the id is taken, either name is unusable, or the position is out of range.
+    pub fn place_script(&self, id: &str, script: &str, position: Vec3) -> Result<Edit, Error> {
         let mut actor = Actor::new(id);
         (actor.kind, actor.script, actor.transform.position) = ("script".into(), Some(script.into()), position);
         let taken = self.world.actor(actor.id()).map(|_| format!("there is an actor `{id}` already"));
@@ -46,15 +57,17 @@ impl Editor {
         write_actor(&mut table, &actor);
         let after = format!("{before}{}", with_line_ends_of(&before, &table));
         Text::parse(self.files().shown(PLACED), &after)?;
-        if !self.files().has(&path) {
-            self.write(&path, "// `bind NAME;` names an actor, and `fn on_NAME_EVENT()` hears it.\n")?;
-        }
-        self.write(PLACED, &after)
+        let stub = "// `bind NAME;` names an actor, and `fn on_NAME_EVENT()` hears it.\n";
+        let script = (!self.files().has(&path)).then(|| (path, stub.into()));
+        Edit::make(self.files(), script.into_iter().chain([(PLACED.into(), after)]))
     }
 
     /// Points a binding of a script actor at `target`. If its script has no such binding, this declares it, as `soft`
     /// or hard; other copies of the script then need an actor for it too.
-    pub fn bind(&self, script_actor: &str, binding: &str, target: &str, soft: bool) -> Result<(), Error> {
+    ///
+    /// # Errors
+    /// If either actor is missing, the first has no script, or `binding` cannot be a variable's name.
+    pub fn bind(&self, script_actor: &str, binding: &str, target: &str, soft: bool) -> Result<Edit, Error> {
         let (file, mut document, before) = self.open_actor(script_actor)?;
         let fail = |cause: String| Error::from(self.files().problem(&file, 0, cause));
         let actor =
@@ -81,11 +94,12 @@ impl Editor {
         slot.as_value().into_iter().for_each(|old| *value.decor_mut() = old.decor().clone());
         *slot = Item::Value(value);
 
-        self.declare(&path, binding, soft)?;
-        self.save(&file, &document, &before)
+        let script = with_binding(&self.files().read(&path)?, binding, soft);
+        Edit::make(self.files(), [(path, script), (file, text_of(&document, &before))])
     }
 
-    /// A name for a binding to the actor `id`, such as `east_gate` for `east/gate`, that is not `taken`.
+    /// A name for a binding to the actor `id`, such as `east_gate` for `east/gate`, that is not `taken`. It
+    /// tries ever higher numbers at the end, so some name must be free.
     pub fn binding_name(id: &str, taken: impl Fn(&str) -> bool) -> String {
         let words: Vec<_> =
             id.split(|letter: char| !letter.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
@@ -96,42 +110,54 @@ impl Editor {
     }
 
     /// Takes an actor out of its file, with the comment above it.
-    pub fn remove(&self, id: &str) -> Result<(), Error> {
+    ///
+    /// # Errors
+    /// If there is no such actor.
+    pub fn remove(&self, id: &str) -> Result<Edit, Error> {
         let (file, mut document, before) = self.open_actor(id)?;
         document.get_mut("actor").and_then(Item::as_table_like_mut).and_then(|actors| actors.remove(id));
-        self.save(&file, &document, &before)
+        Edit::make(self.files(), [(file, text_of(&document, &before))])
     }
 
     /// Adds an empty handler to a script, unless it has that one. `binding` is `None` for the script actor's own
-    /// event. Returns the handler's line.
-    pub fn add_handler(&self, script: &str, binding: Option<&str>, event: EventKind) -> Result<u32, Error> {
+    /// event. The result has the handler's [`line`](Edit::line).
+    ///
+    /// # Errors
+    /// If there is no such script, or `binding` cannot be a variable's name.
+    pub fn add_handler(&self, script: &str, binding: Option<&str>, event: EventKind) -> Result<Edit, Error> {
         let (path, function) = (self.script_path(script)?, event.function(binding));
         if binding.is_some_and(|binding| !Compiler::is_free_name(binding)) {
             return Err(self.files().problem(&path, 0, format!("`{function}` cannot name a function")).into());
         }
         let before = self.files().read(&path)?;
         if let Some(found) = tokens(&before).windows(2).find(|pair| pair[0].text == "fn" && pair[1].text == function) {
-            return Ok(found[0].line);
+            return Ok(Edit::make(self.files(), [])?.at_line(found[0].line));
         }
         let gap = if before.ends_with('\n') || before.is_empty() { "\n" } else { "\n\n" };
         let handler = format!("{gap}fn {function}({}) {{\n}}\n", event.parameters().join(", "));
         let after = format!("{before}{}", with_line_ends_of(&before, &handler));
-        self.write(&path, &after)?;
-        Ok(after.lines().count() as u32 - 1)
+        let line = after.lines().count() as u32 - 1;
+        Ok(Edit::make(self.files(), [(path, after)])?.at_line(line))
     }
 
     /// A script's text.
+    ///
+    /// # Errors
+    /// If there is no such script.
     pub fn read_script(&self, script: &str) -> Result<String, Error> {
         Ok(self.files().read(&self.script_path(script)?)?.into_owned())
     }
 
-    /// Replaces a script's text, provided that the file still holds `before`: somebody else's save is never lost.
-    pub fn write_script(&self, script: &str, before: &str, after: &str) -> Result<(), Error> {
+    /// Replaces a script's text.
+    ///
+    /// # Errors
+    /// Unless the file still holds `before`: somebody else's save is never lost.
+    pub fn write_script(&self, script: &str, before: &str, after: &str) -> Result<Edit, Error> {
         let path = self.script_path(script)?;
         if self.files().read(&path)? != before {
             return Err(self.files().problem(&path, 0, "it has changed since it was opened; open it again").into());
         }
-        self.write(&path, &with_line_ends_of(before, after))
+        Edit::make(self.files(), [(path, with_line_ends_of(before, after))])
     }
 
     fn files(&self) -> &Files {
@@ -158,43 +184,42 @@ impl Editor {
         actor_table(&mut document, id).ok_or_else(missing)?;
         Ok((file.into(), document, text))
     }
+}
 
-    /// Puts `bind NAME;` after the last one, or else after the comment that opens the file.
-    fn declare(&self, path: &str, binding: &str, soft: bool) -> Result<(), Error> {
-        let before = self.files().read(path)?;
-        let body = before.trim_start_matches('\u{feff}');
-        let tokens = tokens(body);
-        let declarations: Vec<_> = statements(&tokens).filter(|statement| statement[0].text == "bind").collect();
-        if declarations.iter().any(|declared| declared.len() > 2 && declared[declared.len() - 2].text == binding) {
-            return Ok(());
+/// A script with `bind NAME;` after the last one, or else after the comment that opens the file.
+fn with_binding(script: &str, binding: &str, soft: bool) -> String {
+    let body = script.trim_start_matches('\u{feff}');
+    let tokens = tokens(body);
+    let declarations: Vec<_> = statements(&tokens).filter(|statement| statement[0].text == "bind").collect();
+    if declarations.iter().any(|declared| declared.len() > 2 && declared[declared.len() - 2].text == binding) {
+        return script.into();
+    }
+    let declaration = format!("bind {}{binding};", if soft { "soft " } else { "" });
+    let insert = |at: usize, text: &str| {
+        let (above, below) = script.split_at(script.len() - body.len() + at);
+        [above, &with_line_ends_of(script, text), below].concat()
+    };
+    let line_at = |at: usize| body[at..].split_inclusive('\n').next().unwrap_or_default();
+    let at = match declarations.last().and_then(|last| last.last()).map(Token::end) {
+        Some(end) => match line_at(end).trim() {
+            rest if rest.is_empty() || rest.starts_with("//") => end + line_at(end).len(),
+            // The next line may be inside a function or a comment that starts on this one.
+            _ => return insert(end, &format!(" {declaration}")),
+        },
+        None => {
+            let heading = body.split_inclusive('\n').take_while(|line| line.starts_with("//")).map(str::len).sum();
+            // A comment with code directly below it belongs to that code.
+            if line_at(heading).trim().is_empty() { heading } else { 0 }
         }
-        let lines: Vec<_> = body.split_inclusive('\n').collect();
-        let heading = lines.iter().take_while(|line| line.starts_with("//")).count();
-        // A comment with code directly below it belongs to that code.
-        let heading = if lines.get(heading).is_none_or(|line| line.trim().is_empty()) { heading } else { 0 };
-        let at = declarations.last().and_then(|last| last.last()).map_or(heading, |end| end.line as usize);
-        let (above, below) = before.split_at(before.len() - lines[at..].iter().map(|line| line.len()).sum::<usize>());
-        let open = if at > 0 && !above.ends_with('\n') { "\n" } else { "" };
-        let line = format!("{open}bind {}{binding};\n", if soft { "soft " } else { "" });
-        self.write(path, &[above, &with_line_ends_of(&before, &line), below].concat())
-    }
+    };
+    let open = if at > 0 && !body[..at].ends_with('\n') { "\n" } else { "" };
+    insert(at, &format!("{open}{declaration}\n"))
+}
 
-    fn save(&self, path: &str, document: &DocumentMut, before: &str) -> Result<(), Error> {
-        let mark = if before.starts_with('\u{feff}') { "\u{feff}" } else { "" };
-        self.write(path, &with_line_ends_of(before, &format!("{mark}{document}")))
-    }
-
-    fn write(&self, path: &str, text: &str) -> Result<(), Error> {
-        let write = || {
-            // Through a link, and not over it.
-            let whole = self.root.join(path).canonicalize().unwrap_or_else(|_| self.root.join(path));
-            whole.parent().map_or(Ok(()), std::fs::create_dir_all)?;
-            let mut file = AtomicWriteFile::open(whole)?;
-            file.write_all(text.as_bytes())?;
-            file.commit()
-        };
-        write().map_err(|error| self.files().problem(path, 0, format!("cannot write it: {error}")).into())
-    }
+/// A document's text, with the byte order mark and line ends that it had `before`.
+fn text_of(document: &DocumentMut, before: &str) -> String {
+    let mark = if before.starts_with('\u{feff}') { "\u{feff}" } else { "" };
+    with_line_ends_of(before, &format!("{mark}{document}"))
 }
 
 fn actor_table<'a>(document: &'a mut DocumentMut, id: &str) -> Option<&'a mut dyn TableLike> {
