@@ -1,19 +1,27 @@
-//! The WGSL sources of `hemiola-render`. WGSL has no includes, so each constant joins the files of one module.
+//! The WGSL sources of `hemiola-render`, which depends on one exact version of this crate.
+//!
+//! [`modules`] lists them, for a tool that validates or translates shaders. Their names, entry points, bindings and
+//! layouts are the renderer's insides, and may change in any release.
 //!
 //! ```
-//! let module = naga::front::wgsl::parse_str(hemiola_shaders::CULL)?;
-//! assert!(module.entry_points.iter().any(|entry| entry.name == "cull_plants"));
+//! for (name, source) in hemiola_shaders::modules() {
+//!     let module = naga::front::wgsl::parse_str(source)?;
+//!     assert!(!module.entry_points.is_empty(), "{name}");
+//! }
 //! # Ok::<(), naga::front::wgsl::ParseError>(())
 //! ```
 
 #![forbid(unsafe_code)]
 
+/// WGSL has no includes, so each constant joins the files of one module. The constants are for `hemiola-render` alone.
 macro_rules! modules {
     ($($(#[$doc:meta])* $name:ident = $($file:literal)+;)*) => {
-        $($(#[$doc])* pub const $name: &str = concat!($(include_str!(concat!("../", $file, ".wgsl"))),+);)*
+        $($(#[$doc])* #[doc(hidden)] pub const $name: &str = concat!($(include_str!(concat!("../", $file, ".wgsl"))),+);)*
 
-        /// Every module, with its name.
-        pub const ALL: &[(&str, &str)] = &[$((stringify!($name), $name)),*];
+        /// Every module's name and whole source.
+        pub fn modules() -> impl Iterator<Item = (&'static str, &'static str)> {
+            [$((stringify!($name), $name)),*].into_iter()
+        }
     };
 }
 

@@ -14,7 +14,7 @@ fn validate(name: &str, source: &str) -> (naga::Module, ModuleInfo) {
 /// Calls `translate` for each entry point, with the overrides off and then on, and checks that the text that it
 /// returns holds that entry point.
 fn each_variant(translate: impl Fn(&naga::Module, &ModuleInfo) -> Result<String, String>) {
-    for (name, source) in hemiola_shaders::ALL {
+    for (name, source) in hemiola_shaders::modules() {
         let (module, info) = validate(name, source);
         assert!(!module.entry_points.is_empty(), "{name}");
         for (entry, value) in module.entry_points.iter().flat_map(|entry| [(entry, 0.0), (entry, 4.0)]) {
@@ -32,10 +32,10 @@ fn each_variant(translate: impl Fn(&naga::Module, &ModuleInfo) -> Result<String,
 fn every_file_is_part_of_a_module() {
     let paths = std::fs::read_dir(env!("CARGO_MANIFEST_DIR")).unwrap().map(|entry| entry.unwrap().path());
     let files: Vec<_> = paths.filter(|path| path.extension().is_some_and(|extension| extension == "wgsl")).collect();
-    assert!(files.len() >= hemiola_shaders::ALL.len());
+    assert!(files.len() >= hemiola_shaders::modules().count());
     for path in files {
         let text = std::fs::read_to_string(&path).unwrap();
-        assert!(hemiola_shaders::ALL.iter().any(|(_, source)| source.contains(&text)), "{}", path.display());
+        assert!(hemiola_shaders::modules().any(|(_, source)| source.contains(&text)), "{}", path.display());
     }
 }
 

@@ -23,14 +23,14 @@ pub struct Picture {
 impl Picture {
     pub fn new() -> Result<Self, Box<dyn Error>> {
         let gpu = Gpu::headless()?;
-        let mut renderer = Renderer::new(&gpu, Offscreen::FORMAT);
+        let mut renderer = Renderer::new(gpu.device(), gpu.queue(), Offscreen::FORMAT);
         let mut bee = Mesh::new("bee");
         let (nose, left, right) = (vec3(0.0, 0.0, 0.1), vec3(0.1, 0.08, -0.1), vec3(-0.1, 0.08, -0.1));
         for corners in [[nose, left, right], [nose, right, left]] {
             bee.push_triangle(corners, [1.0, 0.7, 0.05, 1.0]);
         }
         let crowd = renderer.add_crowd(&bee, Gait::Fly)?;
-        Ok(Self { target: Offscreen::new(&gpu.device, SIZE), gpu, renderer, crowd })
+        Ok(Self { target: Offscreen::new(&gpu, SIZE, Offscreen::FORMAT)?, gpu, renderer, crowd })
     }
 
     pub fn draw(
@@ -44,9 +44,9 @@ impl Picture {
         // The shader moves each bee on from its last tick.
         for &slot in bees.changed() {
             let Bee { position, velocity, time } = bees.as_slice()[slot as usize];
-            self.renderer.update_animal(self.crowd, slot, Animal { position, velocity, time });
+            self.renderer.update_animal(self.crowd, slot, Animal::new(position, velocity, time));
         }
-        let host = PosedHost { garden: &creature.garden, transform: Mat4::IDENTITY, joints: &creature.joints };
+        let host = PosedHost::new(&creature.garden, Mat4::IDENTITY, &creature.joints);
         for spawn in creature.debris.spawns() {
             self.renderer.spawn_debris(&host, spawn, 0.0, time);
         }
@@ -55,9 +55,9 @@ impl Picture {
         frame.time = time;
         frame.now = now;
         frame.hosts = &hosts;
-        let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
-        self.renderer.render(&mut encoder, self.target.view(), SIZE, &frame)?;
-        self.gpu.queue.submit([encoder.finish()]);
+        let mut encoder = self.gpu.device().create_command_encoder(&Default::default());
+        self.renderer.render(&mut encoder, self.target.view(), &frame)?;
+        self.gpu.queue().submit([encoder.finish()]);
         Ok(self.gpu.wait()?)
     }
 
@@ -65,7 +65,7 @@ impl Picture {
         let mut bytes = Vec::new();
         let mut encoder = png::Encoder::new(&mut bytes, SIZE[0], SIZE[1]);
         encoder.set_color(png::ColorType::Rgba);
-        encoder.write_header()?.write_image_data(&self.target.read(&self.gpu)?)?;
+        encoder.write_header()?.write_image_data(&self.target.read()?)?;
         Ok(std::fs::write(path, bytes)?)
     }
 }
@@ -74,5 +74,5 @@ impl Picture {
 pub fn camera(creature: &Creature) -> Camera {
     let bounds = creature.host.bounds();
     let target = bounds.center() + Vec3::Y * 0.2 * bounds.radius();
-    Camera { eye: target + vec3(1.7, 0.6, 1.0) * bounds.radius(), target, fov_y: 0.8 }
+    Camera::new(target + vec3(1.7, 0.6, 1.0) * bounds.radius(), target, 0.8)
 }

@@ -53,7 +53,7 @@ struct Contender {
 impl Contender {
     fn new(gpu: &Gpu, plants: u16) -> Result<Self, Box<dyn Error>> {
         let gardens = vec![Garden::new(preset(plants)?); HOSTS.into()];
-        let mut renderer = GardenRenderer::new(&gpu.device, &gpu.queue);
+        let mut renderer = GardenRenderer::new(gpu.device(), gpu.queue());
         renderer.settings.density = 0.25;
         Ok(Self { gardens, renderer, nanos: Histogram::new(3)? })
     }
@@ -65,19 +65,19 @@ impl Contender {
         let joints: Vec<Mat4> = (0..JOINTS).map(wave).collect();
         let place = |host: u16| Vec3::new(f32::from(host % 16) * 60.0 + seconds, 0.0, f32::from(host / 16) * 60.0);
         let posed =
-            |(host, garden)| PosedHost { garden, transform: Mat4::from_translation(place(host)), joints: &joints };
+            |(host, garden)| PosedHost::new(garden, Mat4::from_translation(place(host)), &joints);
         let hosts: Vec<_> = (0..).zip(&self.gardens).map(posed).collect();
-        let camera = Camera { eye: Vec3::new(490.0, 15.0, 510.0), target: Vec3::new(490.0, 0.0, 400.0), fov_y: 1.0 };
+        let camera = Camera::new(Vec3::new(490.0, 15.0, 510.0), Vec3::new(490.0, 0.0, 400.0), 1.0);
         let view = View::new(camera.view_projection([1280, 720]), camera.eye, seconds);
 
         let start = Instant::now();
-        let mut encoder = gpu.device.create_command_encoder(&Default::default());
+        let mut encoder = gpu.device().create_command_encoder(&Default::default());
         self.renderer.prepare(&mut encoder, &view, &hosts, Time::from_tick(frame.into(), 60))?;
         let commands = encoder.finish();
         if frame >= WARM_UP {
             self.nanos.record(start.elapsed().as_nanos() as u64)?;
         }
-        gpu.queue.submit([commands]);
+        gpu.queue().submit([commands]);
         Ok(gpu.wait()?)
     }
 }

@@ -1,7 +1,7 @@
 //! Content that cannot be drawn.
 
 /// Why something cannot be drawn. The renderer stays usable.
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum RenderError {
     /// A mesh contradicts itself.
@@ -10,8 +10,12 @@ pub enum RenderError {
     /// A height field contradicts itself.
     #[error("the terrain cannot be drawn: {0}")]
     Terrain(String),
+    /// An [`Offscreen`](crate::Offscreen) was asked for in a format that it cannot read back.
+    #[error("a picture in {0:?} cannot be read back; use a format with 8 bits each of RGBA or BGRA")]
+    Unreadable(wgpu::TextureFormat),
     /// Something is past a limit of the device or of the renderer.
     #[error("cannot draw {count} {what}; the limit here is {limit}")]
+    #[non_exhaustive]
     TooLarge {
         /// What was counted.
         what: &'static str,

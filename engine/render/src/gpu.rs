@@ -17,26 +17,27 @@ pub enum GpuError {
     Unsupported(String),
     /// The adapter refused to open a device.
     #[error("the graphics adapter \"{adapter}\" could not be opened: {cause}")]
+    #[non_exhaustive]
     Refused {
         /// The adapter's name.
         adapter: String,
         /// What the driver said.
         cause: String,
     },
-    /// The device stopped working, for example after a driver reset.
+    /// The device stopped working, for example after a driver reset, or raised an error that nothing caught.
     #[error("the graphics device was lost: {0}")]
     Lost(String),
 }
 
-/// An open device with the optional features that the renderers can use.
+/// An open device with the optional features that the renderers can use. Clones share it.
+///
+/// Where wgpu would panic on an error that nothing caught, this device keeps the first one for [`check`](Self::check)
+/// and [`wait`](Self::wait). Call one of them each frame. For other features or limits, open a device of your own.
 #[derive(Clone, Debug)]
 pub struct Gpu {
-    /// The adapter, for configuring surfaces.
-    pub adapter: wgpu::Adapter,
-    /// The device.
-    pub device: wgpu::Device,
-    /// Its queue.
-    pub queue: wgpu::Queue,
+    pub(crate) adapter: wgpu::Adapter,
+    pub(crate) device: wgpu::Device,
+    pub(crate) queue: wgpu::Queue,
     lost: Arc<OnceLock<String>>,
 }
 
@@ -45,7 +46,7 @@ impl Gpu {
     pub const OPTIONAL_FEATURES: wgpu::Features =
         wgpu::Features::INDIRECT_FIRST_INSTANCE.union(wgpu::Features::TIMESTAMP_QUERY);
 
-    /// An instance that honours wgpu's environment variables, such as `WGPU_BACKEND`.
+    /// The instance to create a surface from. It honours wgpu's environment variables, such as `WGPU_BACKEND`.
     pub fn instance() -> wgpu::Instance {
         let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
         // Checking indirect draws costs a compute pass for each render pass. Only DirectX 12 needs it, to
@@ -56,17 +57,25 @@ impl Gpu {
     }
 
     /// Opens the fastest adapter, without a window.
+    ///
+    /// # Errors
+    ///
+    /// If there is no adapter, or it lacks what the renderers need, or it refuses to open.
     pub fn headless() -> Result<Self, GpuError> {
-        Self::new(&Self::instance(), None)
+        Self::open(&Self::instance(), None, Self::OPTIONAL_FEATURES)
     }
 
-    /// Opens the fastest adapter that can draw to `surface`.
-    pub fn new(instance: &wgpu::Instance, surface: Option<&wgpu::Surface<'_>>) -> Result<Self, GpuError> {
-        Self::with_features(instance, surface, Self::OPTIONAL_FEATURES)
+    /// Opens the fastest adapter that can draw to `surface`, which was created from `instance`.
+    ///
+    /// # Errors
+    ///
+    /// As for [`headless`](Self::headless).
+    pub fn for_surface(instance: &wgpu::Instance, surface: &wgpu::Surface<'_>) -> Result<Self, GpuError> {
+        Self::open(instance, Some(surface), Self::OPTIONAL_FEATURES)
     }
 
-    /// Like [`Gpu::new`], with those of `wanted` that the adapter has and no other features.
-    pub fn with_features(
+    /// With those of `wanted` that the adapter has, and no other features.
+    pub(crate) fn open(
         instance: &wgpu::Instance,
         surface: Option<&wgpu::Surface<'_>>,
         wanted: wgpu::Features,
@@ -107,6 +116,21 @@ impl Gpu {
         Ok(Self { adapter, device, queue, lost })
     }
 
+    /// The adapter, for configuring surfaces.
+    pub fn adapter(&self) -> &wgpu::Adapter {
+        &self.adapter
+    }
+
+    /// The device.
+    pub fn device(&self) -> &wgpu::Device {
+        &self.device
+    }
+
+    /// The device's queue.
+    pub fn queue(&self) -> &wgpu::Queue {
+        &self.queue
+    }
+
     /// The adapter's name.
     pub fn name(&self) -> String {
         self.adapter.get_info().name
@@ -117,17 +141,22 @@ impl Gpu {
         self.adapter.get_info().device_type == wgpu::DeviceType::Cpu
     }
 
-    /// Why the device can no longer be used: its loss, or the first error that nothing caught.
-    pub fn lost(&self) -> Option<String> {
-        self.lost.get().cloned()
+    /// Says, without blocking, whether the device still works.
+    ///
+    /// # Errors
+    ///
+    /// [`GpuError::Lost`], from its loss or its first uncaught error on.
+    pub fn check(&self) -> Result<(), GpuError> {
+        self.lost.get().map_or(Ok(()), |cause| Err(GpuError::Lost(cause.clone())))
     }
 
     /// Blocks until all submitted work is done.
+    ///
+    /// # Errors
+    ///
+    /// As for [`check`](Self::check).
     pub fn wait(&self) -> Result<(), GpuError> {
         let polled = self.device.poll(wgpu::PollType::wait_indefinitely());
-        match self.lost().or(polled.err().map(|error| error.to_string())) {
-            Some(cause) => Err(GpuError::Lost(cause)),
-            None => Ok(()),
-        }
+        self.check().and(polled.map(drop).map_err(|error| GpuError::Lost(error.to_string())))
     }
 }

@@ -3,10 +3,13 @@
 //! - [`GardenRenderer`] culls, poses and draws plants and their debris inside your own renderer: on your device, in
 //!   your passes, with your joint matrices. The `own_renderer` example shows how.
 //! - [`Renderer`] is a small scene renderer built on it: sky, terrain, shadows, hosts, props and crowds of animals.
+//! - [`Gpu`] opens a device for a program that has none, and [`Offscreen`] takes the place of a window.
+//!
+//! Signatures use the types of [`wgpu`] and [`glam`], which are re-exported so that you get the same versions.
 //!
 //! ```
-//! use glam::{Mat4, Vec3};
 //! use hemiola_foliage::{Garden, Mesh, Preset, Transform};
+//! use hemiola_render::glam::{Mat4, Vec3};
 //! use hemiola_render::{Camera, Frame, Gpu, Offscreen, PosedHost, Renderer};
 //!
 //! let mut pine = Mesh::new("pine");
@@ -18,42 +21,45 @@
 //! }
 //! let garden = Garden::new(layout.build()?.into());
 //!
-//! let Ok(gpu) = Gpu::headless() else { return Ok(()) };
-//! let (mut renderer, picture) = (Renderer::new(&gpu, Offscreen::FORMAT), Offscreen::new(&gpu.device, [160, 90]));
-//! let camera = Camera { eye: Vec3::new(0.0, 2.0, 10.0), target: Vec3::Y * 2.0, fov_y: 1.0 };
-//! let hosts = [PosedHost { garden: &garden, transform: Mat4::IDENTITY, joints: &[] }];
-//! let mut frame = Frame::new(camera);
+//! # if std::env::var("HEMIOLA_REQUIRE_GPU").as_deref() != Ok("1") && Gpu::headless().is_err() { return Ok(()) }
+//! let gpu = Gpu::headless()?;
+//! let mut renderer = Renderer::new(gpu.device(), gpu.queue(), Offscreen::FORMAT);
+//! let picture = Offscreen::new(&gpu, [160, 90], Offscreen::FORMAT)?;
+//! let hosts = [PosedHost::new(&garden, Mat4::IDENTITY, &[])];
+//! let mut frame = Frame::new(Camera::new(Vec3::new(0.0, 2.0, 10.0), Vec3::Y * 2.0, 1.0));
 //! frame.hosts = &hosts;
 //!
-//! let mut encoder = gpu.device.create_command_encoder(&Default::default());
-//! renderer.render(&mut encoder, picture.view(), [160, 90], &frame)?;
-//! gpu.queue.submit([encoder.finish()]);
-//! assert_eq!(picture.read(&gpu)?.len(), 160 * 90 * 4);
+//! let mut encoder = gpu.device().create_command_encoder(&Default::default());
+//! renderer.render(&mut encoder, picture.view(), &frame)?;
+//! gpu.queue().submit([encoder.finish()]);
+//! assert_eq!(picture.read()?.len(), 160 * 90 * 4);
 //! assert_eq!(renderer.stats().plants_drawn, 3);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
 #![forbid(unsafe_code)]
+#![warn(missing_debug_implementations)]
 
 mod bounds;
 mod buffer;
 mod error;
 mod garden;
 mod gpu;
-#[cfg(test)]
-mod layouts;
 mod model;
 mod offscreen;
 mod pass;
 mod readback;
 mod scene;
+#[cfg(test)]
+mod tests;
 mod view;
 
 pub use error::RenderError;
-pub use garden::{DrawnPlant, GardenRenderer, GardenSettings, GardenStats, PosedHost};
+pub use garden::{GardenRenderer, GardenSettings, GardenStats, PosedHost};
+pub use glam;
 pub use gpu::{Gpu, GpuError};
 pub use offscreen::Offscreen;
-pub use pass::{Pass, PassFormat};
-pub use scene::{Animal, Camera, CrowdId, Frame, Gait, Prop, PropId, Quality, Renderer, Shadows, Stats, Terrain};
+pub use pass::{PassSetup, PassFormat};
+pub use scene::{Animal, Camera, CrowdId, Frame, Gait, Prop, MeshId, Quality, Renderer, Shadows, Stats, Terrain};
 pub use view::{Atmosphere, View};
 pub use wgpu;

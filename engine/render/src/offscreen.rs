@@ -1,28 +1,34 @@
 //! A colour target without a window, and reading it back.
 
-use crate::{Gpu, GpuError, readback};
+use crate::{Gpu, GpuError, RenderError, readback};
 
 /// A texture to draw into and read back.
 #[derive(Debug)]
 pub struct Offscreen {
+    gpu: Gpu,
     texture: wgpu::Texture,
     view: wgpu::TextureView,
 }
 
 impl Offscreen {
-    /// The format that [`Offscreen::new`] uses. The renderers encode sRGB for it at each vertex, which costs a
+    /// The usual format. The renderers encode sRGB for it at each vertex, which costs a
     /// software driver less than its own encoding of each pixel.
     pub const FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8Unorm;
 
-    /// A target of `size` pixels. Each side must be within the device's `max_texture_dimension_2d`.
-    pub fn new(device: &wgpu::Device, size: [u32; 2]) -> Self {
-        Self::with_format(device, size, Self::FORMAT)
-    }
-
-    /// A target in another format of four bytes a pixel, such as a surface's.
-    pub fn with_format(device: &wgpu::Device, size: [u32; 2], format: wgpu::TextureFormat) -> Self {
-        let texture = attachment(device, "offscreen", size, format, 1, wgpu::TextureUsages::COPY_SRC);
-        Self { view: texture.create_view(&Default::default()), texture }
+    /// A target of `size` pixels, or of one for a side of zero. `format` is [`FORMAT`](Self::FORMAT), or a surface's.
+    ///
+    /// # Errors
+    ///
+    /// If a side is too long for the device, or the format does not have 8 bits each of RGBA or BGRA.
+    pub fn new(gpu: &Gpu, size: [u32; 2], format: wgpu::TextureFormat) -> Result<Self, RenderError> {
+        use wgpu::TextureFormat::{Bgra8Unorm, Rgba8Unorm};
+        if !matches!(format.remove_srgb_suffix(), Rgba8Unorm | Bgra8Unorm) {
+            return Err(RenderError::Unreadable(format));
+        }
+        let longest = gpu.device.limits().max_texture_dimension_2d;
+        RenderError::check("pixels along a side", size[0].max(size[1]) as usize, longest.into())?;
+        let texture = attachment(&gpu.device, "offscreen", size, format, 1, wgpu::TextureUsages::COPY_SRC);
+        Ok(Self { gpu: gpu.clone(), view: texture.create_view(&Default::default()), texture })
     }
 
     /// The view to draw into.
@@ -31,8 +37,12 @@ impl Offscreen {
     }
 
     /// Waits for the GPU and returns the picture as sRGB RGBA bytes, top row first.
-    pub fn read(&self, gpu: &Gpu) -> Result<Vec<u8>, GpuError> {
-        let row = self.texture.width() * 4;
+    ///
+    /// # Errors
+    ///
+    /// If the device is lost.
+    pub fn read(&self) -> Result<Vec<u8>, GpuError> {
+        let (gpu, row) = (&self.gpu, self.texture.width() * 4);
         let stride = row.next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
         let bytes = u64::from(stride) * u64::from(self.texture.height());
         let padded = readback::blocking(&gpu.device, &gpu.queue, bytes, |encoder, buffer| {

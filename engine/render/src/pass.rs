@@ -1,6 +1,7 @@
 //! The pipelines and the view of one render pass.
 
 use std::collections::HashMap;
+use std::fmt;
 use std::sync::{Mutex, PoisonError};
 
 use glam::Vec3;
@@ -75,7 +76,7 @@ pub(crate) struct ShadowInput<'a> {
 /// What gardens need in order to be drawn in one of your render passes: pipelines for its format, and its view.
 ///
 /// Make one for each pass of your frame and keep it. Pipelines are compiled when first needed.
-pub struct Pass {
+pub struct PassSetup {
     device: wgpu::Device,
     queue: wgpu::Queue,
     format: PassFormat,
@@ -87,7 +88,7 @@ pub struct Pass {
     pipelines: Mutex<HashMap<Variant, wgpu::RenderPipeline>>,
 }
 
-/// What tells the pipelines of one [`Pass`] apart.
+/// What tells the pipelines of one [`PassSetup`] apart.
 #[derive(PartialEq, Eq, Hash)]
 struct Variant {
     entry: &'static str,
@@ -97,8 +98,8 @@ struct Variant {
     samples: u32,
 }
 
-impl Pass {
-    /// Prepares for passes of this format.
+impl PassSetup {
+    /// Prepares for passes of this format. One that the device cannot draw to is a wgpu error in the first draw.
     pub fn new(device: &wgpu::Device, queue: &wgpu::Queue, format: PassFormat) -> Self {
         let uniform = Buffer::with_size(device, "view", wgpu::BufferUsages::UNIFORM, size_of::<ViewUniform>() as u64);
         let types = [
@@ -233,6 +234,12 @@ impl Pass {
             multiview_mask: None,
             cache: None,
         })
+    }
+}
+
+impl fmt::Debug for PassSetup {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("PassSetup").field("format", &self.format).finish_non_exhaustive()
     }
 }
 

@@ -40,6 +40,7 @@ const SLOTS: usize = 4;
 
 struct Slot<T> {
     buffer: wgpu::Buffer,
+    /// Shared with the mapping callback for as long as that exists.
     mapped: Arc<AtomicBool>,
     /// What the reader needs to interpret the bytes; `Some` while the slot is in flight.
     note: Option<T>,
@@ -68,25 +69,26 @@ impl<T> Ring<T> {
         slot.note = Some(note);
         encoder.copy_buffer_to_buffer(source, 0, &slot.buffer, 0, slot.buffer.size());
         let mapped = Arc::clone(&slot.mapped);
-        // Release: pairs with the swap in `collect`.
+        // Relaxed: dropping this `Arc` is the release that `Arc::get_mut` in `collect` acquires.
         encoder.map_buffer_on_submit(&slot.buffer, wgpu::MapMode::Read, .., move |result| {
-            mapped.store(result.is_ok(), Ordering::Release);
+            mapped.store(result.is_ok(), Ordering::Relaxed);
         });
     }
 
-    /// Hands over every answer that has arrived, oldest first.
+    /// Hands over every answer that has arrived, oldest first. A request that was never submitted has none.
     pub fn collect(&mut self, mut receive: impl FnMut(&[u8], T)) {
-        loop {
+        while self.read < self.written {
             let slot = &mut self.slots[self.read % SLOTS];
-            // Acquire: pairs with the store in the mapping callback.
-            if !slot.mapped.swap(false, Ordering::Acquire) {
-                return;
-            }
+            // The callback is gone once it has run, or once its encoder has been dropped.
+            let Some(mapped) = Arc::get_mut(&mut slot.mapped) else { return };
             self.read += 1;
-            if let (Ok(bytes), Some(note)) = (slot.buffer.get_mapped_range(..), slot.note.take()) {
-                receive(&bytes, note);
+            let note = slot.note.take();
+            if std::mem::take(mapped.get_mut()) {
+                if let (Ok(bytes), Some(note)) = (slot.buffer.get_mapped_range(..), note) {
+                    receive(&bytes, note);
+                }
+                slot.buffer.unmap();
             }
-            slot.buffer.unmap();
         }
     }
 }

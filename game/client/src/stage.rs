@@ -5,7 +5,7 @@ use std::{f32::consts::FRAC_PI_3, time::Duration};
 use glam::{Vec2, Vec3};
 use groveback_sim::{AnimalView, CreatureId, Game, Input, Preview, Species, StructureKind};
 use hemiola_render::{
-    Animal, Atmosphere, Camera, CrowdId, Frame, Gpu, Offscreen, PosedHost, Prop, PropId, Quality, Renderer, Stats,
+    Animal, Atmosphere, Camera, CrowdId, Frame, Gpu, Offscreen, PosedHost, Prop, MeshId, Quality, Renderer, Stats,
 };
 use hemiola_trace::{MemoryTag, Stat, zone};
 
@@ -77,7 +77,7 @@ struct Set {
     generation: (u32, u32),
     renderer: Renderer,
     crowds: Vec<CrowdId>,
-    structures: Vec<PropId>,
+    structures: Vec<MeshId>,
     gardener: Gardener,
     scenery: Scenery,
     actors: Actors,
@@ -87,7 +87,7 @@ struct Set {
 impl Set {
     fn new(gpu: &Gpu, format: wgpu::TextureFormat, session: &Session) -> Result<Self, Error> {
         let game = &session.game;
-        let mut renderer = Renderer::new(gpu, format);
+        let mut renderer = Renderer::new(gpu.device(), gpu.queue(), format);
         art::land::upload(game.terrain(), &mut renderer)?;
         let mut crowds = Vec::new();
         for species in Species::ALL {
@@ -96,7 +96,7 @@ impl Set {
             (0..).zip(game.animals(species)).for_each(|(slot, view)| renderer.update_animal(crowd, slot, animal(view)));
             crowds.push(crowd);
         }
-        let structures = StructureKind::ALL.iter().map(|&kind| renderer.add_prop(&art::structures::model(kind)));
+        let structures = StructureKind::ALL.iter().map(|&kind| renderer.add_mesh(&art::structures::model(kind)));
         Ok(Self {
             generation: (session.generation, game.terrain_version()),
             atmosphere: art::light::afternoon(game),
@@ -162,29 +162,28 @@ impl Stage {
         &mut self,
         game: &Game,
         view: &wgpu::TextureView,
-        size: [u32; 2],
         on_top: impl FnOnce(&mut wgpu::CommandEncoder),
     ) -> Result<(), Error> {
         let (_zone, _memory) = (zone!("draw"), self.memory.enter());
         let Viewpoint { eye, look } = self.viewpoint;
         self.place_props(game, eye);
         let hosts: Vec<PosedHost> = (0..game.creatures().len() as u32).map(|id| posed(game, CreatureId(id))).collect();
-        let mut frame = Frame::new(Camera { eye, target: eye + look, fov_y: FOV_Y });
+        let mut frame = Frame::new(Camera::new(eye, eye + look, FOV_Y));
         (frame.time, frame.now, frame.hosts, frame.props) = (game.seconds(), game.now(), &hosts, &self.props);
-        (frame.quality, frame.cull, frame.staleness_view) = (Quality::at(self.level), self.cull, self.staleness_view);
+        (frame.quality, frame.cull_plants, frame.show_staleness) = (Quality::at(self.level), self.cull, self.staleness_view);
         frame.atmosphere = self.set.atmosphere;
-        let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
-        self.set.renderer.render(&mut encoder, view, size, &frame)?;
+        let mut encoder = self.gpu.device().create_command_encoder(&Default::default());
+        self.set.renderer.render(&mut encoder, view, &frame)?;
         on_top(&mut encoder);
-        self.gpu.queue.submit([encoder.finish()]);
+        self.gpu.queue().submit([encoder.finish()]);
         Ok(())
     }
 
     /// Draws the last frame again at any size, and reads it back.
     pub fn photograph(&mut self, game: &Game, size: [u32; 2]) -> Result<Picture, Error> {
-        let target = Offscreen::with_format(&self.gpu.device, size, self.format);
-        self.draw(game, target.view(), size, |_| {})?;
-        Ok(Picture { size, rgba: target.read(&self.gpu)? })
+        let target = Offscreen::new(&self.gpu, size, self.format)?;
+        self.draw(game, target.view(), |_| {})?;
+        Ok(Picture { size, rgba: target.read()? })
     }
 
     fn place_props(&mut self, game: &Game, eye: Vec3) {
@@ -199,11 +198,7 @@ impl Stage {
         let ghost = self.preview.map(|(kind, preview)| {
             (kind, preview.transform, if preview.verdict.is_ok() { ALLOWED_TINT } else { REFUSED_TINT })
         });
-        self.props.extend(standing.chain(ghost).map(|(kind, transform, tint)| Prop {
-            mesh: self.set.structures[kind as usize],
-            transform,
-            tint,
-        }));
+        self.props.extend(standing.chain(ghost).map(|(kind, transform, tint)| Prop::new(self.set.structures[kind as usize], transform).tinted(tint)));
     }
 
     /// Keeps the time of each GPU pass in the stats registry, even while no profiler records.
@@ -253,11 +248,11 @@ impl Stage {
 
 fn posed(game: &Game, id: CreatureId) -> PosedHost<'_> {
     let creature = &game.creatures()[id.0 as usize];
-    PosedHost { garden: game.garden(id), transform: creature.transform, joints: creature.joints() }
+    PosedHost::new(game.garden(id), creature.transform, creature.joints())
 }
 
 fn animal(view: &AnimalView) -> Animal {
-    Animal { position: view.position.into(), velocity: view.velocity.into(), time: view.time }
+    Animal::new(view.position.into(), view.velocity.into(), view.time)
 }
 
 fn starting_level(options: &Options, gpu: &Gpu) -> f32 {

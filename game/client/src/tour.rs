@@ -36,7 +36,7 @@ pub fn offscreen(
     gpu: &Gpu,
 ) -> Result<Ending, Error> {
     let size = options.size.0;
-    let target = Offscreen::new(&gpu.device, size);
+    let target = Offscreen::new(gpu, size, Offscreen::FORMAT)?;
     let mut stage = Stage::new(gpu, Offscreen::FORMAT, options, session)?;
     let played = play(options, session, pilot, Some((&mut stage, &target)));
     let ending = Ending::new(Mode::Offscreen, Some((&stage, size)));
@@ -76,7 +76,7 @@ fn play(
         if let Some((stage, target)) = &mut drawing {
             stage.follow(session, Viewpoint::of(&input))?;
             if frame > options.draw_from || Some(frame) == frames {
-                stage.draw(&session.game, target.view(), options.size.0, |_| {})?;
+                stage.draw(&session.game, target.view(), |_| {})?;
                 stage.finish()?;
                 stage.adapt(start.elapsed());
                 drawn = Some(stage.stats());

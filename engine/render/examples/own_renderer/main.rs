@@ -11,7 +11,7 @@ use std::process::ExitCode;
 use glam::camera::rh::{proj::directx, view::look_at_mat4};
 use glam::{Mat4, Vec3};
 use hemiola_foliage::{Garden, Time};
-use hemiola_render::{GardenRenderer, Pass, PassFormat, PosedHost, View};
+use hemiola_render::{GardenRenderer, PassSetup, PassFormat, PosedHost, View};
 use wgpu::util::DeviceExt;
 
 const SIZE: wgpu::Extent3d = wgpu::Extent3d { width: 960, height: 540, depth_or_array_layers: 1 };
@@ -54,7 +54,7 @@ fn run(path: &str) -> Result<u32, Box<dyn Error>> {
     let mut gardens = GardenRenderer::new(&device, &queue);
     let mut format = PassFormat::new(Some(COLOR), DEPTH);
     format.samples = SAMPLES;
-    let mut main_pass = Pass::new(&device, &queue, format);
+    let mut main_pass = PassSetup::new(&device, &queue, format);
 
     let (seconds, eye) = (2.0, Vec3::new(5.0, 6.0, 11.0));
     let view_projection = directx::perspective(0.8, 16.0 / 9.0, 0.5, 100.0) * look_at_mat4(eye, Vec3::X, Vec3::Y);
@@ -64,7 +64,7 @@ fn run(path: &str) -> Result<u32, Box<dyn Error>> {
 
     // 2. Each frame, before the passes: the view and the hosts.
     let view = View::new(view_projection, eye, seconds);
-    let hosts = [PosedHost { garden: &garden, transform: Mat4::IDENTITY, joints: &joints }];
+    let hosts = [PosedHost::new(&garden, Mat4::IDENTITY, &joints)];
     gardens.prepare(&mut encoder, &view, &hosts, Time(2000))?;
     main_pass.set_view(&view);
 

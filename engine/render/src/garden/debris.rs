@@ -15,6 +15,8 @@ use crate::buffer::Buffer;
 
 /// `DEBRIS_SECONDS` in the shaders.
 pub(crate) const SECONDS: f32 = 2.6;
+/// Plants that can be falling at once.
+pub(crate) const POOL: usize = 16_384;
 
 /// `Debris` in garden.wgsl.
 #[repr(C)]

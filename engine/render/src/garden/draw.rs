@@ -6,7 +6,7 @@ use wgpu::vertex_attr_array;
 use super::GardenRenderer;
 use super::cull::INSTANCE;
 use super::library::{Draw, PlantVertex};
-use crate::pass::{Layer, Pass, Program, per_instance, per_vertex};
+use crate::pass::{Layer, PassSetup, Program, per_instance, per_vertex};
 
 const VERTEX: [wgpu::VertexAttribute; 6] =
     vertex_attr_array![0 => Float32x3, 1 => Snorm8x4, 2 => Unorm8x4, 3 => Float32x2, 4 => Float32x3, 5 => Uint32x2];
@@ -31,7 +31,7 @@ impl GardenRenderer {
     /// Draws what the last [`prepare`](Self::prepare) found. Call it in as many passes as you like.
     ///
     /// It changes the pass's pipeline, bind groups 0 to 2, vertex buffers 0 and 1, and index buffer.
-    pub fn draw(&self, pass: &mut wgpu::RenderPass<'_>, setup: &Pass) {
+    pub fn draw(&self, pass: &mut wgpu::RenderPass<'_>, setup: &PassSetup) {
         if !self.prepared {
             return;
         }

@@ -15,6 +15,7 @@ const RECORD_WORDS: usize = size_of::<GardenRecord>() / 4;
 
 /// A garden, and the pose of the host that carries it.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct PosedHost<'a> {
     /// Its plants. Their preset is uploaded when first seen.
     pub garden: &'a Garden,
@@ -25,7 +26,13 @@ pub struct PosedHost<'a> {
     pub joints: &'a [Mat4],
 }
 
-impl PosedHost<'_> {
+impl<'a> PosedHost<'a> {
+    /// A host at `transform` in the world. With no `joints` it is at rest.
+    #[inline]
+    pub fn new(garden: &'a Garden, transform: Mat4, joints: &'a [Mat4]) -> Self {
+        Self { garden, transform, joints }
+    }
+
     /// From rest space to the world.
     pub(crate) fn joint(&self, index: usize) -> Mat4 {
         self.joints.get(index).map_or(self.transform, |joint| self.transform * *joint)

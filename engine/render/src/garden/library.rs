@@ -96,6 +96,7 @@ pub(super) struct Library {
     pub species: usize,
     pub batches: u32,
     /// For each entry of the plant table, its `PlantId` and its variety's batches.
+    #[cfg(test)]
     pub plant_table: Vec<(u32, [u32; 3])>,
     pub clusters: Buffer,
     pub plants: Buffer,
@@ -158,7 +159,8 @@ impl Library {
             });
         }
 
-        library.plant_table = plants.iter().map(|p| (p.id, varieties[p.variety as usize].batches)).collect();
+        #[cfg(test)]
+        library.plant_table.extend(plants.iter().map(|p| (p.id, varieties[p.variety as usize].batches)));
         library.clusters.fill(device, queue, &clusters);
         library.plants.fill(device, queue, &plants);
         library.varieties.fill(device, queue, &varieties);
@@ -174,6 +176,7 @@ impl Library {
             draws: Vec::new(),
             species: 0,
             batches: 0,
+            #[cfg(test)]
             plant_table: Vec::new(),
             clusters: Buffer::new(device, "clusters", storage),
             plants: Buffer::new(device, "plants", storage),

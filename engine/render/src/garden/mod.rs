@@ -4,16 +4,19 @@ pub(crate) mod cluster;
 pub(crate) mod cull;
 pub(crate) mod debris;
 mod draw;
+#[cfg(test)]
+pub(crate) mod drawn;
 pub(crate) mod hosts;
 pub(crate) mod library;
 
+use std::fmt;
 use std::sync::Arc;
 
 use glam::Vec3;
-use hemiola_foliage::{DebrisSpawn, HostId, PlantId, Preset, Time};
+use hemiola_foliage::{DebrisSpawn, Preset, Time};
 use hemiola_trace::{MemoryTag, zone};
 
-use self::cull::{Cull, Culler, HEADER, Tally, Visible};
+use self::cull::{Cull, Culler, Tally};
 use self::debris::Pool;
 use self::hosts::Hosts;
 pub use self::hosts::PosedHost;
@@ -21,7 +24,7 @@ use self::library::Library;
 use crate::bounds::Frustum;
 use crate::buffer::{Usage, bind_group};
 use crate::pass::storage_layout;
-use crate::{GpuError, RenderError, View, readback};
+use crate::{RenderError, View, readback};
 
 /// At a density of 1, plants begin to thin at this many times their extent.
 const REACH: f32 = 80.0;
@@ -66,27 +69,13 @@ pub struct GardenStats {
     /// Fallen plants drawn as debris.
     pub debris_drawn: u32,
     /// Plants in view that did not fit in the visible lists.
-    pub dropped: u32,
+    pub plants_dropped: u32,
     /// In each pass.
     pub draw_calls: u32,
     /// Sent for the last frame.
     pub upload_bytes: u64,
     /// Held on the GPU: presets, meshes, records, masks, visible lists and the debris pool.
     pub gpu_bytes: u64,
-}
-
-/// A plant that the GPU chose to draw.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[non_exhaustive]
-pub struct DrawnPlant {
-    /// Its host's index in the frame.
-    pub host: HostId,
-    /// Which plant of that host's preset.
-    pub plant: PlantId,
-    /// The size that the shader computed, from 1 to [`FULL_SIZE`](hemiola_foliage::FULL_SIZE).
-    pub size: u16,
-    /// 0 for the full mesh, 1 for the reduced one and 2 for the simplest; the lowest that fits where a mesh has fewer.
-    pub level: u8,
 }
 
 /// Culls, poses and draws gardens and their debris, on your device and in your passes.
@@ -112,9 +101,6 @@ pub struct GardenRenderer {
 }
 
 impl GardenRenderer {
-    /// Plants that can be falling at once. Beyond that, the oldest debris vanishes early.
-    pub const DEBRIS_POOL: usize = 16_384;
-
     /// Compiles the culling stages.
     pub fn new(device: &wgpu::Device, queue: &wgpu::Queue) -> Self {
         let memory = MemoryTag::new("render/gardens");
@@ -125,7 +111,7 @@ impl GardenRenderer {
             queue: queue.clone(),
             library: Library::empty(device),
             hosts: Hosts::new(device),
-            debris: Pool::new(device, Self::DEBRIS_POOL),
+            debris: Pool::new(device, debris::POOL),
             culler: Culler::new(device),
             fetch_bindings: None,
             bindings_outdated: true,
@@ -137,7 +123,7 @@ impl GardenRenderer {
     }
 
     /// Breaks a plant into pieces that are thrown clear of `host`, land at height `ground` and dwindle away.
-    /// `time` is on the clock of [`View::time`].
+    /// `time` is on the clock of [`View::time`]. With thousands falling at once, the oldest vanish early.
     pub fn spawn_debris(&mut self, host: &PosedHost<'_>, spawn: &DebrisSpawn, ground: f32, time: f32) {
         self.debris.spawn(host, spawn, ground, time);
     }
@@ -146,6 +132,10 @@ impl GardenRenderer {
     ///
     /// Keep `hosts` in the same order from frame to frame: a garden that changes place is uploaded again. When a new
     /// preset appears, the presets in use are uploaded, the others are let go, and falling debris vanishes.
+    ///
+    /// # Errors
+    ///
+    /// [`RenderError::TooLarge`] if the hosts, plants or meshes are past a limit. `draw` then draws nothing.
     pub fn prepare(
         &mut self,
         encoder: &mut wgpu::CommandEncoder,
@@ -213,7 +203,7 @@ impl GardenRenderer {
         let GardenSettings { detail, density, cull, shadow_reach, max_drawn } = self.settings;
         let limit = |distance: f32| if cull { distance.clamp(1e-6, FAR) } else { FAR };
         let frustum = if cull { Frustum::new(view.view_projection).swept(shadow_reach) } else { Frustum::ALL };
-        let everything = self.hosts.plants + self.hosts.plants.min(Self::DEBRIS_POOL);
+        let everything = self.hosts.plants + self.hosts.plants.min(debris::POOL);
         let everything = u32::try_from(everything).unwrap_or(u32::MAX);
         Cull {
             planes: frustum.0,
@@ -240,7 +230,7 @@ impl GardenRenderer {
         self.tallies.collect(|bytes, ()| {
             let Tally { plants, debris, dropped, hosts } = bytemuck::pod_read_unaligned(bytes);
             self.stats =
-                GardenStats { plants_drawn: plants, debris_drawn: debris, dropped, hosts_in_view: hosts, ..self.stats };
+                GardenStats { plants_drawn: plants, debris_drawn: debris, plants_dropped: dropped, hosts_in_view: hosts, ..self.stats };
         });
     }
 
@@ -249,29 +239,10 @@ impl GardenRenderer {
         self.collect_tallies();
         self.stats
     }
+}
 
-    /// Waits for the GPU and lists the plants of the last submitted frame, in order. For tests and debugging.
-    pub fn read_drawn(&self) -> Result<Vec<DrawnPlant>, GpuError> {
-        let read = |source: &wgpu::Buffer| {
-            readback::blocking(&self.device, &self.queue, source.size(), |encoder, target| {
-                encoder.copy_buffer_to_buffer(source, 0, target, 0, source.size());
-            })
-        };
-        let tally: Tally = bytemuck::pod_read_unaligned(&read(&self.culler.tally.raw)?[..size_of::<Tally>()]);
-        let list = read(&self.culler.visible_list.raw)?;
-        let entries = list[HEADER as usize..].chunks_exact(size_of::<Visible>());
-        let entries = entries.take((tally.plants + tally.debris) as usize).map(bytemuck::pod_read_unaligned::<Visible>);
-        let plants = entries.filter(|visible| visible.batch < self.library.batches).filter_map(|visible| {
-            let (id, batches) = self.library.plant_table.get(visible.item as usize)?;
-            Some(DrawnPlant {
-                host: HostId(visible.host_and_size >> 16),
-                plant: PlantId(*id),
-                size: visible.host_and_size as u16,
-                level: batches.iter().position(|&batch| batch == visible.batch)? as u8,
-            })
-        });
-        let mut plants: Vec<_> = plants.collect();
-        plants.sort_unstable();
-        Ok(plants)
+impl fmt::Debug for GardenRenderer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("GardenRenderer").field("settings", &self.settings).field("stats", &self.stats).finish_non_exhaustive()
     }
 }

@@ -10,7 +10,7 @@ use hemiola_foliage::Material;
 use super::{Corner, Model, pack_color, pack_normal, texture};
 use crate::RenderError;
 use crate::buffer::{Buffer, Usage};
-use crate::pass::{Finish, Pass, Program};
+use crate::pass::{Finish, PassSetup, Program};
 
 /// What every kind of vertex starts with: locations 0 to 3 of its shader.
 #[repr(C)]
@@ -123,7 +123,7 @@ impl<V: Pod> Geometry<V> {
     pub fn bind_section(
         &self,
         pass: &mut wgpu::RenderPass<'_>,
-        setup: &Pass,
+        setup: &PassSetup,
         program: &Program,
         section: &Section,
         mirrored: bool,

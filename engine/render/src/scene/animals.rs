@@ -13,7 +13,7 @@ use super::{Shadows, Sight};
 use crate::RenderError;
 use crate::bounds::Sphere;
 use crate::model::{Model, Vertex, scatter};
-use crate::pass::{Layer, Pass, Program, per_instance, per_vertex};
+use crate::pass::{Layer, PassSetup, Program, per_instance, per_vertex};
 
 /// At a detail of 1, an animal loses its full mesh, and then vanishes, at this many times its radius.
 const FULL: f32 = 130.0;
@@ -154,7 +154,7 @@ impl Animals {
         misses.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, crowd, slot)| (crowd, slot))
     }
 
-    pub fn draw(&self, pass: &mut wgpu::RenderPass<'_>, setup: &Pass, list: List) -> u32 {
+    pub fn draw(&self, pass: &mut wgpu::RenderPass<'_>, setup: &PassSetup, list: List) -> u32 {
         self.instanced.draw(pass, setup, &PROGRAM, list)
     }
 }

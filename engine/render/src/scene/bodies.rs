@@ -14,7 +14,7 @@ use crate::bounds::Sphere;
 use crate::buffer::bind_group;
 use crate::garden::hosts::Hosts;
 use crate::model::{Model, Vertex, pack_skin};
-use crate::pass::{Layer, Pass, Program, per_instance, per_vertex, storage_layout};
+use crate::pass::{Layer, PassSetup, Program, per_instance, per_vertex, storage_layout};
 
 /// At a detail of 1, a host loses its full mesh, and then its reduced one, at this many times its radius.
 const FULL: f32 = 18.0;
@@ -148,7 +148,7 @@ impl Bodies {
         self.seen.iter().map(|&sphere| Sphere { radius: sphere.radius * BULK, ..sphere })
     }
 
-    pub fn draw(&self, pass: &mut wgpu::RenderPass<'_>, setup: &Pass, list: List) -> u32 {
+    pub fn draw(&self, pass: &mut wgpu::RenderPass<'_>, setup: &PassSetup, list: List) -> u32 {
         pass.set_bind_group(1, self.joints.as_ref().map(|(_, bindings)| bindings), &[]);
         self.instanced.draw(pass, setup, &PROGRAM, list)
     }

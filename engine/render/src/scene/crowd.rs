@@ -11,6 +11,7 @@ const ABSENT: u16 = u16::MAX;
 
 /// What an animal publishes when it ticks. It is drawn moving on from there, for up to two seconds.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Animal {
     /// Where its feet are.
     pub position: Vec3,
@@ -18,6 +19,14 @@ pub struct Animal {
     pub velocity: Vec3,
     /// When this was so, on the clock of [`Frame::time`](crate::Frame::time).
     pub time: f32,
+}
+
+impl Animal {
+    /// An animal that was at `position`, with `velocity`, at `time`.
+    #[inline]
+    pub fn new(position: Vec3, velocity: Vec3, time: f32) -> Self {
+        Self { position, velocity, time }
+    }
 }
 
 /// One cache-friendly record for each slot, which is also the shader's instance.

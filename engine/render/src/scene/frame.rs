@@ -13,6 +13,7 @@ const NEAR: f32 = 0.2;
 
 /// A perspective camera with +Y up.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Camera {
     /// Where it is.
     pub eye: Vec3,
@@ -23,6 +24,11 @@ pub struct Camera {
 }
 
 impl Camera {
+    /// A camera at `eye` that looks at `target`, and sees `fov_y` radians from top to bottom.
+    pub fn new(eye: Vec3, target: Vec3, fov_y: f32) -> Self {
+        Self { eye, target, fov_y }
+    }
+
     pub(super) fn forward(&self) -> Vec3 {
         (self.target - self.eye).normalize_or(Vec3::NEG_Z)
     }
@@ -55,9 +61,9 @@ pub struct Frame<'a> {
     /// What to trade for frame time.
     pub quality: Quality,
     /// `false` draws every plant in full, for comparison.
-    pub cull: bool,
+    pub cull_plants: bool,
     /// Colours animals by the time since their last tick: green up to 10 ms, yellow at 0.1 s, red from 1 s.
-    pub staleness_view: bool,
+    pub show_staleness: bool,
 }
 
 impl Frame<'_> {
@@ -70,9 +76,9 @@ impl Frame<'_> {
             hosts: &[],
             props: &[],
             atmosphere: Atmosphere::default(),
-            quality: Quality::MEDIUM,
-            cull: true,
-            staleness_view: false,
+            quality: Quality::default(),
+            cull_plants: true,
+            show_staleness: false,
         }
     }
 

@@ -5,7 +5,7 @@ use bytemuck::Pod;
 use crate::RenderError;
 use crate::buffer::{Buffer, Usage};
 use crate::model::{Corner, Geometry, Model, Section, Vertex};
-use crate::pass::{Pass, Program};
+use crate::pass::{PassSetup, Program};
 
 #[derive(Clone, Copy)]
 pub(super) enum List {
@@ -91,7 +91,7 @@ impl<V: Pod, I: Pod> Instanced<V, I> {
     }
 
     /// Returns the number of draw calls.
-    pub fn draw(&self, pass: &mut wgpu::RenderPass<'_>, setup: &Pass, program: &Program, list: List) -> u32 {
+    pub fn draw(&self, pass: &mut wgpu::RenderPass<'_>, setup: &PassSetup, program: &Program, list: List) -> u32 {
         self.geometry.bind_buffers(pass);
         pass.set_vertex_buffer(1, self.buffer.raw.slice(..));
         let mut calls = 0;

@@ -14,6 +14,8 @@ mod targets;
 mod terrain;
 mod timer;
 
+use std::fmt;
+
 use glam::Vec3;
 use hemiola_foliage::{DebrisSpawn, Mesh};
 use hemiola_trace::{MemoryTag, zone};
@@ -26,7 +28,7 @@ use self::frame::Sight;
 pub use self::frame::{Camera, Frame};
 use self::instanced::List;
 use self::props::Props;
-pub use self::props::{Prop, PropId};
+pub use self::props::{Prop, MeshId};
 pub use self::quality::{Quality, Shadows};
 use self::shadow::ShadowMap;
 use self::sky::Sky;
@@ -39,14 +41,18 @@ use self::timer::{Timed, Timer};
 use crate::bounds::Sphere;
 use crate::buffer::Usage;
 use crate::view::ViewUniform;
-use crate::{GardenRenderer, Gpu, Pass, PassFormat, PosedHost, RenderError};
+use crate::{GardenRenderer, PassSetup, PassFormat, PosedHost, RenderError};
 
 /// How high above the ground a plant may stand and still shade it from outside the view, in metres.
 const GARDEN_HEIGHT: f32 = 14.0;
 
 /// Draws sky, terrain, hosts with their gardens, props and crowds, with shadows and fog.
 ///
-/// Ids belong to the renderer that gave them out; another one may panic on them.
+/// The device needs what a [`GardenRenderer`] needs.
+///
+/// # Panics
+///
+/// A [`MeshId`] or a [`CrowdId`] belongs to the renderer that gave it out. Another one may panic on it.
 pub struct Renderer {
     device: wgpu::Device,
     queue: wgpu::Queue,
@@ -58,7 +64,7 @@ pub struct Renderer {
     props: Props,
     animals: Animals,
     shadows: ShadowMap,
-    main: Pass,
+    main: PassSetup,
     /// Around what casts a shadow in this frame, apart from plants and animals.
     casters: Vec<Sphere>,
     targets: Option<Targets>,
@@ -70,11 +76,10 @@ pub struct Renderer {
 }
 
 impl Renderer {
-    /// For targets of `format`, which may be sRGB or not.
-    pub fn new(gpu: &Gpu, format: wgpu::TextureFormat) -> Self {
+    /// For targets of `format`, which may be sRGB or not. On a device with timestamp queries it waits for the GPU once.
+    pub fn new(device: &wgpu::Device, queue: &wgpu::Queue, format: wgpu::TextureFormat) -> Self {
         let memory = MemoryTag::new("render/scene");
         let _memory = memory.enter();
-        let Gpu { device, queue, .. } = gpu;
         let mut main = PassFormat::new(Some(format), targets::DEPTH);
         main.depth_compare = wgpu::CompareFunction::Greater;
         Self {
@@ -88,7 +93,7 @@ impl Renderer {
             props: Props::new(device),
             animals: Animals::new(device),
             shadows: ShadowMap::new(device, queue),
-            main: Pass::new(device, queue, main),
+            main: PassSetup::new(device, queue, main),
             casters: Vec::new(),
             targets: None,
             timer: Timer::new(device, queue),
@@ -99,7 +104,11 @@ impl Renderer {
         }
     }
 
-    /// Replaces the ground.
+    /// Replaces the ground with a copy of `terrain`.
+    ///
+    /// # Errors
+    ///
+    /// If its slices do not fit its side, or a number is out of range. The old ground stays.
     pub fn set_terrain(&mut self, terrain: Terrain<'_>) -> Result<(), RenderError> {
         let _memory = MemoryTag::new("render/terrain").enter();
         self.ground = Some(Ground::new(&self.device, terrain)?);
@@ -107,12 +116,20 @@ impl Renderer {
     }
 
     /// Takes a mesh for [`Prop`]s.
-    pub fn add_prop(&mut self, mesh: &Mesh) -> Result<PropId, RenderError> {
+    ///
+    /// # Errors
+    ///
+    /// If the mesh contradicts itself.
+    pub fn add_mesh(&mut self, mesh: &Mesh) -> Result<MeshId, RenderError> {
         let _memory = self.memory.enter();
         self.props.add(mesh)
     }
 
     /// Takes a type of animal. It has none until [`update_animal`](Self::update_animal) places them.
+    ///
+    /// # Errors
+    ///
+    /// If the mesh contradicts itself.
     pub fn add_crowd(&mut self, mesh: &Mesh, gait: Gait) -> Result<CrowdId, RenderError> {
         let _memory = self.memory.enter();
         self.animals.add(mesh, gait)
@@ -145,12 +162,15 @@ impl Renderer {
         self.always_time = on;
     }
 
-    /// Records a frame that fills `target`, which is `size` pixels large. Submit `encoder` before the next call.
+    /// Records a frame that fills `target`, a view of a whole texture. Submit or drop `encoder` before the next call.
+    ///
+    /// # Errors
+    ///
+    /// [`RenderError::TooLarge`] if the frame's content is past a limit. Nothing is drawn.
     pub fn render(
         &mut self,
         encoder: &mut wgpu::CommandEncoder,
         target: &wgpu::TextureView,
-        size: [u32; 2],
         frame: &Frame<'_>,
     ) -> Result<(), RenderError> {
         let (_zone, _memory) = (zone!("render"), self.memory.enter());
@@ -160,10 +180,11 @@ impl Renderer {
         timer.iter_mut().for_each(|timer| timer.begin_frame());
 
         let Quality { detail, plant_density, shadows, render_scale, antialias, .. } = frame.quality;
+        let size = [target.texture().width(), target.texture().height()];
         let view = frame.view(size);
         let sight = Sight::new(&view, &frame.quality);
         let settings = &mut self.gardens.settings;
-        (settings.detail, settings.density, settings.cull) = (detail, plant_density, frame.cull);
+        (settings.detail, settings.density, settings.cull) = (detail, plant_density, frame.cull_plants);
         settings.shadow_reach = if shadows == Shadows::All { sight.shadow_slant * GARDEN_HEIGHT } else { Vec3::ZERO };
         let stamps = timer.as_mut().map(|timer| timer.compute(Timed::Cull));
         self.gardens.prepare_timed(encoder, &view, frame.hosts, frame.now, stamps)?;
@@ -178,7 +199,7 @@ impl Renderer {
             self.main.set_shadows(&self.shadows.input());
         }
         self.main.set_samples(shape.samples);
-        let mut uniform = ViewUniform { staleness: frame.staleness_view.into(), ..(&view).into() };
+        let mut uniform = ViewUniform { staleness: frame.show_staleness.into(), ..(&view).into() };
         self.shadows.aim(&mut uniform, frame.camera.forward());
         if shadows == Shadows::Blobs {
             uniform.blobs.iter_mut().zip(self.bodies.blobs(view.eye)).for_each(|(slot, blob)| *slot = blob);
@@ -266,23 +287,29 @@ impl Renderer {
         calls
     }
 
-    /// The counters. It never waits for the GPU: after [`Gpu::wait`] they are all from the last frame.
+    /// The counters. It never waits for the GPU: after [`Gpu::wait`](crate::Gpu::wait) they are all from the last frame.
     pub fn stats(&mut self) -> Stats {
         let gardens = self.gardens.stats();
         self.stats = Stats {
             plants: gardens.plants,
             plants_drawn: gardens.plants_drawn,
-            plants_dropped: gardens.dropped,
+            plants_dropped: gardens.plants_dropped,
             debris_drawn: gardens.debris_drawn,
-            foliage_draw_calls: gardens.draw_calls,
-            foliage_upload_bytes: gardens.upload_bytes,
-            foliage_gpu_bytes: gardens.gpu_bytes,
+            garden_draw_calls: gardens.draw_calls,
+            garden_upload_bytes: gardens.upload_bytes,
+            garden_gpu_bytes: gardens.gpu_bytes,
             ..self.stats
         };
         if let Some(timer) = &mut self.timer {
-            timer.collect(&mut self.stats.gpu_ms);
+            timer.collect(&mut self.stats.pass_times);
         }
         self.published.set(&self.stats);
         self.stats
+    }
+}
+
+impl fmt::Debug for Renderer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Renderer").field("format", &self.format).field("stats", &self.stats).finish_non_exhaustive()
     }
 }

@@ -10,24 +10,40 @@ use super::instanced::{Instanced, List};
 use crate::RenderError;
 use crate::bounds::{Sphere, rows};
 use crate::model::{Model, Vertex};
-use crate::pass::{Layer, Pass, Program, per_instance, per_vertex};
+use crate::pass::{Layer, PassSetup, Program, per_instance, per_vertex};
 
 /// At a detail of 1, a prop vanishes at this many times its radius.
 const RANGE: f32 = 500.0;
 
-/// A mesh that [`Renderer::add_prop`](crate::Renderer::add_prop) has taken.
+/// A mesh that [`Renderer::add_mesh`](crate::Renderer::add_mesh) has taken.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct PropId(usize);
+pub struct MeshId(usize);
 
 /// One placement of a rigid mesh.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Prop {
     /// What to draw.
-    pub mesh: PropId,
+    pub mesh: MeshId,
     /// From the mesh's space to the world.
     pub transform: Mat4,
     /// Multiplies the mesh's colours. An alpha below 1 makes a translucent preview, which casts no shadow.
     pub tint: [f32; 4],
+}
+
+impl Prop {
+    /// An opaque prop in the mesh's own colours.
+    #[inline]
+    pub fn new(mesh: MeshId, transform: Mat4) -> Self {
+        Self { mesh, transform, tint: [1.0; 4] }
+    }
+
+    /// The same with another [`tint`](Self::tint).
+    #[inline]
+    #[must_use]
+    pub fn tinted(self, tint: [f32; 4]) -> Self {
+        Self { tint, ..self }
+    }
 }
 
 #[repr(C)]
@@ -58,15 +74,15 @@ impl Props {
         Self { instanced: Instanced::new(device), spheres: Vec::new() }
     }
 
-    pub fn add(&mut self, mesh: &Mesh) -> Result<PropId, RenderError> {
+    pub fn add(&mut self, mesh: &Mesh) -> Result<MeshId, RenderError> {
         let model = Model::checked(mesh)?;
         self.spheres.push(model.sphere());
-        Ok(PropId(self.instanced.add(&model, |_, vertex| vertex)))
+        Ok(MeshId(self.instanced.add(&model, |_, vertex| vertex)))
     }
 
     pub fn gather(&mut self, props: &[Prop], sight: &Sight, casters: &mut Vec<Sphere>) {
         self.instanced.clear();
-        for &Prop { mesh: PropId(model), transform, tint } in props {
+        for &Prop { mesh: MeshId(model), transform, tint } in props {
             let sphere = self.spheres[model].transformed(&transform);
             if sphere.centre.distance(sight.eye) > sphere.radius * RANGE * sight.detail {
                 continue;
@@ -83,7 +99,7 @@ impl Props {
         }
     }
 
-    pub fn draw(&self, pass: &mut wgpu::RenderPass<'_>, setup: &Pass, list: List) -> u32 {
+    pub fn draw(&self, pass: &mut wgpu::RenderPass<'_>, setup: &PassSetup, list: List) -> u32 {
         let layer = if matches!(list, List::Translucent) { Layer::Translucent } else { Layer::Solid };
         self.instanced.draw(pass, setup, &Program { layer, ..PROGRAM }, list)
     }

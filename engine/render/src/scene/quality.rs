@@ -21,6 +21,8 @@ impl Shadows {
 }
 
 /// The settings that trade looks for frame time. Any of them may change from one frame to the next.
+///
+/// The numbers of the named levels and of the ladder may be tuned from release to release.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Quality {
@@ -36,6 +38,13 @@ pub struct Quality {
     pub render_scale: f32,
     /// Four samples a pixel.
     pub antialias: bool,
+}
+
+impl Default for Quality {
+    /// [`Quality::MEDIUM`].
+    fn default() -> Self {
+        Self::MEDIUM
+    }
 }
 
 impl Quality {
@@ -65,7 +74,7 @@ impl Quality {
     };
 
     /// A ladder whose cost rises with `level`, for holding a frame rate. It passes through [`Quality::LOW`] at
-    /// 0.4, [`Quality::MEDIUM`] at 0.7 and [`Quality::HIGH`] at 1.
+    /// 0.4, [`Quality::MEDIUM`] at 0.7 and [`Quality::HIGH`] at 1. Levels outside 0 to 1 are clamped.
     pub fn at(level: f32) -> Self {
         let level = if level.is_nan() { 0.0 } else { level.clamp(0.0, 1.0) };
         let (low, high, share) = match level {

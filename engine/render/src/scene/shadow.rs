@@ -5,7 +5,7 @@ use glam::{Mat4, Vec3};
 
 use super::Shadows;
 use crate::offscreen::attachment;
-use crate::pass::{Pass, PassFormat, ShadowInput};
+use crate::pass::{PassSetup, PassFormat, ShadowInput};
 use crate::view::ViewUniform;
 
 const FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Depth16Unorm;
@@ -16,7 +16,7 @@ const DEPTH: f32 = 300.0;
 
 pub(super) struct ShadowMap {
     pub mode: Shadows,
-    pub pass: Pass,
+    pub pass: PassSetup,
     map: wgpu::TextureView,
     texels: u32,
 }
@@ -26,7 +26,7 @@ impl ShadowMap {
     pub fn new(device: &wgpu::Device, queue: &wgpu::Queue) -> Self {
         let mut format = PassFormat::new(None, FORMAT);
         format.depth_bias = wgpu::DepthBiasState { constant: 4, slope_scale: 1.5, clamp: 0.0 };
-        Self { mode: Shadows::Off, pass: Pass::new(device, queue, format), map: blank_map(device, 1), texels: 1 }
+        Self { mode: Shadows::Off, pass: PassSetup::new(device, queue, format), map: blank_map(device, 1), texels: 1 }
     }
 
     /// Replaces the map, which outdates its [`input`](Self::input).

@@ -7,7 +7,7 @@ use glam::{Quat, Vec3};
 
 use crate::buffer::Buffer;
 use crate::model::scatter;
-use crate::pass::{Finish, Layer, Pass, Program, per_vertex};
+use crate::pass::{Finish, Layer, PassSetup, Program, per_vertex};
 
 // The parts, as sky.wgsl numbers them.
 const DOME: u32 = 0;
@@ -129,7 +129,7 @@ impl Sky {
     }
 
     /// Returns the number of draw calls.
-    pub fn draw(&self, pass: &mut wgpu::RenderPass<'_>, setup: &Pass) -> u32 {
+    pub fn draw(&self, pass: &mut wgpu::RenderPass<'_>, setup: &PassSetup) -> u32 {
         setup.bind(pass, &PROGRAM, Finish { cut_out: false, both_faces: true });
         pass.set_vertex_buffer(0, self.vertices.raw.slice(..));
         pass.draw(0..self.count, 0..1);

@@ -1,12 +1,14 @@
 //! The scene renderer's counters.
 
+use std::time::Duration;
+
 use hemiola_trace::Stat;
 
 use super::timer::NAMES;
 
 /// Counters of a [`Renderer`](crate::Renderer). Those that the GPU counts are from the latest frame that it has
 /// finished. Most are in the stats registry too, under `render/` and `gpu/`.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Stats {
     /// In all the gardens, standing or not.
@@ -22,38 +24,25 @@ pub struct Stats {
     /// Hosts drawn.
     pub hosts_drawn: u32,
     /// For plants and debris, in each pass that has them.
-    pub foliage_draw_calls: u32,
+    pub garden_draw_calls: u32,
     /// For everything, in all passes.
     pub draw_calls: u32,
     /// Sent for gardens, joints and debris in the last frame.
-    pub foliage_upload_bytes: u64,
+    pub garden_upload_bytes: u64,
     /// Sent for everything in the last frame.
     pub upload_bytes: u64,
     /// Held on the GPU for gardens and debris.
-    pub foliage_gpu_bytes: u64,
+    pub garden_gpu_bytes: u64,
     /// Held on the GPU for everything but the caller's target.
     pub gpu_bytes: u64,
-    /// Each pass's name and milliseconds; zero until [timing](crate::Renderer::set_gpu_timing) is on.
-    pub gpu_ms: [(&'static str, f32); 4],
+    pub(super) pass_times: [Duration; NAMES.len()],
 }
 
-impl Default for Stats {
-    fn default() -> Self {
-        Self {
-            plants: 0,
-            plants_drawn: 0,
-            plants_dropped: 0,
-            debris_drawn: 0,
-            animals_drawn: 0,
-            hosts_drawn: 0,
-            foliage_draw_calls: 0,
-            draw_calls: 0,
-            foliage_upload_bytes: 0,
-            upload_bytes: 0,
-            foliage_gpu_bytes: 0,
-            gpu_bytes: 0,
-            gpu_ms: NAMES.map(|name| (name, 0.0)),
-        }
+impl Stats {
+    /// The name and GPU time of each pass that ran, in order. There are none until
+    /// [timing](crate::Renderer::set_gpu_timing) is on. A later release may have other passes.
+    pub fn pass_times(&self) -> impl Iterator<Item = (&'static str, Duration)> + use<> {
+        NAMES.into_iter().zip(self.pass_times).filter(|(_, time)| !time.is_zero())
     }
 }
 
@@ -72,7 +61,7 @@ impl Published {
             (Stat::counter("render/hosts drawn"), |stats| stats.hosts_drawn.into()),
             (Stat::counter("render/draw calls"), |stats| stats.draw_calls.into()),
             (Stat::bytes("render/upload"), |stats| stats.upload_bytes),
-            (Stat::bytes("gpu/gardens"), |stats| stats.foliage_gpu_bytes),
+            (Stat::bytes("gpu/gardens"), |stats| stats.garden_gpu_bytes),
             (Stat::bytes("gpu/total"), |stats| stats.gpu_bytes),
         ])
     }

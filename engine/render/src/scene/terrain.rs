@@ -10,10 +10,11 @@ use crate::RenderError;
 use crate::bounds::Sphere;
 use crate::buffer::Buffer;
 use crate::model::{pack_color, pack_normal};
-use crate::pass::{Finish, Layer, Pass, Program, per_vertex};
+use crate::pass::{Finish, Layer, PassSetup, Program, per_vertex};
 
 /// A square grid of heights. Each cell is split along the diagonal from its least x and z to its greatest.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Terrain<'a> {
     /// The world x and z of the first sample.
     pub origin: Vec2,
@@ -25,6 +26,13 @@ pub struct Terrain<'a> {
     pub heights: &'a [f32],
     /// One linear colour for each sample.
     pub colors: &'a [[f32; 3]],
+}
+
+impl<'a> Terrain<'a> {
+    /// `side` by `side` samples from `origin` on. [`Renderer::set_terrain`](crate::Renderer::set_terrain) checks them.
+    pub fn new(origin: Vec2, spacing: f32, side: u32, heights: &'a [f32], colors: &'a [[f32; 3]]) -> Self {
+        Self { origin, spacing, side, heights, colors }
+    }
 }
 
 /// Cells along the side of the smallest node, and quads along the side of a patch that is not `fine`.
@@ -250,7 +258,7 @@ impl Ground {
     }
 
     /// Returns the number of draw calls.
-    pub fn draw(&self, pass: &mut wgpu::RenderPass<'_>, setup: &Pass) -> u32 {
+    pub fn draw(&self, pass: &mut wgpu::RenderPass<'_>, setup: &PassSetup) -> u32 {
         pass.set_vertex_buffer(0, self.vertices.raw.slice(..));
         // Looking a shadow up doubles what a pixel costs a software driver, so open ground does without.
         for (shaded, layer) in [(true, Layer::Ground), (false, Layer::Solid)] {

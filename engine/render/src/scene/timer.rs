@@ -1,6 +1,8 @@
 //! Times whole passes with timestamp queries. Stamps within a pass would credit the wrong draw on tiled and
 //! software drivers.
 
+use std::time::Duration;
+
 use hemiola_trace::{GpuTimeline, Label, Stat};
 
 use crate::readback;
@@ -87,16 +89,16 @@ impl Timer {
     }
 
     /// Passes the frames that have finished to the profiler, and leaves the latest in `times`.
-    pub fn collect(&mut self, times: &mut [(&str, f32); NAMES.len()]) {
+    pub fn collect(&mut self, times: &mut [Duration; NAMES.len()]) {
         self.ring.collect(|bytes, used| {
             let stamps: [u64; 2 * NAMES.len()] = bytemuck::pod_read_unaligned(bytes);
-            for ((first, (label, stat)), (_, ms)) in used.into_iter().zip(self.outputs).zip(&mut *times) {
-                *ms = first.map_or(0.0, |first| {
+            for ((first, (label, stat)), time) in used.into_iter().zip(self.outputs).zip(&mut *times) {
+                *time = first.map_or(Duration::ZERO, |first| {
                     let (start, end) = (stamps[first as usize], stamps[first as usize + 1]);
                     self.timeline.record(label, start, end);
-                    end.saturating_sub(start) as f32 * self.nanos_per_tick / 1e6
+                    Duration::from_nanos((end.saturating_sub(start) as f32 * self.nanos_per_tick) as u64)
                 });
-                stat.set(f64::from(*ms));
+                stat.set(time.as_secs_f64() * 1e3);
             }
         });
     }

@@ -2,10 +2,10 @@
 
 use glam::{Mat4, Vec3, Vec3Swizzles, vec3};
 use groveback_sim::{Game, Terrain};
-use hemiola_render::{Prop, PropId, RenderError, Renderer};
+use hemiola_render::{Prop, MeshId, RenderError, Renderer};
 use hemiola_world::{Actor, Value};
 
-use super::shape::Shape;
+use super::shape::{Shape, up};
 
 const STONE: u32 = 0x9a978f;
 const TIMBER: u32 = 0x7a5030;
@@ -37,7 +37,7 @@ const KINDS: [(&str, Build); 14] = [
 
 pub struct Actors {
     /// Off and on, for each of [`KINDS`].
-    models: Vec<[PropId; 2]>,
+    models: Vec<[MeshId; 2]>,
 }
 
 /// Where an actor stands: in a map, y counts from the ground.
@@ -51,7 +51,7 @@ impl Actors {
         let mut add = |build: Build, on| {
             let mut shape = Shape::default();
             build(&mut shape, on);
-            renderer.add_prop(&shape.mesh())
+            renderer.add_mesh(&shape.mesh())
         };
         let models = KINDS.iter().map(|&(_, build)| Ok([add(build, false)?, add(build, true)?]));
         Ok(Self { models: models.collect::<Result<_, RenderError>>()? })
@@ -87,13 +87,9 @@ impl Actors {
                     axis.y += terrain.height(ahead.x, ahead.z) - terrain.height(behind.x, behind.z);
                 }
             }
-            props.push(Prop { mesh: self.models[kind][usize::from(on)], transform, tint: [1.0; 4] });
+            props.push(Prop::new(self.models[kind][usize::from(on)], transform));
         }
     }
-}
-
-fn up(height: f32) -> Vec3 {
-    Vec3::Y * height
 }
 
 fn glow(on: bool) -> u32 {

@@ -2,9 +2,9 @@
 
 use glam::{Mat4, Quat, Vec3, vec3};
 use groveback_sim::Player;
-use hemiola_render::{Prop, PropId, RenderError, Renderer};
+use hemiola_render::{Prop, MeshId, RenderError, Renderer};
 
-use super::shape::{Shape, rgb};
+use super::shape::{Shape, rgb, up};
 
 const SKIN: u32 = 0xeab48a;
 const LEATHER: u32 = 0x6b4529;
@@ -12,15 +12,14 @@ const LEATHER: u32 = 0x6b4529;
 const COATS: [u32; 6] = [0xd9482f, 0x2f7fd9, 0xe8b62a, 0x9a55d1, 0x25b0a0, 0xe86fa8];
 
 pub struct Gardener {
-    head_and_pack: PropId,
-    coat: PropId,
-    arm: PropId,
-    leg: PropId,
+    head_and_pack: MeshId,
+    coat: MeshId,
+    arm: MeshId,
+    leg: MeshId,
 }
 
 impl Gardener {
     pub fn new(renderer: &mut Renderer) -> Result<Self, RenderError> {
-        let up = |height| Vec3::Y * height;
         let [mut head_and_pack, mut coat, mut arm, mut leg] = std::array::from_fn(|_| Shape::default());
         head_and_pack
             .lathe(up(1.38), up(1.72), 6, &[(0.0, 0.06), (0.3, 0.16), (1.0, 0.16)], SKIN)
@@ -34,7 +33,7 @@ impl Gardener {
         leg.lathe(up(0.0), up(-0.68), 4, &[(0.0, 0.13), (1.0, 0.085)], 0x394560);
         leg.block(vec3(0.0, -0.72, 0.04), vec3(0.16, 0.16, 0.28), LEATHER);
         let [head_and_pack, coat, arm, leg] =
-            [head_and_pack, coat, arm, leg].map(|part| renderer.add_prop(&part.mesh()));
+            [head_and_pack, coat, arm, leg].map(|part| renderer.add_mesh(&part.mesh()));
         Ok(Self { head_and_pack: head_and_pack?, coat: coat?, arm: arm?, leg: leg? })
     }
 
@@ -45,15 +44,15 @@ impl Gardener {
         let facing = Quat::from_rotation_y(player.heading) * Quat::from_rotation_x(0.1 * effort);
         let body = Mat4::from_rotation_translation(facing, player.position + bob);
         let coat = rgb(COATS[usize::from(player.id) % COATS.len()]).extend(1.0).to_array();
-        props.push(Prop { mesh: self.head_and_pack, transform: body, tint: [1.0; 4] });
-        props.push(Prop { mesh: self.coat, transform: body, tint: coat });
+        props.push(Prop::new(self.head_and_pack, body));
+        props.push(Prop::new(self.coat, body).tinted(coat));
         for side in [1.0, -1.0] {
             let limb = |joint: Vec3, angle: f32, spread: f32| {
                 let turn = Quat::from_rotation_x(angle * side) * Quat::from_rotation_z(spread * side);
                 body * Mat4::from_rotation_translation(turn, joint * vec3(side, 1.0, 1.0))
             };
-            props.push(Prop { mesh: self.arm, transform: limb(vec3(0.26, 1.33, 0.0), -swing, 0.18), tint: coat });
-            props.push(Prop { mesh: self.leg, transform: limb(vec3(0.12, 0.8, 0.0), swing, 0.0), tint: [1.0; 4] });
+            props.push(Prop::new(self.arm, limb(vec3(0.26, 1.33, 0.0), -swing, 0.18)).tinted(coat));
+            props.push(Prop::new(self.leg, limb(vec3(0.12, 0.8, 0.0), swing, 0.0)));
         }
     }
 }

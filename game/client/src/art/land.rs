@@ -13,8 +13,7 @@ pub fn upload(terrain: &Terrain, renderer: &mut Renderer) -> Result<(), RenderEr
         (0..side * side).map(|index| origin + vec2((index % side) as f32, (index / side) as f32) * Terrain::CELL);
     let (heights, colors): (Vec<f32>, Vec<[f32; 3]>) =
         points.map(|at| (terrain.height(at.x, at.y), color(terrain, at).to_array())).unzip();
-    let land = hemiola_render::Terrain { origin, spacing: Terrain::CELL, side, heights: &heights, colors: &colors };
-    renderer.set_terrain(land)
+    renderer.set_terrain(hemiola_render::Terrain::new(origin, Terrain::CELL, side, &heights, &colors))
 }
 
 /// The linear colour of the ground at (x, z).

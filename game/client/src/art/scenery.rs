@@ -6,7 +6,7 @@ use std::f32::consts::{PI, TAU};
 
 use glam::{IVec2, Mat4, Quat, Vec2, Vec3, Vec3Swizzles, ivec2, vec2, vec3};
 use groveback_sim::Terrain;
-use hemiola_render::{Prop, PropId, RenderError, Renderer};
+use hemiola_render::{Prop, MeshId, RenderError, Renderer};
 
 use super::{
     land,
@@ -34,7 +34,7 @@ impl Dice {
 
 /// One kind of scenery.
 struct Layer {
-    mesh: PropId,
+    mesh: MeshId,
     /// Side of the cells, each of which holds at most one, in metres.
     cell: f32,
     /// How far from the camera it is shown, at the lowest and the highest quality.
@@ -62,7 +62,7 @@ impl Scenery {
         let [boulder, pine, bush, tuft, flower] = [boulder, pine, bush, tuft, flower].map(|build| {
             let mut shape = Shape::default();
             build(&mut shape);
-            renderer.add_prop(&shape.mesh())
+            renderer.add_mesh(&shape.mesh())
         });
         let layers = [
             Layer {
@@ -137,8 +137,9 @@ impl Scenery {
             let distance = piece.prop.transform.w_axis.truncate().distance(eye);
             let size = (5.0 * (1.0 - distance / ranges[piece.layer])).min(1.0);
             if size > 0.05 {
-                props
-                    .push(Prop { transform: piece.prop.transform * Mat4::from_scale(Vec3::splat(size)), ..piece.prop });
+                let mut prop = piece.prop;
+                prop.transform *= Mat4::from_scale(Vec3::splat(size));
+                props.push(prop);
             }
         }
     }
@@ -153,14 +154,13 @@ impl Layer {
         cells.filter_map(move |cell| {
             let mut dice = Dice::at(cell, salt);
             let at = (cell.as_vec2() + vec2(dice.between(0.0, 1.0), dice.between(0.0, 1.0))) * self.cell;
-            (at.distance(centre) < range && dice.between(0.0, 1.0) < (self.chance)(terrain, at)).then(|| Prop {
-                mesh: self.mesh,
-                transform: Mat4::from_scale_rotation_translation(
+            (at.distance(centre) < range && dice.between(0.0, 1.0) < (self.chance)(terrain, at)).then(|| {
+                let transform = Mat4::from_scale_rotation_translation(
                     Vec3::splat(dice.between(self.size[0], self.size[1])),
                     Quat::from_rotation_y(dice.between(0.0, TAU)),
                     vec3(at.x, terrain.height(at.x, at.y), at.y),
-                ),
-                tint: (self.tint)(terrain, at).extend(1.0).to_array(),
+                );
+                Prop::new(self.mesh, transform).tinted((self.tint)(terrain, at).extend(1.0).to_array())
             })
         })
     }

@@ -11,6 +11,11 @@ pub fn rgb(hex: u32) -> Vec3 {
     vec3(channel(16), channel(8), channel(0))
 }
 
+/// A point on the vertical axis.
+pub fn up(height: f32) -> Vec3 {
+    Vec3::Y * height
+}
+
 /// A model under construction: counter-clockwise triangles, each with one colour.
 #[derive(Default)]
 pub struct Shape {

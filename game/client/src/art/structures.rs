@@ -4,7 +4,7 @@ use glam::{Vec3, vec3};
 use groveback_sim::StructureKind;
 use hemiola_foliage::Mesh;
 
-use super::shape::Shape;
+use super::shape::{Shape, up};
 
 const TIMBER: u32 = 0x7a5030;
 const PLANK: u32 = 0xc0925a;
@@ -20,10 +20,6 @@ pub fn model(kind: StructureKind) -> Mesh {
         StructureKind::Tower => tower(&mut shape),
     }
     shape.mesh()
-}
-
-fn up(height: f32) -> Vec3 {
-    Vec3::Y * height
 }
 
 fn lantern(shape: &mut Shape) {

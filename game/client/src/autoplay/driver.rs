@@ -106,11 +106,9 @@ impl Pilot for Driver {
     }
 
     fn take_picture(&mut self, gpu: &Gpu, frame: &wgpu::Texture) -> Result<(), Error> {
-        if Film::can_read(frame) {
-            let _memory = self.memory.enter();
-            self.film.take_if(|film| !film.fits(frame));
-            self.picture = Some(self.film.get_or_insert_with(|| Film::new(gpu, frame)).take(gpu, frame)?);
-        }
+        let _memory = self.memory.enter();
+        self.film = self.film.take().filter(|film| film.fits(frame)).or_else(|| Film::new(gpu, frame));
+        self.picture = self.film.as_ref().map(|film| film.take(gpu, frame)).transpose()?;
         Ok(())
     }
 

@@ -20,10 +20,15 @@ pub struct Film {
 }
 
 impl Film {
-    pub fn new(gpu: &Gpu, frame: &Texture) -> Self {
+    /// `None` if frames like this one cannot be read back.
+    pub fn new(gpu: &Gpu, frame: &Texture) -> Option<Self> {
+        if !frame.usage().contains(TextureUsages::COPY_SRC) {
+            return None;
+        }
         let (format, full) = (frame.format(), [frame.width(), frame.height()]);
         let size = full.map(|side| (side * SIDE / full[0].max(full[1]).max(SIDE)).max(1));
-        let copy = gpu.device.create_texture(&wgpu::TextureDescriptor {
+        let small = Offscreen::new(gpu, size, format).ok()?;
+        let copy = gpu.device().create_texture(&wgpu::TextureDescriptor {
             label: Some("frame for a clip"),
             size: frame.size(),
             mip_level_count: 1,
@@ -33,13 +38,8 @@ impl Film {
             usage: TextureUsages::COPY_DST | TextureUsages::TEXTURE_BINDING,
             view_formats: &[],
         });
-        let blitter = TextureBlitterBuilder::new(&gpu.device, format).sample_type(wgpu::FilterMode::Linear).build();
-        Self { copy, blitter, small: Offscreen::with_format(&gpu.device, size, format), size }
-    }
-
-    /// Whether it can read this frame at all.
-    pub fn can_read(frame: &Texture) -> bool {
-        frame.usage().contains(TextureUsages::COPY_SRC) && frame.format().block_copy_size(None) == Some(4)
+        let blitter = TextureBlitterBuilder::new(gpu.device(), format).sample_type(wgpu::FilterMode::Linear).build();
+        Some(Self { copy, blitter, small, size })
     }
 
     pub fn fits(&self, frame: &Texture) -> bool {
@@ -47,15 +47,15 @@ impl Film {
     }
 
     pub fn take(&self, gpu: &Gpu, frame: &Texture) -> Result<Picture, GpuError> {
-        let mut encoder = gpu.device.create_command_encoder(&Default::default());
+        let mut encoder = gpu.device().create_command_encoder(&Default::default());
         let source = if frame.usage().contains(TextureUsages::TEXTURE_BINDING) {
             frame
         } else {
             encoder.copy_texture_to_texture(frame.as_image_copy(), self.copy.as_image_copy(), frame.size());
             &self.copy
         };
-        self.blitter.copy(&gpu.device, &mut encoder, &source.create_view(&Default::default()), self.small.view());
-        gpu.queue.submit([encoder.finish()]);
-        Ok(Picture { size: self.size, rgba: self.small.read(gpu)? })
+        self.blitter.copy(gpu.device(), &mut encoder, &source.create_view(&Default::default()), self.small.view());
+        gpu.queue().submit([encoder.finish()]);
+        Ok(Picture { size: self.size, rgba: self.small.read()? })
     }
 }

@@ -74,8 +74,8 @@ impl FrameLog {
         }
         if let Some(drawn) = drawn {
             log.plants_drawn.add(drawn.plants_drawn as u64);
-            log.draw_calls.add(drawn.foliage_draw_calls as u64);
-            log.upload_bytes.add(drawn.foliage_upload_bytes);
+            log.draw_calls.add(drawn.garden_draw_calls as u64);
+            log.upload_bytes.add(drawn.garden_upload_bytes);
             self.last_drawn = Some(drawn);
         }
     }

@@ -259,7 +259,7 @@ impl Report {
                 drawn: log.plants_drawn.counts(),
                 draw_calls: log.draw_calls.counts(),
                 upload_bytes: log.upload_bytes.counts(),
-                gpu_bytes: drawn.map_or(0, |drawn| drawn.foliage_gpu_bytes),
+                gpu_bytes: drawn.map_or(0, |drawn| drawn.garden_gpu_bytes),
             },
             debris: DebrisReport {
                 requested: sim.debris.requested,

@@ -38,7 +38,7 @@ impl Interface {
         let _memory = memory.enter();
         let context = egui::Context::default();
         theme::apply(&context);
-        let (scale, longest) = (window.scale_factor() as f32, gpu.device.limits().max_texture_dimension_2d as usize);
+        let (scale, longest) = (window.scale_factor() as f32, gpu.device().limits().max_texture_dimension_2d as usize);
         let options = egui_wgpu::RendererOptions { dithering: false, ..Default::default() };
         Self {
             input: egui_winit::State::new(
@@ -50,7 +50,7 @@ impl Interface {
                 Some(longest),
             ),
             context,
-            renderer: egui_wgpu::Renderer::new(&gpu.device, format, options),
+            renderer: egui_wgpu::Renderer::new(gpu.device(), format, options),
             gpu: gpu.clone(),
             primitives: Vec::new(),
             hud: Hud::default(),
@@ -111,7 +111,7 @@ impl Interface {
         self.primitives = self.context.tessellate(output.shapes, output.pixels_per_point);
         for (id, deltas) in output.textures_delta.set.drain() {
             for delta in deltas {
-                self.renderer.update_texture(&self.gpu.device, &self.gpu.queue, id, &delta);
+                self.renderer.update_texture(self.gpu.device(), self.gpu.queue(), id, &delta);
             }
         }
         // Only the font atlas is ever painted, and egui never frees that.
@@ -123,7 +123,7 @@ impl Interface {
         let _memory = self.memory.enter();
         let screen =
             egui_wgpu::ScreenDescriptor { size_in_pixels: size, pixels_per_point: self.context.pixels_per_point() };
-        self.renderer.update_buffers(&self.gpu.device, &self.gpu.queue, encoder, &self.primitives, &screen);
+        self.renderer.update_buffers(self.gpu.device(), self.gpu.queue(), encoder, &self.primitives, &screen);
         let ops = wgpu::Operations { load: wgpu::LoadOp::Load, store: wgpu::StoreOp::Store };
         let attachment = wgpu::RenderPassColorAttachment { view, depth_slice: None, resolve_target: None, ops };
         let pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {

@@ -157,12 +157,12 @@ fn tick_sets(ui: &mut Ui, game: &Game) {
 
 fn counts(ui: &mut Ui, game: &Game, stage: &Stage, heap: usize) {
     let (debris, drawn) = (&game.stats().debris, stage.stats());
-    let passes = drawn.gpu_ms.iter().filter(|(_, ms)| *ms > 0.0).map(|(pass, ms)| format!("{pass} {ms:.1}"));
+    let passes = drawn.pass_times().map(|(pass, time)| format!("{pass} {:.1}", millis(time)));
     let rows = [
         ("debris", format!("{} waiting, {} drawn, {} skipped", debris.pending, drawn.debris_drawn, debris.skipped)),
         ("plants", format!("{} of {} drawn", drawn.plants_drawn, game.stats().plants)),
         ("also drawn", format!("{} creatures, {} animals", drawn.hosts_drawn, drawn.animals_drawn)),
-        ("draw calls", format!("{}, {} for plants", drawn.draw_calls, drawn.foliage_draw_calls)),
+        ("draw calls", format!("{}, {} for plants", drawn.draw_calls, drawn.garden_draw_calls)),
         ("uploaded", bytes(drawn.upload_bytes as f64)),
         ("GPU ms", passes.collect::<Vec<_>>().join(", ")),
         ("memory", format!("{} heap, {} GPU", bytes(heap as f64), bytes(drawn.gpu_bytes as f64))),

@@ -148,7 +148,7 @@ impl OpenWindow {
         let elapsed = self.pacer.begin(Instant::now());
         match options.rehearse.filter(|_| session.log.frames == FAULT_FRAME) {
             Some(Fault::LostSurface) => self.screen.lose_surface(),
-            Some(Fault::LostDevice) => self.screen.gpu().device.destroy(),
+            Some(Fault::LostDevice) => self.screen.gpu().device().destroy(),
             None => {}
         }
         // Waiting for the display is pacing, so the frame's own time starts after it.
@@ -223,14 +223,14 @@ impl OpenWindow {
         self.stage.preview = self.controls.preview(&session.game, size);
         self.stage.staleness_view = self.controls.staleness_view;
         self.stage.time_passes(self.controls.overlay);
-        self.stage.draw(&session.game, view, size, |encoder| self.interface.paint(encoder, view, size))
+        self.stage.draw(&session.game, view, |encoder| self.interface.paint(encoder, view, size))
     }
 
     /// Draws the last frame again, where it can be read back.
     fn picture(&mut self, session: &Session) -> Result<Picture, Error> {
         let size = self.screen.size();
-        let target = Offscreen::with_format(&self.screen.gpu().device, size, self.screen.format());
+        let target = Offscreen::new(self.screen.gpu(), size, self.screen.format())?;
         self.draw(session, target.view())?;
-        Ok(Picture { size, rgba: target.read(self.screen.gpu())? })
+        Ok(Picture { size, rgba: target.read()? })
     }
 }

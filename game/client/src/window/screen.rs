@@ -36,10 +36,10 @@ impl Screen {
         let instance = Gpu::instance();
         let surface =
             instance.create_surface(Arc::clone(&window)).map_err(|_| Error::window("no driver can draw to it"))?;
-        let gpu = Gpu::new(&instance, Some(&surface))?;
+        let gpu = Gpu::for_surface(&instance, &surface)?;
         let mut config =
-            surface.get_default_config(&gpu.adapter, 1, 1).ok_or(Error::window("the adapter cannot draw to it"))?;
-        let offered = surface.get_capabilities(&gpu.adapter);
+            surface.get_default_config(gpu.adapter(), 1, 1).ok_or(Error::window("the adapter cannot draw to it"))?;
+        let offered = surface.get_capabilities(gpu.adapter());
         // egui blends in gamma space, so it wants a format without sRGB conversion.
         let plain = [TextureFormat::Bgra8Unorm, TextureFormat::Rgba8Unorm];
         config.format = plain.into_iter().find(|format| offered.formats.contains(format)).unwrap_or(config.format);
@@ -89,7 +89,7 @@ impl Screen {
     /// Lets frames be copied before they are presented, where the surface can.
     pub fn allow_copies(&mut self) {
         if let Some(surface) = &self.surface {
-            self.config.usage |= surface.get_capabilities(&self.gpu.adapter).usages & wgpu::TextureUsages::COPY_SRC;
+            self.config.usage |= surface.get_capabilities(self.gpu.adapter()).usages & wgpu::TextureUsages::COPY_SRC;
             self.configured = false;
         }
     }
@@ -101,7 +101,7 @@ impl Screen {
     fn resize(&mut self, size: [u32; 2]) {
         self.empty = size.contains(&0);
         if !self.empty {
-            let longest = self.gpu.device.limits().max_texture_dimension_2d;
+            let longest = self.gpu.device().limits().max_texture_dimension_2d;
             [self.config.width, self.config.height] = size.map(|side| side.min(longest));
             self.configured = false;
         }
@@ -123,7 +123,7 @@ impl Screen {
             }
         };
         if !std::mem::replace(&mut self.configured, true) {
-            surface.configure(&self.gpu.device, &self.config);
+            surface.configure(self.gpu.device(), &self.config);
         }
         match surface.get_current_texture() {
             CurrentSurfaceTexture::Success(texture) => return Ok(Some(texture)),
@@ -141,6 +141,6 @@ impl Screen {
 
     pub fn present(&mut self, texture: wgpu::SurfaceTexture) {
         self.failures = 0;
-        self.gpu.queue.present(texture);
+        self.gpu.queue().present(texture);
     }
 }

@@ -3,12 +3,12 @@
 use glam::Vec3;
 use glam::camera::rh::{proj::directx, view::look_at_mat4};
 use hemiola_foliage::{Garden, Time, Transform};
-use hemiola_render::{Gpu, PassFormat, View};
+use crate::{Gpu, PassFormat, View};
 use wgpu::TextureFormat::{Bgra8Unorm, Depth24PlusStencil8, Rgba8UnormSrgb};
 
-use crate::content::{garden_of, meadow, tree};
-use crate::plants::fell;
-use crate::rig::{Picture, Rig, SIZE, at_rest, camera, gpu, gpu_with, view};
+use super::content::{garden_of, meadow, tree};
+use super::plants::fell;
+use super::rig::{Picture, Rig, SIZE, at_rest, camera, gpu, gpu_with, view};
 
 /// Plants at every level of detail, a textured one, and debris.
 fn show(mut rig: Rig, view: &View) -> Picture {

@@ -4,8 +4,9 @@ use std::sync::OnceLock;
 
 use glam::{Mat4, Vec3};
 use hemiola_foliage::{Garden, Time};
-use hemiola_render::{
-    Camera, DrawnPlant, Frame, GardenRenderer, Gpu, Offscreen, Pass, PassFormat, PosedHost, Renderer, View,
+use crate::garden::drawn::DrawnPlant;
+use crate::{
+    Camera, Frame, GardenRenderer, Gpu, Offscreen, PassSetup, PassFormat, PosedHost, Renderer, View,
 };
 
 pub const SIZE: [u32; 2] = [256, 144];
@@ -14,7 +15,7 @@ pub const SIZE: [u32; 2] = [256, 144];
 /// `HEMIOLA_REQUIRE_GPU=1`, and otherwise says that it is skipped.
 pub fn gpu_with(features: wgpu::Features) -> Option<Gpu> {
     static INSTANCE: OnceLock<wgpu::Instance> = OnceLock::new();
-    let error = match Gpu::with_features(INSTANCE.get_or_init(Gpu::instance), None, features) {
+    let error = match Gpu::open(INSTANCE.get_or_init(Gpu::instance), None, features) {
         Ok(gpu) => return Some(gpu),
         Err(error) => error,
     };
@@ -45,8 +46,8 @@ pub fn at_rest(garden: &Garden) -> PosedHost<'_> {
 pub struct Picture(pub Vec<[u8; 3]>);
 
 impl Picture {
-    pub fn read(target: &Offscreen, gpu: &Gpu) -> Self {
-        Self(target.read(gpu).unwrap().chunks_exact(4).map(|pixel| [pixel[0], pixel[1], pixel[2]]).collect())
+    pub fn read(target: &Offscreen) -> Self {
+        Self(target.read().unwrap().chunks_exact(4).map(|pixel| [pixel[0], pixel[1], pixel[2]]).collect())
     }
 
     /// The pixel that a point of the world falls on.
@@ -90,7 +91,7 @@ pub fn is_green([r, g, b]: [u8; 3]) -> bool {
 pub struct Rig {
     pub gpu: Gpu,
     pub gardens: GardenRenderer,
-    pass: Pass,
+    pass: PassSetup,
     format: PassFormat,
     target: Offscreen,
 }
@@ -106,8 +107,8 @@ impl Rig {
     pub fn with_format(gpu: Gpu, format: PassFormat) -> Self {
         let mut gardens = GardenRenderer::new(&gpu.device, &gpu.queue);
         (gardens.settings.detail, gardens.settings.density) = (f32::INFINITY, f32::INFINITY);
-        let target = Offscreen::with_format(&gpu.device, SIZE, format.color.unwrap());
-        Self { gardens, pass: Pass::new(&gpu.device, &gpu.queue, format), format, target, gpu }
+        let target = Offscreen::new(&gpu, SIZE, format.color.unwrap()).unwrap();
+        Self { gardens, pass: PassSetup::new(&gpu.device, &gpu.queue, format), format, target, gpu }
     }
 
     pub fn cull(&mut self, view: &View, hosts: &[PosedHost<'_>], now: Time) -> Vec<DrawnPlant> {
@@ -156,7 +157,7 @@ impl Rig {
         self.gardens.draw(&mut pass, &self.pass);
         drop(pass);
         self.gpu.queue.submit([encoder.finish()]);
-        Picture::read(&self.target, &self.gpu)
+        Picture::read(&self.target)
     }
 }
 
@@ -164,18 +165,19 @@ impl Rig {
 pub struct Studio {
     pub gpu: Gpu,
     pub renderer: Renderer,
-    target: Offscreen,
+    pub target: Offscreen,
 }
 
 impl Studio {
     pub fn new(gpu: Gpu) -> Self {
-        Self { renderer: Renderer::new(&gpu, Offscreen::FORMAT), target: Offscreen::new(&gpu.device, SIZE), gpu }
+        let target = Offscreen::new(&gpu, SIZE, Offscreen::FORMAT).unwrap();
+        Self { renderer: Renderer::new(&gpu.device, &gpu.queue, Offscreen::FORMAT), target, gpu }
     }
 
     pub fn draw(&mut self, frame: &Frame<'_>) -> Picture {
         let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
-        self.renderer.render(&mut encoder, self.target.view(), SIZE, frame).unwrap();
+        self.renderer.render(&mut encoder, self.target.view(), frame).unwrap();
         self.gpu.queue.submit([encoder.finish()]);
-        Picture::read(&self.target, &self.gpu)
+        Picture::read(&self.target)
     }
 }

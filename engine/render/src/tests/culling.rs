@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use glam::{Mat4, Quat, Vec3};
 use hemiola_foliage::{DebrisQueue, Garden, HostId, PlantId, Share, Sight, Time, Volume};
-use hemiola_render::{Camera, PosedHost};
+use crate::{Camera, PosedHost};
 
-use crate::content::{BERRIES, WOOD, bent, meadow};
-use crate::rig::{Rig, SIZE, at_rest, camera, gpu, view};
+use super::content::{BERRIES, WOOD, bent, meadow};
+use super::rig::{Rig, SIZE, at_rest, camera, gpu, view};
 
 /// How far inside the sides of the view a point lies, in metres; negative outside.
 fn depth_in_view(camera: Camera, point: Vec3) -> f32 {
@@ -84,7 +84,7 @@ fn plants_past_the_limit_are_counted_as_dropped() {
     rig.gardens.settings.max_drawn = 300;
     let garden = Garden::new(meadow(20, 10.0));
     let drawn = rig.cull(&view(camera([0.0, 10.0, 20.0], [0.0; 3]), 0.0), &[at_rest(&garden)], Time(0));
-    assert_eq!((drawn.len(), rig.gardens.stats().dropped), (300, 100));
+    assert_eq!((drawn.len(), rig.gardens.stats().plants_dropped), (300, 100));
 }
 
 #[test]

@@ -2,10 +2,10 @@
 
 use glam::{Mat4, Vec2, Vec3};
 use hemiola_foliage::{Garden, Mesh};
-use hemiola_render::{Animal, Frame, Gait, PosedHost, Prop, Quality, RenderError, Renderer, Shadows, Terrain};
+use crate::{Animal, Frame, Gait, Offscreen, PosedHost, Prop, Quality, RenderError, Renderer, Shadows, Terrain};
 
-use crate::content::{GREEN, RED, bush, meadow};
-use crate::rig::{Studio, camera, gpu, gpu_with, is_green, is_red};
+use super::content::{GREEN, RED, bush, meadow};
+use super::rig::{Studio, camera, gpu, gpu_with, is_green, is_red};
 
 /// A kilometre of ground around the origin.
 fn lay_ground(renderer: &mut Renderer, color: [f32; 3], height: impl Fn(f32, f32) -> f32) {
@@ -39,7 +39,7 @@ fn a_host_shades_the_ground_and_only_the_best_shadows_include_its_plants() {
     let Some(mut studio) = gpu().map(Studio::new) else { return };
     lay_ground(&mut studio.renderer, [0.5; 3], |_, _| 0.0);
     let garden = Garden::new(meadow(2, 10.0));
-    let tall = crate::content::garden_of(bush(GREEN, 8), [hemiola_foliage::Transform::IDENTITY]);
+    let tall = super::content::garden_of(bush(GREEN, 8), [hemiola_foliage::Transform::IDENTITY]);
     let hosts = [
         PosedHost { garden: &garden, transform: Mat4::from_translation(Vec3::Y * 8.0), joints: &[] },
         PosedHost {
@@ -64,7 +64,7 @@ fn a_host_shades_the_ground_and_only_the_best_shadows_include_its_plants() {
 fn a_long_shadow_reaches_ground_far_from_its_caster() {
     let Some(mut studio) = gpu().map(Studio::new) else { return };
     lay_ground(&mut studio.renderer, [0.5; 3], |_, _| 0.0);
-    let mesh = studio.renderer.add_prop(&bush(GREEN, 8)).unwrap();
+    let mesh = studio.renderer.add_mesh(&bush(GREEN, 8)).unwrap();
     let transform = Mat4::from_translation(Vec3::new(20.0, 17.0, 0.0)) * Mat4::from_scale(Vec3::splat(6.0));
     let props = [Prop { mesh, transform, tint: [1.0; 4] }];
     let mut frame = Frame::new(camera([0.0, 30.0, 60.0], [0.0; 3]));
@@ -79,7 +79,7 @@ fn a_long_shadow_reaches_ground_far_from_its_caster() {
 #[test]
 fn props_are_tinted_and_a_preview_is_translucent() {
     let Some(mut studio) = gpu().map(Studio::new) else { return };
-    let mesh = studio.renderer.add_prop(&bush([1.0; 4], 8)).unwrap();
+    let mesh = studio.renderer.add_mesh(&bush([1.0; 4], 8)).unwrap();
     let prop = |x: f32, z: f32, tint| Prop { mesh, transform: Mat4::from_translation(Vec3::new(x, 0.0, z)), tint };
     let props =
         [prop(-1.0, 0.0, RED), prop(0.0, 0.0, RED), prop(0.0, 0.8, [0.0, 0.8, 0.0, 0.5]), prop(1.0, 0.0, GREEN)];
@@ -106,7 +106,7 @@ fn an_animal_moves_on_between_ticks_and_can_be_picked_and_removed() {
             assert_eq!(studio.renderer.pick_animal(eye, point - eye), (index == place).then_some((crowd, 7)));
         }
     }
-    frame.staleness_view = true;
+    frame.show_staleness = true;
     assert!(is_red(studio.draw(&frame).at(frame.camera, places[2])));
     studio.renderer.remove_animal(crowd, 7);
     assert_eq!(studio.draw(&frame).count(is_red), 0);
@@ -136,7 +136,7 @@ fn animals_out_of_sight_cost_no_upload() {
 fn every_quality_shows_the_same_scene_and_higher_ones_draw_more() {
     let Some(mut studio) = gpu().map(Studio::new) else { return };
     let garden = Garden::new(meadow(30, 20.0));
-    let hosts = [crate::rig::at_rest(&garden)];
+    let hosts = [super::rig::at_rest(&garden)];
     let mut frame = Frame::new(camera([0.0, 12.0, 26.0], [0.0; 3]));
     frame.hosts = &hosts;
     let drawn = [0.0, 0.4, 1.0].map(|level| {
@@ -152,18 +152,18 @@ fn every_quality_shows_the_same_scene_and_higher_ones_draw_more() {
 #[test]
 fn passes_are_timed_where_the_device_can_and_drawn_alike_where_it_cannot() {
     let garden = Garden::new(meadow(10, 10.0));
-    let hosts = [crate::rig::at_rest(&garden)];
+    let hosts = [super::rig::at_rest(&garden)];
     let mut frame = Frame::new(camera([0.0, 6.0, 12.0], [0.0; 3]));
     frame.hosts = &hosts;
     frame.quality = Quality::LOW;
     let mut pictures = Vec::new();
-    for features in [hemiola_render::Gpu::OPTIONAL_FEATURES, wgpu::Features::empty()] {
+    for features in [crate::Gpu::OPTIONAL_FEATURES, wgpu::Features::empty()] {
         let Some(mut studio) = gpu_with(features).map(Studio::new) else { return };
         studio.renderer.set_gpu_timing(true);
         pictures.push(studio.draw(&frame));
         let can = studio.gpu.device.features().contains(wgpu::Features::TIMESTAMP_QUERY);
-        let timed = studio.renderer.stats().gpu_ms.map(|(name, ms)| (name, ms > 0.0));
-        assert_eq!(timed, [("cull", can), ("shadows", can), ("scene", can), ("upscale", false)]);
+        let timed = studio.renderer.stats().pass_times().map(|(name, _)| name).collect::<Vec<_>>();
+        assert_eq!(timed, if can { &["cull", "shadows", "scene"][..] } else { &[] });
     }
     assert!(pictures[0].differences(&pictures[1]) < 5);
 }
@@ -172,7 +172,7 @@ fn passes_are_timed_where_the_device_can_and_drawn_alike_where_it_cannot() {
 fn bad_content_is_refused_with_its_cause() {
     let Some(mut studio) = gpu().map(Studio::new) else { return };
     let broken = Mesh { positions: vec![Vec3::ZERO], indices: vec![0, 1, 2], ..Mesh::new("gate") };
-    let error = studio.renderer.add_prop(&broken).unwrap_err().to_string();
+    let error = studio.renderer.add_mesh(&broken).unwrap_err().to_string();
     assert!(error.contains("gate") && error.contains("index 1"), "{error}");
     let terrain = Terrain { origin: Vec2::ZERO, spacing: 1.0, side: 2, heights: &[0.0; 4], colors: &[[0.0; 3]; 4] };
     for bad in [
@@ -191,11 +191,40 @@ fn a_lost_device_is_reported_and_does_not_panic() {
     let Some(mut studio) = gpu().map(Studio::new) else { return };
     let frame = Frame::new(camera([0.0; 3], [1.0; 3]));
     studio.draw(&frame);
-    let target = hemiola_render::Offscreen::new(&studio.gpu.device, crate::rig::SIZE);
+    studio.gpu.check().unwrap();
     studio.gpu.device.destroy();
     let mut encoder = studio.gpu.device.create_command_encoder(&Default::default());
-    studio.renderer.render(&mut encoder, target.view(), crate::rig::SIZE, &frame).unwrap();
+    studio.renderer.render(&mut encoder, studio.target.view(), &frame).unwrap();
     studio.gpu.queue.submit([encoder.finish()]);
     assert!(studio.gpu.wait().unwrap_err().to_string().contains("device was lost"));
-    assert!(target.read(&studio.gpu).is_err());
+    assert!(studio.gpu.check().is_err() && studio.target.read().is_err());
+}
+
+#[test]
+fn frames_that_are_never_submitted_do_not_stop_the_counters() {
+    let Some(mut studio) = gpu().map(Studio::new) else { return };
+    let mut frame = Frame::new(camera([0.0, 6.0, 12.0], [0.0; 3]));
+    for _ in 0..6 {
+        let mut dropped = studio.gpu.device.create_command_encoder(&Default::default());
+        studio.renderer.render(&mut dropped, studio.target.view(), &frame).unwrap();
+    }
+    let garden = Garden::new(meadow(5, 4.0));
+    let hosts = [super::rig::at_rest(&garden)];
+    frame.hosts = &hosts;
+    studio.draw(&frame);
+    assert_eq!(studio.renderer.stats().plants_drawn, 25);
+}
+
+#[test]
+fn a_target_that_could_not_be_read_back_is_refused() {
+    let Some(gpu) = gpu() else { return };
+    for (side, format, cause) in [
+        (8, wgpu::TextureFormat::Rgb10a2Unorm, "Rgb10a2Unorm"),
+        (8, wgpu::TextureFormat::Rgba16Float, "Rgba16Float"),
+        (1 << 20, Offscreen::FORMAT, "1048576 pixels"),
+    ] {
+        let error = Offscreen::new(&gpu, [side, 8], format).unwrap_err().to_string();
+        assert!(error.contains(cause), "{error}");
+    }
+    gpu.wait().unwrap();
 }

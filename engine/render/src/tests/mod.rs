@@ -1,0 +1,9 @@
+//! All but `layouts` need a graphics adapter. A software one will do.
+
+mod content;
+mod culling;
+mod embedding;
+mod layouts;
+mod plants;
+mod rig;
+mod scene;
