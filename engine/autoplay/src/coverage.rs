@@ -6,7 +6,7 @@ use glam::{Vec2, vec2};
 use serde::{Deserialize, Serialize};
 
 use crate::folder::{self, COVERAGE, Found};
-use crate::{Error, MapId, say};
+use crate::{Error, MapVersion, say};
 
 /// How many passes keep their distance.
 const PASSES_KEPT: usize = 100;
@@ -227,7 +227,7 @@ impl Coverage {
     }
 
     /// Adds a map that is new, and resets one that has changed. Returns its index, which never changes.
-    pub(crate) fn admit(&mut self, map: &MapId) -> usize {
+    pub(crate) fn admit(&mut self, map: &MapVersion) -> usize {
         let index = self.find(&map.name).unwrap_or_else(|| {
             self.maps.push(MapCoverage::new(&map.name, map.fingerprint));
             self.maps.len() - 1

@@ -15,6 +15,7 @@ pub enum Error {
     InUse(PathBuf),
     /// A file could not be read or written.
     #[error("cannot {action} {}: {source}", path.display())]
+    #[non_exhaustive]
     File {
         /// What was tried.
         action: &'static str,
@@ -26,6 +27,7 @@ pub enum Error {
     /// A file comes from a later version. It is left as it is.
     #[error("{} has version {version}, and this program reads version {}; update the program, or choose another folder",
         path.display(), crate::folder::VERSION)]
+    #[non_exhaustive]
     Newer {
         /// The file.
         path: PathBuf,

@@ -1,7 +1,7 @@
 //! Which map to test next.
 
 use crate::coverage::{Coverage, MapCoverage};
-use crate::{MapId, say};
+use crate::{MapVersion, say};
 
 #[derive(Default)]
 pub(crate) struct Itinerary {
@@ -13,7 +13,7 @@ pub(crate) struct Itinerary {
 
 impl Itinerary {
     /// Takes in the game's maps as they now are.
-    pub(crate) fn update(&mut self, coverage: &mut Coverage, maps: &[MapId]) {
+    pub(crate) fn update(&mut self, coverage: &mut Coverage, maps: &[MapVersion]) {
         self.offered = maps.iter().map(|map| coverage.admit(map)).collect();
     }
 

@@ -12,14 +12,14 @@
 //!
 //! ```
 //! use std::time::{Duration, Instant};
-//! use glam::Vec2;
-//! use hemiola_autoplay::{Autoplayer, MapId, Playable, Report, Settings};
+//! use hemiola_autoplay::glam::Vec2;
+//! use hemiola_autoplay::{Autoplayer, MapVersion, Playable, Report, Settings};
 //! use hemiola_nav::Grid;
 //!
 //! struct Lawn { ground: Grid, mower: Vec2 }
 //!
 //! impl Playable for Lawn {
-//!     fn maps(&self) -> Vec<MapId> { vec![MapId::new("lawn", 1)] }
+//!     fn maps(&self) -> Vec<MapVersion> { vec![MapVersion::new("lawn", 1)] }
 //!     fn map(&self) -> &str { "lawn" }
 //!     fn ground(&self) -> &Grid { &self.ground }
 //!     fn position(&self) -> Vec2 { self.mower }
@@ -41,11 +41,12 @@
 //!
 //! let mut report = Report::read([folder.path()])?;
 //! assert!(report.check(&["coverage<95%".parse()?, "stuck>0".parse()?]).is_empty());
-//! report.write(folder.path())?;
+//! assert!(report.write(folder.path())?.ends_with("report.html"));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
 #![forbid(unsafe_code)]
+#![warn(missing_debug_implementations)]
 
 mod autoplayer;
 mod condition;
@@ -65,8 +66,9 @@ mod supervisor;
 pub use autoplayer::Autoplayer;
 pub use condition::{Condition, ConditionError};
 pub use error::Error;
-pub use playable::{MapId, Playable, Steering};
-pub use report::Report;
+pub use glam;
+pub use playable::{MapVersion, Playable, Steering};
+pub use report::{Breach, Report};
 pub use settings::{Policy, Settings};
 pub use stop::stop_on_ctrl_c;
 pub use supervisor::{is_supervised, supervise};

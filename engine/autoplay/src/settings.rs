@@ -45,7 +45,7 @@ pub struct Settings {
     /// How to choose goals.
     pub policy: Policy,
     /// The side of the squares that coverage is counted in, in metres. It is rounded to whole cells. Default: 8.
-    pub tile: f32,
+    pub tile_size: f32,
     /// A metre of visited ground costs this many metres more in a path search. Default: 12.
     pub visited_cost: f32,
     /// The share of the reachable tiles that completes a pass. Default: 0.95.
@@ -64,12 +64,12 @@ pub struct Settings {
     /// The time that one row of the CSV files covers. Default: 1 s.
     pub sample_interval: Duration,
     /// The frames after arriving on a map that are not measured. Default: 30.
-    pub warm_up: u32,
+    pub warm_up_frames: u32,
     /// A hitch is a frame that takes at least this long, and twice as long as those before it. On Linux, a frame
     /// that is long only because the game thread had no core is none. Default: 50 ms.
-    pub hitch: Duration,
+    pub shortest_hitch: Duration,
     /// By how many bytes memory must pass its last peak to count as a new one. Default: 8 MiB.
-    pub peak_margin: usize,
+    pub peak_margin_bytes: usize,
     /// Further reasons for a clip.
     pub triggers: Vec<Condition>,
     /// What [`Report::check`](crate::Report::check) will be asked. Their figures are recorded whatever `stats` says.
@@ -79,9 +79,9 @@ pub struct Settings {
     /// How long after its event a clip ends. Default: 2 s.
     pub clip_after: Duration,
     /// The most bytes of clips in the folder. The mildest go first. Default: 512 MiB.
-    pub clip_bytes: u64,
+    pub max_clips_bytes: u64,
     /// The most bytes of CSV files in the folder. The oldest go first. Default: 256 MiB.
-    pub stats_bytes: u64,
+    pub max_stats_bytes: u64,
 
     /// A supervised game hangs if it plays no frame for this much real time. Default: 30 s.
     pub hang_after: Duration,
@@ -101,7 +101,7 @@ impl Settings {
             duration: None,
             passes: None,
             policy: Policy::default(),
-            tile: 8.0,
+            tile_size: 8.0,
             visited_cost: 12.0,
             pass_share: 0.95,
             stay: Duration::from_secs(600),
@@ -110,25 +110,29 @@ impl Settings {
             record: true,
             stats: vec!["*".to_owned()],
             sample_interval: Duration::from_secs(1),
-            warm_up: 30,
-            hitch: Duration::from_millis(50),
-            peak_margin: 8 << 20,
+            warm_up_frames: 30,
+            shortest_hitch: Duration::from_millis(50),
+            peak_margin_bytes: 8 << 20,
             triggers: Vec::new(),
             thresholds: Vec::new(),
             clip_length: Duration::from_secs(6),
             clip_after: Duration::from_secs(2),
-            clip_bytes: 512 << 20,
-            stats_bytes: 256 << 20,
+            max_clips_bytes: 512 << 20,
+            max_stats_bytes: 256 << 20,
             hang_after: Duration::from_secs(30),
             back_off: Duration::from_millis(250),
         }
     }
 
-    /// Finds a setting that is out of range, without touching the folder.
+    /// Checks the settings without touching the folder.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Settings`], for the first one that is out of range.
     pub fn check(&self) -> Result<(), Error> {
         let require = |holds: bool, text: &str| if holds { Ok(()) } else { Err(Error::Settings(text.to_owned())) };
         require(!self.folder.as_os_str().is_empty(), "the folder needs a name")?;
-        require((0.1..=1000.0).contains(&self.tile), "a tile must be from 0.1 to 1000 metres wide")?;
+        require((0.1..=1000.0).contains(&self.tile_size), "a tile must be from 0.1 to 1000 metres wide")?;
         require((0.0..=100.0).contains(&self.visited_cost), "the visited cost must be from 0 to 100")?;
         require(self.pass_share > 0.0 && self.pass_share <= 1.0, "a pass must cover above 0% and at most 100%")?;
         require(!self.stay.is_zero(), "the stay on a map must be above 0")?;

@@ -16,6 +16,10 @@ static REQUESTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
 ///
 /// Another one, a second or more later, ends the process at once. In a supervised game it does nothing: the
 /// supervisor takes the signal.
+///
+/// # Errors
+///
+/// If the system refuses the signal handlers, or a thread.
 pub fn stop_on_ctrl_c() -> io::Result<()> {
     if crate::is_supervised() {
         return Ok(());

@@ -34,8 +34,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     stop_on_ctrl_c()?;
     supervise(&settings, Command::new(env::current_exe()?).arg(&folder))?;
     let report = Report::read([&settings.folder])?;
-    report.write(&settings.folder)?;
-    println!("{report}Open {}", settings.folder.join("report.html").display());
+    println!("{report}Open {}", report.write(&settings.folder)?.display());
     Ok(())
 }
 

@@ -1,14 +1,14 @@
 //! All that the autoplayer needs to know of the game.
 
 use glam::Vec2;
-use hemiola_autoplay::{MapId, Playable};
+use hemiola_autoplay::{MapVersion, Playable};
 use hemiola_nav::Grid;
 
 use super::game::{CELLARS, Cellars};
 
 impl Playable for Cellars {
-    fn maps(&self) -> Vec<MapId> {
-        CELLARS.map(|name| MapId::new(name, 1)).into()
+    fn maps(&self) -> Vec<MapVersion> {
+        CELLARS.map(|name| MapVersion::new(name, 1)).into()
     }
 
     fn map(&self) -> &str {
@@ -23,7 +23,7 @@ impl Playable for Cellars {
         self.mouse
     }
 
-    fn travel(&mut self, map: &str) -> Result<(), String> {
+    fn travel(&mut self, map: &str) -> Result<(), Box<dyn std::error::Error>> {
         *self = Self::new(map);
         Ok(())
     }

@@ -69,7 +69,7 @@ pub(crate) struct Explorer {
 
 impl Explorer {
     pub(crate) fn new(settings: &Settings, seed: u64, map: &mut MapCoverage, grid: &Grid, at: Vec2) -> Self {
-        let tiling = Tiling::new(grid, settings.tile);
+        let tiling = Tiling::new(grid, settings.tile_size);
         if map.layout != tiling.layout {
             if !map.tiles.is_empty() {
                 say(format_args!("the size of {} or of its tiles has changed, so its coverage starts again", map.name));
@@ -103,7 +103,7 @@ impl Explorer {
 
     /// Whether the map and its grid are still those that this explorer was made for.
     pub(crate) fn fits(&self, map: &MapCoverage, grid: &Grid) -> bool {
-        map.layout == self.tiling.layout && Tiling::new(grid, self.settings.tile).layout == map.layout
+        map.layout == self.tiling.layout && Tiling::new(grid, self.settings.tile_size).layout == map.layout
     }
 
     pub(crate) fn keep_real_time(&mut self, real_time: bool) {

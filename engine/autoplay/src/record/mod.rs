@@ -74,7 +74,7 @@ pub(crate) struct Observer {
 
 impl Observer {
     pub(crate) fn start(settings: &Settings, run: &mut Run) -> Result<Self, Error> {
-        let table = Table::new(&settings.folder, run.number, settings.stats_bytes);
+        let table = Table::new(&settings.folder, run.number, settings.max_stats_bytes);
         Ok(Self {
             settings: settings.clone(),
             recorder: Recorder::rolling(((settings.clip_length.as_secs_f64() + 1.0) * EVENTS_A_SECOND) as usize)?,
@@ -102,7 +102,7 @@ impl Observer {
         let moment = || Moment { frame: number, seconds, place: Place::new(&frame.map.name, frame.at) };
         let disturbed = self.reel.begin_frame(seconds, frame.since);
         self.levels.read();
-        if frame.on_map <= u64::from(self.settings.warm_up) {
+        if frame.on_map <= u64::from(self.settings.warm_up_frames) {
             self.usual_ms = if frame.on_map <= 1 { ms } else { self.usual_ms.min(ms) };
             // A map's first loading sets the level. If a later one needs more, that is worth a clip.
             if run.heat.iter().all(|heat| heat.map != frame.map.name) && self.levels.total > self.levels.last_peak {
@@ -116,7 +116,7 @@ impl Observer {
                 self.sample(moment(), run);
             }
         }
-        if frame.on_map > u64::from(self.settings.warm_up) || run.heat.iter().any(|heat| heat.map == frame.map.name) {
+        if frame.on_map > u64::from(self.settings.warm_up_frames) || run.heat.iter().any(|heat| heat.map == frame.map.name) {
             self.watch_memory(&moment, run);
         }
         if frame.ended.duration_since(self.flushed) > FLUSH_INTERVAL {
@@ -136,7 +136,7 @@ impl Observer {
         let ms = frame.work.as_secs_f64() * 1e3;
         run.frame_times.add(ms);
         warm(run, frame, ms as f32);
-        let is_hitch = |work: Duration| work >= self.settings.hitch && work.as_secs_f64() * 1e3 >= 2.0 * self.usual_ms;
+        let is_hitch = |work: Duration| work >= self.settings.shortest_hitch && work.as_secs_f64() * 1e3 >= 2.0 * self.usual_ms;
         let hitch =
             is_hitch(frame.work) && !disturbed && is_hitch(frame.work - self.crowded(frame).unwrap_or_default());
         // One long frame must not hide the next.
@@ -175,7 +175,7 @@ impl Observer {
         let Levels { total, last_peak, .. } = self.levels;
         if last_peak == 0 {
             self.levels.mark_peak();
-        } else if total > last_peak.saturating_add(self.settings.peak_margin) {
+        } else if total > last_peak.saturating_add(self.settings.peak_margin_bytes) {
             run.peaks += 1;
             let (severity, cause) = (total as f64, self.levels.growth());
             let text =

@@ -35,7 +35,7 @@ pub(crate) struct Reel {
 
 impl Reel {
     pub(super) fn start(settings: &Settings, run: u32) -> Result<Self, Error> {
-        let shelf = Scribe::start("autoplay clips", Shelf::open(&settings.folder, settings.clip_bytes));
+        let shelf = Scribe::start("autoplay clips", Shelf::open(&settings.folder, settings.max_clips_bytes));
         Ok(Self {
             run,
             length: settings.clip_length.as_secs_f64(),

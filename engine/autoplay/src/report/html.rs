@@ -2,6 +2,8 @@
 
 use std::fmt::{self, Display, Write};
 
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+
 /// Appends formatted markup to a `String`. Whatever comes from the game or a file must be wrapped in [`Text`].
 macro_rules! put {
     ($page:expr, $($format:tt)*) => {{
@@ -28,15 +30,9 @@ impl<T: Display> Display for Text<T> {
 }
 
 /// Shows a file's name as one part of a relative address.
-pub(super) struct Segment<'a>(pub &'a str);
-
-impl Display for Segment<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let plain = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'-';
-        self.0
-            .bytes()
-            .try_for_each(|byte| if plain(byte) { f.write_char(byte.into()) } else { write!(f, "%{byte:02X}") })
-    }
+pub(super) fn segment(name: &str) -> impl Display {
+    const ENCODED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-');
+    utf8_percent_encode(name, ENCODED)
 }
 
 /// A table whose cells are all text.

@@ -1,19 +1,21 @@
-//! Reading folders back, judging them, and writing `report.html`.
+//! Reading folders back, and writing `report.html`.
 
 mod charts;
+mod check;
 mod heat;
 mod html;
 mod page;
 mod source;
 mod style;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::{fmt, fs};
 
-use crate::condition::fits;
 use crate::coverage::{MapCoverage, Tile};
 use crate::run::{Histogram, Run, Unit};
-use crate::{Condition, Error, folder};
+use crate::{Error, folder};
+pub use check::Breach;
+use check::Verdict;
 use source::Source;
 
 /// The results in one or more folders. It prints as a short summary.
@@ -25,16 +27,13 @@ pub struct Report {
     verdicts: Vec<Verdict>,
 }
 
-#[derive(Debug)]
-struct Verdict {
-    condition: String,
-    failed: bool,
-    finding: String,
-}
-
 impl Report {
     /// Reads and merges folders, which may come from several machines and may be in use. It changes nothing in them.
     /// A damaged file is left out, and named in the report.
+    ///
+    /// # Errors
+    ///
+    /// If a folder cannot be read, holds no results, or has a file from a later version.
     pub fn read(folders: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Self, Error> {
         let mut sources = Vec::<Source>::new();
         for folder in folders {
@@ -57,57 +56,14 @@ impl Report {
         Ok(Self { sources, maps, verdicts: Vec::new() })
     }
 
-    /// Returns a line for each threshold that fails, because its condition holds, and adds the verdicts to the report.
+    /// Writes `report.html` in a folder, and returns its path. Clips from other folders are copied to `merged/` beside
+    /// it, so that the folder can be passed on as a whole.
     ///
-    /// Only each folder's latest launch counts, so that a crash which has since been fixed fails no later run. A
-    /// threshold fails if it names no figure. Beside the recorded figures there are `crashes`, `hitches`, `peaks`,
-    /// `stuck`, `frame/p50`, `frame/p99`, and `coverage`: what all runs have covered of that launch's least covered map.
-    pub fn check(&mut self, thresholds: &[Condition]) -> Vec<String> {
-        let figures = self.figures();
-        let judge = |condition: &Condition| {
-            let named = figures.iter().filter(|(name, ..)| fits(&condition.pattern, name));
-            let values = named.map(|&(name, unit, low, high)| (name, unit, if condition.above { high } else { low }));
-            let (failed, finding) = match values.max_by(|a, b| condition.excess(a.2).total_cmp(&condition.excess(b.2)))
-            {
-                Some((name, unit, value)) => {
-                    (condition.excess(value) > 0.0, format!("{name} was {}", unit.show(value)))
-                }
-                None => (true, format!("no figure called {} was recorded", condition.pattern)),
-            };
-            Verdict { condition: condition.to_string(), failed, finding }
-        };
-        self.verdicts = thresholds.iter().map(judge).collect();
-        let failed = self.verdicts.iter().filter(|verdict| verdict.failed);
-        failed.map(|verdict| format!("{}: {}", verdict.condition, verdict.finding)).collect()
-    }
-
-    /// Each figure's name, unit, lowest and highest value.
-    fn figures(&self) -> Vec<(&str, Unit, f64, f64)> {
-        let runs = || self.sources.iter().flat_map(Source::latest_runs);
-        let crashes =
-            self.sources.iter().flat_map(|source| source.crashes.iter().filter(|c| c.launch == source.launch));
-        let measured = runs().any(|run| !run.chart.times.is_empty());
-        let totals = Totals::of(runs());
-        // A map that has left the game can never be covered further.
-        let offered = |map: &&MapCoverage| runs().any(|run| run.maps.is_empty() || run.maps.contains(&map.name));
-        let coverage = self.maps.iter().filter(offered).map(|map| map.covered() * 100.0).min_by(f64::total_cmp);
-        let single = [
-            ("crashes", Unit::Count, Some(crashes.count() as f64)),
-            ("stuck", Unit::Count, Some(totals.stuck)),
-            ("hitches", Unit::Count, measured.then_some(totals.hitches)),
-            ("peaks", Unit::Count, measured.then_some(totals.peaks)),
-            ("frame/p50", Unit::Ms, totals.frame_times.percentile(0.5)),
-            ("frame/p99", Unit::Ms, totals.frame_times.percentile(0.99)),
-            ("coverage", Unit::Percent, coverage),
-        ];
-        let single = single.into_iter().filter_map(|(name, unit, value)| Some((name, unit, value?, value?)));
-        let series = runs().flat_map(|run| &run.chart.series).filter(|series| !series.points.is_empty());
-        single.chain(series.map(|series| (series.name.as_str(), series.unit, series.lowest, series.highest))).collect()
-    }
-
-    /// Writes `report.html` in a folder. Clips from other folders are copied to `merged/` beside it, so that the
-    /// folder can be passed on as a whole.
-    pub fn write(&self, folder: &Path) -> Result<(), Error> {
+    /// # Errors
+    ///
+    /// If the page cannot be written, or a clip cannot be copied.
+    pub fn write(&self, folder: impl AsRef<Path>) -> Result<PathBuf, Error> {
+        let folder = folder.as_ref();
         fs::create_dir_all(folder).map_err(Error::file("create", folder))?;
         let home = folder.canonicalize().map_err(Error::file("open", folder))?;
         let mut links = Vec::new();
@@ -118,7 +74,8 @@ impl Report {
             }
             links.push(link);
         }
-        folder::save(&folder.join("report.html"), page::write(self, &links).as_bytes())
+        let path = folder.join("report.html");
+        folder::save(&path, page::write(self, &links).as_bytes()).map(|()| path)
     }
 
     fn runs(&self) -> impl Iterator<Item = &Run> {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::charts::Timeline;
-use super::html::{Segment, Text, put, table};
+use super::html::{Text, put, segment, table};
 use super::source::Source;
 use super::{Report, Totals, Verdict, clock, heat, style};
 use crate::record::{clips, describe};
@@ -145,7 +145,7 @@ fn clips(page: &mut String, report: &Report, links: &[String]) {
     all.sort_by(|(.., (_, a)), (.., (_, b))| b.rank().0.cmp(&a.rank().0).then(b.rank().1.total_cmp(&a.rank().1)));
     page.push_str("<div class=cards>");
     for (source, link, (name, clip)) in all {
-        let address = format!("{link}/{}", Segment(name));
+        let address = format!("{link}/{}", segment(name));
         page.push_str("<figure>");
         if clip.pictures > 0 {
             put!(page, r#"<img loading=lazy alt="The game around the event" src="{address}/{}">"#, clips::MOVIE);

@@ -34,6 +34,11 @@ pub fn is_supervised() -> bool {
 ///
 /// `game` must run an [`Autoplayer`](crate::Autoplayer) with the same settings; usually it is this program with the
 /// same arguments. Its standard input and standard error belong to the supervisor, which passes its messages on.
+///
+/// # Errors
+///
+/// If a setting is out of range, the folder is in use or cannot be written, or the game cannot be run or never gets as
+/// far as its first frame. A crash is no error: it goes into the [`Report`](crate::Report).
 pub fn supervise(settings: &Settings, game: &mut Command) -> Result<(), Error> {
     settings.check()?;
     let folder = &settings.folder;

@@ -19,7 +19,7 @@ use std::time::Duration;
 
 use game::Cellars;
 use glam::Vec2;
-use hemiola_autoplay::{Autoplayer, MapId, Playable, Settings};
+use hemiola_autoplay::{Autoplayer, MapVersion, Playable, Settings};
 use hemiola_nav::Grid;
 use serde_json::Value;
 
@@ -61,8 +61,8 @@ impl Offer {
 }
 
 impl Playable for Offer {
-    fn maps(&self) -> Vec<MapId> {
-        self.maps.iter().map(|&(name, fingerprint)| MapId::new(name, fingerprint)).collect()
+    fn maps(&self) -> Vec<MapVersion> {
+        self.maps.iter().map(|&(name, fingerprint)| MapVersion::new(name, fingerprint)).collect()
     }
 
     fn map(&self) -> &str {
@@ -77,9 +77,9 @@ impl Playable for Offer {
         self.game.position()
     }
 
-    fn travel(&mut self, map: &str) -> Result<(), String> {
+    fn travel(&mut self, map: &str) -> Result<(), Box<dyn std::error::Error>> {
         self.journeys.push(map.to_owned());
-        if map == "flooded" { Err("it is under water".to_owned()) } else { self.game.travel(map) }
+        if map == "flooded" { Err("it is under water".into()) } else { self.game.travel(map) }
     }
 }
 

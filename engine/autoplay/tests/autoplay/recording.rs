@@ -118,7 +118,7 @@ fn a_stat_sets_off_one_clip_and_capturing_sets_off_none() {
     let folder = tempdir().unwrap();
     let mut settings = recording(folder.path(), 600);
     // Far less than the trace and the pictures of one clip.
-    settings.peak_margin = 100_000;
+    settings.peak_margin_bytes = 100_000;
     settings.triggers = vec!["flood/*>2".parse().unwrap()];
     let depth = Stat::counter("flood/depth");
     play_with(&settings, &mut Offer::only("barrels"), |frame, _| {
@@ -136,7 +136,7 @@ fn the_disk_is_capped_and_the_worst_clips_and_latest_rows_stay() {
     let _turn = turn();
     let folder = tempdir().unwrap();
     let mut settings = recording(folder.path(), 2000);
-    (settings.clip_bytes, settings.stats_bytes, settings.sample_interval) = (400_000, 30_000, Duration::ZERO);
+    (settings.max_clips_bytes, settings.max_stats_bytes, settings.sample_interval) = (400_000, 30_000, Duration::ZERO);
     fs::create_dir(folder.path().join("stats")).unwrap();
     fs::write(folder.path().join("stats/mine.csv"), "").unwrap();
     play_with(&settings, &mut Offer::only("barrels"), |frame, _| match frame {

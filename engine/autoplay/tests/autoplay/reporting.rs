@@ -12,12 +12,11 @@ use crate::recording::recording;
 use crate::{Offer, WORK, covered, exploring, play, play_with, turn};
 
 fn page(report: &Report, folder: &Path) -> String {
-    report.write(folder).unwrap();
-    fs::read_to_string(folder.join("report.html")).unwrap()
+    fs::read_to_string(report.write(folder).unwrap()).unwrap()
 }
 
 fn failures(folder: &Path, threshold: &str) -> Vec<String> {
-    Report::read([folder]).unwrap().check(&[threshold.parse().unwrap()])
+    Report::read([folder]).unwrap().check(&[threshold.parse().unwrap()]).iter().map(ToString::to_string).collect()
 }
 
 #[test]

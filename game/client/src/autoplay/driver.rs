@@ -86,7 +86,9 @@ impl Pilot for Driver {
         let mut about = format!("{} × {}, {}, {}", config.scene, config.scale, config.strategy, mode.name());
         about.extend(gpu.map(|gpu| format!(" on {}", gpu.name())));
         about.extend(game.net().map(|_| ", connected"));
-        self.autoplayer.describe(&about, config.seed, matches!(mode, Mode::Window) || game.net().is_some());
+        self.autoplayer.set_about(&about);
+        self.autoplayer.set_seed(config.seed);
+        self.autoplayer.set_real_time(mode == Mode::Window || game.net().is_some());
         self.facing = Vec2::new(game.player().heading.sin(), game.player().heading.cos());
         self.range.survey(game);
         self.plan(game, Duration::ZERO);

@@ -2,7 +2,7 @@
 
 use glam::{Vec2, Vec3Swizzles};
 use groveback_sim::Game;
-use hemiola_autoplay::{MapId, Playable};
+use hemiola_autoplay::{MapVersion, Playable};
 use hemiola_nav::Grid;
 
 /// How near the terrain's edge a player can walk, in metres, with a margin.
@@ -37,13 +37,13 @@ pub struct Ground<'a> {
 }
 
 impl Playable for Ground<'_> {
-    fn maps(&self) -> Vec<MapId> {
+    fn maps(&self) -> Vec<MapVersion> {
         if self.game.maps().is_empty() {
-            return vec![MapId::new(self.map(), 0)];
+            return vec![MapVersion::new(self.map(), 0)];
         }
         let wanted =
             self.game.maps().iter().filter(|map| self.range.only.as_ref().is_none_or(|only| only == map.name()));
-        wanted.map(|map| MapId::new(map.name(), map.fingerprint())).collect()
+        wanted.map(|map| MapVersion::new(map.name(), map.fingerprint())).collect()
     }
 
     fn map(&self) -> &str {
@@ -58,9 +58,9 @@ impl Playable for Ground<'_> {
         self.game.player().position.xz()
     }
 
-    fn travel(&mut self, map: &str) -> Result<(), String> {
+    fn travel(&mut self, map: &str) -> Result<(), Box<dyn std::error::Error>> {
         self.range.journey = self.game.maps().iter().position(|other| other.name() == map);
-        self.range.journey.map(drop).ok_or_else(|| "this scene has no maps".to_owned())
+        self.range.journey.map(drop).ok_or_else(|| "this scene has no maps".into())
     }
 
     fn is_busy(&self) -> bool {

@@ -68,8 +68,8 @@ fn play(autoplayer: Autoplayer, arguments: Arguments) -> Result<(), Error> {
 }
 
 fn conclude(mut report: Report, settings: &Settings) -> Result<(), Error> {
-    let failed = report.check(&settings.thresholds);
-    report.write(&settings.folder)?;
-    let _ = writeln!(io::stdout(), "\n{report}report      {}", settings.folder.join("report.html").display());
+    let failed: Vec<String> = report.check(&settings.thresholds).iter().map(ToString::to_string).collect();
+    let page = report.write(&settings.folder)?;
+    let _ = writeln!(io::stdout(), "\n{report}report      {}", page.display());
     if failed.is_empty() { Ok(()) } else { Err(Error::Thresholds(failed.join("; "))) }
 }

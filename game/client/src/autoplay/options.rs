@@ -45,7 +45,7 @@ pub struct Arguments {
     #[arg(long, value_name = "F", default_value_t = defaults().visited_cost, help_heading = "Exploring")]
     visited_cost: f32,
     /// The side of the squares that coverage is counted in
-    #[arg(long, value_name = "METRES", default_value_t = defaults().tile, help_heading = "Exploring")]
+    #[arg(long, value_name = "METRES", default_value_t = defaults().tile_size, help_heading = "Exploring")]
     tile: f32,
     /// The coverage that completes a pass
     #[arg(long, value_name = "PERCENT", default_value_t = defaults().pass_share * 100.0, help_heading = "Exploring")]
@@ -72,11 +72,11 @@ pub struct Arguments {
     sample_interval: f64,
     /// A hitch takes at least this long, and twice as long as the frames before it
     #[arg(long, value_name = "MS", value_parser = amount, help_heading = "Recording")]
-    #[arg(default_value_t = defaults().hitch.as_secs_f64() * 1e3)]
+    #[arg(default_value_t = defaults().shortest_hitch.as_secs_f64() * 1e3)]
     hitch: f64,
     /// By how much memory must pass its last peak
     #[arg(long, value_name = "MIB", value_parser = amount, help_heading = "Recording")]
-    #[arg(default_value_t = defaults().peak_margin as f64 / MIB)]
+    #[arg(default_value_t = defaults().peak_margin_bytes as f64 / MIB)]
     peak_margin: f64,
     /// Also save a clip when this comes to hold, such as 'ticks/*/spent>3ms'
     #[arg(long, value_name = "CONDITION", help_heading = "Recording")]
@@ -90,11 +90,11 @@ pub struct Arguments {
     clip_after: Option<f64>,
     /// The most disk space for clips
     #[arg(long, value_name = "MIB", value_parser = amount, help_heading = "Recording")]
-    #[arg(default_value_t = defaults().clip_bytes as f64 / MIB)]
+    #[arg(default_value_t = defaults().max_clips_bytes as f64 / MIB)]
     clip_cap: f64,
     /// The most disk space for CSV files
     #[arg(long, value_name = "MIB", value_parser = amount, help_heading = "Recording")]
-    #[arg(default_value_t = defaults().stats_bytes as f64 / MIB)]
+    #[arg(default_value_t = defaults().max_stats_bytes as f64 / MIB)]
     stats_cap: f64,
     /// Only explore: no stats, frame times or clips
     #[arg(long, conflicts_with_all = ["stats", "trigger"], help_heading = "Recording")]
@@ -141,21 +141,21 @@ impl Arguments {
             PolicyChoice::Random => Policy::Random,
         };
         settings.visited_cost = self.visited_cost;
-        settings.tile = self.tile;
+        settings.tile_size = self.tile;
         settings.pass_share = self.pass_at / 100.0;
         settings.stay = seconds(self.stay);
         settings.save_interval = seconds(self.save_interval);
         settings.record = !self.no_record;
         settings.stats = self.stats.clone();
         settings.sample_interval = seconds(self.sample_interval);
-        settings.hitch = seconds(self.hitch / 1e3);
-        settings.peak_margin = (self.peak_margin * MIB) as usize;
+        settings.shortest_hitch = seconds(self.hitch / 1e3);
+        settings.peak_margin_bytes = (self.peak_margin * MIB) as usize;
         settings.triggers = self.trigger.clone();
         settings.thresholds = self.fail_if.clone();
         settings.clip_length = seconds(self.clip_length);
         settings.clip_after = seconds(self.clip_after.unwrap_or(self.clip_length / 3.0));
-        settings.clip_bytes = (self.clip_cap * MIB) as u64;
-        settings.stats_bytes = (self.stats_cap * MIB) as u64;
+        settings.max_clips_bytes = (self.clip_cap * MIB) as u64;
+        settings.max_stats_bytes = (self.stats_cap * MIB) as u64;
         settings.hang_after = seconds(self.hang_after);
         settings
     }

@@ -1,5 +1,7 @@
 //! The autoplayer as the game's frame loop sees it.
 
+mod roam;
+
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 use std::{fmt, io};
@@ -8,7 +10,6 @@ use glam::Vec2;
 use hemiola_trace::MemoryTag;
 
 use crate::coverage::Coverage;
-use crate::explore::{Explorer, Step};
 use crate::folder::{self, Lock, Role};
 use crate::itinerary::Itinerary;
 use crate::record::clips::Picture;
@@ -17,27 +18,11 @@ use crate::record::scribe::Scribe;
 use crate::record::{Frame, Observer};
 use crate::run::{Moment, Place, Run, unix_time};
 use crate::supervisor::{Briefing, Link};
-use crate::{Error, MapId, Playable, Settings, Steering, say, stop};
+use crate::{Error, Playable, Settings, Steering, say, stop};
+use roam::{Trip, Visit};
 
-/// Seconds that a game may take to arrive on a map.
-const LONGEST_TRIP: f64 = 10.0;
 /// The real time between two lines of progress.
 const NEWS_INTERVAL: Duration = Duration::from_secs(30);
-
-/// The player's time on one map.
-struct Visit {
-    /// An index into the coverage.
-    map: usize,
-    explorer: Explorer,
-    /// The game time at which to ask again which map most needs testing.
-    until: f64,
-}
-
-/// A journey that the game has accepted.
-struct Trip {
-    to: String,
-    deadline: f64,
-}
 
 /// Explores a game and records what happens. Each frame, call [`steer`](Self::steer), play and time the frame, and
 /// call [`end_frame`](Self::end_frame), all on one thread.
@@ -70,6 +55,11 @@ pub struct Autoplayer {
 
 impl Autoplayer {
     /// Takes the folder, and restores its coverage. If it records, nothing else in the process can record a trace.
+    ///
+    /// # Errors
+    ///
+    /// If a setting is out of range; if the folder is in use, cannot be written, or comes from a later version; or if
+    /// the process already records a trace.
     pub fn start(settings: &Settings) -> Result<Self, Error> {
         settings.check()?;
         let memory = MemoryTag::new(OWN_TAG);
@@ -187,22 +177,38 @@ impl Autoplayer {
         }
     }
 
-    /// Changes three [`Settings`], for a game that learns them only from its window or its server.
-    pub fn describe(&mut self, about: &str, seed: u64, real_time: bool) {
-        (self.run.seed, self.settings.seed) = (seed, seed);
+    /// Changes [`Settings::about`], for a game that learns it only after the start.
+    pub fn set_about(&mut self, about: &str) {
         about.clone_into(&mut self.run.about);
+    }
+
+    /// Changes [`Settings::seed`], for a game that learns it from its server.
+    pub fn set_seed(&mut self, seed: u64) {
+        (self.run.seed, self.settings.seed) = (seed, seed);
+    }
+
+    /// Changes [`Settings::real_time`], for a game that does not know at the start whether it will get a window.
+    pub fn set_real_time(&mut self, real_time: bool) {
         self.settings.real_time = real_time;
         self.visit.iter_mut().for_each(|visit| visit.explorer.keep_real_time(real_time));
         self.observer.iter_mut().for_each(|observer| observer.reel.real_time = real_time);
     }
 
-    /// Writes the latest seconds in the Chrome trace format. It fails if [`Settings::record`] is off.
+    /// Writes the latest seconds in the Chrome trace format.
+    ///
+    /// # Errors
+    ///
+    /// If `out` fails, or [`Settings::record`] is off.
     pub fn write_trace(&self, out: impl io::Write) -> io::Result<()> {
         let observer = self.observer.as_ref().ok_or_else(|| io::Error::other("nothing is being recorded"))?;
         observer.recorder.excerpt(self.started).write(out)
     }
 
     /// Saves everything, and releases the folder.
+    ///
+    /// # Errors
+    ///
+    /// If the last save of the coverage, the stats or a clip failed. Earlier failures went to standard error.
     pub fn finish(mut self) -> Result<(), Error> {
         self.close()
     }
@@ -244,108 +250,6 @@ impl Autoplayer {
     }
 }
 
-/// Going from place to place, and from map to map.
-impl Autoplayer {
-    fn explore(&mut self, game: &mut impl Playable) -> Steering {
-        if let Some(Trip { to, deadline }) = &self.trip {
-            if game.map() != to {
-                if self.run.seconds < *deadline {
-                    return Steering::default();
-                }
-                self.itinerary.close(to, "the game did not arrive");
-            }
-            self.trip = None;
-        }
-        let memory = self.memory.enter();
-        self.at = game.position();
-        let present = |visit: &Visit| {
-            let map = &self.coverage.maps[visit.map];
-            map.name == game.map() && visit.explorer.fits(map, game.ground())
-        };
-        let mut visit = self.visit.take().filter(present).unwrap_or_else(|| self.arrive(game));
-        let map = &mut self.coverage.maps[visit.map];
-        let step = visit.explorer.step(map, game.ground(), self.at, game.is_busy(), self.step);
-        let (index, stayed) = (visit.map, self.run.seconds >= visit.until && !game.is_busy());
-        if stayed {
-            visit.until = self.run.seconds + self.settings.stay.as_secs_f64();
-        }
-        self.visit = Some(visit);
-        match step {
-            Step::Go(steering) if !stayed => return steering,
-            Step::Go(_) => {}
-            Step::Stuck | Step::Trapped => {
-                let (moment, trapped) = (self.moment(), matches!(step, Step::Trapped));
-                if self.run.note_stuck(moment.clone(), trapped) {
-                    say(format_args!("stuck at {:.1} s on {}", moment.seconds, moment.place));
-                }
-                drop(memory);
-                if trapped {
-                    self.travel(game, moment.place.map);
-                }
-                return Steering::default();
-            }
-            Step::PassComplete => {
-                let map = &mut self.coverage.maps[index];
-                let metres = map.walked;
-                map.complete_pass();
-                say(format_args!("pass {} of {} is complete, after {metres:.0} m", map.passes, map.name));
-                self.visit = Some(self.begin_visit(game, index));
-            }
-        }
-        drop(memory);
-        self.move_on(game);
-        Steering::default()
-    }
-
-    fn arrive(&mut self, game: &impl Playable) -> Visit {
-        self.itinerary.update(&mut self.coverage, &game.maps());
-        // A game may stray onto a map that it does not offer for testing.
-        let map = self.coverage.find(game.map()).unwrap_or_else(|| self.coverage.admit(&MapId::new(game.map(), 0)));
-        self.on_map = 0;
-        self.begin_visit(game, map)
-    }
-
-    fn begin_visit(&mut self, game: &impl Playable, index: usize) -> Visit {
-        self.arrivals += 1;
-        // Each run takes another route, so that a restart does not walk straight back into its crash.
-        let seed = self.settings.seed ^ u64::from(self.run.number) << 32 ^ self.arrivals << 48;
-        let map = &mut self.coverage.maps[index];
-        let mut explorer = Explorer::new(&self.settings, seed, map, game.ground(), game.position());
-        for place in &self.briefing.shunned {
-            if place.map == map.name {
-                // The game crashed up to half a tile beyond the last place that the supervisor heard of.
-                for corner in [Vec2::ONE, Vec2::NEG_ONE, Vec2::ONE.perp(), Vec2::NEG_ONE.perp()] {
-                    explorer.shun(map, place.point() + corner * map.layout.tile / 2.0);
-                }
-            }
-        }
-        Visit { map: index, explorer, until: self.run.seconds + self.settings.stay.as_secs_f64() }
-    }
-
-    /// Sets out for the map that most needs testing, unless that is this one or the work is done.
-    fn move_on(&mut self, game: &mut impl Playable) {
-        if self.settings.passes.is_some_and(|passes| self.itinerary.all_have(&self.coverage, game.map(), passes)) {
-            return;
-        }
-        while let Some(map) = self.itinerary.neediest(&self.coverage, game.map()).filter(|&map| map != game.map()) {
-            if self.travel(game, map.to_owned()) {
-                break;
-            }
-        }
-    }
-
-    /// Called outside the autoplayer's memory tag, since the game may load a map in it.
-    fn travel(&mut self, game: &mut impl Playable, to: String) -> bool {
-        let departure = Moment { place: Place::new(&to, Vec2::ZERO), ..self.moment() };
-        self.link.iter_mut().for_each(|link| link.send(&departure, self.run.seed, true));
-        match game.travel(&to) {
-            Ok(()) => self.trip = Some(Trip { to, deadline: self.run.seconds + LONGEST_TRIP }),
-            Err(cause) => self.itinerary.close(&to, &cause),
-        }
-        self.trip.is_some()
-    }
-}
-
 fn save(folder: &Path, coverage: &Coverage, run: &Run) -> Result<(), Error> {
     let coverage = folder::save(&folder.join(folder::COVERAGE), &folder::to_json(coverage, true));
     let path = folder.join(folder::RUNS).join(format!("{:06}.json", run.number));
@@ -361,12 +265,10 @@ impl Drop for Autoplayer {
 
 impl fmt::Debug for Autoplayer {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "Autoplayer(run {} in {}, frame {})",
-            self.run.number,
-            self.settings.folder.display(),
-            self.run.frames
-        )
+        f.debug_struct("Autoplayer")
+            .field("folder", &self.settings.folder)
+            .field("run", &self.run.number)
+            .field("frames", &self.run.frames)
+            .finish_non_exhaustive()
     }
 }
