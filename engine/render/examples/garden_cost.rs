@@ -64,8 +64,7 @@ impl Contender {
         let wave = |joint| Mat4::from_translation(Vec3::Y * (seconds + f32::from(joint)).sin());
         let joints: Vec<Mat4> = (0..JOINTS).map(wave).collect();
         let place = |host: u16| Vec3::new(f32::from(host % 16) * 60.0 + seconds, 0.0, f32::from(host / 16) * 60.0);
-        let posed =
-            |(host, garden)| PosedHost::new(garden, Mat4::from_translation(place(host)), &joints);
+        let posed = |(host, garden)| PosedHost::new(garden, Mat4::from_translation(place(host)), &joints);
         let hosts: Vec<_> = (0..).zip(&self.gardens).map(posed).collect();
         let camera = Camera::new(Vec3::new(490.0, 15.0, 510.0), Vec3::new(490.0, 0.0, 400.0), 1.0);
         let view = View::new(camera.view_projection([1280, 720]), camera.eye, seconds);

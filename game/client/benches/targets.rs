@@ -61,7 +61,7 @@ fn herd_ticks() {
     let late = (0..8).map(|set| run.get(&format!("tick_sets/{set}/late_lists"))).fold(0.0, f64::max);
     at_most("late lists in the worst set, % of frames", 100.0 * late / run.get("frames"), 1.0);
     at_most("allocations a frame, median", run.get("allocations_per_frame/p50"), 8.0);
-    at_least("heap attributed, %", 100.0 * run.get("memory/attributed"), 90.0);
+    at_least("heap attributed, %", 100.0 * run.get("memory/attributed_share"), 90.0);
 }
 
 fn herd_scale() {

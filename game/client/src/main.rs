@@ -7,6 +7,8 @@
 
 mod art;
 mod autoplay;
+mod console;
+mod ending;
 mod error;
 mod governor;
 mod options;
@@ -23,7 +25,6 @@ mod window;
 
 use std::{
     io::{self, Write},
-    path::Path,
     process::ExitCode,
 };
 
@@ -31,11 +32,7 @@ use hemiola_render::Gpu;
 use hemiola_trace::{MemoryTag, Recorder, TrackingAllocator};
 
 use crate::{
-    error::Error,
-    options::Options,
-    pilot::Pilot,
-    report::{Ending, Report},
-    session::Session,
+    console::tell, ending::Ending, error::Error, options::Options, pilot::Pilot, report::Report, session::Session,
 };
 
 #[global_allocator]
@@ -55,7 +52,7 @@ fn main() -> ExitCode {
         Ok(Err(failure)) => (failure.to_string(), 1),
         Err(usage) => (usage, 2),
     };
-    eprintln!("error: {message}");
+    tell!("error: {message}");
     ExitCode::from(status)
 }
 
@@ -99,20 +96,27 @@ fn play(options: &mut Options, session: &mut Session, mut pilot: Option<&mut dyn
         Err(Error::NoAdapter(_)) => "no adapter can draw to it".to_owned(),
         Err(other) => return Err(other),
     };
-    match open_gpu() {
-        Ok(gpu) => {
-            let path = options.screenshot.get_or_insert_with(|| Path::new(FALLBACK_PICTURE).to_owned());
-            output::check(path)?;
-            eprintln!("No window could be opened: {no_window}. To play, start the game on a desktop.");
-            eprintln!("Playing the tour offscreen; its last frame goes to {}.", path.display());
-            tour::offscreen(options, session, pilot, &gpu)
+    for (flag, given) in [("--overlay", options.overlay), ("--rehearse", options.rehearse.is_some())] {
+        if given {
+            tell!("warning: {flag} does nothing without a window");
         }
-        Err(Error::NoAdapter(cause)) if options.screenshot.is_none() => {
-            eprintln!("Simulating the tour without drawing it: {cause}.");
-            Ok(tour::headless(options, session, pilot))
-        }
-        Err(failure) => Err(failure),
     }
+    let played = if pilot.is_some() { "the game" } else { "the tour" };
+    let gpu = match open_gpu() {
+        Err(Error::NoAdapter(cause)) if options.screenshot.is_none() => {
+            tell!("Simulating {played} without drawing it: {cause}.");
+            return Ok(tour::headless(options, session, pilot));
+        }
+        opened => opened?,
+    };
+    // The autoplayer leaves its pictures in its own folder.
+    if pilot.is_none() {
+        output::check(options.screenshot.get_or_insert_with(|| FALLBACK_PICTURE.into()))?;
+    }
+    let picture = options.screenshot.as_ref().map(|path| format!("; its last frame goes to {}", path.display()));
+    tell!("No window could be opened: {no_window}. To play, start the game on a desktop.");
+    tell!("Playing {played} offscreen{}.", picture.unwrap_or_default());
+    tour::offscreen(options, session, pilot, &gpu)
 }
 
 fn open_gpu() -> Result<Gpu, Error> {

@@ -96,7 +96,7 @@ pub struct Options {
     /// Simulate the tour's first N frames without drawing them, to reach a picture sooner
     #[arg(long, value_name = "N", default_value_t = 0, requires = "offscreen")]
     pub draw_from: u64,
-    /// Start with the profiling overlay open; only a window has one
+    /// Start with the profiling overlay open; without a window there is none
     #[arg(long, conflicts_with_all = ["headless", "offscreen"])]
     pub overlay: bool,
     /// Suffer this fault in the window's tenth frame, to see how it is handled

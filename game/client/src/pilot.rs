@@ -5,7 +5,7 @@ use std::time::Duration;
 use groveback_sim::{Input, Tour};
 use hemiola_render::Gpu;
 
-use crate::{error::Error, report::Mode, session::Session};
+use crate::{ending::Mode, error::Error, session::Session};
 
 /// Plays through the player's own input, in any mode.
 pub trait Pilot {

@@ -6,6 +6,7 @@ use groveback_sim::{Atlas, Game, Input, Join, Key, Notice};
 use hemiola_trace::{AllocationMeter, MemoryTag, Stat};
 
 use crate::{
+    console::tell,
     error::Error,
     options::Options,
     preset::{Loaded, PresetWatch},
@@ -15,8 +16,6 @@ use crate::{
 pub struct Session {
     pub game: Game,
     pub log: FrameLog,
-    /// How many times `game` has been replaced.
-    pub generation: u32,
     /// What was said since the last frame ended.
     pub news: Vec<String>,
     /// Why the last save of `--preset` was not taken.
@@ -40,7 +39,7 @@ impl Session {
         let mut game = if let Some(address) = options.connect.clone() {
             let key = options.key.as_deref().map(read_key).transpose()?;
             let game = Game::connect(&options.config(), &Join { address, key, name: options.name.clone(), preset })?;
-            eprintln!("Joined the server as player {}, in {}.", game.player().id, game.config().scene);
+            tell!("Joined the server as player {}, in {}.", game.player().id, game.config().scene);
             game
         } else {
             let mut game = Game::new(&options.config())?;
@@ -55,7 +54,6 @@ impl Session {
         Ok(Self {
             game,
             log: FrameLog::new(options.frame_time()),
-            generation: 0,
             news: Vec::new(),
             preset_error: None,
             watch,
@@ -66,16 +64,9 @@ impl Session {
         })
     }
 
-    /// Plays on in another game. The stage follows in the next frame.
-    #[allow(dead_code)]
-    pub fn replace_game(&mut self, game: Game) {
-        self.game = game;
-        self.generation += 1;
-    }
-
     /// Prints a line, and shows it for a while if there is a window.
     pub fn say(&mut self, text: String) {
-        eprintln!("{text}");
+        tell!("{text}");
         self.news.push(text);
     }
 
@@ -89,7 +80,7 @@ impl Session {
         }
         self.allocations.set((self.meter.allocations() - before) as f64);
         for notice in self.game.notices() {
-            eprintln!("{notice}");
+            tell!("{notice}");
             if let Notice::Said(text) = notice {
                 self.news.push(text.clone());
             }
@@ -106,7 +97,7 @@ impl Session {
         self.preset_error = taken.as_ref().err().map(ToString::to_string);
         match taken {
             Ok(text) => self.say(text),
-            Err(error) => eprintln!("warning: {error}; keeping the last good preset"),
+            Err(error) => tell!("warning: {error}; keeping the last good preset"),
         }
     }
 
@@ -126,7 +117,7 @@ impl Session {
 }
 
 fn warn(loaded: &Loaded) {
-    loaded.warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
+    loaded.warnings.iter().for_each(|warning| tell!("warning: {warning}"));
 }
 
 fn read_key(path: &Path) -> Result<Key, Error> {

@@ -5,7 +5,7 @@ use std::{f32::consts::FRAC_PI_3, time::Duration};
 use glam::{Vec2, Vec3};
 use groveback_sim::{AnimalView, CreatureId, Game, Input, Preview, Species, StructureKind};
 use hemiola_render::{
-    Animal, Atmosphere, Camera, CrowdId, Frame, Gpu, Offscreen, PosedHost, Prop, MeshId, Quality, Renderer, Stats,
+    Animal, Atmosphere, Camera, CrowdId, Frame, Gpu, MeshId, Offscreen, PosedHost, Prop, Quality, Renderer, Stats,
 };
 use hemiola_trace::{MemoryTag, Stat, zone};
 
@@ -15,7 +15,6 @@ use crate::{
     governor::Governor,
     options::{Options, QualityChoice},
     output::Picture,
-    session::Session,
 };
 
 /// The vertical field of view that the tour is framed for.
@@ -73,8 +72,8 @@ pub struct Stage {
 
 /// A renderer with one game's land and models in it.
 struct Set {
-    /// The [`Session::generation`] and the [`Game::terrain_version`] that it was built for.
-    generation: (u32, u32),
+    /// The [`Game::terrain_version`] that it was built for.
+    terrain_version: u32,
     renderer: Renderer,
     crowds: Vec<CrowdId>,
     structures: Vec<MeshId>,
@@ -85,8 +84,7 @@ struct Set {
 }
 
 impl Set {
-    fn new(gpu: &Gpu, format: wgpu::TextureFormat, session: &Session) -> Result<Self, Error> {
-        let game = &session.game;
+    fn new(gpu: &Gpu, format: wgpu::TextureFormat, game: &Game) -> Result<Self, Error> {
         let mut renderer = Renderer::new(gpu.device(), gpu.queue(), format);
         art::land::upload(game.terrain(), &mut renderer)?;
         let mut crowds = Vec::new();
@@ -98,7 +96,7 @@ impl Set {
         }
         let structures = StructureKind::ALL.iter().map(|&kind| renderer.add_mesh(&art::structures::model(kind)));
         Ok(Self {
-            generation: (session.generation, game.terrain_version()),
+            terrain_version: game.terrain_version(),
             atmosphere: art::light::afternoon(game),
             crowds,
             structures: structures.collect::<Result<_, _>>()?,
@@ -111,7 +109,7 @@ impl Set {
 }
 
 impl Stage {
-    pub fn new(gpu: &Gpu, format: wgpu::TextureFormat, options: &Options, session: &Session) -> Result<Self, Error> {
+    pub fn new(gpu: &Gpu, format: wgpu::TextureFormat, options: &Options, game: &Game) -> Result<Self, Error> {
         let memory = MemoryTag::new("client/stage");
         let _memory = memory.enter();
         let level = starting_level(options, gpu);
@@ -120,8 +118,8 @@ impl Stage {
         Ok(Self {
             gpu: gpu.clone(),
             format,
-            set: Set::new(gpu, format, session)?,
-            viewpoint: Viewpoint { eye: session.game.player().position + Vec3::Y * 2.0, look: Vec3::Z },
+            set: Set::new(gpu, format, game)?,
+            viewpoint: Viewpoint { eye: game.player().position + Vec3::Y * 2.0, look: Vec3::Z },
             stats: Stats::default(),
             props: Vec::new(),
             level,
@@ -136,13 +134,13 @@ impl Stage {
     }
 
     /// Passes on what the last step changed, and moves the camera. Call it after every step, drawn or not.
-    pub fn follow(&mut self, session: &Session, viewpoint: Viewpoint) -> Result<(), Error> {
+    pub fn follow(&mut self, game: &Game, viewpoint: Viewpoint) -> Result<(), Error> {
         let (_zone, _memory) = (zone!("pass on changes"), self.memory.enter());
-        if self.set.generation != (session.generation, session.game.terrain_version()) {
-            self.set = Set::new(&self.gpu, self.format, session)?;
+        if self.set.terrain_version != game.terrain_version() {
+            self.set = Set::new(&self.gpu, self.format, game)?;
         }
         self.viewpoint = viewpoint;
-        let (game, renderer) = (&session.game, &mut self.set.renderer);
+        let renderer = &mut self.set.renderer;
         for (species, &crowd) in Species::ALL.into_iter().zip(&self.set.crowds) {
             let views = game.animals(species);
             for &slot in game.changed_animals(species) {
@@ -170,7 +168,8 @@ impl Stage {
         let hosts: Vec<PosedHost> = (0..game.creatures().len() as u32).map(|id| posed(game, CreatureId(id))).collect();
         let mut frame = Frame::new(Camera::new(eye, eye + look, FOV_Y));
         (frame.time, frame.now, frame.hosts, frame.props) = (game.seconds(), game.now(), &hosts, &self.props);
-        (frame.quality, frame.cull_plants, frame.show_staleness) = (Quality::at(self.level), self.cull, self.staleness_view);
+        (frame.quality, frame.cull_plants, frame.show_staleness) =
+            (Quality::at(self.level), self.cull, self.staleness_view);
         frame.atmosphere = self.set.atmosphere;
         let mut encoder = self.gpu.device().create_command_encoder(&Default::default());
         self.set.renderer.render(&mut encoder, view, &frame)?;
@@ -198,7 +197,11 @@ impl Stage {
         let ghost = self.preview.map(|(kind, preview)| {
             (kind, preview.transform, if preview.verdict.is_ok() { ALLOWED_TINT } else { REFUSED_TINT })
         });
-        self.props.extend(standing.chain(ghost).map(|(kind, transform, tint)| Prop::new(self.set.structures[kind as usize], transform).tinted(tint)));
+        self.props.extend(
+            standing
+                .chain(ghost)
+                .map(|(kind, transform, tint)| Prop::new(self.set.structures[kind as usize], transform).tinted(tint)),
+        );
     }
 
     /// Keeps the time of each GPU pass in the stats registry, even while no profiler records.

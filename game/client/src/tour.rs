@@ -1,7 +1,6 @@
 //! Playing without a window: one fixed step a frame without sleeping, or in real time when connected to a server.
 
 use std::{
-    io::{IsTerminal, stderr},
     thread,
     time::{Duration, Instant},
 };
@@ -10,11 +9,12 @@ use groveback_sim::Tour;
 use hemiola_render::{Gpu, Offscreen};
 
 use crate::{
+    console::Progress,
+    ending::{Ending, Mode},
     error::Error,
     options::{Options, QualityChoice},
     pacer::Pacer,
     pilot::Pilot,
-    report::{Ending, Mode},
     session::Session,
     stage::{Stage, Viewpoint},
 };
@@ -37,7 +37,7 @@ pub fn offscreen(
 ) -> Result<Ending, Error> {
     let size = options.size.0;
     let target = Offscreen::new(gpu, size, Offscreen::FORMAT)?;
-    let mut stage = Stage::new(gpu, Offscreen::FORMAT, options, session)?;
+    let mut stage = Stage::new(gpu, Offscreen::FORMAT, options, &session.game)?;
     let played = play(options, session, pilot, Some((&mut stage, &target)));
     let ending = Ending::new(Mode::Offscreen, Some((&stage, size)));
     // Somebody who came to play gets only this picture, and a picture has no frame rate to hold.
@@ -74,7 +74,7 @@ fn play(
         session.step(&input, elapsed);
         let mut drawn = None;
         if let Some((stage, target)) = &mut drawing {
-            stage.follow(session, Viewpoint::of(&input))?;
+            stage.follow(&session.game, Viewpoint::of(&input))?;
             if frame > options.draw_from || Some(frame) == frames {
                 stage.draw(&session.game, target.view(), |_| {})?;
                 stage.finish()?;
@@ -92,34 +92,4 @@ fn play(
         progress.iter_mut().for_each(|progress| progress.show(frame));
     }
     Ok(())
-}
-
-/// A frame counter on standard error, for runs that last long enough to need one.
-struct Progress {
-    frames: u64,
-    /// A terminal gets one line, rewritten; a log gets a new one now and then.
-    in_place: bool,
-    shown: Instant,
-}
-
-impl Progress {
-    fn new(frames: u64) -> Self {
-        Self { frames, in_place: stderr().is_terminal(), shown: Instant::now() }
-    }
-
-    fn show(&mut self, frame: u64) {
-        let (interval, end) = if self.in_place { (0.25, '\r') } else { (10.0, '\n') };
-        if self.shown.elapsed().as_secs_f32() > interval {
-            eprint!("frame {frame} of {}{end}", self.frames);
-            self.shown = Instant::now();
-        }
-    }
-}
-
-impl Drop for Progress {
-    fn drop(&mut self) {
-        if self.in_place {
-            eprint!("{:32}\r", "");
-        }
-    }
 }

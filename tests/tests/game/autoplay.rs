@@ -39,7 +39,7 @@ fn highest(out: &Path, figure: &str) -> f64 {
 #[test]
 fn it_harvests_and_builds_on_its_way_through_every_map() {
     let out = tempdir().unwrap();
-    succeed(&mut autoplay(out.path(), "--headless --step 100 --passes 1 --pass-at 8 --fail-if coverage<8%"));
+    succeed(&mut autoplay(out.path(), "--headless --step-ms 100 --passes 1 --pass-at 8 --fail-if coverage<8%"));
     let maps = maps(out.path());
     let names: Vec<_> = maps.iter().map(|map| map["name"].as_str().unwrap()).collect();
     assert_eq!(names, ["greenhollow", "stonewatch", "whisperwood"]);
@@ -76,19 +76,19 @@ fn a_changed_map_starts_again_and_the_others_go_on() {
     save("east", 32);
     save("west", 32);
     assert_eq!(play("--passes 1"), [1.0, 1.0]);
-    assert_eq!(play("--passes 3 --map west"), [1.0, 3.0]);
+    assert_eq!(play("--passes 3 --map West"), [1.0, 3.0]);
     save("east", 40);
     assert_eq!(play("--frames 5"), [0.0, 3.0]);
 }
 
 #[test]
-fn a_planted_hitch_and_spike_get_clips_that_name_them() {
+fn an_injected_hitch_and_spike_get_clips_that_name_them() {
     let out = tempdir().unwrap();
     let mode = if has_adapter() { "--offscreen --size 64x36 --quality low --draw-from 100" } else { "--headless" };
-    let flags = "--frames 150 --plant hitch@2 --plant spike@2.3 --clip-length 0.2 --clip-after 0.1 --hitch 140";
+    let flags = "--frames 150 --inject hitch@2 --inject spike@2.3 --clip-length 0.2 --clip-after 0.1 --hitch-ms 140";
     succeed(&mut autoplay(out.path(), &format!("{mode} {flags}")));
     let clips: Vec<_> = fs::read_dir(out.path().join("clips")).unwrap().map(|clip| clip.unwrap().path()).collect();
-    for (cause, seconds) in [("planted hitch", 2.0), ("planted spike", 2.3)] {
+    for (cause, seconds) in [("injected hitch", 2.0), ("injected spike", 2.3)] {
         let names_it = |clip: &&PathBuf| read_json(&clip.join("clip.json")).to_string().contains(cause);
         let clip = clips.iter().find(names_it).unwrap_or_else(|| panic!("no clip names the {cause}"));
         let notes = read_json(&clip.join("clip.json"));
@@ -102,10 +102,13 @@ fn a_planted_hitch_and_spike_get_clips_that_name_them() {
 #[test]
 fn a_supervised_game_goes_on_after_each_panic() {
     let out = tempdir().unwrap();
-    succeed(&mut autoplay(out.path(), "--headless --supervise --frames 700 --plant panic@5 --seed 7 --map stonewatch"));
+    succeed(&mut autoplay(
+        out.path(),
+        "--headless --supervise --frames 700 --inject panic@5 --seed 7 --map stonewatch",
+    ));
     let crash = read_json(&out.path().join("crashes/000002.json"));
     assert!(crash["seed"] == 7 && crash["last"]["moment"]["place"]["map"] == "stonewatch", "{crash:#}");
-    assert!(page(out.path()).contains("2 × panic</b> a planted panic"));
+    assert!(page(out.path()).contains("2 × panic</b> an injected panic"));
     assert!(number(&maps(out.path())[0], "/walked") > 80.0, "no single run walks more than 43 m");
 }
 
@@ -134,4 +137,16 @@ fn it_travels_between_a_servers_maps_and_reports_when_the_server_dies() {
     assert!(status.code() == Some(1) && said.contains("lost the server"), "{status}: {said}");
     assert!(maps(&out).iter().all(|map| number(map, "/covered") > 0.0));
     assert!(page(&out).contains("connected"));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn without_a_display_it_knows_no_tour_and_writes_only_to_its_folder() {
+    let folder = tempdir().unwrap();
+    let output = succeed(autoplay("out".as_ref(), "--frames 2 --size 64x36").current_dir(&folder));
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
+    for said in [output.stderr, succeed(&mut groveback("autoplay --help")).stdout] {
+        let said = String::from_utf8_lossy(&said);
+        assert!(said.contains("the game") && !said.contains("tour"), "{said}");
+    }
 }

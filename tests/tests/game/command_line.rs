@@ -84,9 +84,10 @@ fn without_a_display_it_saves_a_picture_of_the_tour() {
         return;
     }
     let folder = tempfile::tempdir().unwrap();
-    let output = succeed(groveback("--frames 3 --size 160x90 --report report.json").current_dir(&folder));
+    let output = succeed(groveback("--frames 3 --size 160x90 --overlay --report report.json").current_dir(&folder));
     let said = String::from_utf8_lossy(&output.stderr);
     assert!(said.contains("no display") && said.contains("groveback.png"), "{said}");
+    assert!(said.contains("warning: --overlay does nothing"), "{said}");
     assert_eq!(read_json(&folder.path().join("report.json"))["mode"], "offscreen");
     assert!(Picture::open(&folder.path().join("groveback.png")).colors() > 200);
 }
@@ -102,4 +103,14 @@ fn without_an_adapter_it_simulates_unless_a_picture_was_asked_for() {
         let line = one_line_error(hide_drivers(&mut groveback(flags)).current_dir(&folder), 1);
         assert!(line.contains("--headless"), "{line}");
     }
+}
+
+#[test]
+fn a_reader_that_has_left_costs_neither_the_run_nor_its_report() {
+    let folder = tempfile::tempdir().unwrap();
+    let (_, pipe) = std::io::pipe().unwrap();
+    let mut game = groveback("--frames 3 --report report.json");
+    let status = hide_drivers(&mut game).current_dir(&folder).stdout(pipe.try_clone().unwrap()).stderr(pipe).status();
+    assert!(status.unwrap().success());
+    assert_eq!(read_json(&folder.path().join("report.json"))["frames"], 3);
 }

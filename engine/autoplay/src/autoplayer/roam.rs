@@ -80,7 +80,8 @@ impl Autoplayer {
     fn arrive(&mut self, game: &impl Playable) -> Visit {
         self.itinerary.update(&mut self.coverage, &game.maps());
         // A game may stray onto a map that it does not offer for testing.
-        let map = self.coverage.find(game.map()).unwrap_or_else(|| self.coverage.admit(&MapVersion::new(game.map(), 0)));
+        let map =
+            self.coverage.find(game.map()).unwrap_or_else(|| self.coverage.admit(&MapVersion::new(game.map(), 0)));
         self.on_map = 0;
         self.begin_visit(game, map)
     }

@@ -116,7 +116,9 @@ impl Observer {
                 self.sample(moment(), run);
             }
         }
-        if frame.on_map > u64::from(self.settings.warm_up_frames) || run.heat.iter().any(|heat| heat.map == frame.map.name) {
+        if frame.on_map > u64::from(self.settings.warm_up_frames)
+            || run.heat.iter().any(|heat| heat.map == frame.map.name)
+        {
             self.watch_memory(&moment, run);
         }
         if frame.ended.duration_since(self.flushed) > FLUSH_INTERVAL {
@@ -136,7 +138,8 @@ impl Observer {
         let ms = frame.work.as_secs_f64() * 1e3;
         run.frame_times.add(ms);
         warm(run, frame, ms as f32);
-        let is_hitch = |work: Duration| work >= self.settings.shortest_hitch && work.as_secs_f64() * 1e3 >= 2.0 * self.usual_ms;
+        let is_hitch =
+            |work: Duration| work >= self.settings.shortest_hitch && work.as_secs_f64() * 1e3 >= 2.0 * self.usual_ms;
         let hitch =
             is_hitch(frame.work) && !disturbed && is_hitch(frame.work - self.crowded(frame).unwrap_or_default());
         // One long frame must not hide the next.

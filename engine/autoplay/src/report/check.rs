@@ -54,7 +54,9 @@ impl Report {
         };
         self.verdicts = thresholds.iter().map(judge).collect();
         let failed = self.verdicts.iter().filter(|verdict| verdict.failed);
-        failed.map(|verdict| Breach { condition: verdict.condition.clone(), finding: verdict.finding.clone() }).collect()
+        failed
+            .map(|verdict| Breach { condition: verdict.condition.clone(), finding: verdict.finding.clone() })
+            .collect()
     }
 
     /// Each figure's name, unit, lowest and highest value.

@@ -11,7 +11,7 @@ use std::process::ExitCode;
 use glam::camera::rh::{proj::directx, view::look_at_mat4};
 use glam::{Mat4, Vec3};
 use hemiola_foliage::{Garden, Time};
-use hemiola_render::{GardenRenderer, PassSetup, PassFormat, PosedHost, View};
+use hemiola_render::{GardenRenderer, PassFormat, PassSetup, PosedHost, View};
 use wgpu::util::DeviceExt;
 
 const SIZE: wgpu::Extent3d = wgpu::Extent3d { width: 960, height: 540, depth_or_array_layers: 1 };

@@ -229,8 +229,13 @@ impl GardenRenderer {
     fn collect_tallies(&mut self) {
         self.tallies.collect(|bytes, ()| {
             let Tally { plants, debris, dropped, hosts } = bytemuck::pod_read_unaligned(bytes);
-            self.stats =
-                GardenStats { plants_drawn: plants, debris_drawn: debris, plants_dropped: dropped, hosts_in_view: hosts, ..self.stats };
+            self.stats = GardenStats {
+                plants_drawn: plants,
+                debris_drawn: debris,
+                plants_dropped: dropped,
+                hosts_in_view: hosts,
+                ..self.stats
+            };
         });
     }
 
@@ -243,6 +248,9 @@ impl GardenRenderer {
 
 impl fmt::Debug for GardenRenderer {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("GardenRenderer").field("settings", &self.settings).field("stats", &self.stats).finish_non_exhaustive()
+        f.debug_struct("GardenRenderer")
+            .field("settings", &self.settings)
+            .field("stats", &self.stats)
+            .finish_non_exhaustive()
     }
 }

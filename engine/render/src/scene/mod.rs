@@ -28,7 +28,7 @@ use self::frame::Sight;
 pub use self::frame::{Camera, Frame};
 use self::instanced::List;
 use self::props::Props;
-pub use self::props::{Prop, MeshId};
+pub use self::props::{MeshId, Prop};
 pub use self::quality::{Quality, Shadows};
 use self::shadow::ShadowMap;
 use self::sky::Sky;
@@ -41,7 +41,7 @@ use self::timer::{Timed, Timer};
 use crate::bounds::Sphere;
 use crate::buffer::Usage;
 use crate::view::ViewUniform;
-use crate::{GardenRenderer, PassSetup, PassFormat, PosedHost, RenderError};
+use crate::{GardenRenderer, PassFormat, PassSetup, PosedHost, RenderError};
 
 /// How high above the ground a plant may stand and still shade it from outside the view, in metres.
 const GARDEN_HEIGHT: f32 = 14.0;

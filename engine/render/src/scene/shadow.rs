@@ -5,7 +5,7 @@ use glam::{Mat4, Vec3};
 
 use super::Shadows;
 use crate::offscreen::attachment;
-use crate::pass::{PassSetup, PassFormat, ShadowInput};
+use crate::pass::{PassFormat, PassSetup, ShadowInput};
 use crate::view::ViewUniform;
 
 const FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Depth16Unorm;

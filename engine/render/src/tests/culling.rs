@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use crate::{Camera, PosedHost};
 use glam::{Mat4, Quat, Vec3};
 use hemiola_foliage::{DebrisQueue, Garden, HostId, PlantId, Share, Sight, Time, Volume};
-use crate::{Camera, PosedHost};
 
 use super::content::{BERRIES, WOOD, bent, meadow};
 use super::rig::{Rig, SIZE, at_rest, camera, gpu, view};

@@ -1,9 +1,9 @@
 //! Gardens in someone else's renderer: their device, formats, depth convention and sample count.
 
+use crate::{Gpu, PassFormat, View};
 use glam::Vec3;
 use glam::camera::rh::{proj::directx, view::look_at_mat4};
 use hemiola_foliage::{Garden, Time, Transform};
-use crate::{Gpu, PassFormat, View};
 use wgpu::TextureFormat::{Bgra8Unorm, Depth24PlusStencil8, Rgba8UnormSrgb};
 
 use super::content::{garden_of, meadow, tree};

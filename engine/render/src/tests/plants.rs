@@ -1,8 +1,8 @@
 //! How plants look: skeletons, wind, mirrors, textures, clearings and debris.
 
+use crate::{Frame, PosedHost, View};
 use glam::{Mat4, Quat, Vec3};
 use hemiola_foliage::{DebrisQueue, Garden, HostId, PlantId, Preset, Share, Sight, Time, Transform, Volume};
-use crate::{Frame, PosedHost, View};
 
 use super::content::{GREEN, RED, WOOD, bent, bush, garden_of, hinged_host, meadow, tree};
 use super::rig::{Rig, Studio, at_rest, camera, gpu, is_green, is_red, view};
@@ -170,8 +170,7 @@ fn a_full_debris_pool_keeps_the_newest() {
     let view = view(camera([0.0, 30.0, 30.0], [0.0; 3]), 0.0);
     let preset = meadow(100, 20.0);
     let mut gardens = [(); 3].map(|()| Garden::new(preset.clone()));
-    for (round, expected) in [6666, 13_332, crate::garden::debris::POOL as u32].into_iter().enumerate()
-    {
+    for (round, expected) in [6666, 13_332, crate::garden::debris::POOL as u32].into_iter().enumerate() {
         fell(&mut rig, &mut gardens[round], 0.0, 0.0);
         rig.cull(&view, &gardens.each_ref().map(at_rest), Time(0));
         assert_eq!(rig.gardens.stats().debris_drawn, expected);

@@ -2,12 +2,10 @@
 
 use std::sync::OnceLock;
 
+use crate::garden::drawn::DrawnPlant;
+use crate::{Camera, Frame, GardenRenderer, Gpu, Offscreen, PassFormat, PassSetup, PosedHost, Renderer, View};
 use glam::{Mat4, Vec3};
 use hemiola_foliage::{Garden, Time};
-use crate::garden::drawn::DrawnPlant;
-use crate::{
-    Camera, Frame, GardenRenderer, Gpu, Offscreen, PassSetup, PassFormat, PosedHost, Renderer, View,
-};
 
 pub const SIZE: [u32; 2] = [256, 144];
 

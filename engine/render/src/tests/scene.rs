@@ -1,8 +1,8 @@
 //! The scene renderer: terrain, shadows, props, crowds, quality and timing.
 
+use crate::{Animal, Frame, Gait, Offscreen, PosedHost, Prop, Quality, RenderError, Renderer, Shadows, Terrain};
 use glam::{Mat4, Vec2, Vec3};
 use hemiola_foliage::{Garden, Mesh};
-use crate::{Animal, Frame, Gait, Offscreen, PosedHost, Prop, Quality, RenderError, Renderer, Shadows, Terrain};
 
 use super::content::{GREEN, RED, bush, meadow};
 use super::rig::{Studio, camera, gpu, gpu_with, is_green, is_red};

@@ -2,7 +2,7 @@
 
 use glam::{Mat4, Vec3, Vec3Swizzles, vec3};
 use groveback_sim::{Game, Terrain};
-use hemiola_render::{Prop, MeshId, RenderError, Renderer};
+use hemiola_render::{MeshId, Prop, RenderError, Renderer};
 use hemiola_world::{Actor, Value};
 
 use super::shape::{Shape, up};

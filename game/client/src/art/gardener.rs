@@ -2,7 +2,7 @@
 
 use glam::{Mat4, Quat, Vec3, vec3};
 use groveback_sim::Player;
-use hemiola_render::{Prop, MeshId, RenderError, Renderer};
+use hemiola_render::{MeshId, Prop, RenderError, Renderer};
 
 use super::shape::{Shape, rgb, up};
 

@@ -6,7 +6,7 @@ use std::f32::consts::{PI, TAU};
 
 use glam::{IVec2, Mat4, Quat, Vec2, Vec3, Vec3Swizzles, ivec2, vec2, vec3};
 use groveback_sim::Terrain;
-use hemiola_render::{Prop, MeshId, RenderError, Renderer};
+use hemiola_render::{MeshId, Prop, RenderError, Renderer};
 
 use super::{
     land,

@@ -15,7 +15,7 @@ use super::{
     ground::{Ground, Range},
     options::Arguments,
 };
-use crate::{error::Error, output::Picture, pilot::Pilot, report::Mode, session::Session};
+use crate::{ending::Mode, error::Error, output::Picture, pilot::Pilot, session::Session};
 
 /// Decides between frames, so that a frame's measured time holds none of its thinking.
 pub struct Driver {
@@ -42,11 +42,11 @@ impl Driver {
         Self {
             autoplayer,
             errands: Errands::new(arguments.game.seed),
-            faults: Faults::new(&arguments.plant),
-            range: Range::new(arguments.game.map.clone()),
+            faults: Faults::new(&arguments.inject),
+            range: Range::new(arguments.game.map.is_some()),
             troubles: Stat::counter("autoplay/map troubles"),
             next: None,
-            step: arguments.step.map(Duration::from_millis),
+            step: arguments.step_ms.map(Duration::from_millis),
             seconds: 0.0,
             last_frame: Duration::ZERO,
             facing: Vec2::Y,

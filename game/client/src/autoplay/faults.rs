@@ -1,4 +1,4 @@
-//! Faults on purpose, to see that they are caught: `--plant`.
+//! Faults on purpose, to see that they are caught: `--inject`.
 
 use std::{hint::black_box, process, str::FromStr, thread, time::Duration};
 
@@ -22,12 +22,12 @@ enum Fault {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct Planted {
+pub struct Injected {
     fault: Fault,
     seconds: f64,
 }
 
-impl FromStr for Planted {
+impl FromStr for Injected {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
@@ -38,44 +38,44 @@ impl FromStr for Planted {
 }
 
 pub struct Faults {
-    waiting: Vec<Planted>,
+    waiting: Vec<Injected>,
     /// The memory of a spike, and when to free it.
     spike: Option<(Vec<u8>, f64)>,
 }
 
 impl Faults {
-    pub fn new(planted: &[Planted]) -> Self {
-        Self { waiting: planted.to_vec(), spike: None }
+    pub fn new(injected: &[Injected]) -> Self {
+        Self { waiting: injected.to_vec(), spike: None }
     }
 
     /// Called inside the frame, which therefore takes the blame.
     pub fn strike(&mut self, seconds: f64, last_frame: Duration) {
         self.spike.take_if(|(_, until)| seconds >= *until);
-        for planted in self.waiting.extract_if(.., |planted| seconds >= planted.seconds) {
-            match planted.fault {
+        for injected in self.waiting.extract_if(.., |injected| seconds >= injected.seconds) {
+            match injected.fault {
                 Fault::Hitch => {
-                    let _zone = zone!("planted hitch");
+                    let _zone = zone!("injected hitch");
                     thread::sleep(HITCH + 3 * last_frame);
                 }
                 Fault::Spike => {
-                    let _memory = MemoryTag::new("planted spike").enter();
+                    let _memory = MemoryTag::new("injected spike").enter();
                     self.spike = Some((black_box(vec![0; SPIKE_BYTES]), seconds + SPIKE_SECONDS));
                 }
-                Fault::Panic => panic!("a planted panic"),
-                Fault::Abort => planted_abort(),
-                Fault::Hang => planted_hang(),
+                Fault::Panic => panic!("an injected panic"),
+                Fault::Abort => injected_abort(),
+                Fault::Hang => injected_hang(),
             }
         }
     }
 }
 
 #[inline(never)]
-fn planted_abort() {
+fn injected_abort() {
     process::abort();
 }
 
 #[inline(never)]
-fn planted_hang() {
+fn injected_hang() {
     loop {
         thread::sleep(Duration::from_secs(1));
     }

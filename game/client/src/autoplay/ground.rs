@@ -10,8 +10,9 @@ const BORDER: f32 = 32.0;
 
 /// Where the autoplayer may go.
 pub struct Range {
-    /// The one map to test, if not all of them.
-    only: Option<String>,
+    /// Whether to test only the map that the game starts on.
+    one_map: bool,
+    start: Option<usize>,
     /// The ground of a scene without maps: all of its valley is open.
     valley: Option<Grid>,
     /// The map that the next frame's input is to ask for.
@@ -19,14 +20,15 @@ pub struct Range {
 }
 
 impl Range {
-    pub fn new(only: Option<String>) -> Self {
-        Self { only, valley: None, journey: None }
+    pub fn new(one_map: bool) -> Self {
+        Self { one_map, start: None, valley: None, journey: None }
     }
 
     /// Call it before the first [`Ground`] is made.
     pub fn survey(&mut self, game: &Game) {
         let half = game.terrain().half_size() - BORDER;
         let valley = || Grid::new(Vec2::splat(-half), 2.0, half as u32, half as u32).expect("a valley is not vast");
+        self.start = game.map();
         self.valley = game.navigation().is_none().then(valley);
     }
 }
@@ -41,9 +43,13 @@ impl Playable for Ground<'_> {
         if self.game.maps().is_empty() {
             return vec![MapVersion::new(self.map(), 0)];
         }
-        let wanted =
-            self.game.maps().iter().filter(|map| self.range.only.as_ref().is_none_or(|only| only == map.name()));
-        wanted.map(|map| MapVersion::new(map.name(), map.fingerprint())).collect()
+        let wanted = self
+            .game
+            .maps()
+            .iter()
+            .enumerate()
+            .filter(|&(index, _)| !self.range.one_map || self.range.start == Some(index));
+        wanted.map(|(_, map)| MapVersion::new(map.name(), map.fingerprint())).collect()
     }
 
     fn map(&self) -> &str {

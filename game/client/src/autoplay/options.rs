@@ -5,7 +5,7 @@ use std::{path::PathBuf, time::Duration};
 use clap::{Parser, ValueEnum, value_parser};
 use hemiola_autoplay::{Condition, Policy, Settings};
 
-use super::faults::Planted;
+use super::faults::Injected;
 use crate::options::Options;
 
 const MIB: f64 = 1_048_576.0;
@@ -18,6 +18,7 @@ const MIB: f64 = 1_048_576.0;
 #[command(mut_arg("headless", |flag| flag.help("Only simulate")))]
 #[command(mut_arg("offscreen", |flag| flag.help("Draw without a window")))]
 #[command(mut_arg("frames", |flag| flag.help("Stop after N frames [default: at Ctrl-C]")))]
+#[command(mut_arg("draw_from", |flag| flag.help("Simulate the first N frames without drawing them")))]
 pub struct Arguments {
     /// The folder for everything; a later run goes on from its coverage
     #[arg(long, value_name = "DIR")]
@@ -54,10 +55,10 @@ pub struct Arguments {
     #[arg(long, value_name = "SECONDS", value_parser = amount, help_heading = "Exploring")]
     #[arg(default_value_t = defaults().stay.as_secs_f64())]
     stay: f64,
-    /// Game time for each frame without a window; long steps cover ground with fewer frames [default: 1/60 s]
-    #[arg(long, value_name = "MS", value_parser = value_parser!(u64).range(1..=250), help_heading = "Exploring")]
+    /// Milliseconds of game time for each frame without a window; long steps cover ground sooner [default: 1/60 s]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..=250), help_heading = "Exploring")]
     #[arg(conflicts_with = "connect")]
-    pub step: Option<u64>,
+    pub step_ms: Option<u64>,
     /// The most real time whose coverage a kill can cost
     #[arg(long, value_name = "SECONDS", value_parser = amount, help_heading = "Exploring")]
     #[arg(default_value_t = defaults().save_interval.as_secs_f64())]
@@ -70,10 +71,10 @@ pub struct Arguments {
     #[arg(long, value_name = "SECONDS", value_parser = amount, help_heading = "Recording")]
     #[arg(default_value_t = defaults().sample_interval.as_secs_f64())]
     sample_interval: f64,
-    /// A hitch takes at least this long, and twice as long as the frames before it
-    #[arg(long, value_name = "MS", value_parser = amount, help_heading = "Recording")]
+    /// A hitch takes at least this many milliseconds, and twice as long as the frames before it
+    #[arg(long, value_name = "N", value_parser = amount, help_heading = "Recording")]
     #[arg(default_value_t = defaults().shortest_hitch.as_secs_f64() * 1e3)]
-    hitch: f64,
+    hitch_ms: f64,
     /// By how much memory must pass its last peak
     #[arg(long, value_name = "MIB", value_parser = amount, help_heading = "Recording")]
     #[arg(default_value_t = defaults().peak_margin_bytes as f64 / MIB)]
@@ -106,7 +107,7 @@ pub struct Arguments {
     hang_after: f64,
     /// Suffer a hitch, spike, panic, abort or hang at this game time in each run, such as hitch@20
     #[arg(long, value_name = "FAULT@SECONDS", help_heading = "Faults")]
-    pub plant: Vec<Planted>,
+    pub inject: Vec<Injected>,
 
     #[command(flatten, next_help_heading = "The game")]
     pub game: Options,
@@ -148,7 +149,7 @@ impl Arguments {
         settings.record = !self.no_record;
         settings.stats = self.stats.clone();
         settings.sample_interval = seconds(self.sample_interval);
-        settings.shortest_hitch = seconds(self.hitch / 1e3);
+        settings.shortest_hitch = seconds(self.hitch_ms / 1e3);
         settings.peak_margin_bytes = (self.peak_margin * MIB) as usize;
         settings.triggers = self.trigger.clone();
         settings.thresholds = self.fail_if.clone();

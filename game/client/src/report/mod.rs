@@ -14,71 +14,10 @@ pub use log::FrameLog;
 use spread::{Spread, milliseconds};
 pub use table::bytes;
 
-use crate::{error::Error, options::Options, output::Picture, session::Session, stage::Stage};
+use crate::{ending::Ending, options::Options, session::Session};
 
 /// Raised when a field is removed or changes its meaning.
 const VERSION: u32 = 1;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Mode {
-    Window,
-    Offscreen,
-    Headless,
-}
-
-impl Mode {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Window => "window",
-            Self::Offscreen => "offscreen",
-            Self::Headless => "headless",
-        }
-    }
-}
-
-/// How a run ended.
-pub struct Ending {
-    mode: Mode,
-    drawing: Option<Drawing>,
-    memory: MemorySnapshot,
-    /// The last frame, if it was asked for.
-    pub picture: Option<Picture>,
-    /// What cut the run short. The frames before it are still reported.
-    pub failure: Option<Error>,
-}
-
-struct Drawing {
-    adapter: String,
-    size: [u32; 2],
-    level: f32,
-    level_changes: u32,
-}
-
-impl Ending {
-    /// Call it while the renderer is alive, so that its memory is counted.
-    pub fn new(mode: Mode, stage: Option<(&Stage, [u32; 2])>) -> Self {
-        let drawing = stage.map(|(stage, size)| Drawing {
-            adapter: stage.gpu().name(),
-            size,
-            level: stage.level(),
-            level_changes: stage.level_changes(),
-        });
-        Self { mode, drawing, memory: MemorySnapshot::take(), picture: None, failure: None }
-    }
-
-    /// Adds the picture, or the failure.
-    pub fn with(self, result: Result<Option<Picture>, Error>) -> Self {
-        match result {
-            Ok(picture) => Self { picture, ..self },
-            Err(failure) => self.fail(Some(failure)),
-        }
-    }
-
-    /// Adds a failure, unless there is one already.
-    pub fn fail(self, failure: Option<Error>) -> Self {
-        Self { failure: self.failure.or(failure), ..self }
-    }
-}
 
 #[derive(Serialize)]
 pub struct Report {
@@ -159,7 +98,7 @@ struct NetReport {
     resyncs: u32,
     other_players: usize,
     bytes_received: u64,
-    foliage_bytes: u64,
+    foliage_bytes_received: u64,
 }
 
 #[derive(Serialize)]
@@ -191,7 +130,7 @@ struct PlayerReport {
 struct MemoryReport {
     heap_bytes: usize,
     peak_heap_bytes: usize,
-    attributed: f64,
+    attributed_share: f64,
     untracked_bytes: Option<usize>,
     gpu_bytes: u64,
     tags: Vec<TagReport>,
@@ -275,7 +214,7 @@ impl Report {
                 resyncs: net.resyncs,
                 other_players: game.other_players().count(),
                 bytes_received: net.bytes_received,
-                foliage_bytes: net.foliage_bytes,
+                foliage_bytes_received: net.foliage_bytes,
             }),
             preset: options.preset.as_ref().and(game.presets().first()).map(|preset| PresetReport {
                 name: preset.name().to_owned(),
@@ -319,7 +258,7 @@ impl MemoryReport {
         Self {
             heap_bytes: snapshot.heap_bytes,
             peak_heap_bytes: snapshot.peak_heap_bytes,
-            attributed: snapshot.attributed_share(),
+            attributed_share: snapshot.attributed_share(),
             untracked_bytes: snapshot.untracked_bytes(),
             gpu_bytes,
             tags: tags

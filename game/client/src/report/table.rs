@@ -41,7 +41,7 @@ impl Display for Report {
             foliage.plants, debris.requested, debris.spawned, debris.max_per_frame, debris.skipped
         )?;
         let (heap, gpu) = (bytes(memory.heap_bytes as f64), bytes(memory.gpu_bytes as f64));
-        writeln!(f, "memory      {heap} heap, {:.0}% attributed; {gpu} GPU", 100.0 * memory.attributed)?;
+        writeln!(f, "memory      {heap} heap, {:.0}% attributed; {gpu} GPU", 100.0 * memory.attributed_share)?;
         if let Some(NetReport { server_tick, foliage_hash, resyncs, bytes_received, .. }) = &self.net {
             let received = bytes(*bytes_received as f64);
             writeln!(

@@ -2,6 +2,7 @@
 
 mod editor;
 mod hud;
+mod inspector;
 mod map;
 mod memory;
 mod overlay;

@@ -8,6 +8,7 @@ use hemiola_trace::{Stat, StatKind};
 
 use super::{
     hud::corner,
+    inspector::Inspector,
     memory::MemoryView,
     theme::{self, BLUE, FAINT, GOLD, GREEN, RED},
 };
@@ -30,12 +31,19 @@ pub struct Overlay {
     history: VecDeque<(f32, f32)>,
     page: Page,
     memory: MemoryView,
+    inspector: Inspector,
 }
 
 impl Overlay {
     pub fn new(frame_time: Duration) -> Self {
         let history = VecDeque::with_capacity(HISTORY);
-        Self { target_ms: millis(frame_time), history, page: Page::Frame, memory: MemoryView::default() }
+        Self {
+            target_ms: millis(frame_time),
+            history,
+            page: Page::Frame,
+            memory: MemoryView::default(),
+            inspector: Inspector::default(),
+        }
     }
 
     pub fn note_frame(&mut self, work: Duration, sim: Duration) {
@@ -46,10 +54,10 @@ impl Overlay {
     }
 
     pub fn show(&mut self, context: &Context, game: &mut Game, controls: &mut Controls, stage: &Stage) {
-        if let Some(animal) = controls.picked_animal.filter(|_| controls.staleness_view) {
+        if let Some(text) = self.inspector.describe(game, controls.picked_animal.filter(|_| controls.staleness_view)) {
             corner(context, "explanation", Align2::RIGHT_CENTER, false, |ui| {
                 ui.set_width(280.0);
-                ui.add(egui::Label::new(game.explain(animal)).wrap());
+                ui.add(egui::Label::new(text).wrap());
             });
         }
         if !controls.overlay {

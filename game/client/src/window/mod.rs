@@ -16,12 +16,13 @@ use winit::{
 };
 
 use crate::{
+    console::tell,
+    ending::{Ending, Mode},
     error::Error,
     options::{Fault, Options},
     output::Picture,
     pacer::Pacer,
     pilot::Pilot,
-    report::{Ending, Mode},
     session::Session,
     stage::{Stage, Viewpoint},
     ui::Interface,
@@ -132,9 +133,9 @@ struct OpenWindow {
 impl OpenWindow {
     fn new(event_loop: &ActiveEventLoop, options: &Options, session: &Session) -> Result<Self, Error> {
         let screen = Screen::open(event_loop, options.size)?;
-        let stage = Stage::new(screen.gpu(), screen.format(), options, session)?;
+        let stage = Stage::new(screen.gpu(), screen.format(), options, &session.game)?;
         let interface = Interface::new(screen.window(), screen.gpu(), screen.format(), options.frame_time());
-        eprintln!("Playing in a window, on {}. F1 shows the controls; Ctrl+Q quits.", screen.gpu().name());
+        tell!("Playing in a window, on {}. F1 shows the controls; Ctrl+Q quits.", screen.gpu().name());
         let controls = Controls::new(&session.game, options.overlay);
         Ok(Self { stage, interface, controls, pacer: Pacer::new(options.frame_time(), Instant::now()), screen })
     }
@@ -170,7 +171,7 @@ impl OpenWindow {
         if pilot.is_some() {
             self.controls.viewpoint = Viewpoint::of(&input);
         }
-        self.stage.follow(session, self.controls.viewpoint)?;
+        self.stage.follow(&session.game, self.controls.viewpoint)?;
         let mut news = std::mem::take(&mut self.controls.news);
         news.extend(session.game.events().iter().map(ToString::to_string));
         news.into_iter().for_each(|line| session.say(line));
@@ -178,7 +179,7 @@ impl OpenWindow {
         match session.check_connection() {
             Err(lost) if pilot.is_some() => return Err(lost),
             // A person reads it on screen, and closes the window when ready.
-            Err(lost) if was_connected => eprintln!("warning: {lost}"),
+            Err(lost) if was_connected => tell!("warning: {lost}"),
             _ => {}
         }
 

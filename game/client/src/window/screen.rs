@@ -7,7 +7,7 @@ use hemiola_trace::{MemoryTag, zone};
 use wgpu::{CurrentSurfaceTexture, PresentMode, TextureFormat};
 use winit::{dpi::LogicalSize, event::WindowEvent, event_loop::ActiveEventLoop, window::Window};
 
-use crate::{error::Error, options::Size};
+use crate::{console::tell, error::Error, options::Size};
 
 /// Frames in a row that may fail to get a picture from a new or reconfigured surface.
 const ATTEMPTS: u32 = 300;
@@ -117,7 +117,7 @@ impl Screen {
         let surface = match &mut self.surface {
             Some(surface) => surface,
             lost => {
-                eprintln!("The window's surface was lost; making a new one.");
+                tell!("The window's surface was lost; making a new one.");
                 self.configured = false;
                 lost.insert(self.instance.create_surface(Arc::clone(&self.window)).map_err(Error::window)?)
             }
