@@ -63,7 +63,7 @@ fn a_server_runs_the_scripts_and_its_clients_see_what_they_do() {
 }
 
 #[test]
-fn the_edit_mode_adds_a_handler_from_an_actors_menu_and_saves_what_is_typed() {
+fn the_edit_mode_adds_a_handler_from_an_actors_menu_saves_what_is_typed_and_undoes_both() {
     let script = "// Keeps the gate.\nbind gate;\n";
     let folder = yard(script);
     let Some(mut window) = Window::open(&format!("--world {} --map yard", folder.path().display())) else { return };
@@ -77,5 +77,8 @@ fn the_edit_mode_adds_a_handler_from_an_actors_menu_and_saves_what_is_typed() {
     }
     window.game.wait_for("keeper.rhai:");
     window.insist("mousemove --window WINDOW 200 300 click 1 sleep 0.5 key t", "Welcome to yard");
+    while read() != script {
+        window.insist("mousemove --window WINDOW 30 102 click 1", "Reloaded");
+    }
     window.quit();
 }

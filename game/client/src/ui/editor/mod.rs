@@ -86,13 +86,13 @@ impl EditMode {
                     note(ui, FAINT, "Click a blue script actor to work on it. Right-click any actor for its handlers.")
                 }
             }
+            if self.history.back().is_some_and(|(_, done)| ui.button("Undo").on_hover_text(done).clicked()) {
+                self.undo();
+            }
             match &self.outcome {
                 Some(Ok(text)) => note(ui, GREEN, text),
                 Some(Err(text)) => note(ui, RED, text),
                 None => {}
-            }
-            if self.history.back().is_some_and(|(_, done)| ui.button("Undo").on_hover_text(done).clicked()) {
-                self.undo();
             }
         });
         self.show_script(context, desk);
