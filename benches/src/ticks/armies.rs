@@ -97,7 +97,7 @@ impl Tick<Grid<Handle<Soldier>>> for Soldier {
 
 impl Receive<Hit> for Soldier {
     #[inline]
-    fn receive(&mut self, Hit(damage): Hit) {
+    fn receive(&mut self, Hit(damage): Hit, _: &mut Context<Self>) {
         self.suffer(damage);
     }
 }

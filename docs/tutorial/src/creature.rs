@@ -35,7 +35,7 @@ impl Creature {
     pub fn harvest(&mut self, now: Time) -> Result<u32, GardenError> {
         let mut removed = Vec::new();
         let taken = self.garden.harvest(KindId(0), Share::Percent(50), now, &mut removed)?;
-        self.debris.push(HostId(0), &mut self.garden, &mut removed);
+        self.debris.push(std::slice::from_mut(&mut self.garden), HostId(0), &mut removed);
         Ok(taken)
     }
 }

@@ -76,7 +76,7 @@ impl Input {
         options.kinds.clone_from(&self.kind);
         options.growth.clone_from(&self.growth);
         options.max_gap = self.max_gap.map(|gap| gap as f32);
-        options.host.clone_from(&self.host);
+        options.host_node.clone_from(&self.host);
         options.ignore.clone_from(&self.ignore);
         options.group.clone_from(&self.group);
         options.mesh.clone_from(&self.mesh);
@@ -114,20 +114,12 @@ fn unit(text: &str) -> Result<f64, String> {
 }
 
 fn kind_rule(text: &str) -> Result<KindRule, String> {
-    let (meshes, kind) = text.rsplit_once('=').map_or((None, text), |(meshes, kind)| (Some(meshes.into()), kind));
-    if kind.trim().is_empty() {
-        Err("the kind has no name".into())
-    } else {
-        Ok(KindRule { meshes, kind: kind.trim().into() })
-    }
+    let (meshes, kind) = text.rsplit_once('=').map_or((None, text), |(meshes, kind)| (Some(meshes), kind));
+    if kind.trim().is_empty() { Err("the kind has no name".into()) } else { Ok(KindRule::new(meshes, kind.trim())) }
 }
 
 fn growth_rule(text: &str) -> Result<GrowthRule, String> {
     let (kinds, rates) = text.rsplit_once('=').unwrap_or(("*", text));
     let (rate, seconds) = rates.split_once(',').ok_or("give a rate and a time, as in wood=20,15")?;
-    Ok(GrowthRule {
-        kinds: kinds.into(),
-        sprouts_per_second: positive(rate)? as f32,
-        grow_seconds: positive(seconds)? as f32,
-    })
+    Ok(GrowthRule::new(kinds, positive(rate)? as f32, positive(seconds)? as f32))
 }

@@ -9,6 +9,7 @@ pub type Keys<T> = Vec<(f32, T)>;
 
 /// The motion of one joint relative to its parent. A part with no keys stays at rest.
 #[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
 pub struct Track {
     /// In metres.
     pub translation: Keys<Vec3>,
@@ -20,6 +21,7 @@ pub struct Track {
 
 /// A looping animation of a [`Skeleton`](crate::Skeleton).
 #[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
 pub struct Clip {
     /// For example `walk`.
     pub name: String,
@@ -30,6 +32,11 @@ pub struct Clip {
 }
 
 impl Clip {
+    /// A loop of this length, with a track for each of the first joints.
+    pub fn new(name: impl Into<String>, seconds: f32, tracks: Vec<Track>) -> Self {
+        Self { name: name.into(), seconds, tracks }
+    }
+
     /// A joint's transform relative to its parent, `seconds` into the loop.
     pub fn sample(&self, joint: usize, rest: Transform, seconds: f32) -> Transform {
         let Some(track) = self.tracks.get(joint) else { return rest };

@@ -125,8 +125,12 @@ impl DebrisQueue {
         }
     }
 
-    /// Queues the plants that a change took from `garden`, keeps them drawn, and empties the list.
-    pub fn push(&mut self, host: HostId, garden: &mut Garden, removed: &mut Vec<Removed>) {
+    /// Queues the plants that a change took from `host`'s garden, keeps them drawn, and empties the list.
+    ///
+    /// # Panics
+    /// If `host` is not an index into `gardens`.
+    pub fn push(&mut self, gardens: &mut [Garden], host: HostId, removed: &mut Vec<Removed>) {
+        let garden = &mut gardens[host.0 as usize];
         let bounds = garden.preset().bounds();
         let cells_per_metre = PATCHES as f32 / bounds.size();
         let mut patch_of_cell = [None; PATCHES * PATCHES];

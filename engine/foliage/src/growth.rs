@@ -1,6 +1,6 @@
 //! Time, and the fixed-point arithmetic of growing. A shader can repeat every step in `u32`.
 
-use std::ops::Add;
+use std::ops::{Add, Sub};
 use std::time::Duration;
 
 use bytemuck::{Pod, Zeroable};
@@ -25,7 +25,7 @@ impl Time {
         Self(tick.saturating_mul(1000) / ticks_per_second as u64)
     }
 
-    /// The low 32 bits, which is what a shader and a [`GardenRecord`](crate::GardenRecord) hold.
+    /// The low 32 bits, which is what a shader holds.
     pub const fn wrapped(self) -> u32 {
         self.0 as u32
     }
@@ -33,6 +33,22 @@ impl Time {
     /// Milliseconds since `earlier`: 0 if that is still to come, and capped where nothing changes any more.
     pub(crate) fn age(self, earlier: Time) -> u32 {
         self.0.saturating_sub(earlier.0).min(MAX_AGE_MS.into()) as u32
+    }
+}
+
+impl From<Duration> for Time {
+    /// The time this long after the start.
+    fn from(duration: Duration) -> Self {
+        Self(0) + duration
+    }
+}
+
+impl Sub for Time {
+    type Output = Duration;
+
+    /// Zero if `earlier` is the later one.
+    fn sub(self, earlier: Self) -> Duration {
+        Duration::from_millis(self.0.saturating_sub(earlier.0))
     }
 }
 
@@ -49,10 +65,13 @@ impl Add<Duration> for Time {
 #[repr(C)]
 pub struct Growth {
     /// The time between two sprouts after a harvest, in 1/256 ms.
+    #[doc(hidden)]
     pub sprout_interval: u32,
     /// The time from sprouting to full size.
+    #[doc(hidden)]
     pub grow_ms: u32,
     /// Size gained each millisecond, in 1/2²².
+    #[doc(hidden)]
     pub size_step: u32,
 }
 

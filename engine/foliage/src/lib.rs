@@ -26,7 +26,7 @@
 //!
 //! // The stock fell at once; the plants fall over the next three frames.
 //! let mut debris = DebrisQueue::default();
-//! debris.push(HostId(0), &mut gardens[0], &mut removed);
+//! debris.push(&mut gardens, HostId(0), &mut removed);
 //! let falling = debris.spawn(&mut gardens, |_, place| Sight { visible: true, distance: place.length() });
 //! assert_eq!(falling.len(), 250);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
@@ -56,9 +56,10 @@ pub use clip::{Clip, Keys, Track};
 pub use debris::{DebrisQueue, DebrisSettings, DebrisSpawn, DebrisStats, Sight};
 pub use error::{ContentError, FormatError, GardenError};
 pub use garden::{
-    Garden, GardenRecord, HarvestRecord, HostId, MAX_CLEARINGS, MAX_STRUCTURES, Removed, Revision, Share, Structure,
-    StructureId, Yield, foliage_hash,
+    Garden, HostId, MAX_CLEARINGS, MAX_STRUCTURES, Removed, Share, Structure, StructureId, Yield, foliage_hash,
 };
+#[doc(hidden)]
+pub use garden::{GardenRecord, HarvestRecord, Revision};
 pub use glam;
 pub use growth::{FULL_SIZE, Growth, Time};
 pub use host::{Anchor, Host};

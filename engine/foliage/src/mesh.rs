@@ -23,6 +23,7 @@ pub struct Texture {
 
 /// How one part of a mesh looks: its colour × the vertex colour × the texture.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Material {
     /// Linear RGBA.
     pub color: [f32; 4],
@@ -54,6 +55,7 @@ pub struct Part {
 /// Only `positions` and `indices` are needed: [`complete`](Self::complete) fills in the rest, and every mesh in a
 /// [`Preset`](crate::Preset) or a [`Host`](crate::Host) has been through it.
 #[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
 pub struct Mesh {
     /// For messages and reports.
     pub name: String,

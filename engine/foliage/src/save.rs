@@ -106,7 +106,8 @@ fn carry_over(
         if unripe == 0 {
             continue;
         }
-        let Some(id) = new.kind_named(&was.name) else {
+        let Some(id) = new.kind_named(&was.name).filter(|id| records.harvests.iter().all(|other| other.0 != id.0))
+        else {
             if !restored.missing_kinds.contains(&was.name) {
                 restored.missing_kinds.push(was.name.clone());
             }

@@ -73,6 +73,7 @@ impl Skin {
 
 /// One bone.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Joint {
     /// For messages, and for finding it.
     pub name: String,
@@ -80,6 +81,13 @@ pub struct Joint {
     pub parent: Option<u16>,
     /// Relative to the parent, in the pose that the host's mesh is modelled in.
     pub rest: Transform,
+}
+
+impl Joint {
+    /// A joint at `rest`, below `parent`.
+    pub fn new(name: impl Into<String>, parent: Option<u16>, rest: Transform) -> Self {
+        Self { name: name.into(), parent, rest }
+    }
 }
 
 /// A tree of joints. Posing it gives *joint matrices*, which take rest space to the pose.

@@ -90,6 +90,7 @@ fn read(path: &Path, reading: &mut Reading) -> error::Result<(Preset, Vec<Floati
     } else {
         table::read(path, bytes, reading)?
     };
+    layout.host = reading.options.host.clone().or(layout.host);
     let level = layout.level.take();
     let (preset, floating) = layout.build(&name, reading)?;
     Ok((preset, floating, level))

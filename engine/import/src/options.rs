@@ -1,6 +1,9 @@
 //! The choices that a file leaves open. Messages name them as the `hemiola` program's flags.
 
 use std::path::PathBuf;
+use std::sync::Arc;
+
+use hemiola_foliage::{Host, Mesh};
 
 /// The axes that a table is written in.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -16,6 +19,7 @@ pub enum Axes {
 }
 
 /// The length of a unit by its symbol: `m`, `cm`, `mm`, `ft` or `in`.
+#[doc(hidden)]
 pub fn metres_in(unit: &str) -> Option<f64> {
     let units = [("m", 1.0), ("cm", 0.01), ("mm", 0.001), ("ft", 0.3048), ("in", 0.0254)];
     units.into_iter().find(|known| known.0.eq_ignore_ascii_case(unit)).map(|known| known.1)
@@ -23,6 +27,7 @@ pub fn metres_in(unit: &str) -> Option<f64> {
 
 /// Gives plants a resource kind.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct KindRule {
     /// A pattern of mesh names, which then overrides the file. With `None`, the rule is for plants that have no kind.
     pub meshes: Option<String>,
@@ -30,8 +35,16 @@ pub struct KindRule {
     pub kind: String,
 }
 
+impl KindRule {
+    /// `--kind MESHES=KIND`, or with `None`, `--kind KIND`.
+    pub fn new(meshes: Option<&str>, kind: &str) -> Self {
+        Self { meshes: meshes.map(str::to_owned), kind: kind.to_owned() }
+    }
+}
+
 /// Sets how fast kinds grow back.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct GrowthRule {
     /// A pattern of kind names.
     pub kinds: String,
@@ -41,14 +54,25 @@ pub struct GrowthRule {
     pub grow_seconds: f32,
 }
 
+impl GrowthRule {
+    /// `--growth KINDS=RATE,SECONDS`.
+    pub fn new(kinds: &str, sprouts_per_second: f32, grow_seconds: f32) -> Self {
+        Self { kinds: kinds.to_owned(), sprouts_per_second, grow_seconds }
+    }
+}
+
 /// How to read a level or a table.
 ///
 /// A *pattern* is a name in any letter case, in which `*` stands for any text. Of two rules that match, the later wins.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Options {
     /// `--host`: the name of the host's node. The default is `host`, if there is one.
-    pub host: Option<String>,
+    pub host_node: Option<String>,
+    /// A host that you built in code, in place of any in the files. Plants are checked against it and attached to it.
+    pub host: Option<Arc<Host>>,
+    /// Meshes that you built in code, which a table's rows name. They win over a level's of the same name.
+    pub meshes: Vec<Mesh>,
     /// `--ignore`: patterns of nodes to leave out, with all below them.
     pub ignore: Vec<String>,
     /// `--group`: patterns of nodes that are one plant, with all below them.

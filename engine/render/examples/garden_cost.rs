@@ -25,7 +25,7 @@ fn preset(plants: u16) -> Result<Arc<Preset>, Box<dyn Error>> {
         back.skins.extend([Skin::rigid(joint); 2]);
     }
     back.indices = (0..u32::from(JOINTS) - 1).flat_map(|quad| [0, 1, 2, 2, 1, 3].map(|i| 2 * quad + i)).collect();
-    let joint = |index| Joint { name: format!("joint {index}"), parent: None, rest: Transform::IDENTITY };
+    let joint = |index| Joint::new(format!("joint {index}"), None, Transform::IDENTITY);
 
     let mut layout = Preset::builder("strip");
     layout.host(Host::new(back, Skeleton::new((0..JOINTS).map(joint).collect())?, Vec::new())?);

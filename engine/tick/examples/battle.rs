@@ -38,7 +38,7 @@ struct Blow(f32);
 
 /// Messages arrive after the ticks, in an order that does not depend on the threads.
 impl Receive<Blow> for Soldier {
-    fn receive(&mut self, Blow(damage): Blow) {
+    fn receive(&mut self, Blow(damage): Blow, _: &mut Context<Self>) {
         self.health -= damage;
     }
 }

@@ -35,6 +35,8 @@ pub(crate) trait AnySet {
     fn publish_ticked(&mut self, board: &mut dyn Board);
     fn mail(&mut self) -> &mut Mail;
     fn admit_spawned(&mut self);
+    /// Moves the replies to the outgoing mail, and returns whether there were any.
+    fn post_replies(&mut self) -> bool;
 }
 
 impl<T: 'static> AnySet for TickSet<T> {
@@ -86,6 +88,13 @@ impl<T: 'static> AnySet for TickSet<T> {
         let mut spawned = std::mem::take(&mut self.out.spawned);
         self.extend(spawned.drain(..));
         self.out.spawned = spawned;
+    }
+
+    fn post_replies(&mut self) -> bool {
+        let any = !self.replies.mail.is_empty() || !self.replies.spawned.is_empty();
+        self.out.mail.append(&mut self.replies.mail);
+        self.out.spawned.append(&mut self.replies.spawned);
+        any
     }
 }
 

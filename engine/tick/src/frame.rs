@@ -9,6 +9,9 @@ use crate::frame_budget::{Claim, Pool};
 use crate::turn::{Cost, Stage};
 use crate::{Budget, Phase, Place, Ticks};
 
+/// How many times a stage answers messages with messages. It keeps two objects that always reply from hanging the frame.
+const REPLY_ROUNDS: usize = 8;
+
 #[derive(Default)]
 pub(crate) struct Frame {
     /// `None` between frames.
@@ -206,17 +209,33 @@ impl<W: ?Sized> Ticks<W> {
                 charge(set, self.stopwatch.lap(mark));
             }
         }
-        for index in unsettled.drain(..) {
-            let _memory = self.sets[index].get().books().memory.enter();
-            let mut mail = std::mem::take(self.sets[index].get_mut().mail());
-            mail.deliver(&mut self.sets);
-            let set = self.sets[index].get_mut();
-            *set.mail() = mail;
-            set.admit_spawned();
-            charge(set, self.stopwatch.lap(mark));
+        for _ in 0..=REPLY_ROUNDS {
+            let mut delivered = false;
+            for index in unsettled.drain(..) {
+                delivered |= self.deliver(index, mark);
+            }
+            if !delivered {
+                break;
+            }
+            unsettled.extend((0..self.sets.len()).filter(|&index| self.sets[index].get_mut().post_replies()));
         }
+        // Replies that are left go out after their set's next turn.
+        unsettled.clear();
         self.frame.unsettled = unsettled;
         self.refresh(mark);
+    }
+
+    /// Does what one set's objects asked for. Returns whether there was mail.
+    fn deliver(&mut self, index: usize, mark: &mut u64) -> bool {
+        let _memory = self.sets[index].get().books().memory.enter();
+        let mut mail = std::mem::take(self.sets[index].get_mut().mail());
+        let any = !mail.is_empty();
+        mail.deliver(&mut self.sets, &self.boards);
+        let set = self.sets[index].get_mut();
+        *set.mail() = mail;
+        set.admit_spawned();
+        charge(set, self.stopwatch.lap(mark));
+        any
     }
 
     fn refresh(&mut self, mark: &mut u64) {

@@ -11,7 +11,8 @@ pub(crate) struct Key {
     pub generation: u16,
 }
 
-/// Names one object, in eight bytes. After the object is removed its handle is refused for good.
+/// Names one object, in eight bytes. After the object is removed its handle is refused for good. It means
+/// nothing to another [`Ticks`](crate::Ticks), which may take it for one of its own.
 pub struct Handle<T> {
     slot: u32,
     generation: u16,

@@ -3,22 +3,26 @@
 use std::any::{Any, TypeId};
 use std::collections::VecDeque;
 
-use crate::{Handle, Receive, TickSet};
+use crate::context::Surroundings;
+use crate::views::Boards;
+use crate::{Context, Handle, Receive, TickSet};
 
 /// Something done to a set when a stage ends.
 pub(crate) trait Letter: Send + 'static {
     type Object: 'static;
-    fn deliver(self, set: &mut TickSet<Self::Object>);
+    fn deliver(self, set: &mut TickSet<Self::Object>, boards: &Boards);
 }
 
 pub(crate) struct Message<T, M>(pub Handle<T>, pub M);
 
 impl<T: Receive<M> + 'static, M: Send + 'static> Letter for Message<T, M> {
     type Object = T;
-    fn deliver(self, set: &mut TickSet<T>) {
-        if let Some(object) = set.get_mut(self.0) {
-            object.receive(self.1);
-        }
+    fn deliver(self, set: &mut TickSet<T>, boards: &Boards) {
+        let Some(index) = set.find(self.0) else { return };
+        let TickSet { objects, books, replies, .. } = set;
+        books.touch(index);
+        let around = Surroundings { set: books.index, rows: &books.roster.rows, boards };
+        objects[index].receive(self.1, Context::new(around, replies, books.clock.now).move_to(index, 0));
     }
 }
 
@@ -26,7 +30,7 @@ pub(crate) struct Spawn<T>(pub T);
 
 impl<T: Send + 'static> Letter for Spawn<T> {
     type Object = T;
-    fn deliver(self, set: &mut TickSet<T>) {
+    fn deliver(self, set: &mut TickSet<T>, _: &Boards) {
         set.insert(self.0);
     }
 }
@@ -41,7 +45,7 @@ pub(crate) enum Command<T> {
 
 impl<T: 'static> Letter for Command<T> {
     type Object = T;
-    fn deliver(self, set: &mut TickSet<T>) {
+    fn deliver(self, set: &mut TickSet<T>, _: &Boards) {
         match self {
             Self::Remove(handle) => set.remove(handle).is_some(),
             Self::Sleep(handle) => set.sleep(handle),
@@ -58,15 +62,15 @@ pub(crate) trait Addresses {
 }
 
 trait Queue: Any + Send {
-    fn deliver(&mut self, count: usize, set: Option<&mut dyn Any>);
+    fn deliver(&mut self, count: usize, set: Option<&mut dyn Any>, boards: &Boards);
     fn move_to(&mut self, count: usize, set: u16, mail: &mut Mail);
 }
 
 impl<L: Letter> Queue for VecDeque<L> {
-    fn deliver(&mut self, count: usize, set: Option<&mut dyn Any>) {
+    fn deliver(&mut self, count: usize, set: Option<&mut dyn Any>, boards: &Boards) {
         let letters = self.drain(..count);
         if let Some(set) = set.and_then(|set| set.downcast_mut()) {
-            letters.for_each(|letter| letter.deliver(set));
+            letters.for_each(|letter| letter.deliver(set, boards));
         }
     }
 
@@ -122,9 +126,9 @@ impl Mail {
         }
     }
 
-    pub fn deliver(&mut self, sets: &mut dyn Addresses) {
+    pub fn deliver(&mut self, sets: &mut dyn Addresses, boards: &Boards) {
         for bundle in self.bundles.drain(..) {
-            self.queues[bundle.queue].1.deliver(bundle.count, sets.set(bundle.set));
+            self.queues[bundle.queue].1.deliver(bundle.count, sets.set(bundle.set), boards);
         }
     }
 }

@@ -80,7 +80,10 @@ pub trait Publish {
 ///     fn tick(&mut self, _: &(), cx: &mut Context<Self>) { cx.send(cx.handle(), "hello"); }
 /// }
 /// ```
-pub trait Receive<M> {
-    /// Called on the game thread, whether or not the object ticked or is awake.
-    fn receive(&mut self, message: M);
+pub trait Receive<M>: Sized {
+    /// Called on the game thread, whether or not the object ticked or is awake. No time passes: [`Context::dt`] is zero.
+    ///
+    /// Replies, and all else that it asks of `cx`, follow once the messages under way are delivered. After eight such
+    /// rounds in a stage, the rest waits for the end of this set's next turn.
+    fn receive(&mut self, message: M, cx: &mut Context<'_, Self>);
 }

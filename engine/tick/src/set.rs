@@ -38,6 +38,8 @@ pub struct TickSet<T> {
     pub(crate) objects: Vec<T>,
     pub(crate) books: Books,
     pub(crate) out: Outbox<T>,
+    /// What its objects asked for on receiving messages, while `out` was being delivered.
+    pub(crate) replies: Outbox<T>,
     pub(crate) lanes: Vec<Lane<T>>,
     pub(crate) door: Arc<Door<T>>,
     pub(crate) input: fn(&T) -> Option<PriorityInput>,
@@ -52,6 +54,7 @@ impl<T> TickSet<T> {
             objects: Vec::new(),
             books,
             out: Outbox::default(),
+            replies: Outbox::default(),
             lanes: Vec::new(),
             door: Door::new(),
             input,

@@ -23,7 +23,7 @@ pub struct Stats {
     pub deferred: usize,
     /// Ticks that came later than [`Settings::max_wait`](crate::Settings::max_wait), for want of budget.
     pub overdue: usize,
-    /// The longest that an awake object had waited when the turn began.
+    /// The longest that an awake object had waited when the turn began. With a late list it is an upper bound.
     pub oldest_wait: Duration,
     /// The time budget, or the share granted.
     pub budget: Option<Duration>,

@@ -31,7 +31,7 @@ pub(crate) struct StatEntry {
 /// A handle to a named figure, which keeps its last value. Make it once and keep it.
 ///
 /// Handles with the same name share one value, and the first one sets the kind. Slashes group names, as in
-/// `tick/herd/spent`. Each distinct name is kept until the process ends.
+/// `ticks/herd/spent`. Each distinct name is kept until the process ends.
 #[derive(Clone, Copy)]
 pub struct Stat(pub(crate) &'static StatEntry);
 

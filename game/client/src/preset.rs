@@ -35,7 +35,7 @@ impl PresetWatch {
     /// Reads the file now, and starts watching it.
     pub fn start(path: &Path, host: Option<String>) -> Result<(Self, Loaded), ImportError> {
         let mut options = hemiola_import::Options::default();
-        options.host = host;
+        options.host_node = host;
         let mut files =
             Files { path: path.to_owned(), options, read_at: BTreeMap::from([(path.to_owned(), stamp(path))]) };
         let first = files.read()?;

@@ -59,7 +59,7 @@ pub fn key(path: &Path) -> Result<Key, String> {
 /// Reads whatever the game's `--preset` does, in the same way, so that both arrive at the same plants.
 pub fn preset(path: &Path, host: Option<String>) -> Result<Arc<Preset>, String> {
     let mut options = hemiola_import::Options::default();
-    options.host = host;
+    options.host_node = host;
     let imported = hemiola_import::load(path, &options).map_err(|error| error.to_string())?;
     imported.warnings.iter().for_each(|warning| crate::log(format_args!("warning: {warning}")));
     Ok(Arc::new(imported.preset))

@@ -26,11 +26,6 @@ const FULL_GAIT: f32 = 500.0;
 /// No body reaches this many metres from its middle.
 const BODY_RADIUS: f32 = 35.0;
 
-/// The clock as gardens count it.
-pub(crate) fn garden_time(clock: Duration) -> Time {
-    Time(clock.as_millis() as u64)
-}
-
 /// An index into [`Game::creatures`](crate::Game::creatures) and [`Game::gardens`](crate::Game::gardens).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct CreatureId(pub u32);
@@ -170,7 +165,7 @@ impl Valley {
         let mut gardens = self.full_gardens();
         let _memory = MemoryTag::new("foliage/gardens").enter();
         for (index, garden) in gardens.iter_mut().enumerate().skip(1).step_by(3) {
-            let then = garden_time(DAWN - Duration::from_secs(10 + index as u64 % 7));
+            let then = Time::from(DAWN - Duration::from_secs(10 + index as u64 % 7));
             garden.harvest(KindId(0), Share::Percent(60), then, &mut Vec::new())?;
         }
         Ok(gardens)

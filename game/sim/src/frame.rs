@@ -10,7 +10,7 @@ use std::time::Duration;
 use hemiola_jobs::{Graph, Jobs, RunError, Slot};
 
 use crate::animals::Animals;
-use crate::creature::{self, Valley, garden_time};
+use crate::creature::{self, Valley};
 use crate::holding::Holding;
 use crate::player::{Surroundings, Walker};
 use crate::{Creature, Input};
@@ -81,7 +81,7 @@ impl Frame {
         let access = (turn.read(), valley.read(), creatures.read(), walker.read(), holding.write());
         graph
             .job("apply requests", access, |(turn, valley, creatures, walker, holding), _| {
-                let now = garden_time(turn.clock);
+                let now = turn.clock.into();
                 if let Some(request) = turn.input.request {
                     holding.decide(request, valley, creatures, walker.player.position, now);
                 }

@@ -11,7 +11,7 @@ use hemiola_jobs::Jobs;
 use hemiola_trace::{MemoryTag, message};
 
 use crate::animals::Animals;
-use crate::creature::{DAWN, Valley, garden_time};
+use crate::creature::{DAWN, Valley};
 use crate::frame::{Frame, Turn, World};
 use crate::holding::Holding;
 use crate::maps::Visit;
@@ -165,7 +165,7 @@ impl Game {
 
     /// The clock of the gardens.
     pub fn now(&self) -> Time {
-        garden_time(self.clock)
+        self.clock.into()
     }
 
     pub(crate) fn clock(&self) -> Duration {

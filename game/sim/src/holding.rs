@@ -59,7 +59,7 @@ impl Holding {
                 let garden = &mut self.gardens[id.index()];
                 let outcome =
                     rules::carry_out(request, garden, valley.breed(id), &mut self.pack, now, &mut self.removed);
-                self.debris.push(id.into(), garden, &mut self.removed);
+                self.debris.push(&mut self.gardens, id.into(), &mut self.removed);
                 outcome
             }
         };
@@ -72,7 +72,7 @@ impl Holding {
         let garden = &mut self.gardens[creature.index()];
         rules::great_harvest(garden, now, &mut self.removed);
         let event = rules::gather(creature, garden, &mut self.pack, &self.removed);
-        self.debris.push(creature.into(), garden, &mut self.removed);
+        self.debris.push(&mut self.gardens, creature.into(), &mut self.removed);
         self.announce(event.unwrap_or_else(Event::Refused));
     }
 

@@ -4,7 +4,6 @@ use std::time::Duration;
 
 use hemiola_trace::{MemoryTag, message, zone};
 
-use crate::creature::garden_time;
 use crate::frame::{Turn, World};
 use crate::holding::Holding;
 use crate::net::Session;
@@ -43,7 +42,7 @@ impl Online {
             self.session
                 .send(self.session.local(), Some((player, player.riding.map(|id| &world.creatures[id.index()]))));
         }
-        self.session.place_others(&world.creatures, garden_time(turn.clock), turn.dt);
+        self.session.place_others(&world.creatures, turn.clock.into(), turn.dt);
     }
 
     pub(crate) fn session(&mut self) -> &mut Session {

@@ -1,4 +1,4 @@
-//! A garden as a shader sees it.
+//! A garden as `hemiola-render`'s shaders see it. It is hidden from the docs, so that the layout can change.
 
 use std::ops::Range;
 
@@ -54,6 +54,7 @@ impl Revision {
     }
 }
 
+#[doc(hidden)]
 impl Garden {
     /// While this stays equal, there is nothing to upload.
     pub fn revision(&self, now: Time) -> Revision {

@@ -122,6 +122,7 @@ pub(super) fn push_kind(
 
 impl Transform {
     /// Whether a plant can be placed so; the error says why not.
+    #[doc(hidden)]
     pub fn check_placement(&self) -> Result<(), &'static str> {
         if !self.is_finite() {
             Err("its transform holds NaN or infinity")

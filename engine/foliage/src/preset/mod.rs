@@ -139,9 +139,11 @@ impl Preset {
         &self.kinds
     }
 
-    /// The kind with this name.
+    /// The kind with this name, in any ASCII letter case. An exact match goes first.
     pub fn kind_named(&self, name: &str) -> Option<KindId> {
-        self.kinds.iter().position(|kind| kind.name == name).map(|index| KindId(index as u8))
+        let exact = self.kinds.iter().position(|kind| kind.name == name);
+        let found = exact.or_else(|| self.kinds.iter().position(|kind| kind.name.eq_ignore_ascii_case(name)));
+        found.map(|index| KindId(index as u8))
     }
 
     /// Every plant, in order of kind and then of number.

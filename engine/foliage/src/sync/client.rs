@@ -63,10 +63,10 @@ impl SyncClient {
         packet: &[u8],
         local: Duration,
         gardens: &mut [Garden],
-        mut on_removed: impl FnMut(HostId, &mut Garden, &mut Vec<Removed>),
+        on_removed: impl FnMut(&mut [Garden], HostId, &mut Vec<Removed>),
     ) -> Result<(), SyncError> {
         if self.failure.is_none() {
-            self.failure = self.read(packet, local, gardens, &mut on_removed).err();
+            self.failure = self.read(packet, local, gardens, on_removed).err();
         }
         self.failure.clone().map_or(Ok(()), Err)
     }
@@ -96,14 +96,14 @@ impl SyncClient {
         packet: &[u8],
         local: Duration,
         gardens: &mut [Garden],
-        on_removed: &mut dyn FnMut(HostId, &mut Garden, &mut Vec<Removed>),
+        mut on_removed: impl FnMut(&mut [Garden], HostId, &mut Vec<Removed>),
     ) -> Result<(), SyncError> {
         self.link.receive(packet)?;
         while let Some(message) = self.link.next_message()? {
             let (elapsed, notice): (i64, Notice) = decode(message).ok_or(SyncError::Malformed("an unknown message"))?;
             self.stamp = Time(self.stamp.0.wrapping_add_signed(elapsed));
             if let Some(host) = self.apply(notice, gardens)? {
-                on_removed(HostId(host), &mut gardens[host as usize], &mut self.removed);
+                on_removed(gardens, HostId(host), &mut self.removed);
                 self.removed.clear();
             }
             self.clock.get_or_insert(Clock::new(self.stamp, local)).observe(self.stamp, local);

@@ -75,7 +75,9 @@ fn unsound_content_is_refused_by_name() {
     assert!(refusal(&|b| _ = b.kind("wood", 1.0, 1.0)).starts_with("kind \"wood\": there are two"));
     assert!(refusal(&|b| _ = b.kind("moss", 0.0, 1.0)).starts_with("kind \"moss\": its rate is 0"));
     assert!(refusal(&|b| _ = b.kind("moss", 1.0, 1e9)).ends_with("the limit is 18 hours"));
-    assert!(refusal(&|b| _ = b.species(Mesh { indices: vec![0, 1, 9], ..sapling() })).contains("index 9 is past"));
+    let mut torn = sapling();
+    torn.indices = vec![0, 1, 9];
+    assert!(refusal(&|b| _ = b.species(torn.clone())).contains("index 9 is past"));
     let many_kinds = refusal(&|b| (0..300).for_each(|n| _ = b.kind(n.to_string(), 1.0, 1.0)));
     assert_eq!(many_kinds, "301 resource kinds is more than the limit of 64");
 }

@@ -6,9 +6,8 @@ use hemiola_foliage::*;
 use crate::fixtures::*;
 
 fn harvest_all(gardens: &mut [Garden], host: u32, now: Time, queue: &mut DebrisQueue, removed: &mut Vec<Removed>) {
-    let garden = &mut gardens[host as usize];
-    garden.harvest(WOOD, Share::ALL, now, removed).unwrap();
-    queue.push(HostId(host), garden, removed);
+    gardens[host as usize].harvest(WOOD, Share::ALL, now, removed).unwrap();
+    queue.push(gardens, HostId(host), removed);
 }
 
 fn anywhere(_: HostId, _: Vec3) -> Sight {

@@ -49,11 +49,12 @@ pub fn hinged_host() -> Host {
         mesh.skins.extend([Skin::blend([(0, 1.0 - far), (1, far)]); 2]);
     }
     mesh.indices = (0..40).flat_map(|x| [0, 1, 2, 2, 1, 3].map(|corner| 2 * x + corner)).collect();
-    let joint = |name: &str, parent, x| Joint { name: name.into(), parent, rest: Transform::at(Vec3::X * x) };
+    let joint = |name: &str, parent, x| Joint::new(name, parent, Transform::at(Vec3::X * x));
     let skeleton = Skeleton::new(vec![joint("root", None, 0.0), joint("hinge", Some(0), 20.0)]).unwrap();
     let folded = Quat::from_xyzw(0.0, 0.0, 1.0, 1.0).normalize();
-    let fold = Track { rotation: vec![(0.0, Quat::IDENTITY), (1.0, folded)], ..Track::default() };
-    let clip = Clip { name: "Fold".into(), seconds: 2.0, tracks: vec![Track::default(), fold] };
+    let mut fold = Track::default();
+    fold.rotation = vec![(0.0, Quat::IDENTITY), (1.0, folded)];
+    let clip = Clip::new("Fold", 2.0, vec![Track::default(), fold]);
     Host::new(mesh, skeleton, vec![clip]).unwrap()
 }
 

@@ -72,7 +72,7 @@ fn the_record_and_mask_give_the_same_sizes_across_the_32_bit_wrap() {
         if step % 40 == 0 {
             let mut removed = Vec::new();
             garden.harvest(WOOD, Share::Percent(40), now, &mut removed).unwrap();
-            debris.push(HostId(0), &mut garden, &mut removed);
+            debris.push(std::slice::from_mut(&mut garden), HostId(0), &mut removed);
         } else if step % 100 != 99 && random.bool() {
             play(&mut garden, &mut random, now);
         }

@@ -44,7 +44,7 @@ impl Pair {
             let start = self.sent.len();
             self.server.update(&self.on_server, self.now, |_, packet| self.sent.push(packet.to_vec()));
             for packet in &self.sent[start..] {
-                let fell = |host, garden: &mut _, removed: &mut _| self.debris.push(host, garden, removed);
+                let fell = |gardens: &mut _, host, removed: &mut _| self.debris.push(gardens, host, removed);
                 self.client.receive(packet, self.local, &mut self.on_client, fell)?;
             }
             self.now.0 += 20;

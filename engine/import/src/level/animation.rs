@@ -26,7 +26,7 @@ pub(super) fn read_clips(document: &Document, joint_of: impl Fn(Index<Node>) -> 
             ]
         });
         if let Some(seconds) = ends.flatten().reduce(f32::max) {
-            clips.push(Clip { name, seconds, tracks });
+            clips.push(Clip::new(name, seconds, tracks));
         }
     }
     Ok(clips)

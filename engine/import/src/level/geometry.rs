@@ -61,7 +61,8 @@ impl<'a> Geometry<'a> {
         let attribute = |semantic| primitive.attributes.get(&Valid(semantic)).copied();
         let Some(positions) = attribute(Semantic::Positions) else { return Ok(None) };
         let vectors = |accessor| document.read(accessor).map(|all| all.into_iter().map(Vec3::from).collect::<Vec<_>>());
-        let mut mesh = Mesh { positions: vectors(positions)?, ..Mesh::default() };
+        let mut mesh = Mesh::default();
+        mesh.positions = vectors(positions)?;
         let count = mesh.positions.len();
 
         let corners: Vec<u32> = match primitive.indices {

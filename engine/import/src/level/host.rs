@@ -45,7 +45,7 @@ impl Rig<'_> {
             return Err(format!("it has more than {MAX_JOINTS} joints; in Blender, export deformation bones only"));
         }
         let rest = decompose(local).ok_or_else(|| format!("joint \"{name}\" has a scale of zero"))?;
-        self.joints.push(Joint { name: name.into(), parent, rest });
+        self.joints.push(Joint::new(name, parent, rest));
         Ok(self.joints.len() as u16 - 1)
     }
 

@@ -27,7 +27,7 @@ pub(crate) struct Selection {
 
 impl Selection {
     pub fn new(options: &Options) -> Self {
-        Self { host: options.host.clone(), ignore: options.ignore.clone(), group: options.group.clone() }
+        Self { host: options.host_node.clone(), ignore: options.ignore.clone(), group: options.group.clone() }
     }
 }
 

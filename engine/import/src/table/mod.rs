@@ -19,6 +19,7 @@ use self::field::Text;
 use self::row::Row;
 pub(crate) use self::text::decode_text;
 pub(crate) use self::write::write;
+use crate::Axes;
 use crate::error::{Locate, Result, listed, quoted};
 use crate::layout::{Layout, LevelLink, NameList, Place, Placement};
 use crate::level::{self, Selection};
@@ -70,12 +71,26 @@ impl Rows<'_, '_> {
         }
     }
 
+    /// A table in metres, read in the default centimetres, makes a heap. With a host, the plants are found to float.
+    fn warn_if_tiny(&mut self) {
+        let (options, placements) = (self.reading.options, &self.layout.placements);
+        let first = placements[0].transform.translation;
+        let reach = placements.iter().map(|other| other.transform.translation.distance(first)).fold(0.0, f32::max);
+        let by_default = options.axes == Axes::Unreal && options.metres_per_unit.is_none();
+        if by_default && placements.len() >= 10 && reach > 0.0 && reach < 0.5 {
+            self.reading.warn(format!(
+                "all plants are within {reach:.2} m of the first: the table is read in Unreal's centimetres with Z up; \
+                 check --axes and --units"
+            ));
+        }
+    }
+
     /// Takes the host and the meshes from the level, if there is one.
     fn open_level(&mut self, table: &Path) -> Result<Vec<Mesh>> {
         let options = self.reading.options;
         let [level, host, ignore, group] = std::mem::take(&mut self.links);
         let Some(path) = options.level.clone().or_else(|| Some(beside(table, &level?))) else {
-            if options.host.is_some() {
+            if options.host_node.is_some() {
                 return Err("--host names a node of a level; give the table one with --level FILE".into());
             }
             return Ok(Vec::new());
@@ -95,8 +110,9 @@ impl Rows<'_, '_> {
         if self.layout.placements.is_empty() {
             return Err("it has no plants: there are no rows in it".into());
         }
-        let mut in_level: HashMap<String, Mesh> =
-            self.open_level(table)?.into_iter().map(|mesh| (folded(&mesh.name), mesh)).collect();
+        let meshes = self.open_level(table)?.into_iter().chain(self.reading.options.meshes.iter().cloned());
+        let mut in_level: HashMap<String, Mesh> = meshes.map(|mesh| (folded(&mesh.name), mesh)).collect();
+        self.warn_if_tiny();
         let (mut keys, mut numbers, mut invented) = (NameList::default(), Vec::new(), Vec::new());
         let exact: Vec<bool> = self.spellings.names.iter().map(|cell| in_level.contains_key(&folded(cell))).collect();
         for (cell, exact) in self.spellings.names.iter().zip(exact) {

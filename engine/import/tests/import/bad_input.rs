@@ -77,7 +77,7 @@ fn bad_levels_name_the_node() {
     assert_refused("a.gltf", &level.text()[..900], "truncated");
     let whole = level.binary();
     (4..whole.len()).step_by(97).for_each(|length| assert_refused("a.glb", &whole[..length], "truncated"));
-    let no_host = open("a.glb", &whole, &options(|o| o.host = Some("Yak".into()))).unwrap_err().to_string();
+    let no_host = open("a.glb", &whole, &options(|o| o.host_node = Some("Yak".into()))).unwrap_err().to_string();
     assert!(no_host.contains("no node \"Yak\" for --host; those with meshes are \"host\", \"Oak\""), "{no_host}");
     level.buffer[..4].copy_from_slice(&f32::NAN.to_le_bytes());
     assert_refused("a.glb", level.binary(), "node \"host\": mesh \"Slab\": accessor 0: element 0 holds NaN");

@@ -25,7 +25,7 @@ fn a_host_of_several_meshes_is_found_by_name_and_sets_the_origin() {
     level.node(json!({"mesh": grass, "translation": [102, 1, 0], "rotation": heading}));
     assert!(level.load().preset.host().is_none());
 
-    let named = level.load_with(&options(|o| o.host = Some("Beast".into())));
+    let named = level.load_with(&options(|o| o.host_node = Some("Beast".into())));
     level.json["nodes"][beast]["name"] = json!("Host");
     for imported in [named, level.load()] {
         assert_eq!((imported.preset.host().unwrap().mesh().triangles().len(), imported.warnings.len()), (4, 0));

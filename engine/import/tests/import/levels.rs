@@ -101,11 +101,8 @@ fn a_kind_comes_from_a_rule_then_extras_then_the_fallback_then_the_name() {
     assert_eq!(counts(&level.load().preset), [("Fern", 1), ("Moss", 1), ("acorns", 1), ("peat", 1), ("wood", 1)]);
 
     let ruled = level.load_with(&options(|o| {
-        o.kinds = vec![
-            KindRule { meshes: Some("o*".into()), kind: "timber".into() },
-            KindRule { meshes: None, kind: "hay".into() },
-        ];
-        o.growth = vec![GrowthRule { kinds: "hay".into(), sprouts_per_second: 8.0, grow_seconds: 3.0 }];
+        o.kinds = vec![KindRule::new(Some("o*"), "timber"), KindRule::new(None, "hay")];
+        o.growth = vec![GrowthRule::new("hay", 8.0, 3.0)];
     }));
     assert_eq!(counts(&ruled.preset), [("hay", 2), ("peat", 1), ("timber", 2)]);
     let seconds: Vec<f32> = ruled.preset.kinds().iter().map(|kind| kind.growth.grow_seconds()).collect();
@@ -120,13 +117,15 @@ fn a_tree_in_two_materials_imports_falls_and_grows_as_one_plant() {
     let mut gardens = [Garden::new(level.load().preset.into())];
 
     let [bark, leaf] = &gardens[0].preset().species()[0].parts[..] else { panic!("one part for each material") };
-    assert_eq!(bark.material, Material { color: [0.5, 0.25, 0.0, 1.0], ..Material::default() });
+    let mut brown = Material::default();
+    brown.color = [0.5, 0.25, 0.0, 1.0];
+    assert_eq!(bark.material, brown);
     assert_eq!((leaf.material.alpha_cutoff, leaf.material.double_sided), (0.25, true));
     assert_eq!(leaf.material.texture.as_ref().unwrap().rgba, [0, 200, 0, 255, 0, 0, 0, 0]);
 
     let (mut removed, mut debris) = (Vec::new(), DebrisQueue::default());
     assert_eq!(gardens[0].fell_plant(PlantId(0), Time(0), &mut removed).unwrap().total(), 1);
-    debris.push(HostId(0), &mut gardens[0], &mut removed);
+    debris.push(&mut gardens, HostId(0), &mut removed);
     assert_eq!(debris.spawn(&mut gardens, |_, _| Sight::default()).len(), 1);
     assert_eq!([0, 5000, 10_000].map(|ms| gardens[0].size(PlantId(0), Time(ms))), [0, FULL_SIZE / 2, FULL_SIZE]);
 }

@@ -32,7 +32,7 @@ fn levels_have_their_placements() {
 #[ignore = "needs HEMIOLA_TEST_DATA"]
 fn skinned_models_are_hosts_that_move_their_plants() {
     for (file, node, joints, clips) in [("gltf/Fox.glb", "fox", 24, 3), ("gltf/SimpleSkin.gltf", "0", 2, 1)] {
-        let options = options(|o| (o.level, o.host) = (Some(data(file)), Some(node.into())));
+        let options = options(|o| (o.level, o.host_node) = (Some(data(file)), Some(node.into())));
         let preset = open("a.csv", "Mesh,X,Y,Z\nFern,0,0,9000", &options).unwrap().preset;
         let (host, plant) = (preset.host().unwrap(), preset.plants()[0]);
         assert_eq!((host.skeleton().joints().len(), host.clips().len()), (joints, clips), "{file}");

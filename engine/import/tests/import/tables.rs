@@ -1,6 +1,7 @@
 //! CSV and JSON tables.
 
 use glam::{Mat4, Vec3};
+use hemiola_foliage::{Host, Joint, Mesh, Skeleton, Transform};
 use hemiola_import::{Axes, Options, load};
 use serde_json::json;
 
@@ -127,7 +128,7 @@ fn a_written_table_gives_the_same_preset_and_takes_edits() {
     let hat = level.mesh("Hat", &BLADE);
     level.json["nodes"][2]["children"] = json!([level.node(json!({"name": "Hat", "mesh": hat}))]);
     let chosen =
-        options(|o| (o.host, o.group, o.ignore) = (Some("Beast".into()), vec!["Reed".into()], vec!["Hat".into()]));
+        options(|o| (o.host_node, o.group, o.ignore) = (Some("Beast".into()), vec!["Reed".into()], vec!["Hat".into()]));
     let from_level = load(folder.write("level.glb", level.binary()), &chosen).unwrap();
     let bytes = from_level.preset.to_bytes();
     let from_preset = load(folder.write("a.preset", &bytes), &chosen).unwrap();
@@ -140,4 +141,27 @@ fn a_written_table_gives_the_same_preset_and_takes_edits() {
     let edited = std::fs::read_to_string(folder.path("a.csv")).unwrap().replace("Tree,wood", "Grass,Reed");
     let edited = load(folder.write("a.csv", edited), &Options::default()).unwrap().preset;
     assert_eq!(counts(&edited), [("Grass", 3), ("Reed", 2)]);
+}
+
+#[test]
+fn a_table_grows_on_a_host_and_with_meshes_built_in_code() {
+    let (mut ground, mut oak) = (Mesh::new("ground"), Mesh::new("oak"));
+    ground.push_triangle([Vec3::Z * 9.0, Vec3::X * 9.0, Vec3::ZERO], [1.0; 4]);
+    oak.push_triangle([-Vec3::X, Vec3::X, Vec3::Y], [1.0; 4]);
+    let skeleton = Skeleton::new(vec![Joint::new("root", None, Transform::IDENTITY)]).unwrap();
+    let host = Host::new(ground, skeleton, Vec::new()).unwrap();
+    let own = options(|o| (o.host, o.meshes, o.axes) = (Some(host.into()), vec![oak.clone()], Axes::YUp));
+    let imported = open("a.csv", "Mesh,Resource,X,Y,Z\nOak,Wood,1,0,1\nOak,Wood,2,5,2\n", &own).unwrap();
+    assert_eq!(imported.preset.host().unwrap().mesh().name, "ground");
+    assert_eq!(imported.preset.species(), [oak]);
+    assert_eq!(imported.floating.iter().map(|plant| plant.gap).collect::<Vec<_>>(), [5.0]);
+    assert!(imported.preset.kind_named("wood").is_some());
+}
+
+#[test]
+fn a_table_in_metres_that_is_read_in_centimetres_gets_a_warning() {
+    let table = (0..10).fold("Mesh,X,Y,Z\n".to_owned(), |table, x| format!("{table}Oak,{x},0,0\n"));
+    assert_warns(&open("a.csv", &table, &Options::default()).unwrap(), "within 0.09 m");
+    let in_metres = open("a.csv", &table, &options(|o| o.axes = Axes::YUp)).unwrap();
+    assert!(in_metres.warnings.iter().all(|warning| !warning.contains("--units")));
 }

@@ -47,6 +47,12 @@ impl From<&str> for JobRef {
     }
 }
 
+impl From<&String> for JobRef {
+    fn from(name: &String) -> Self {
+        name.as_str().into()
+    }
+}
+
 pub(super) struct Draft {
     pub(super) label: Label,
     pub(super) body: Body,

@@ -19,7 +19,7 @@ fn ribbon() -> Result<Host, ContentError> {
         mesh.skins.extend([Skin::rigid(joint); 2]);
     }
     mesh.indices = (0..JOINTS as u32 - 1).flat_map(|quad| [0, 1, 2, 2, 1, 3].map(|corner| 2 * quad + corner)).collect();
-    let joint = |index| Joint { name: format!("joint {index}"), parent: None, rest: Transform::IDENTITY };
+    let joint = |index| Joint::new(format!("joint {index}"), None, Transform::IDENTITY);
     Host::new(mesh, Skeleton::new((0..JOINTS).map(joint).collect())?, Vec::new())
 }
 

@@ -36,15 +36,12 @@ pub fn bush(color: [f32; 4], sides: u8) -> Mesh {
 pub fn tree() -> Mesh {
     let rgba = (0..64).flat_map(|texel| [0, 230, 0, if texel % 8 < 4 { 40 } else { 200 }]).collect();
     let texture = Some(Arc::new(Texture { width: 8, height: 8, rgba }));
-    let material = Material { texture, alpha_cutoff: 0.4, double_sided: true, ..Material::default() };
-    let uvs = [[0.0, 1.0], [1.0, 1.0], [1.0, 0.0], [0.0, 0.0]].map(glam::Vec2::from).to_vec();
-    let leaves = Mesh {
-        positions: uvs.iter().map(|uv| Vec3::new(uv.x * 2.0 - 1.0, 3.0 - uv.y * 2.0, 0.0)).collect(),
-        uvs,
-        indices: vec![0, 1, 2, 0, 2, 3],
-        parts: vec![Part { indices: 0..6, material }],
-        ..Mesh::new("leaves")
-    };
+    let (mut material, mut leaves) = (Material::default(), Mesh::new("leaves"));
+    (material.texture, material.alpha_cutoff, material.double_sided) = (texture, 0.4, true);
+    leaves.uvs = [[0.0, 1.0], [1.0, 1.0], [1.0, 0.0], [0.0, 0.0]].map(glam::Vec2::from).to_vec();
+    leaves.positions = leaves.uvs.iter().map(|uv| Vec3::new(uv.x * 2.0 - 1.0, 3.0 - uv.y * 2.0, 0.0)).collect();
+    leaves.indices = vec![0, 1, 2, 0, 2, 3];
+    leaves.parts = vec![Part { indices: 0..6, material }];
     let mut tree = bush(RED, 4);
     tree.append(&leaves, Mat4::IDENTITY);
     tree
@@ -70,7 +67,7 @@ pub fn hinged_host(width: f32) -> Host {
     }
     let share = |position: &Vec3| (0.5 + 2.0 * position.x / width).clamp(0.0, 1.0);
     mesh.skins = mesh.positions.iter().map(share).map(|share| Skin::blend([(0, 1.0 - share), (1, share)])).collect();
-    let joint = |name: &str, parent| Joint { name: name.into(), parent, rest: Transform::IDENTITY };
+    let joint = |name: &str, parent| Joint::new(name, parent, Transform::IDENTITY);
     Host::new(mesh, Skeleton::new(vec![joint("hips", None), joint("chest", Some(0))]).unwrap(), Vec::new()).unwrap()
 }
 

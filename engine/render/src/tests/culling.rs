@@ -116,7 +116,7 @@ fn the_shader_and_the_cpu_agree_on_every_size() {
                 (4, Some(structure)) => drop(garden.remove(structure, now).unwrap()),
                 _ => {}
             }
-            debris.push(HostId(host), garden, &mut removed);
+            debris.push(&mut gardens, HostId(host), &mut removed);
             debris.spawn(&mut gardens, |_, place| Sight { visible: true, distance: place.length() });
 
             // Hosts come, go and change places.

@@ -17,7 +17,7 @@ pub fn fell(rig: &mut Rig, garden: &mut Garden, ground: f32, time: f32) {
     let (mut removed, mut queue) = (Vec::new(), DebrisQueue::default());
     queue.settings.plants_per_frame = u32::MAX;
     garden.harvest(WOOD, Share::Percent(100), Time(0), &mut removed).unwrap();
-    queue.push(HostId(0), garden, &mut removed);
+    queue.push(std::slice::from_mut(garden), HostId(0), &mut removed);
     for spawn in queue.spawn(std::slice::from_mut(garden), |_, _| Sight { visible: true, distance: 1.0 }) {
         rig.gardens.spawn_debris(&at_rest(garden), spawn, ground, time);
     }

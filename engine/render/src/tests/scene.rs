@@ -171,7 +171,8 @@ fn passes_are_timed_where_the_device_can_and_drawn_alike_where_it_cannot() {
 #[test]
 fn bad_content_is_refused_with_its_cause() {
     let Some(mut studio) = gpu().map(Studio::new) else { return };
-    let broken = Mesh { positions: vec![Vec3::ZERO], indices: vec![0, 1, 2], ..Mesh::new("gate") };
+    let mut broken = Mesh::new("gate");
+    (broken.positions, broken.indices) = (vec![Vec3::ZERO], vec![0, 1, 2]);
     let error = studio.renderer.add_mesh(&broken).unwrap_err().to_string();
     assert!(error.contains("gate") && error.contains("index 1"), "{error}");
     let terrain = Terrain { origin: Vec2::ZERO, spacing: 1.0, side: 2, heights: &[0.0; 4], colors: &[[0.0; 3]; 4] };

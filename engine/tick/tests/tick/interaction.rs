@@ -37,13 +37,13 @@ impl Publish for Node {
 }
 
 impl Receive<u32> for Node {
-    fn receive(&mut self, message: u32) {
+    fn receive(&mut self, message: u32, _: &mut Context<Self>) {
         self.inbox.push(message);
     }
 }
 
 impl Receive<Echo> for Node {
-    fn receive(&mut self, message: Echo) {
+    fn receive(&mut self, message: Echo, _: &mut Context<Self>) {
         self.inbox.push(message.0);
     }
 }
@@ -90,6 +90,36 @@ fn messages_reach_the_skipped_and_the_sleeping_and_not_the_removed() {
     let state = |handle| ticks[targets].get(handle).map(|node| (node.steps, node.inbox.len()));
     assert_eq!([skipped, asleep, newcomer].map(state), [Some((0, 2)), Some((0, 2)), Some((0, 0))]);
     assert_eq!(sent.map(|sender| ticks[senders].get(sender).unwrap().seen), [Some(0), Some(0), None]);
+}
+
+#[test]
+fn replies_arrive_in_the_same_stage_and_an_endless_exchange_goes_on_next_frame() {
+    struct Player(Option<Handle<Player>>, Vec<u32>);
+    struct Ball(Handle<Player>, u32);
+    impl Tick for Player {
+        fn tick(&mut self, _: &(), cx: &mut Context<Self>) {
+            self.0.take().into_iter().for_each(|other| cx.send(other, Ball(cx.handle(), 0)));
+        }
+    }
+    impl Receive<Ball> for Player {
+        fn receive(&mut self, Ball(from, hits): Ball, cx: &mut Context<Self>) {
+            assert_eq!(cx.dt(), 0.0);
+            self.1.push(hits);
+            if hits < 12 { cx.send(from, Ball(cx.handle(), hits + 1)) } else { cx.remove(cx.handle()) }
+        }
+    }
+    for same_set in [false, true] {
+        let mut ticks = Ticks::new(Jobs::new(1));
+        let [home, away] = ["home", "away"].map(|name| ticks.add_set(name, Settings::parallel()).unwrap());
+        let guest = ticks[if same_set { home } else { away }].insert(Player(None, Vec::new()));
+        let server = ticks[home].insert(Player(Some(guest), Vec::new()));
+        ticks[guest.set()].sleep(guest);
+        let hits = |ticks: &Ticks| [guest, server].map(|player| Some(ticks[player.set()].get(player)?.1.clone()));
+        frame(&mut ticks);
+        assert_eq!(hits(&ticks), [Some(vec![0, 2, 4, 6, 8]), Some(vec![1, 3, 5, 7])]);
+        frame(&mut ticks);
+        assert_eq!(hits(&ticks), [None, Some(vec![1, 3, 5, 7, 9, 11])]);
+    }
 }
 
 #[test]

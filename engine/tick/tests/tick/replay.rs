@@ -49,7 +49,7 @@ impl Publish for Mixer {
 }
 
 impl Receive<u64> for Mixer {
-    fn receive(&mut self, message: u64) {
+    fn receive(&mut self, message: u64, _: &mut Context<Self>) {
         self.mix(message);
     }
 }

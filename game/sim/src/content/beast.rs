@@ -88,10 +88,9 @@ fn skeleton(size: f32) -> Result<Skeleton, ContentError> {
         bones.push((format!("thigh {index}"), Some(BODY), hip));
         bones.push((format!("shin {index}"), Some(LEGS + 2 * index), knee));
     }
-    let joints = bones.iter().map(|(name, parent, at)| Joint {
-        name: name.clone(),
-        parent: parent.map(|parent| parent as u16),
-        rest: Transform::at((at - parent.map_or(Vec3::ZERO, |parent| bones[parent].2)) * size),
+    let joints = bones.iter().map(|(name, parent, at)| {
+        let offset = at - parent.map_or(Vec3::ZERO, |parent| bones[parent].2);
+        Joint::new(name, parent.map(|parent| parent as u16), Transform::at(offset * size))
     });
     Skeleton::new(joints.collect())
 }

@@ -6,7 +6,7 @@ use glam::Vec3;
 
 use super::allowance::Allowance;
 use super::protocol::Pose;
-use crate::creature::{Valley, garden_time};
+use crate::creature::Valley;
 use crate::player::RUN;
 use crate::{Pack, Player};
 
@@ -92,8 +92,7 @@ impl Guest {
             let allowed = self.travel.take_up_to(distance);
             self.position = self.position.move_towards(wanted, allowed);
             let held_back = Player { position: self.position, heading, ..Player::default() };
-            self.pose =
-                Some(if allowed < distance { Pose::new(&held_back, None, garden_time(clock)) } else { claimed });
+            self.pose = Some(if allowed < distance { Pose::new(&held_back, None, clock.into()) } else { claimed });
         }
         true
     }

@@ -146,7 +146,7 @@ impl Server {
         std::mem::take(&mut self.log)
     }
 
-    /// The gardens, structures, packs, changed actors and clock, as the bytes of a save file.
+    /// The gardens, structures, packs, changed actors, timers and clock, as the bytes of a save file.
     pub fn save(&self) -> Vec<u8> {
         let mut changed = self.other_maps.clone();
         self.maps.iter().for_each(|maps| maps.save(&mut changed));

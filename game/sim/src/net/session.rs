@@ -128,9 +128,9 @@ impl Session {
         }
         while let Some(packet) = self.link.renet.receive_message(FOLIAGE) {
             self.foliage_bytes += packet.len() as u64;
-            self.sync.as_mut().ok_or_else(malformed)?.receive(&packet, local, gardens, |host, garden, removed| {
+            self.sync.as_mut().ok_or_else(malformed)?.receive(&packet, local, gardens, |gardens, host, removed| {
                 if let Some(debris) = &mut debris {
-                    debris.push(host, garden, removed);
+                    debris.push(gardens, host, removed);
                 }
             })?;
         }

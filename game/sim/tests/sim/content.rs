@@ -47,7 +47,8 @@ fn an_imported_host_is_sized_to_the_valley_plays_its_clip_and_can_be_ridden() {
     raft.push_triangle([corner(-1.0, -1.0), corner(-1.0, 1.0), corner(1.0, 1.0)], [1.0; 4]);
     raft.push_triangle([corner(-1.0, -1.0), corner(1.0, 1.0), corner(1.0, -1.0)], [1.0; 4]);
     let rotation = vec![(0.0, Quat::IDENTITY), (1.0, Quat::from_rotation_z(0.1)), (2.0, Quat::IDENTITY)];
-    let rock = Clip { name: "rock".into(), seconds: 2.0, tracks: vec![Track { rotation, ..Track::default() }] };
+    let mut rock = Clip::new("rock", 2.0, vec![Track::default()]);
+    rock.tracks[0].rotation = rotation;
     let mut layout = reeds(180.0, 50.0);
     layout.host(Host::new(raft, Skeleton::rigid(), vec![rock]).unwrap());
 
