@@ -57,8 +57,8 @@ pub struct Imported {
 impl Imported {
     /// The plants as a CSV table in the axes and units of `options`, to be saved at `destination`.
     ///
-    /// The table names the file that its meshes and host come from, so loading it with the same growth rules gives the
-    /// same preset again.
+    /// The table names the file that its meshes and host come from, so loading it gives the same preset again, given
+    /// the same growth rules, [`Options::host`] and [`Options::meshes`].
     pub fn to_table(&self, destination: &Path, options: &Options) -> Vec<u8> {
         table::write(&self.preset, self.level.as_ref(), destination, options)
     }

@@ -36,7 +36,7 @@ pub(crate) struct Surroundings<'a> {
 /// Sets run in *stages*: those of one phase with no prerequisites between them share a stage. Whatever a tick asks for
 /// happens when its stage ends, set by set, in the order of the ticks that asked. Reads see the state from before the
 /// stage. So the outcome is the same wherever the ticks ran, and an object that another removes may still tick in that
-/// stage.
+/// stage. In [`Receive::receive`], reads see what the stage's ticks published.
 pub struct Context<'a, T> {
     dt: f32,
     /// The length of this step, and the set's time at its end, in nanoseconds.

@@ -3,26 +3,55 @@
 /// Why a call was refused. Nothing has changed when one is returned.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "each message describes its variant")]
 pub enum Error {
+    /// A set's [`Settings`](crate::Settings) cannot work.
     #[error("tick set `{set}`: {problem}")]
-    Setting { set: String, problem: &'static str },
+    Setting {
+        /// The set's name.
+        set: String,
+        /// Which setting, and what it must be.
+        problem: &'static str,
+    },
+    /// A set has this name already.
     #[error("there is already a tick set named `{0}`")]
     DuplicateName(String),
+    /// [`Settings::after`](crate::Settings::after) names no set.
     #[error("tick set `{set}` runs after `{missing}`, but no set has that name; add that one first")]
-    MissingPrerequisite { set: String, missing: String },
+    MissingPrerequisite {
+        /// The set that waits.
+        set: String,
+        /// The name that it gave.
+        missing: String,
+    },
+    /// A set would wait for one whose [`Phase`](crate::Phase) comes after its own.
     #[error("tick set `{set}` runs after `{prerequisite}`, which is in a later phase")]
-    PrerequisiteInLaterPhase { set: String, prerequisite: String },
+    PrerequisiteInLaterPhase {
+        /// The set that waits.
+        set: String,
+        /// The set that it waits for.
+        prerequisite: String,
+    },
+    /// Each of these sets waits for the next, and the last is the first again.
     #[error("tick sets wait for each other: {}", .0.join(" -> "))]
     Cycle(Vec<String>),
+    /// The manager is full.
     #[error("a tick manager holds at most 65,536 sets")]
     TooManySets,
+    /// A [`FrameBudget::Rate`](crate::FrameBudget::Rate) is out of range.
     #[error("the frame rate must be a number of at least 1")]
     FrameRate,
+    /// The game clock's speed is out of range.
     #[error("the time scale must be from 0 to 1,000,000")]
     TimeScale,
+    /// The bytes are not a whole [`Recording`](crate::Recording); the text says how.
     #[error("not a usable recording: {0}")]
     Recording(&'static str),
+    /// A later release wrote the recording.
     #[error("the recording has format version {found}, and this build reads version {supported}")]
-    RecordingVersion { found: u32, supported: u32 },
+    RecordingVersion {
+        /// The version of the bytes.
+        found: u32,
+        /// The newest that this build knows.
+        supported: u32,
+    },
 }

@@ -32,7 +32,7 @@ pub struct Options {
     /// Play this world, or each world in this folder, and reload it when it is saved. Players need the same one
     #[arg(long, value_name = "DIR")]
     pub world: Option<PathBuf>,
-    /// Keep gardens, structures, packs and changed actors in this file, and go on from it if it exists
+    /// Keep gardens, structures, packs, changed actors and timers in this file, and go on from it if it exists
     #[arg(long, value_name = "FILE")]
     pub save: Option<PathBuf>,
     /// Admit only players who have a copy of this key file. It is made if it does not exist

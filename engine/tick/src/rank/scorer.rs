@@ -58,8 +58,16 @@ pub(crate) struct List {
     pub ranked: Vec<u32>,
     /// The lowest weight × wait² in `ranked`, in s², or zero if no row was left out.
     pub cutoff: f32,
-    pub oldest_wait: u64,
+    oldest_wait: u64,
     pub scoring_time: u64,
+}
+
+impl List {
+    /// How long the object that had waited longest has waited by `now`, unless it has ticked since. Zero before the
+    /// first pass.
+    pub fn oldest_wait_at(&self, now: u64) -> u64 {
+        if self.oldest_wait == 0 { 0 } else { self.oldest_wait + (now - self.time) }
+    }
 }
 
 /// One thread's share of a pass.

@@ -141,8 +141,7 @@ impl Turn<'_, '_> {
         let books = &mut *self.books;
         if let Some(ranker) = &mut books.ranker {
             ranker.end_turn(books.tally.ticked, from_list);
-            let since_ranking = books.clock.now - ranker.list.time;
-            books.tally.oldest_wait = books.tally.oldest_wait.max(ranker.list.oldest_wait + since_ranking);
+            books.tally.oldest_wait = books.tally.oldest_wait.max(ranker.list.oldest_wait_at(books.clock.now));
         }
     }
 

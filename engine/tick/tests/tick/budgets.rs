@@ -150,6 +150,20 @@ fn a_late_list_never_holds_up_the_frame() {
 }
 
 #[test]
+fn a_set_that_starts_to_rank_does_not_report_its_age_as_a_wait() {
+    let (gate, mut rig) = (Gate::default(), Rig::new(1));
+    let (set, _) = rig.add("probes", Settings::batched(), 1_000);
+    rig.frames(50);
+    rig.ticks.configure(set, |s| (s.budget, s.priority) = (us(100).into(), gate.priority())).unwrap();
+    gate.shut();
+    rig.ticks.begin_frame(FRAME);
+    gate.wait_for_the_scorer();
+    rig.ticks.run(&mut rig.watch);
+    gate.open();
+    assert_eq!(rig.ticks[set].stats().oldest_wait, FRAME);
+}
+
+#[test]
 fn a_pass_that_no_worker_has_begun_is_taken_over_if_it_fits_in_half_the_budget() {
     for (nanos_an_object, late_lists) in [(40, 0), (60, 5)] {
         let (gate, mut rig) = (Gate::default(), Rig::new(1));

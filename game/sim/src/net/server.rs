@@ -131,7 +131,8 @@ impl Server {
         self.guests.values().filter(|guest| guest.stage == Stage::Playing).count()
     }
 
-    /// How often requests and scripts have changed the world. While this stays the same, a save loses nothing but growth.
+    /// How often requests and scripts have changed the world. While this stays the same, a save loses only growth
+    /// and timers.
     pub fn changes(&self) -> u64 {
         self.changes + self.maps.as_ref().map_or(0, Hosted::changes)
     }
