@@ -65,7 +65,7 @@ pub(crate) fn cases(options: &Options) -> Vec<Case> {
         case(
             &format!("light-{}", short_count(objects)),
             objects,
-            (100_000_000 / objects).clamp(100, 1000),
+            (500_000_000 / objects).clamp(100, 1000),
             None,
             entries,
         )
