@@ -23,7 +23,7 @@ struct Arguments {
     /// Run only these contenders
     #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
     contender: Vec<String>,
-    /// Timed frames for each contender [default: 200 to 1000, by case]
+    /// Timed frames for each contender [default: 100 to 1000, by case]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=1_000_000))]
     frames: Option<u32>,
     /// Run `ticks` and `budget` with this many objects, in place of their usual cases
