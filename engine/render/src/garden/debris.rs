@@ -40,7 +40,7 @@ pub(super) struct Pool {
     /// How many live slots each species has.
     pub by_species: Vec<u32>,
     /// Not yet uploaded. `Debris::plant` is still a `PlantId`.
-    pending: VecDeque<(Arc<Preset>, Debris)>,
+    pub pending: VecDeque<(Arc<Preset>, Debris)>,
     staged: Vec<Debris>,
 }
 

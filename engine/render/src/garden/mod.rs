@@ -128,6 +128,11 @@ impl GardenRenderer {
         self.debris.spawn(host, spawn, ground, time);
     }
 
+    pub(crate) fn clear_debris(&mut self) {
+        self.debris.pending.clear();
+        self.debris.reset(&self.library);
+    }
+
     /// Uploads what changed, and records the compute pass that culls and poses the plants as they are at `now`.
     ///
     /// Keep `hosts` in the same order from frame to frame: a garden that changes place is uploaded again. When a new

@@ -112,6 +112,11 @@ impl Animals {
         &mut self.kinds[id.0].crowd
     }
 
+    pub fn clear(&mut self) {
+        self.kinds.iter_mut().for_each(|kind| kind.crowd = Crowd::new());
+        self.shown.clear();
+    }
+
     pub fn gather(&mut self, sight: &Sight, time: f32) {
         self.instanced.clear();
         self.shown.clear();

@@ -147,6 +147,13 @@ impl Renderer {
         self.animals.crowd(crowd).remove(slot);
     }
 
+    /// Forgets every animal and all falling debris, for a change of map or of clock. Meshes, crowds and compiled
+    /// pipelines stay, so call this and [`set_terrain`](Self::set_terrain) in place of making a new renderer.
+    pub fn clear_scene(&mut self) {
+        self.animals.clear();
+        self.gardens.clear_debris();
+    }
+
     /// Of the animals drawn in the last frame, the one that a ray passes closest to, with its slot.
     pub fn pick_animal(&self, origin: Vec3, direction: Vec3) -> Option<(CrowdId, u32)> {
         self.animals.pick(origin, direction)
