@@ -3,10 +3,11 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 use std::{hint, mem, ptr};
 
 use hemiola_trace::MemoryContext;
+use web_time::Instant;
 
 use crate::scope::Scope;
 use crate::signal::{Epoch, Signal};

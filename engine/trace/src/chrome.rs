@@ -2,7 +2,8 @@
 
 use std::fmt::{self, Write as _};
 use std::io::{self, BufWriter, Write};
-use std::time::Instant;
+
+use web_time::Instant;
 
 use crate::recorder::{Event, Timeline};
 

@@ -1,7 +1,9 @@
 //! A copy of a recorder's latest events.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 use std::{fmt, io};
+
+use web_time::Instant;
 
 use crate::recorder::{Event, Timeline};
 use crate::{Label, chrome, memory};

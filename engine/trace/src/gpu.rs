@@ -1,6 +1,8 @@
 //! Zones on a GPU's timeline.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
+
+use web_time::Instant;
 
 use crate::{Label, memory, recorder, tracy};
 

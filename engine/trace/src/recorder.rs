@@ -4,8 +4,10 @@ use std::cell::OnceCell;
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 use std::{fmt, io, mem};
+
+use web_time::Instant;
 
 use crate::registry::lock;
 use crate::{Excerpt, Label, Stat, chrome, memory};

@@ -3,7 +3,8 @@
 use std::fmt;
 use std::marker::PhantomData;
 use std::sync::OnceLock;
-use std::time::Instant;
+
+use web_time::Instant;
 
 use crate::registry::{Name, Registry};
 use crate::{recorder, tracy};

@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use hemiola_trace::{Label, MemoryTag};
 
+use super::shape::Role;
 use super::slot::{Access, Address, Claim, SendAccess, Slot, SlotId};
 use super::{BuildError, Graph, JobContext, compile};
 
@@ -57,7 +58,7 @@ pub(super) struct Draft {
     pub(super) label: Label,
     pub(super) body: Body,
     pub(super) claims: Vec<Claim>,
-    pub(super) on_game_thread: bool,
+    pub(super) role: Role,
     pub(super) phase: Option<Phase>,
     pub(super) after: Vec<JobRef>,
     pub(super) before: Vec<JobRef>,
@@ -128,7 +129,7 @@ impl GraphBuilder {
         A: SendAccess,
         F: for<'a> FnMut(A::Refs<'a>, &JobContext<'a>) + Send + 'static,
     {
-        self.add(name, access, work, false)
+        self.add(name, access, work, Role::Job)
     }
 
     /// Adds a job that only the thread which calls [`Graph::run`] may run. Nothing that it uses need be `Send`.
@@ -137,10 +138,44 @@ impl GraphBuilder {
         A: Access,
         F: for<'a> FnMut(A::Refs<'a>, &JobContext<'a>) + 'static,
     {
-        self.add(name, access, work, true)
+        self.add(name, access, work, Role::GameThreadJob)
     }
 
-    fn add<A, F>(&mut self, name: &str, access: A, mut work: F, on_game_thread: bool) -> JobBuilder<'_>
+    /// Adds a node that stands for work done outside the graph, such as an [`Errand`](crate::Errand).
+    ///
+    /// The node runs nothing and waits for nothing. Place it after the job that starts the work and before the job that
+    /// needs it, and let the latter call [`JobContext::report_time`]. The work then shows in [`Graph::job_times`],
+    /// [`Graph::critical_path`] and [`Graph::to_dot`].
+    ///
+    /// ```
+    /// use std::time::{Duration, Instant};
+    /// use hemiola_jobs::{Errand, Graph, Jobs};
+    ///
+    /// let mut frame = Graph::builder("frame");
+    /// let planner = frame.slot::<Errand<(Instant, Duration)>>("planner");
+    /// frame.job("start", planner.write(), |planner, context| planner.start(context.jobs()));
+    /// let plan = frame.external_work("plan").after("start").before("follow").id();
+    /// frame.job("follow", planner.write(), move |planner, context| {
+    ///     let &mut (start, duration) = planner.finish();
+    ///     context.report_time(plan, start, duration);
+    /// });
+    /// let mut frame = frame.build()?;
+    ///
+    /// let mut errand = Errand::new((Instant::now(), Duration::ZERO), |(start, duration)| {
+    ///     *start = Instant::now();
+    ///     std::thread::sleep(Duration::from_millis(1));
+    ///     *duration = start.elapsed();
+    /// });
+    /// frame.run(&Jobs::new(1), [planner.bind_mut(&mut errand)])?;
+    /// let path = frame.critical_path();
+    /// assert_eq!((path[1].name, path[1].duration), ("plan", errand.finish().1));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn external_work(&mut self, name: &str) -> JobBuilder<'_> {
+        self.add(name, (), |(), _| {}, Role::External)
+    }
+
+    fn add<A, F>(&mut self, name: &str, access: A, mut work: F, role: Role) -> JobBuilder<'_>
     where
         A: Access,
         F: for<'a> FnMut(A::Refs<'a>, &JobContext<'a>) + 'static,
@@ -150,7 +185,7 @@ impl GraphBuilder {
         // SAFETY: passed on to whoever calls a `Body`. `work` takes any lifetime, so it cannot keep the references.
         let body: Body = Box::new(move |addresses, context| work(unsafe { access.borrow(addresses) }, context));
         let (label, index) = (Label::new(name), self.jobs.len());
-        self.jobs.push(Draft { label, body, claims, on_game_thread, phase: None, after: vec![], before: vec![] });
+        self.jobs.push(Draft { label, body, claims, role, phase: None, after: vec![], before: vec![] });
         JobBuilder { id: JobId { graph: self.id, index }, draft: &mut self.jobs[index] }
     }
 

@@ -5,7 +5,7 @@ use std::collections::{BinaryHeap, HashMap};
 
 use hemiola_trace::Label;
 
-use super::builder::{Draft, GraphBuilder, JobRef, Target};
+use super::builder::{Draft, GraphBuilder, JobId, JobRef, Target};
 use super::shape::{Role, Shape};
 use super::{BuildError, Graph, Node, SlotState};
 use crate::sync::UnsafeCell;
@@ -13,7 +13,6 @@ use crate::sync::UnsafeCell;
 pub(super) fn compile(builder: GraphBuilder) -> Result<Graph, BuildError> {
     let GraphBuilder { id, name, slots, phases, mut jobs } = builder;
     let mut edges = declared_edges(id, &jobs)?;
-    let job_count = jobs.len();
     add_phase_ends(&phases, &mut jobs, &mut edges);
     let order = sort(&jobs, &edges)?;
 
@@ -22,12 +21,10 @@ pub(super) fn compile(builder: GraphBuilder) -> Result<Graph, BuildError> {
     let edges = edges.iter().map(|&(from, to)| (place[from], place[to])).collect();
     let mut drafts: Vec<_> = jobs.into_iter().enumerate().collect();
     drafts.sort_by_key(|&(declared, _)| place[declared]);
-    let role = |(declared, draft): &(usize, Draft)| match draft.on_game_thread {
-        _ if *declared >= job_count => Role::PhaseEnd,
-        true => Role::GameThreadJob,
-        false => Role::Job,
-    };
-    let shape = Shape::new(drafts.iter().map(role).collect(), edges);
+    let shape = Shape::new(drafts.iter().map(|(_, draft)| draft.role).collect(), edges);
+    let is_external = |&(_, node): &(usize, usize)| shape.roles[node] == Role::External;
+    let externals = place.into_iter().enumerate().filter(is_external);
+    let externals = externals.map(|(index, node)| (JobId { graph: id, index }, node)).collect();
     let node = |(_, Draft { label, body, claims, phase, .. })| Node {
         label,
         body: UnsafeCell::new(body),
@@ -42,7 +39,7 @@ pub(super) fn compile(builder: GraphBuilder) -> Result<Graph, BuildError> {
         slots[claim.slot.index].used = true;
         slots[claim.slot.index].written |= claim.writes;
     }
-    Ok(Graph::new(id, name, nodes, shape, slots, phases))
+    Ok(Graph { externals, ..Graph::new(id, name, nodes, shape, slots, phases) })
 }
 
 /// Pairs of (earlier, later), as indices into `jobs`.
@@ -89,7 +86,7 @@ fn add_phase_ends(phases: &[String], jobs: &mut Vec<Draft>, edges: &mut Vec<(usi
         label: Label::new(&format!("end of phase {phase}")),
         body: Box::new(|_, _| {}),
         claims: Vec::new(),
-        on_game_thread: false,
+        role: Role::PhaseEnd,
         phase: None,
         after: Vec::new(),
         before: Vec::new(),

@@ -3,16 +3,20 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
-use std::time::Instant;
+use std::time::Duration;
 
 use bumpalo::Bump;
+use web_time::Instant;
 
 use super::arena::Arenas;
 use super::schedule::Nodes;
 use super::shape::{Role, Shape};
 use super::slot::Address;
-use super::{JobContext, Node};
+use super::{JobContext, JobId, Node};
 use crate::{JobPanic, Jobs};
+
+/// Longer times are cut to this, so that sums of them cannot overflow.
+const LONGEST_SPAN: Duration = Duration::from_secs(3600);
 
 /// When a job last ran, in nanoseconds from the start of its run. Relaxed: read only between runs.
 #[derive(Default)]
@@ -27,6 +31,7 @@ pub(super) struct Execution<'a> {
     pub(super) nodes: &'a [Node],
     pub(super) shape: &'a Shape,
     pub(super) addresses: &'a [Address],
+    pub(super) externals: &'a [(JobId, usize)],
     pub(super) jobs: &'a Jobs,
     pub(super) arenas: &'a Arenas,
     pub(super) start: Instant,
@@ -46,7 +51,7 @@ unsafe impl Sync for Execution<'_> {}
 impl Execution<'_> {
     /// Runs every job on this thread, which must be the run's own, with no synchronisation.
     pub(super) fn run_alone(&self, arena: &Bump) {
-        let context = JobContext { jobs: self.jobs, arena };
+        let context = JobContext { run: self, arena };
         let mut current = 0;
         let outcome = catch_unwind(AssertUnwindSafe(|| {
             let plain = !self.traced && self.spans.is_none();
@@ -89,13 +94,20 @@ impl Execution<'_> {
     #[inline]
     unsafe fn call_observed(&self, index: usize, context: &JobContext<'_>) {
         let node = &self.nodes[index];
-        let _zone = (self.traced && self.shape.roles[index] != Role::PhaseEnd).then(|| node.label.zone());
-        let timing = self.spans.map(|spans| (&spans[index], Instant::now()));
+        let is_job = || matches!(self.shape.roles[index], Role::Job | Role::GameThreadJob);
+        let _zone = (self.traced && is_job()).then(|| node.label.zone());
+        let start = self.spans.map(|_| Instant::now());
         // SAFETY: the same contract.
         unsafe { self.call(node, context) };
-        if let Some((span, start)) = timing {
-            span.nanos.store(start.elapsed().as_nanos() as u64, Relaxed);
-            span.start.store((start - self.start).as_nanos() as u64, Relaxed);
+        if let Some(start) = start {
+            self.record_time(index, start, start.elapsed());
+        }
+    }
+
+    pub(super) fn record_time(&self, node: usize, start: Instant, duration: Duration) {
+        if let Some(spans) = self.spans {
+            spans[node].nanos.store(duration.min(LONGEST_SPAN).as_nanos() as u64, Relaxed);
+            spans[node].start.store(start.saturating_duration_since(self.start).as_nanos() as u64, Relaxed);
         }
     }
 
@@ -121,7 +133,7 @@ impl Nodes for Execution<'_> {
 
     #[inline]
     unsafe fn run(&self, node: usize, arena: &Bump) -> bool {
-        let context = JobContext { jobs: self.jobs, arena };
+        let context = JobContext { run: self, arena };
         // SAFETY: the same contract.
         let outcome = catch_unwind(AssertUnwindSafe(|| unsafe { self.call_observed(node, &context) }));
         outcome.map_err(|payload| self.record_panic(node, payload)).is_ok()

@@ -2,9 +2,10 @@
 
 use std::fmt::{self, Write as _};
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use hemiola_trace::{Label, Stat};
+use web_time::Instant;
 
 use super::Graph;
 use super::shape::Role;
@@ -113,7 +114,8 @@ impl Graph {
 
     /// The graph in Graphviz's DOT language, with each job's slots and last time.
     ///
-    /// Phases are boxed, the game thread's jobs have a double border, and the critical path is red.
+    /// Phases are boxed, the game thread's jobs have a double border, external work a dashed one, and the critical
+    /// path is red.
     pub fn to_dot(&self) -> String {
         let mut dot = String::new();
         self.write_dot(&mut dot).expect("writing to a string cannot fail");
@@ -128,6 +130,7 @@ impl Graph {
             let look = match self.shape.roles[node] {
                 Role::Job => "",
                 Role::GameThreadJob => " peripheries=2",
+                Role::External => " style=dashed",
                 Role::PhaseEnd => " shape=point",
             };
             let (caption, color) = (escape(&self.caption(node)), red(critical.binary_search(&node).is_ok()));

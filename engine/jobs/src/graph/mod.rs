@@ -13,10 +13,11 @@ mod slot;
 
 use std::fmt;
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::Instant;
+use std::time::Duration;
 
 use bumpalo::Bump;
 use hemiola_trace::Label;
+use web_time::Instant;
 
 pub use builder::{GraphBuilder, JobBuilder, JobId, JobRef, Phase};
 pub use error::{BuildError, RunError};
@@ -26,7 +27,7 @@ pub use slot::{Access, Binding, Read, SendAccess, Slot, Write};
 use crate::Jobs;
 use crate::sync::UnsafeCell;
 use execute::{Execution, Span};
-use shape::Shape;
+use shape::{Role, Shape};
 use slot::{Address, Claim};
 
 /// Named jobs with dependencies, checked and compiled. The [crate's front page](crate) has an example.
@@ -39,6 +40,8 @@ pub struct Graph {
     nodes: Vec<Node>,
     shape: Shape,
     phases: Vec<String>,
+    /// The nodes that stand for external work.
+    externals: Vec<(JobId, usize)>,
     slots: Vec<SlotState>,
     /// For each slot. Valid only during a run.
     addresses: Vec<Address>,
@@ -65,16 +68,15 @@ struct SlotState {
 }
 
 /// What a job has besides its slots.
-#[derive(Debug)]
 pub struct JobContext<'a> {
-    jobs: &'a Jobs,
+    run: &'a Execution<'a>,
     arena: &'a Bump,
 }
 
 impl<'a> JobContext<'a> {
     /// The workers that the graph is running on, for loops, joins, errands and background jobs.
     pub fn jobs(&self) -> &'a Jobs {
-        self.jobs
+        self.run.jobs
     }
 
     /// This thread's scratch memory. It is emptied after each run, without running destructors.
@@ -88,6 +90,23 @@ impl<'a> JobContext<'a> {
     /// ```
     pub fn arena(&self) -> &'a Bump {
         self.arena
+    }
+
+    /// Says when the work behind an [`external_work`](GraphBuilder::external_work) node ran. Call it from a job that
+    /// comes after that node. Work that began before this run is shown as starting with it.
+    ///
+    /// # Panics
+    /// If `work` is not such a node of this graph.
+    pub fn report_time(&self, work: JobId, start: Instant, duration: Duration) {
+        let external = self.run.externals.iter().find(|(id, _)| *id == work);
+        let &(_, node) = external.expect("only a node from this graph's `external_work` takes a reported time");
+        self.run.record_time(node, start, duration);
+    }
+}
+
+impl fmt::Debug for JobContext<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("JobContext").field("jobs", self.jobs()).field("arena", self.arena).finish()
     }
 }
 
@@ -105,6 +124,7 @@ impl Graph {
             pace: pace::Pace::default(),
             arenas: arena::Arenas::new(),
             gauges: inspect::Gauges::new(name),
+            externals: Vec::new(),
             id,
             name,
             nodes,
@@ -170,6 +190,7 @@ impl Graph {
             nodes: &self.nodes,
             shape: &self.shape,
             addresses: &self.addresses,
+            externals: &self.externals,
             jobs,
             arenas: &self.arenas,
             start: Instant::now(),
@@ -192,7 +213,7 @@ impl Graph {
             if jobs.workers() > 0 {
                 self.schedule.learn(&self.shape, nanos, self.pace.runs());
             }
-            (0..self.nodes.len()).map(nanos).sum()
+            (0..self.nodes.len()).filter(|&node| self.shape.roles[node] != Role::External).map(nanos).sum()
         } else {
             (end - start).as_nanos() as u64 * (1 + helpers.into_inner().min(jobs.workers()) as u64)
         };

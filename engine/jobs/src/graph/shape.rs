@@ -6,6 +6,8 @@ pub(crate) enum Role {
     GameThreadJob,
     /// An empty node between two phases.
     PhaseEnd,
+    /// An empty node that stands for work done outside the graph.
+    External,
 }
 
 /// Nodes are numbered in topological order: every edge goes from a lower number to a higher one.
