@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use crate::{Freshness, budget, jobs, ticks};
+use crate::{Freshness, budget, jobs, scaling, ticks};
 
 /// A family of cases.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, serde::Serialize, serde::Deserialize)]
@@ -14,15 +14,17 @@ pub enum Group {
     Ticks,
     /// More objects than a time budget has room for.
     Budget,
+    /// Hemiola's parallel cases, on one thread and on each number up to all.
+    Scaling,
 }
 
 impl Group {
-    /// Every group.
+    /// The groups that `compare` runs when none is named.
     pub const ALL: [Self; 3] = [Self::Jobs, Self::Ticks, Self::Budget];
 
     /// The group's name.
     pub fn name(self) -> &'static str {
-        ["jobs", "ticks", "budget"][self as usize]
+        ["jobs", "ticks", "budget", "scaling"][self as usize]
     }
 
     /// The group's cases. Nothing large is built until a contender is.
@@ -31,6 +33,7 @@ impl Group {
             Self::Jobs => jobs::cases(options),
             Self::Ticks => ticks::cases(options),
             Self::Budget => budget::cases(options),
+            Self::Scaling => scaling::cases(options),
         }
     }
 }
@@ -42,12 +45,27 @@ pub struct Options {
     pub objects: Option<usize>,
     /// How long a tick works in `budget`.
     pub tick: Duration,
+    /// How long a slow tick works in `budget`.
+    pub slow_tick: Duration,
+    /// The share of the objects in `budget` whose every tick is slow, from 0 to 1.
+    pub slow_share: f64,
+    /// How many neighbours in memory get one slow tick every two seconds in `budget`.
+    pub burst: usize,
     /// The time budget in `budget`.
     pub budget: Duration,
     /// Threads besides the game thread, for every contender that can use them.
     pub workers: usize,
     /// Replaces each case's own number of timed frames.
     pub frames: Option<usize>,
+    /// Whether to offer the cases that take minutes and gigabytes.
+    pub long_cases: bool,
+}
+
+impl Options {
+    /// Whether these describe a workload of the user's own, which replaces the usual cases.
+    pub(crate) fn is_custom(&self) -> bool {
+        self.objects.is_some() || self.slow_share > 0.0 || self.burst > 0
+    }
 }
 
 impl Default for Options {
@@ -55,9 +73,13 @@ impl Default for Options {
         Self {
             objects: None,
             tick: Duration::from_nanos(250),
+            slow_tick: Duration::from_micros(200),
+            slow_share: 0.0,
+            burst: 0,
             budget: Duration::from_millis(2),
             workers: 1,
             frames: None,
+            long_cases: false,
         }
     }
 }
@@ -82,12 +104,14 @@ pub struct Case {
 pub struct Entry {
     /// The contender's name.
     pub name: &'static str,
+    /// In the `scaling` group, how many threads it has, the game thread included.
+    pub threads: Option<usize>,
     build: Box<dyn Fn() -> Box<dyn Contender>>,
 }
 
 impl Entry {
     pub(crate) fn new<C: Contender + 'static>(name: &'static str, build: impl Fn() -> C + 'static) -> Self {
-        Self { name, build: Box::new(move || Box::new(build())) }
+        Self { name, threads: None, build: Box::new(move || Box::new(build())) }
     }
 
     /// Builds the contender, with its own copy of the workload and its own threads.

@@ -6,8 +6,8 @@ use plotters::prelude::*;
 
 use crate::{Group, Row};
 
-/// The Okabe-Ito colours, which stay distinct under colour blindness.
-const COLOURS: [RGBColor; 7] = [
+/// The Okabe-Ito colours, which stay distinct under colour blindness, and further ones for a chart of many lines.
+const COLOURS: [RGBColor; 12] = [
     RGBColor(0, 0, 0),
     RGBColor(230, 159, 0),
     RGBColor(86, 180, 233),
@@ -15,6 +15,11 @@ const COLOURS: [RGBColor; 7] = [
     RGBColor(204, 121, 167),
     RGBColor(0, 114, 178),
     RGBColor(213, 94, 0),
+    RGBColor(153, 153, 153),
+    RGBColor(136, 34, 85),
+    RGBColor(153, 153, 51),
+    RGBColor(51, 34, 136),
+    RGBColor(221, 204, 119),
 ];
 
 type Point = (f64, f64);
@@ -23,6 +28,8 @@ struct Chart {
     file: &'static str,
     title: String,
     axes: [&'static str; 2],
+    /// Whether the x axis counts something small, and so has a label at each whole number.
+    whole_x: bool,
     lines: Vec<(String, Vec<Point>)>,
 }
 
@@ -35,8 +42,10 @@ pub fn charts(rows: &[Row]) -> Result<Vec<(&'static str, String)>, Box<dyn Error
         file: "time-by-objects.svg",
         title: "Ticking every object: time against object count".to_owned(),
         axes: ["objects", "median time a frame, ms"],
+        whole_x: false,
         lines: lines(rows, |row| {
-            row.case.starts_with("light").then_some((row.objects as f64, row.p50_ns as f64 / 1e6))
+            let point = (row.objects as f64, row.p50_ns as f64 / 1e6);
+            (row.group == Group::Ticks && row.case.starts_with("light")).then_some((&row.contender, point))
         }),
     };
     // The evenly spread cases are named by their size alone, with the budget after it if that is not the usual one.
@@ -47,29 +56,42 @@ pub fn charts(rows: &[Row]) -> Result<Vec<(&'static str, String)>, Box<dyn Error
         file: "staleness-by-time.svg",
         title: format!("{objects} objects under a budget: staleness against time spent"),
         axes: ["mean game-thread time a frame, ms", "weighted staleness, frames"],
+        whole_x: false,
         lines: lines(rows, |row| {
             let staleness =
                 row.freshness.as_ref()?.staleness_frames.filter(|_| even(&row) && row.objects == objects)?;
-            Some((row.mean_ns as f64 / 1e6, staleness))
+            Some((&row.contender, (row.mean_ns as f64 / 1e6, staleness)))
         }),
     };
-    [time, staleness]
+    let scaling = Chart {
+        file: "speed-up-by-threads.svg",
+        title: "Hemiola's speed-up over one thread".to_owned(),
+        axes: ["threads", "speed-up"],
+        whole_x: true,
+        lines: lines(rows, |row| {
+            let alone = rows.iter().find(|other| other.case == row.case && other.threads == Some(1))?;
+            Some((&row.case, (row.threads? as f64, row.speed_up(alone))))
+        }),
+    };
+    [time, staleness, scaling]
         .iter()
         .filter(|chart| !chart.lines.is_empty())
         .map(|chart| Ok((chart.file, draw(chart)?)))
         .collect()
 }
 
-fn lines(rows: &[Row], point: impl Fn(&Row) -> Option<Point>) -> Vec<(String, Vec<Point>)> {
+/// `point` gives a row's line, by name, and its place on it.
+fn lines<'a>(rows: &'a [Row], point: impl Fn(&'a Row) -> Option<(&'a String, Point)>) -> Vec<(String, Vec<Point>)> {
     let mut lines: Vec<(String, Vec<Point>)> = Vec::new();
     for row in rows {
         // Both axes are logarithmic.
-        let Some(point) = point(row).filter(|&(x, y)| [x, y].iter().all(|v| (1e-9..1e12).contains(v))) else {
+        let Some((line, point)) = point(row).filter(|&(_, (x, y))| [x, y].iter().all(|v| (1e-9..1e12).contains(v)))
+        else {
             continue;
         };
-        match lines.iter_mut().find(|(name, _)| *name == row.contender) {
+        match lines.iter_mut().find(|(name, _)| name == line) {
             Some((_, points)) => points.push(point),
-            None => lines.push((row.contender.clone(), vec![point])),
+            None => lines.push((line.clone(), vec![point])),
         }
     }
     lines.iter_mut().for_each(|(_, points)| points.sort_by(|a, b| a.0.total_cmp(&b.0)));
@@ -82,7 +104,7 @@ fn draw(chart: &Chart) -> Result<String, Box<dyn Error>> {
         (values().fold(f64::MAX, f64::min) / 1.3..values().fold(0.0, f64::max) * 1.3).log_scale()
     };
     let mut svg = String::new();
-    let page = SVGBackend::with_string(&mut svg, (860, 500)).into_drawing_area();
+    let page = SVGBackend::with_string(&mut svg, (880, 500)).into_drawing_area();
     page.fill(&WHITE)?;
     let (left, legend) = page.split_horizontally(680);
     let mut plot = ChartBuilder::on(&left)
@@ -99,7 +121,9 @@ fn draw(chart: &Chart) -> Result<String, Box<dyn Error>> {
         .y_labels(20)
         // Towards the end of a decade the lines are too close for a label each.
         .x_label_formatter(&|value| {
-            Some(label(value)).filter(|text| text.starts_with(['1', '2', '5'])).unwrap_or_default()
+            let wanted =
+                |text: &String| if chart.whole_x { !text.contains('.') } else { text.starts_with(['1', '2', '5']) };
+            Some(label(value)).filter(wanted).unwrap_or_default()
         })
         .y_label_formatter(&label)
         .label_style(("sans-serif", 15))

@@ -20,6 +20,9 @@ pub struct Row {
     pub case: String,
     /// The contender's name.
     pub contender: String,
+    /// In the `scaling` group, how many threads it had, the game thread included.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub threads: Option<usize>,
     /// How many objects or jobs the case has.
     pub objects: usize,
     /// How many frames were timed.
@@ -58,6 +61,22 @@ pub struct Freshness {
     /// The mean time a frame that adding and removing objects took. It is not part of the frame's cost.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub churn_ns: Option<u64>,
+    /// For Hemiola, the mean CPU time a frame that ranking took on any thread, by the set's own stats.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ranking_ns: Option<u64>,
+    /// For Hemiola, the share of the frames whose ranked list came late, by the set's own stats.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub late_share: Option<f64>,
+}
+
+impl Row {
+    /// How many times as much as `base` it does: ticks under a budget, and otherwise frames in the same time.
+    pub(crate) fn speed_up(&self, base: &Self) -> f64 {
+        match self.freshness.as_ref().zip(base.freshness.as_ref()) {
+            Some((own, base)) => own.ticks_per_frame / base.ticks_per_frame,
+            None => base.p50_ns as f64 / self.p50_ns as f64,
+        }
+    }
 }
 
 /// How many frames a contender does in all, for `frames` timed ones.
@@ -87,6 +106,7 @@ pub fn race(case: &Case, frames: usize, progress: &mut dyn FnMut(f64)) -> Vec<Ro
             group: case.group,
             case: case.name.clone(),
             contender: entry.name.to_owned(),
+            threads: entry.threads,
             objects: case.objects,
             frames,
             p50_ns: percentile(50),
@@ -103,7 +123,7 @@ pub fn race(case: &Case, frames: usize, progress: &mut dyn FnMut(f64)) -> Vec<Ro
 
 /// Says which of one case's contenders did different work, if they were all meant to do the same.
 pub fn disagreement(rows: &[Row]) -> Option<String> {
-    let first = rows.first().filter(|row| row.group != Group::Budget)?;
+    let first = rows.first().filter(|row| row.freshness.is_none())?;
     let odd = rows.iter().find(|row| row.checksum != first.checksum)?;
     Some(format!("in `{}`, the checksums of `{}` and `{}` differ", first.case, first.contender, odd.contender))
 }

@@ -9,36 +9,51 @@ pub fn table(rows: &[Row]) -> String {
 
 fn case_table(rows: &[Row]) -> String {
     let first = &rows[0];
-    let mut lines = vec![columns(first, first).into_iter().map(|(heading, _)| heading).collect::<Vec<_>>()];
-    lines.extend(rows.iter().map(|row| columns(row, first).into_iter().map(|(_, cell)| cell).collect()));
+    let mut cells: Vec<_> = rows.iter().map(|row| columns(row, first)).collect();
+    let used: Vec<_> = (0..cells[0].len()).map(|column| cells.iter().any(|row| row[column].1.is_some())).collect();
+    for row in &mut cells {
+        let mut used = used.iter();
+        row.retain(|_| used.next() == Some(&true));
+    }
+    let mut lines = vec![cells[0].iter().map(|(heading, _)| heading.clone()).collect::<Vec<_>>()];
+    lines.extend(cells.into_iter().map(|row| row.into_iter().map(|(_, cell)| cell.unwrap_or("-".into())).collect()));
     let note = first.note.as_ref().map_or(String::new(), |note| format!("; {note}"));
     format!("{} {} ({} frames{note})\n\n{}\n", first.group.name(), first.case, first.frames, align(&lines))
 }
 
-/// Headings and cells.
-fn columns(row: &Row, first: &Row) -> Vec<(String, String)> {
-    let mut columns = vec![("contender".to_owned(), row.contender.clone())];
-    let mut add = |heading: &str, cell: String| columns.push((heading.to_owned(), cell));
+/// Headings and cells. Every row has every column, and the table leaves out those that are empty throughout.
+fn columns(row: &Row, first: &Row) -> Vec<(String, Option<String>)> {
+    let mut columns = vec![("contender".to_owned(), Some(row.contender.clone()))];
+    let mut add = |heading: &str, decimals: usize, value: Option<f64>| {
+        let value = value.filter(|value| value.is_finite());
+        columns.push((heading.to_owned(), value.map(|value| format!("{value:.decimals$}"))));
+    };
+    let micros = |nanos: u64| nanos as f64 / 1e3;
+    let over_first = format!("/ {}", first.contender);
+    let compared = row.threads.is_none();
+    add("threads", 0, row.threads.map(|threads| threads as f64));
     for (heading, nanos) in [("p50 µs", row.p50_ns), ("p99 µs", row.p99_ns), ("max µs", row.max_ns)] {
-        add(heading, format!("{:.1}", nanos as f64 / 1e3));
+        add(heading, 1, Some(micros(nanos)));
     }
-    if let Some((own, base)) = row.freshness.as_ref().zip(first.freshness.as_ref()) {
-        let or_dash = |value: Option<f64>| value.map_or("-".to_owned(), |value| format!("{value:.2}"));
-        add("p99 / budget", format!("{:.2}", row.p99_ns as f64 / own.budget_ns as f64));
-        add("ticks", format!("{:.0}", own.ticks_per_frame));
-        let share = (base.ticks_per_frame > 0.0).then(|| own.ticks_per_frame / base.ticks_per_frame);
-        add(&format!("/ {}", first.contender), or_dash(share));
-        add("staleness", or_dash(own.staleness_frames));
-        add("/ bound", or_dash(own.staleness_ratio));
-        add("max wait", own.max_wait_frames.to_string());
-        if let Some(nanos) = own.churn_ns {
-            add("churn µs", format!("{:.1}", nanos as f64 / 1e3));
-        }
-    } else {
-        add("ns each", format!("{:.2}", row.p50_ns as f64 / row.objects as f64));
-        add(&format!("/ {}", first.contender), format!("{:.2}", row.p50_ns as f64 / first.p50_ns as f64));
-        add("checksum", format!("{:08x}", row.checksum as u32));
-    }
+    add("speed-up", 2, row.threads.map(|_| row.speed_up(first)));
+
+    let own = row.freshness.as_ref();
+    add("p99 / budget", 2, own.map(|own| row.p99_ns as f64 / own.budget_ns as f64));
+    add("ticks", 0, own.map(|own| own.ticks_per_frame));
+    add(&over_first, 2, own.filter(|_| compared).map(|_| row.speed_up(first)));
+    add("staleness", 2, own.and_then(|own| own.staleness_frames));
+    add("/ bound", 2, own.and_then(|own| own.staleness_ratio));
+    add("max wait", 0, own.map(|own| own.max_wait_frames.into()));
+    add("ranking µs", 0, own.and_then(|own| own.ranking_ns).map(micros));
+    add("late %", 1, own.and_then(|own| own.late_share).map(|share| share * 100.0));
+    let churn = |row: &Row| row.freshness.as_ref()?.churn_ns.map(micros);
+    add("churn µs", 1, churn(row));
+    add(&over_first, 1, churn(row).zip(churn(first)).map(|(own, base)| own / base));
+
+    let unbudgeted = own.is_none();
+    add("ns each", 2, unbudgeted.then(|| row.p50_ns as f64 / row.objects as f64));
+    add(&over_first, 2, (unbudgeted && compared).then(|| first.speed_up(row)));
+    columns.push(("checksum".to_owned(), unbudgeted.then(|| format!("{:08x}", row.checksum as u32))));
     columns
 }
 

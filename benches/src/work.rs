@@ -40,7 +40,7 @@ impl Random {
 }
 
 /// A fixed amount of arithmetic, which took a chosen time when this process measured it.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Effort {
     rounds: u32,
 }

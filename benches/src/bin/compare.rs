@@ -8,16 +8,16 @@ use std::time::Duration;
 
 use atomic_write_file::AtomicWriteFile;
 use clap::error::ErrorKind;
-use clap::{CommandFactory, Parser, value_parser};
+use clap::{ArgGroup, CommandFactory, Parser, value_parser};
 use hemiola_benches::{Case, Group, Options, Row, charts, disagreement, race, table};
 
 /// Races Hemiola against its peers, interleaved in one process. Build it with --release.
 #[derive(Parser)]
-#[command(name = "compare")]
+#[command(name = "compare", group = ArgGroup::new("uneven").multiple(true))]
 struct Arguments {
-    /// The group to run [default: all three, which takes about eight minutes]
+    /// The group to run [default: all but `scaling`, which takes about ten minutes]
     group: Option<Group>,
-    /// Run only these cases
+    /// Run only these cases. `10m` runs only when it is named
     #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
     case: Vec<String>,
     /// Run only these contenders
@@ -32,12 +32,22 @@ struct Arguments {
     /// How long one tick works in `budget`
     #[arg(long, value_name = "NS", default_value_t = 250, value_parser = value_parser!(u64).range(1..=10_000_000))]
     tick_ns: u64,
+    /// The share of the objects in `budget` whose every tick is slow, from 0 to 1. It replaces the usual cases
+    #[arg(long, value_name = "F", group = "uneven", value_parser = share)]
+    slow_share: Option<f64>,
+    /// Every two seconds in `budget`, this many neighbours in memory get one slow tick. It replaces the usual cases
+    #[arg(long, value_name = "N", group = "uneven", value_parser = value_parser!(u32).range(..=10_000_000))]
+    burst: Option<u32>,
+    /// How long a slow tick works
+    #[arg(long, value_name = "NS", default_value_t = 200_000, value_parser = value_parser!(u64).range(1..=100_000_000))]
+    #[arg(requires = "uneven")]
+    slow_ns: u64,
     /// The time budget in `budget`
     #[arg(long, value_name = "MS", default_value = "2", value_parser = milliseconds)]
     budget_ms: Duration,
-    /// Threads besides the game thread, for every contender that can use them
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u16).range(..=256))]
-    workers: u16,
+    /// Threads besides the game thread, for every contender that can use them [default: 1; in `scaling`, all others]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(..=256))]
+    workers: Option<u16>,
     /// Save the rows as JSON
     #[arg(long, value_name = "FILE")]
     json: Option<PathBuf>,
@@ -47,12 +57,17 @@ struct Arguments {
     /// Run nothing; take the rows from files that --json saved
     #[arg(long, value_name = "FILE", num_args = 1..)]
     #[arg(conflicts_with_all = ["group", "case", "contender", "frames", "objects", "tick_ns", "budget_ms", "workers"])]
+    #[arg(conflicts_with = "uneven")]
     load: Vec<PathBuf>,
 }
 
 fn milliseconds(text: &str) -> Result<Duration, &'static str> {
     let valid = text.parse().ok().filter(|ms| (0.01..=1000.0).contains(ms));
     valid.map(|ms: f64| Duration::from_secs_f64(ms / 1e3)).ok_or("expected milliseconds from 0.01 to 1000")
+}
+
+fn share(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|share| (0.0..=1.0).contains(share)).ok_or("expected a share from 0 to 1")
 }
 
 fn main() -> ExitCode {
@@ -99,15 +114,23 @@ fn run(arguments: &Arguments) -> Result<(), String> {
 }
 
 fn select(arguments: &Arguments) -> Result<Vec<Case>, String> {
+    let usual_workers = match arguments.group {
+        Some(Group::Scaling) => std::thread::available_parallelism().map_or(0, |threads| threads.get() - 1),
+        _ => 1,
+    };
     let options = Options {
         objects: arguments.objects.map(|count| count as usize),
         tick: Duration::from_nanos(arguments.tick_ns),
+        slow_tick: Duration::from_nanos(arguments.slow_ns),
+        slow_share: arguments.slow_share.unwrap_or(0.0),
+        burst: arguments.burst.unwrap_or(0) as usize,
         budget: arguments.budget_ms,
-        workers: arguments.workers.into(),
+        workers: arguments.workers.map_or(usual_workers, usize::from),
+        long_cases: !arguments.case.is_empty(),
         frames: arguments.frames.map(|count| count as usize),
     };
-    let groups = Group::ALL.into_iter().filter(|group| arguments.group.is_none_or(|wanted| wanted == *group));
-    let mut cases: Vec<_> = groups.flat_map(|group| group.cases(&options)).collect();
+    let groups = arguments.group.as_ref().map_or(&Group::ALL[..], std::slice::from_ref);
+    let mut cases: Vec<_> = groups.iter().flat_map(|group| group.cases(&options)).collect();
     let wants = |wanted: &[String], name: &str| wanted.is_empty() || wanted.iter().any(|wanted| wanted == name);
 
     check_names("case", &arguments.case, cases.iter().map(|case| case.name.as_str()).collect())?;
@@ -155,7 +178,9 @@ fn save_results(arguments: &Arguments, rows: &[Row]) -> Result<(), String> {
     if let Some(folder) = &arguments.charts {
         let drawn = charts(rows).map_err(|cause| format!("cannot draw the charts: {cause}"))?;
         if drawn.is_empty() {
-            eprintln!("no charts: they need a `light` case, or a `budget` case in which every object had a turn");
+            eprintln!(
+                "no charts: they need `scaling`, a `light` case, or a `budget` case in which every object had a turn"
+            );
         }
         for (name, svg) in drawn {
             save(&folder.join(name), &svg)?;

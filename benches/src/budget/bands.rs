@@ -30,7 +30,7 @@ impl Bands {
     pub(super) fn new(scene: &Scene) -> Self {
         let census = Census::take(scene);
         let edges = census.best_edges();
-        let mut ticks = scene.budget.div_duration_f64(scene.tick + Duration::from_nanos(10));
+        let mut ticks = scene.budget.div_duration_f64(scene.costs.mean() + Duration::from_nanos(10));
         // Rehearsals find what a tick really costs, with its cache misses and its bookkeeping.
         for _ in 0..2 {
             let cost = Self::with(scene, edges, census.intervals(edges, ticks)).rehearse(scene);
@@ -86,9 +86,8 @@ impl Strategy for Bands {
         self.wheel[spoke] = due;
     }
 
-    /// The newcomer takes over the leaver's turn.
-    fn replace(&mut self, index: usize, newcomer: Agent) -> Agent {
-        std::mem::replace(&mut self.agents[index], newcomer)
+    fn agent_mut(&mut self, index: usize) -> &mut Agent {
+        &mut self.agents[index]
     }
 
     fn visit(&self, visitor: &mut dyn FnMut(&Agent)) {

@@ -1,10 +1,12 @@
 //! The agents in a tick set.
 
+use std::time::Duration;
+
 use hemiola_jobs::{Jobs, Pinned};
 use hemiola_tick::{Context, Handle, Priority, PriorityInput, SetId, Settings, Tick, Ticks, Viewer};
 
 use super::scene::FALLOFF;
-use super::{Agent, FRAME, Frame, Scene, Strategy};
+use super::{Agent, FRAME, Frame, Ranking, Scene, Strategy};
 
 impl Tick<Frame> for Agent {
     #[inline]
@@ -27,6 +29,9 @@ pub(crate) struct Hemiola {
     agents: SetId<Agent>,
     handles: Vec<Handle<Agent>>,
     viewers: Vec<Viewer>,
+    /// How long the list in use took to make, and all the lists so far.
+    list_time: Duration,
+    ranking_time: Duration,
     /// The workers, if they are to be pinned.
     to_pin: Option<Jobs>,
     pinned: Option<Pinned>,
@@ -40,7 +45,17 @@ impl Hemiola {
         let agents = ticks.add_set("agents", settings).expect("valid settings");
         ticks[agents].reserve(scene.agents);
         let handles = scene.population().map(|agent| ticks[agents].insert(agent)).collect();
-        Self { ticks, agents, handles, viewers: Vec::new(), to_pin: pinned.then_some(jobs), pinned: None }
+        let (list_time, ranking_time) = Default::default();
+        Self {
+            ticks,
+            agents,
+            handles,
+            viewers: Vec::new(),
+            list_time,
+            ranking_time,
+            to_pin: pinned.then_some(jobs),
+            pinned: None,
+        }
     }
 
     /// What the agents themselves and this benchmark's handles to them take.
@@ -59,6 +74,19 @@ impl Strategy for Hemiola {
 
     fn tick(&mut self, frame: &mut Frame) {
         self.ticks.run(frame);
+        // A late list serves for several frames, and counts once. No two take the very same nanoseconds.
+        let list_time = self.ticks[self.agents].stats().scoring_time;
+        if std::mem::replace(&mut self.list_time, list_time) != list_time {
+            self.ranking_time += list_time;
+        }
+    }
+
+    fn ranking(&self) -> Option<Ranking> {
+        Some(Ranking { time: self.ranking_time, late_lists: self.ticks[self.agents].stats().late_lists })
+    }
+
+    fn agent_mut(&mut self, index: usize) -> &mut Agent {
+        self.ticks[self.agents].get_mut(self.handles[index]).expect("every handle is live")
     }
 
     fn replace(&mut self, index: usize, newcomer: Agent) -> Agent {

@@ -1,6 +1,7 @@
 //! The `budget` group: more objects than a time budget has room for.
 
 mod bands;
+mod costs;
 mod hemiola;
 mod peers;
 mod scene;
@@ -9,8 +10,9 @@ mod staleness;
 
 use std::time::Duration;
 
-use hemiola_tick::{Budget, Settings};
+use hemiola_tick::{Budget, Place, Settings};
 
+use costs::Costs;
 pub(crate) use hemiola::Hemiola;
 pub(crate) use scene::{Agent, Frame, Scene, Twist};
 use session::Session;
@@ -26,25 +28,48 @@ pub(crate) trait Strategy {
     /// After it.
     fn tick(&mut self, frame: &mut Frame);
 
-    /// One agent leaves and is returned, and `newcomer` joins. `index` is below the number of agents.
-    fn replace(&mut self, index: usize, newcomer: Agent) -> Agent;
+    /// `index` is below the number of agents.
+    fn agent_mut(&mut self, index: usize) -> &mut Agent;
+
+    /// One agent leaves and is returned, and `newcomer` joins. In a plain list it takes over the leaver's turn.
+    fn replace(&mut self, index: usize, newcomer: Agent) -> Agent {
+        std::mem::replace(self.agent_mut(index), newcomer)
+    }
 
     fn visit(&self, visitor: &mut dyn FnMut(&Agent));
 
     fn set_active(&mut self, _active: bool) {}
+
+    /// For a strategy that may rank beside the game thread.
+    fn ranking(&self) -> Option<Ranking> {
+        None
+    }
+}
+
+/// Totals over all frames so far.
+#[derive(Clone, Copy)]
+pub(crate) struct Ranking {
+    time: Duration,
+    late_lists: u64,
 }
 
 pub(crate) fn cases(options: &Options) -> Vec<Case> {
     let plain = Scene::new(options.objects.unwrap_or(200_000), options);
-    let sized = |agents: usize| case(short_count(agents), Scene { agents, ..plain }, true);
-    if options.objects.is_some() {
+    let sized = |agents: usize| case(&short_count(agents), Scene { agents, ..plain }, true);
+    if options.is_custom() {
         return vec![sized(plain.agents)];
     }
-    let twisted = |name: &str, twist: Twist, all: bool| case(name.to_owned(), Scene { twist, ..plain }, all);
+    let twisted = |name: &str, twist: Twist, all: bool| case(name, Scene { twist, ..plain }, all);
+    let orders = Costs { burst: 200, slow: Duration::from_micros(200), ..plain.costs };
+    let mixed =
+        Costs { usual: Duration::from_nanos(200), slow: Duration::from_micros(20), log_normal: true, ..plain.costs };
     let mut cases = vec![
+        case("orders", Scene { costs: orders, ..plain }, true),
+        case("mixed", Scene { costs: mixed, ..plain }, true),
         sized(20_000),
         sized(200_000),
         sized(1_000_000),
+        case("no-workers", Scene { agents: 1_000_000, workers: 0, ..plain }, false),
         twisted("teleport", Twist::Teleport, true),
         twisted("crowd", Twist::Crowd, true),
         twisted("churn", Twist::Churn, false),
@@ -54,31 +79,42 @@ pub(crate) fn cases(options: &Options) -> Vec<Case> {
     // Further points for the chart of staleness against time.
     cases.extend(
         [plain.budget / 4, plain.budget * 2].map(|budget| {
-            case(format!("200k-{}ms", budget.as_micros() as f64 / 1e3), Scene { budget, ..plain }, false)
+            case(&format!("200k-{}ms", budget.as_micros() as f64 / 1e3), Scene { budget, ..plain }, false)
         }),
     );
+    if options.long_cases {
+        cases.push(case("10m", Scene { agents: 10_000_000, frames: options.frames.unwrap_or(6000), ..plain }, false));
+    }
     cases
 }
 
-/// Without `all`, the contenders that score on the game thread are left out, to save time.
-fn case(name: String, scene: Scene, all: bool) -> Case {
+/// Without `all`, the contenders that score on the game thread or tick on workers are left out, to save time.
+fn case(name: &str, scene: Scene, all: bool) -> Case {
     fn entry<S: Strategy + 'static>(name: &'static str, scene: Scene, build: impl Fn(&Scene) -> S + 'static) -> Entry {
         Entry::new(name, move || Session::new(scene, build(&scene)))
     }
     let hemiola = |name: &'static str, settings: fn(Budget) -> Settings, pinned: bool| {
         entry(name, scene, move |scene| Hemiola::new(scene, settings(Budget::Time(scene.budget)), pinned))
     };
-    let mut entries =
-        vec![entry("round-robin", scene, peers::RoundRobin::new), entry("bands", scene, bands::Bands::new)];
+    let mut entries = vec![entry("round-robin", scene, peers::RoundRobin::new)];
+    if scene.costs.are_uneven() {
+        entries.push(entry("round-robin-checked", scene, peers::RoundRobin::checked));
+    }
+    entries.push(entry("bands", scene, bands::Bands::new));
     if all {
         entries.push(entry("sort-inline", scene, peers::SortInline::new));
         entries.push(hemiola("hemiola-inline", Settings::priority_inline, false));
         entries.push(hemiola("hemiola-parallel", Settings::priority_parallel, false));
     }
     entries.push(hemiola("hemiola-async", Settings::priority_async, false));
+    if all {
+        let all_cores = |budget| Settings::priority_async(budget).with(|settings| settings.ticking = Place::Parallel);
+        entries.push(hemiola("hemiola-all-cores", all_cores, false));
+    }
     if scene.twist == Twist::BusyCores && hemiola_jobs::Jobs::new(0).pin_threads().is_ok() {
         entries.push(hemiola("hemiola-async-pinned", Settings::priority_async, true));
     }
+    let name = name.to_owned();
     Case { group: Group::Budget, name, objects: scene.agents, frames: scene.frames, note: None, entries }
 }
 

@@ -6,16 +6,29 @@ use hemiola_jobs::prefetch;
 
 use super::{Agent, Frame, Scene, Strategy};
 
+/// The most ticks between two looks at the clock, for a peer that trusts ticks to cost the same.
+const LONG_CHUNK: usize = 256;
+
 /// Calls `tick` with chunks of `0..most` until the budget that began at `start` is spent. Returns how far it got.
 ///
 /// It reads the clock once a chunk, and a chunk is expected to take half of the time that is left.
-fn until_spent(scene: &Scene, start: Instant, most: usize, mut tick: impl FnMut(std::ops::Range<usize>)) -> usize {
-    let expected = scene.tick + Duration::from_nanos(10);
+fn until_spent(
+    scene: &Scene,
+    start: Instant,
+    most: usize,
+    max_chunk: usize,
+    mut tick: impl FnMut(std::ops::Range<usize>),
+) -> usize {
+    let expected = scene.costs.mean() + Duration::from_nanos(10);
     let mut done = 0;
     while done < most
         && let Some(left) = scene.budget.checked_sub(start.elapsed())
     {
-        let chunk = (left.div_duration_f32(expected * 2) as usize).clamp(1, 256).min(most - done);
+        let chunk = if max_chunk == 1 {
+            1
+        } else {
+            (left.div_duration_f32(expected * 2) as usize).clamp(1, max_chunk).min(most - done)
+        };
         tick(done..done + chunk);
         done += chunk;
     }
@@ -27,18 +40,24 @@ pub(super) struct RoundRobin {
     scene: Scene,
     agents: Vec<Agent>,
     next: usize,
+    max_chunk: usize,
 }
 
 impl RoundRobin {
     pub(super) fn new(scene: &Scene) -> Self {
-        Self { scene: *scene, agents: scene.population().collect(), next: 0 }
+        Self { scene: *scene, agents: scene.population().collect(), next: 0, max_chunk: LONG_CHUNK }
+    }
+
+    /// Reads the clock before every tick, as one would who knew that some ticks are slow.
+    pub(super) fn checked(scene: &Scene) -> Self {
+        Self { max_chunk: 1, ..Self::new(scene) }
     }
 }
 
 impl Strategy for RoundRobin {
     fn tick(&mut self, frame: &mut Frame) {
         let count = self.agents.len();
-        until_spent(&self.scene, Instant::now(), count, |chunk| {
+        until_spent(&self.scene, Instant::now(), count, self.max_chunk, |chunk| {
             for _ in chunk {
                 self.agents.get(self.next + 4).inspect(|&ahead| prefetch(ahead));
                 self.agents[self.next].step(frame);
@@ -47,8 +66,8 @@ impl Strategy for RoundRobin {
         });
     }
 
-    fn replace(&mut self, index: usize, newcomer: Agent) -> Agent {
-        std::mem::replace(&mut self.agents[index], newcomer)
+    fn agent_mut(&mut self, index: usize) -> &mut Agent {
+        &mut self.agents[index]
     }
 
     fn visit(&self, visitor: &mut dyn FnMut(&Agent)) {
@@ -56,7 +75,7 @@ impl Strategy for RoundRobin {
     }
 }
 
-/// Scores everyone by weight × wait², sorts them, and ticks from the top with what time is left.
+/// Scores everyone by weight × wait², selects as many of the best as could fit, sorts those, and ticks from the top with what time is left.
 pub(super) struct SortInline {
     scene: Scene,
     agents: Vec<Agent>,
@@ -77,8 +96,13 @@ impl Strategy for SortInline {
         self.ranked.clear();
         self.ranked
             .extend(self.agents.iter().zip(0..).map(|(agent, index)| u64::from(!score(agent).to_bits()) << 32 | index));
+        let most = self.scene.budget.div_duration_f64(self.scene.costs.usual) as usize + 1;
+        if most < self.ranked.len() {
+            self.ranked.select_nth_unstable(most);
+            self.ranked.truncate(most);
+        }
         self.ranked.sort_unstable();
-        until_spent(&self.scene, start, self.ranked.len(), |chunk| {
+        until_spent(&self.scene, start, self.ranked.len(), LONG_CHUNK, |chunk| {
             for rank in chunk {
                 self.ranked.get(rank + 4).inspect(|&&ahead| prefetch(&self.agents[ahead as u32 as usize]));
                 self.agents[self.ranked[rank] as u32 as usize].step(frame);
@@ -86,8 +110,8 @@ impl Strategy for SortInline {
         });
     }
 
-    fn replace(&mut self, index: usize, newcomer: Agent) -> Agent {
-        std::mem::replace(&mut self.agents[index], newcomer)
+    fn agent_mut(&mut self, index: usize) -> &mut Agent {
+        &mut self.agents[index]
     }
 
     fn visit(&self, visitor: &mut dyn FnMut(&Agent)) {

@@ -4,6 +4,7 @@ use std::f32::consts::TAU;
 use std::time::Duration;
 
 use super::FRAME;
+use super::costs::Costs;
 use crate::Options;
 use crate::work::{Effort, Random, hash};
 
@@ -33,7 +34,7 @@ pub(crate) struct Scene {
     pub(crate) agents: usize,
     pub(crate) twist: Twist,
     pub(crate) budget: Duration,
-    pub(crate) tick: Duration,
+    pub(crate) costs: Costs,
     pub(crate) workers: usize,
     /// How many are timed.
     pub(crate) frames: usize,
@@ -41,16 +42,16 @@ pub(crate) struct Scene {
 
 impl Scene {
     pub(crate) fn new(agents: usize, options: &Options) -> Self {
-        let Options { budget, tick, workers, frames, .. } = *options;
-        Self { agents, twist: Twist::None, budget, tick, workers, frames: frames.unwrap_or(1000) }
+        let Options { budget, workers, frames, .. } = *options;
+        Self { agents, twist: Twist::None, budget, costs: Costs::new(options), workers, frames: frames.unwrap_or(1000) }
     }
 
     pub(super) fn population(&self) -> impl Iterator<Item = Agent> {
         let mut random = Random::new(1);
-        (0..self.agents).map(move |_| self.agent(&mut random, 0))
+        self.costs.efforts(self.agents).into_iter().map(move |effort| self.agent(&mut random, effort, 0))
     }
 
-    pub(super) fn agent(&self, random: &mut Random, frame: u32) -> Agent {
+    pub(super) fn agent(&self, random: &mut Random, effort: Effort, frame: u32) -> Agent {
         let position = if self.twist == Twist::Crowd && random.below(2) == 0 {
             on_circle(on_path(120.0), 60.0 * random.between(0.0, 1.0).sqrt(), random.between(0.0, TAU))
         } else {
@@ -58,12 +59,13 @@ impl Scene {
         };
         let speed = if self.twist == Twist::Churn { 2.0 } else { 0.0 };
         let velocity = on_circle([0.0; 2], speed * FRAME.as_secs_f32(), random.between(0.0, TAU));
-        Agent { position, velocity, state: random.bits(), last_tick: frame, ticks: 0, longest_wait: 0 }
+        let state = random.bits();
+        Agent { position, velocity, state, effort, next_effort: effort, last_tick: frame, ticks: 0, longest_wait: 0 }
     }
 
     /// The state before the first frame, which is number 1.
     pub(crate) fn start(&self) -> Frame {
-        Frame { number: 0, viewers: Vec::new(), effort: Effort::lasting(self.tick) }
+        Frame { number: 0, viewers: Vec::new() }
     }
 
     pub(crate) fn move_to(&self, frame: &mut Frame, number: u32) {
@@ -97,7 +99,6 @@ fn on_circle([x, y]: [f32; 2], radius: f32, angle: f32) -> [f32; 2] {
 pub(crate) struct Frame {
     pub(crate) number: u32,
     pub(super) viewers: Vec<[f32; 2]>,
-    effort: Effort,
 }
 
 impl Frame {
@@ -122,6 +123,9 @@ pub(crate) struct Agent {
     /// Metres a frame.
     velocity: [f32; 2],
     state: u64,
+    effort: Effort,
+    /// For its next tick alone.
+    pub(super) next_effort: Effort,
     /// A frame's number; at first, that of the frame in which it joined.
     pub(super) last_tick: u32,
     pub(super) ticks: u32,
@@ -132,7 +136,7 @@ impl Agent {
     #[inline]
     pub(super) fn step(&mut self, frame: &Frame) {
         let wait = frame.number - self.last_tick;
-        self.state = frame.effort.spend(self.state);
+        self.state = std::mem::replace(&mut self.next_effort, self.effort).spend(self.state);
         self.position = [0, 1].map(|axis| self.position[axis] + self.velocity[axis] * wait as f32);
         self.last_tick = frame.number;
         self.ticks += 1;

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use super::staleness::Staleness;
 use super::{Frame, Scene, Strategy, Twist};
 use crate::case::timed;
-use crate::work::Random;
+use crate::work::{Effort, Random};
 use crate::{Contender, Freshness};
 
 /// What the game thread does between the start of the frame and the ticks. It is not counted.
@@ -26,12 +26,13 @@ pub(super) struct Session<S> {
 
 impl<S: Strategy> Session<S> {
     pub(super) fn new(scene: Scene, strategy: S) -> Self {
-        let (frame, staleness, random) = (scene.start(), Staleness::default(), Random::new(2));
+        let (frame, staleness, random) = (scene.start(), Staleness::new(scene.agents), Random::new(2));
         Self { scene, strategy, frame, staleness, random, churn: Duration::ZERO, hogs: None }
     }
 
     fn churn(&mut self) {
-        let arrival = |_| (self.random.below(self.scene.agents), self.scene.agent(&mut self.random, self.frame.number));
+        let (scene, effort) = (&self.scene, Effort::lasting(self.scene.costs.usual));
+        let arrival = |_| (self.random.below(scene.agents), scene.agent(&mut self.random, effort, self.frame.number));
         let arrivals: Vec<_> = (0..self.scene.agents / 100).map(arrival).collect();
         self.churn += timed(|| {
             for (index, newcomer) in arrivals {
@@ -45,9 +46,15 @@ impl<S: Strategy> Contender for Session<S> {
     fn frame(&mut self) -> Duration {
         let number = self.frame.number + 1;
         self.scene.move_to(&mut self.frame, number);
+        for index in self.scene.costs.burst_in(number, self.scene.agents) {
+            self.strategy.agent_mut(index).next_effort = Effort::lasting(self.scene.costs.slow);
+        }
         let early = timed(|| self.strategy.begin(&self.frame));
-        let start = Instant::now();
-        while start.elapsed() < OTHER_WORK {}
+        // The other work touches no memory, so it matters only if some other thread runs meanwhile.
+        if self.strategy.ranking().is_some() || self.scene.twist == Twist::BusyCores {
+            let start = Instant::now();
+            while start.elapsed() < OTHER_WORK {}
+        }
         let late = timed(|| self.strategy.tick(&mut self.frame));
         self.staleness.observe(&self.strategy, &self.frame);
         if self.scene.twist == Twist::Churn {

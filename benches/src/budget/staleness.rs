@@ -5,11 +5,9 @@ use std::time::Duration;
 use super::{Agent, Frame, Strategy};
 use crate::Freshness;
 
-/// Reading every agent disturbs the caches, so it is not done every frame. A prime, to keep out of step with cycles.
-const FRAMES_PER_SAMPLE: u32 = 7;
-
 #[derive(Default)]
 pub(super) struct Staleness {
+    frames_per_sample: u32,
     /// Of agents that have left.
     retired_ticks: u64,
     retired_wait: u32,
@@ -32,6 +30,11 @@ struct Survey {
 }
 
 impl Staleness {
+    /// Reading every agent disturbs the caches, so it is not done every frame. Primes keep out of step with cycles.
+    pub(super) fn new(agents: usize) -> Self {
+        Self { frames_per_sample: if agents > 2_000_000 { 71 } else { 7 }, ..Self::default() }
+    }
+
     pub(super) fn retire(&mut self, agent: &Agent, frame: &Frame) {
         self.retired_ticks += u64::from(agent.ticks);
         self.retired_wait = self.retired_wait.max(agent.longest_wait).max(frame.number - agent.last_tick);
@@ -39,7 +42,7 @@ impl Staleness {
 
     /// After the frame's ticks.
     pub(super) fn observe(&mut self, strategy: &dyn Strategy, frame: &Frame) {
-        if !frame.number.is_multiple_of(FRAMES_PER_SAMPLE) {
+        if !frame.number.is_multiple_of(self.frames_per_sample) {
             return;
         }
         let survey = self.survey(strategy, frame);
@@ -76,13 +79,16 @@ impl Staleness {
         let survey = self.survey(strategy, frame);
         let window = self.window.filter(|[first, last]| last.1 > first.1);
         let ticks_in_window = window.map(|[first, last]| (last.1 - first.1) as f64 / f64::from(last.0 - first.0));
+        let (ranking, frames) = (strategy.ranking(), frame.number.max(1));
         Freshness {
             budget_ns: budget.as_nanos() as u64,
-            ticks_per_frame: survey.ticks as f64 / f64::from(frame.number.max(1)),
+            ticks_per_frame: survey.ticks as f64 / f64::from(frames),
             staleness_frames: window.map(|_| self.staleness / f64::from(self.samples)),
             staleness_ratio: ticks_in_window.map(|ticks| self.staleness * ticks / self.bound_times_ticks),
             max_wait_frames: survey.longest_wait,
             churn_ns: churn.map(|churn| churn.as_nanos() as u64),
+            ranking_ns: ranking.map(|ranking| (ranking.time / frames).as_nanos() as u64),
+            late_share: ranking.map(|ranking| ranking.late_lists as f64 / f64::from(frames)),
         }
     }
 }
@@ -101,8 +107,8 @@ mod tests {
             self.0[frame.number as usize % 5 * 2..][..2].iter_mut().for_each(|agent| agent.step(frame));
         }
 
-        fn replace(&mut self, index: usize, newcomer: Agent) -> Agent {
-            std::mem::replace(&mut self.0[index], newcomer)
+        fn agent_mut(&mut self, index: usize) -> &mut Agent {
+            &mut self.0[index]
         }
 
         fn visit(&self, visitor: &mut dyn FnMut(&Agent)) {
@@ -115,7 +121,7 @@ mod tests {
         let scene = Scene::new(10, &Options::default());
         let (mut turns, mut frame) = (Turns(scene.population().collect()), scene.start());
         turns.0.iter_mut().for_each(|agent| agent.position = [0.0; 2]);
-        let mut staleness = Staleness::default();
+        let mut staleness = Staleness::new(10);
         for number in 1..=70 {
             scene.move_to(&mut frame, number);
             turns.tick(&mut frame);

@@ -7,6 +7,7 @@ use bevy_ecs::prelude::*;
 use bevy_ecs::schedule::SingleThreadedExecutor;
 use hemiola_jobs::Jobs;
 use hemiola_tick::{Settings, Ticks};
+use rayon::prelude::*;
 
 use super::{DT, FRAME, Object};
 use crate::case::timed;
@@ -15,22 +16,34 @@ use crate::{Contender, Entry};
 
 type Checksum<S> = Box<dyn Fn(&mut S) -> u64>;
 
+/// Rayon splits no vector finer than this. Without a limit, its splits cost more than light ticks.
+const RAYON_MIN_LEN: usize = 1024;
+
 /// What each contender needs to know about one type. The slices are the ids of its objects.
 #[derive(Clone)]
 pub(super) struct ObjectType {
     boxed: fn(u32) -> Box<dyn Ticker>,
-    vec: fn(&[u32]) -> Box<dyn Ticker>,
-    bevy: fn(&mut World, &mut Schedule, &[u32]) -> Checksum<World>,
+    vec: fn(&[u32]) -> Box<dyn Batch>,
+    /// The flag asks for Bevy's fastest loop: over slices, without change detection.
+    bevy: fn(&mut World, &mut Schedule, bool, &[u32]) -> Checksum<World>,
     hemiola: fn(&mut Ticks, &Settings, &[u32]) -> Checksum<Ticks>,
 }
 
 pub(super) fn object_type<T: Object>() -> ObjectType {
     ObjectType {
         boxed: |id| Box::new(T::new(id)),
-        vec: |ids| Box::new(Batch(ids.iter().map(|&id| T::new(id)).collect())),
-        bevy: |world, schedule, ids| {
+        vec: |ids| Box::new(Objects(ids.iter().map(|&id| T::new(id)).collect())),
+        bevy: |world, schedule, contiguous, ids| {
             ids.iter().for_each(|&id| _ = world.spawn(T::new(id)));
-            schedule.add_systems(|mut query: Query<&mut T>| query.iter_mut().for_each(|mut object| object.step(DT)));
+            schedule.add_systems(move |mut query: Query<&mut T>| {
+                if contiguous {
+                    for mut objects in query.contiguous_iter_mut().expect("the components are stored in tables") {
+                        objects.bypass_change_detection().iter_mut().for_each(|object| object.step(DT));
+                    }
+                } else {
+                    query.iter_mut().for_each(|mut object| object.step(DT));
+                }
+            });
             Box::new(|world| sum(world.query::<&T>().iter(world).map(T::checksum)))
         },
         hemiola: |ticks, settings, ids| {
@@ -66,7 +79,12 @@ impl Population {
     }
 
     fn vec(&self) -> Tickers {
-        Tickers(self.by_type().map(|(kind, ids)| (kind.vec)(&ids)).collect())
+        Tickers(self.by_type().map(|(kind, ids)| (kind.vec)(&ids) as Box<dyn Ticker>).collect())
+    }
+
+    fn rayon(&self) -> Rayon {
+        crate::pools::start_rayon(self.workers);
+        Rayon(self.by_type().map(|(kind, ids)| (kind.vec)(&ids)).collect())
     }
 
     fn boxed(&self, sorted: bool) -> Tickers {
@@ -77,14 +95,15 @@ impl Population {
         Tickers(objects.into_iter().map(|(_, object)| object).collect())
     }
 
-    fn bevy(&self, threaded: bool) -> Bevy {
+    fn bevy(&self, threaded: bool, contiguous: bool) -> Bevy {
         let (mut world, mut schedule) = (World::new(), Schedule::default());
         if threaded {
             schedule.set_executor(crate::jobs::bevy_executor(self.workers));
         } else {
             schedule.set_executor(SingleThreadedExecutor::new());
         }
-        let checksums = self.by_type().map(|(kind, ids)| (kind.bevy)(&mut world, &mut schedule, &ids)).collect();
+        let checksums =
+            self.by_type().map(|(kind, ids)| (kind.bevy)(&mut world, &mut schedule, contiguous, &ids)).collect();
         Bevy { world, schedule, checksums }
     }
 
@@ -105,8 +124,10 @@ pub(super) fn entries(types: Vec<ObjectType>, objects: usize, workers: usize) ->
         entry("vec", &population, Population::vec),
         entry("boxed", &population, |population| population.boxed(false)),
         entry("boxed-sorted", &population, |population| population.boxed(true)),
-        entry("bevy_ecs", &population, |population| population.bevy(false)),
-        entry("bevy_ecs-mt", &population, |population| population.bevy(true)),
+        entry("bevy_ecs", &population, |population| population.bevy(false, false)),
+        entry("bevy_ecs-contiguous", &population, |population| population.bevy(false, true)),
+        entry("bevy_ecs-mt", &population, |population| population.bevy(true, true)),
+        entry("rayon", &population, Population::rayon),
         entry("hemiola", &population, |population| population.hemiola(&Settings::batched())),
         entry("hemiola-parallel", &population, |population| population.hemiola(&Settings::parallel())),
     ]
@@ -129,9 +150,20 @@ impl<T: Object> Ticker for T {
     }
 }
 
-struct Batch<T>(Vec<T>);
+/// All the objects of one type.
+trait Batch: Ticker + Send {
+    fn advance_in_parallel(&mut self, dt: f32);
+}
 
-impl<T: Object> Ticker for Batch<T> {
+struct Objects<T>(Vec<T>);
+
+impl<T: Object> Batch for Objects<T> {
+    fn advance_in_parallel(&mut self, dt: f32) {
+        self.0.par_iter_mut().with_min_len(RAYON_MIN_LEN).for_each(|object| object.step(dt));
+    }
+}
+
+impl<T: Object> Ticker for Objects<T> {
     fn advance(&mut self, dt: f32) {
         self.0.iter_mut().for_each(|object| object.step(dt));
     }
@@ -150,6 +182,19 @@ impl Contender for Tickers {
 
     fn checksum(&mut self) -> u64 {
         sum(self.0.iter().map(|ticker| ticker.hash()))
+    }
+}
+
+/// The types tick beside each other too, so that no thread waits between one and the next.
+struct Rayon(Vec<Box<dyn Batch>>);
+
+impl Contender for Rayon {
+    fn frame(&mut self) -> Duration {
+        timed(|| self.0.par_iter_mut().for_each(|batch| batch.advance_in_parallel(DT)))
+    }
+
+    fn checksum(&mut self) -> u64 {
+        sum(self.0.iter().map(|batch| batch.hash()))
     }
 }
 
