@@ -47,6 +47,11 @@ impl Envelope {
         decode(&bytes[HEADER_BYTES..]).ok_or(FormatError::Damaged("its content cannot be decoded"))
     }
 
+    /// The version in a header, if the bytes reach that far.
+    pub fn version_of(bytes: &[u8]) -> Option<u32> {
+        Some(u32::from_le_bytes(*bytes.get(8..)?.first_chunk()?))
+    }
+
     /// Checks the frame and returns the body's hash.
     pub fn check(&self, bytes: &[u8]) -> Result<u64, FormatError> {
         if bytes.iter().zip(self.magic).any(|(&found, expected)| found != expected) {

@@ -63,7 +63,7 @@ pub use garden::{GardenRecord, HarvestRecord, Revision};
 pub use glam;
 pub use growth::{FULL_SIZE, Growth, Time};
 pub use host::{Anchor, Host};
-pub use mesh::{MAX_TEXTURE_SIZE, Material, Mesh, Part, Texture};
+pub use mesh::{MAX_TEXTURE_SIZE, Material, Mesh, Part, Sampler, Texture, Wrap};
 pub use preset::{Kind, KindId, MAX_KINDS, MAX_PLANTS, MAX_SPECIES, Plant, PlantId, Preset, PresetBuilder, SpeciesId};
 pub use query::{PlantHit, Ray, SkinHit};
 pub use save::{Restored, restore_gardens, save_gardens};

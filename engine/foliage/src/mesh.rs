@@ -21,14 +21,38 @@ pub struct Texture {
     pub rgba: Vec<u8>,
 }
 
+/// What lies beyond a texture's edge.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Wrap {
+    /// The texture again.
+    #[default]
+    Repeat,
+    /// The texels at the edge.
+    Clamp,
+    /// The texture again, with every other copy mirrored.
+    Mirror,
+}
+
+/// How a texture is looked up.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Sampler {
+    /// Along U, and along V.
+    pub wrap: [Wrap; 2],
+    /// Whether magnified texels show as squares, as pixel art wants.
+    pub nearest: bool,
+}
+
 /// How one part of a mesh looks: its colour × the vertex colour × the texture.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Material {
     /// Linear RGBA.
     pub color: [f32; 4],
-    /// Looked up with the mesh's `uvs`, repeating.
+    /// Looked up with the mesh's `uvs`.
     pub texture: Option<Arc<Texture>>,
+    /// How the texture is looked up.
+    pub sampler: Sampler,
     /// Fragments with less alpha than this are cut out; 0 keeps them all.
     pub alpha_cutoff: f32,
     /// Whether the back of each triangle shows too.
@@ -37,7 +61,7 @@ pub struct Material {
 
 impl Default for Material {
     fn default() -> Self {
-        Self { color: [1.0; 4], texture: None, alpha_cutoff: 0.0, double_sided: false }
+        Self { color: [1.0; 4], texture: None, sampler: Sampler::default(), alpha_cutoff: 0.0, double_sided: false }
     }
 }
 

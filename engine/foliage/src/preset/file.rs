@@ -10,16 +10,23 @@ use serde::{Deserialize, Serialize};
 use super::builder::{check_counts, push_kind};
 use crate::envelope::Envelope;
 use crate::{
-    Clip, ContentError, FormatError, Growth, Host, Joint, KindId, Material, Mesh, Part, Plant, Preset, Skeleton, Skin,
-    SpeciesId, Texture, Track, Transform,
+    Clip, ContentError, FormatError, Growth, Host, Joint, KindId, Material, Mesh, Part, Plant, Preset, Sampler,
+    Skeleton, Skin, SpeciesId, Texture, Track, Transform, Wrap,
 };
 
-const PRESET: Envelope = Envelope { name: "preset", magic: *b"HMLPRSET", version: 1 };
+const PRESET: Envelope = Envelope { name: "preset", magic: *b"HMLPRSET", version: 2 };
+/// Version 2 is version 1's body and then the samplers. A preset with only default ones is written without them, so
+/// that its bytes and its hash stay as they were.
+const WITHOUT_SAMPLERS: Envelope = Envelope { version: 1, ..PRESET };
+/// By their stored numbers.
+const WRAPS: [Wrap; 3] = [Wrap::Repeat, Wrap::Clamp, Wrap::Mirror];
 
 /// Translation, rotation and scale.
 type StoredTransform = ([f32; 3], [f32; 4], [f32; 3]);
 /// Joints and weights.
 type StoredSkin = ([u16; 4], [f32; 4]);
+/// The wraps and whether it is nearest. There is one for each part: the host's, and then each species'.
+type StoredSampler = ([u8; 2], bool);
 /// The keys of translation, rotation and scale.
 type StoredTrack = (Vec<(f32, [f32; 3])>, Vec<(f32, [f32; 4])>, Vec<(f32, [f32; 3])>);
 
@@ -88,20 +95,34 @@ impl Preset {
             plants: self.plants[kind.plants()].iter().map(store_plant).collect(),
         });
         let textures = textures.into_iter().map(|texture| (texture.width, texture.height, &texture.rgba[..])).collect();
-        PRESET.seal(&StoredPreset { textures, host, species, kinds: kinds.collect() })
+        let stored = StoredPreset { textures, host, species, kinds: kinds.collect() };
+        let meshes = self.host.as_deref().map(Host::mesh).into_iter().chain(self.species.iter());
+        let samplers: Vec<_> = meshes.flat_map(|mesh| &mesh.parts).map(|part| part.material.sampler).collect();
+        if samplers.iter().all(|sampler| *sampler == Sampler::default()) {
+            return WITHOUT_SAMPLERS.seal(&stored);
+        }
+        let store = |sampler: Sampler| (sampler.wrap.map(|wrap| wrap as u8), sampler.nearest);
+        PRESET.seal(&(stored, samplers.into_iter().map(store).collect::<Vec<StoredSampler>>()))
     }
 
     /// Reads a preset file, and checks it as [`PresetBuilder::build`](crate::PresetBuilder::build) would.
     pub fn from_bytes(name: impl Into<String>, bytes: &[u8]) -> Result<Self, FormatError> {
-        let stored: StoredPreset = PRESET.open(bytes)?;
+        let (stored, samplers): (StoredPreset, Vec<StoredSampler>) = match Envelope::version_of(bytes) {
+            Some(1) => (WITHOUT_SAMPLERS.open(bytes)?, Vec::new()),
+            _ => PRESET.open(bytes)?,
+        };
+        let samplers = &mut samplers.into_iter();
         let plant_count = stored.kinds.iter().map(|kind| kind.plants.len()).sum();
         check_counts(stored.species.len(), stored.kinds.len(), plant_count)?;
         let load_texture =
             |(width, height, rgba): (_, _, &[u8])| Arc::new(Texture { width, height, rgba: rgba.into() });
         let textures: Vec<_> = stored.textures.into_iter().map(load_texture).collect();
-        let host = stored.host.map(|host| load_host(host, &textures)).transpose()?;
-        let species =
-            stored.species.into_iter().map(|mesh| load_mesh(mesh, &textures)).collect::<Result<Vec<_>, _>>()?;
+        let host = stored.host.map(|host| load_host(host, &textures, samplers)).transpose()?;
+        let species = stored
+            .species
+            .into_iter()
+            .map(|mesh| load_mesh(mesh, &textures, samplers))
+            .collect::<Result<Vec<_>, _>>()?;
         let joint_count = host.as_ref().map_or(1, |host| host.skeleton().joints().len());
 
         let (mut kinds, mut plants) = (Vec::new(), Vec::with_capacity(plant_count));
@@ -169,10 +190,17 @@ fn store_mesh<'a>(mesh: &'a Mesh, textures: &mut Vec<&'a Texture>) -> StoredMesh
     }
 }
 
-fn load_mesh(stored: StoredMesh, textures: &[Arc<Texture>]) -> Result<Mesh, FormatError> {
+fn load_mesh(
+    stored: StoredMesh,
+    textures: &[Arc<Texture>],
+    samplers: &mut impl Iterator<Item = StoredSampler>,
+) -> Result<Mesh, FormatError> {
     let load_part = |StoredPart { indices, color, texture, alpha_cutoff, double_sided }| {
         let find = |number| textures.get(number).cloned().ok_or(FormatError::Damaged("a texture is missing"));
-        let material = Material { color, texture: texture.map(find).transpose()?, alpha_cutoff, double_sided };
+        let ([u, v], nearest) = samplers.next().unwrap_or_default();
+        let wrap = |number: u8| WRAPS.get(number as usize).copied().ok_or(FormatError::Damaged("a sampler is unknown"));
+        let sampler = Sampler { wrap: [wrap(u)?, wrap(v)?], nearest };
+        let material = Material { color, texture: texture.map(find).transpose()?, sampler, alpha_cutoff, double_sided };
         Ok(Part { indices: indices.0..indices.1, material })
     };
     let mesh = Mesh {
@@ -206,7 +234,11 @@ fn store_host<'a>(host: &'a Host, textures: &mut Vec<&'a Texture>) -> StoredHost
     }
 }
 
-fn load_host(stored: StoredHost, textures: &[Arc<Texture>]) -> Result<Host, FormatError> {
+fn load_host(
+    stored: StoredHost,
+    textures: &[Arc<Texture>],
+    samplers: &mut impl Iterator<Item = StoredSampler>,
+) -> Result<Host, FormatError> {
     let load_track = |(translation, rotation, scale): &StoredTrack| Track {
         translation: convert_keys(translation, Vec3::from),
         rotation: convert_keys(rotation, Quat::from_array),
@@ -217,5 +249,5 @@ fn load_host(stored: StoredHost, textures: &[Arc<Texture>]) -> Result<Host, Form
     let clips = stored.clips.into_iter();
     let clips =
         clips.map(|(name, seconds, tracks)| Clip { name, seconds, tracks: tracks.iter().map(load_track).collect() });
-    Ok(Host::new(load_mesh(stored.mesh, textures)?, Skeleton::new(joints.collect())?, clips.collect())?)
+    Ok(Host::new(load_mesh(stored.mesh, textures, samplers)?, Skeleton::new(joints.collect())?, clips.collect())?)
 }

@@ -104,7 +104,7 @@ fn a_spoilt_preset_file_says_what_happened_to_it() {
         change(&mut bytes);
         Preset::from_bytes("rich", &bytes).unwrap_err()
     };
-    assert_eq!(open(&|bytes| bytes[8] = 2), FormatError::NewerVersion { found: 2, supported: 1 });
+    assert_eq!(open(&|bytes| bytes[8] = 3), FormatError::NewerVersion { found: 3, supported: 2 });
     assert_eq!(open(&|bytes| bytes[0] = b'{'), FormatError::WrongFormat("preset"));
     assert!(matches!(open(&|bytes| bytes[900] ^= 1), FormatError::Damaged(_)));
     assert!(
