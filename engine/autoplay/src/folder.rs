@@ -1,10 +1,10 @@
 //! The output folder: who may write to it, and how its files are saved and read.
 
 use std::fs::{self, File, TryLockError};
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 
-use atomic_write_file::AtomicWriteFile;
+use hemiola_files::{Accept, decode};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -85,13 +85,8 @@ pub(crate) fn next_run(folder: &Path) -> u32 {
 
 /// Replaces a file, or leaves it as it was.
 pub(crate) fn save(path: &Path, bytes: &[u8]) -> Result<(), Error> {
-    let write = || {
-        path.parent().map_or(Ok(()), fs::create_dir_all)?;
-        let mut file = AtomicWriteFile::open(path)?;
-        file.write_all(bytes)?;
-        file.commit()
-    };
-    write().map_err(Error::file("write", path))
+    let made = path.parent().map_or(Ok(()), fs::create_dir_all);
+    made.and_then(|()| hemiola_files::save(path, bytes)).map_err(Error::file("write", path))
 }
 
 #[derive(Serialize)]
@@ -127,13 +122,13 @@ pub(crate) fn read<T: DeserializeOwned>(path: &Path) -> Result<Found<T>, Error> 
         Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(Found::Missing),
         Err(cause) => return Err(Error::file("read", path)(cause)),
     };
-    if bytes.starts_with(b"\xFF\xFE") || bytes.starts_with(b"\xFE\xFF") {
-        return Ok(Found::Damaged("it is saved as UTF-16, not UTF-8".to_owned()));
-    }
-    let json = bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(&bytes);
-    let contents = match serde_json::from_slice(json) {
+    let json = match decode(&bytes, Accept::Utf8) {
+        Ok(json) => json,
+        Err(cause) => return Ok(Found::Damaged(cause.to_string())),
+    };
+    let contents = match serde_json::from_str(&json) {
         Ok(Header { version }) if version > VERSION => return Err(Error::Newer { path: path.to_owned(), version }),
-        header => header.and_then(|_| serde_json::from_slice(json)),
+        header => header.and_then(|_| serde_json::from_str(&json)),
     };
     Ok(contents.map_or_else(|cause| Found::Damaged(cause.to_string()), Found::Good))
 }

@@ -1,9 +1,6 @@
 //! Output files, which are replaced whole or not at all.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
-
-use atomic_write_file::AtomicWriteFile;
 
 use crate::Error;
 
@@ -13,10 +10,7 @@ impl<'a> Output<'a> {
     /// Checks that the file can be written, before the work that fills it. It leaves nothing behind.
     pub fn check(path: &'a Path) -> Result<Self, Error> {
         let output = Self(path);
-        if path.metadata().is_ok_and(|found| !found.is_file()) {
-            return Err(output.failure("it is not a plain file"));
-        }
-        AtomicWriteFile::open(path).and_then(AtomicWriteFile::discard).map_err(|error| output.failure(error))?;
+        hemiola_files::check_output(path).map_err(|error| output.failure(error))?;
         Ok(output)
     }
 
@@ -37,9 +31,7 @@ impl<'a> Output<'a> {
         {
             return Err(self.failure("it is one of the inputs; choose another name"));
         }
-        let written =
-            AtomicWriteFile::open(self.0).and_then(|mut file| file.write_all(bytes).and_then(|()| file.commit()));
-        written.map_err(|error| self.failure(error))
+        hemiola_files::save(self.0, bytes).map_err(|error| self.failure(error))
     }
 
     fn failure(&self, cause: impl std::fmt::Display) -> Error {

@@ -7,6 +7,8 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use hemiola_files::Accept;
+
 use crate::Problem;
 
 pub(crate) const MANIFEST: &str = "world.toml";
@@ -136,27 +138,30 @@ impl Files {
         Ok(())
     }
 
-    /// The text as it is stored, with any byte order mark.
-    pub(crate) fn read(&self, path: &str) -> Result<Cow<'_, str>, Problem> {
-        let fail = |line, cause: &str| self.problem(path, line, cause);
+    pub(crate) fn bytes(&self, path: &str) -> Result<Cow<'_, [u8]>, Problem> {
+        let fail = |cause: &str| self.problem(path, 0, cause);
         if let Some(memory) = &self.memory {
-            return memory.get(path).map(|text| Cow::Borrowed(&**text)).ok_or_else(|| fail(0, "there is no such file"));
+            return memory.get(path).map(|text| text.as_bytes().into()).ok_or_else(|| fail("there is no such file"));
         }
-        let (whole, unreadable) = (self.root.join(path), |error| fail(0, &format!("cannot read it: {error}")));
+        let (whole, unreadable) = (self.root.join(path), |error| fail(&format!("cannot read it: {error}")));
         let about = fs::metadata(&whole).map_err(unreadable)?;
         if !about.is_file() || about.len() > MAX_BYTES {
-            return Err(fail(0, "it must be a plain file of at most 256 MiB"));
+            return Err(fail("it must be a plain file of at most 256 MiB"));
         }
-        let text = String::from_utf8(fs::read(whole).map_err(unreadable)?).map_err(|error| {
-            let good = &error.as_bytes()[..error.utf8_error().valid_up_to()];
-            let line = 1 + good.iter().filter(|byte| **byte == b'\n').count() as u32;
-            fail(line, "this is not UTF-8; save the file with that encoding")
-        })?;
+        fs::read(whole).map(Cow::Owned).map_err(unreadable)
+    }
+
+    pub(crate) fn decode<'a>(&self, path: &str, bytes: &'a [u8]) -> Result<Cow<'a, str>, Problem> {
+        hemiola_files::decode(bytes, Accept::Utf8).map_err(|error| self.problem(path, error.line, error))
+    }
+
+    pub(crate) fn read(&self, path: &str) -> Result<String, Problem> {
+        let text = self.decode(path, &self.bytes(path)?)?.into_owned();
         // To Rhai it would be one line, and so perhaps one comment.
         if !text.contains('\n') && text.trim_end().contains('\r') {
-            return Err(fail(1, "its lines end in CR alone; save the file with LF or CRLF"));
+            return Err(self.problem(path, 1, "its lines end in CR alone; save the file with LF or CRLF"));
         }
-        Ok(Cow::Owned(text))
+        Ok(text)
     }
 }
 

@@ -5,6 +5,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use glam::{IVec2, Vec2};
+use hemiola_files::Stamps;
 use hemiola_jobs::Jobs;
 use hemiola_nav::Grid;
 use hemiola_trace::{MemoryTag, zone};
@@ -43,7 +44,7 @@ pub(crate) struct Contents {
     actor_hash: u64,
     script_hash: u64,
     /// Taken before the files were read, so that a watcher misses no save.
-    pub stamp: u64,
+    pub stamps: Stamps,
 }
 
 /// A cell in which actors stand.
@@ -93,20 +94,20 @@ impl World {
     ) -> Result<Self, Error> {
         let (_zone, _memory) = (zone!("open world"), MemoryTag::new("world/index").enter());
         files.check_manifest(MANIFEST)?;
-        let (stamp, raw) = (crate::watch::stamp(files), files.read(MANIFEST)?);
+        let (stamps, raw) = (Stamps::of(crate::watch::paths(files)), files.read(MANIFEST)?);
         let text = Text::parse(files.shown(MANIFEST), &raw)?;
         let mut settings = WorldSettings::read(&text, files.folder_name(), |_| Ok(false))?;
         adjust(&mut settings);
         settings.check().map_err(|cause| text.problem(0, cause))?;
         let survey = Survey::take(files, jobs, &mut progress)?;
-        Self::build(survey, settings, hash_file(MANIFEST, &raw), stamp, &mut progress)
+        Self::build(survey, settings, hash_file(MANIFEST, &raw), stamps, &mut progress)
     }
 
     fn build(
         mut survey: Survey,
         settings: WorldSettings,
         hash: u64,
-        stamp: u64,
+        stamps: Stamps,
         report: Report<'_>,
     ) -> Result<Self, Error> {
         let mut clustering = cluster::find(&survey, &settings);
@@ -148,7 +149,7 @@ impl World {
             bounds,
             bound,
             grid,
-            stamp,
+            stamps,
         })))
     }
 

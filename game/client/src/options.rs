@@ -2,13 +2,9 @@
 
 use std::{fmt, path::PathBuf, str::FromStr, time::Duration};
 
-use clap::{
-    Parser, ValueEnum,
-    builder::{PossibleValuesParser, TypedValueParser},
-    error::ErrorKind,
-    value_parser,
-};
-use groveback_sim::{Config, Scene, Strategy};
+use clap::{Parser, ValueEnum, value_parser};
+use groveback_flags::{Content, explain, named};
+use groveback_sim::{Config, Strategy};
 
 /// The longest side of a picture, in pixels. Every wgpu adapter reaches it.
 const MAX_SIDE: u32 = 8192;
@@ -21,12 +17,8 @@ const MAX_SIDE: u32 = 8192;
 #[command(name = "groveback", version, allow_negative_numbers = true, args_override_self = true)]
 #[command(after_help = "`groveback autoplay --help` tells how to let the game play and test itself.")]
 pub struct Options {
-    /// What to play
-    #[arg(long, default_value = "meadow", value_parser = named::<Scene>(Scene::ALL.map(Scene::name)))]
-    pub scene: Scene,
-    /// Multiplies the scene's numbers of animals and creatures
-    #[arg(long, value_name = "F", default_value_t = 1.0)]
-    pub scale: f32,
+    #[command(flatten)]
+    pub content: Content,
     /// How the animals are ticked
     #[arg(long, default_value = "priority-async", value_parser = named::<Strategy>(Strategy::ALL.map(Strategy::name)))]
     pub strategy: Strategy,
@@ -39,9 +31,6 @@ pub struct Options {
     /// Stop after this many frames [default: the whole tour, or until the window is closed]
     #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..=u64::from(u32::MAX)))]
     pub frames: Option<u64>,
-    /// Chooses the terrain and where everything starts
-    #[arg(long, value_name = "N", default_value_t = Config::default().seed)]
-    pub seed: u64,
     /// Threads beside the game thread; 0 runs the whole frame on the game thread
     #[arg(long, value_name = "N", default_value_t = Config::default().workers)]
     pub workers: usize,
@@ -72,15 +61,6 @@ pub struct Options {
     /// Save the zones in Chrome trace format
     #[arg(long, value_name = "F.json")]
     pub trace: Option<PathBuf>,
-    /// Grow this preset, glTF level, or CSV or JSON table on every creature, and reload it when it is saved
-    #[arg(long, value_name = "FILE")]
-    pub preset: Option<PathBuf>,
-    /// The node of the level that is the creature [default: host]
-    #[arg(long, value_name = "NODE", requires = "preset")]
-    pub host: Option<String>,
-    /// Play this world, or each world in this folder, and reload it when it is saved [default: the meadow's three maps]
-    #[arg(long, value_name = "DIR")]
-    pub world: Option<PathBuf>,
     /// Begin at the start of the map with this name, in any letter case [default: on the first map, beside the Elder]
     #[arg(long, value_name = "NAME")]
     pub map: Option<String>,
@@ -115,14 +95,12 @@ impl Options {
     /// The part of the options that the simulation sees.
     pub fn config(&self) -> Config {
         Config {
-            scene: self.scene,
-            scale: self.scale,
-            seed: self.seed,
             strategy: self.strategy,
             workers: self.workers,
             deterministic: self.deterministic,
             stagger: !self.no_stagger,
             target_fps: self.target_fps,
+            ..self.content.config()
         }
     }
 
@@ -130,34 +108,6 @@ impl Options {
     pub fn frame_time(&self) -> Duration {
         Duration::from_secs(1) / self.target_fps
     }
-}
-
-/// Parses one of `names`, which also appear in the help and in errors.
-fn named<T>(names: impl Into<PossibleValuesParser>) -> impl TypedValueParser<Value = T>
-where
-    T: FromStr<Err = String> + Clone + Send + Sync + 'static,
-{
-    names.into().try_map(|name| name.parse::<T>())
-}
-
-/// Prints the help or the version and exits, or else returns the mistake as one line.
-pub fn explain(error: clap::Error) -> String {
-    match error.kind() {
-        ErrorKind::DisplayHelp | ErrorKind::DisplayVersion => error.exit(),
-        _ => one_line(&error),
-    }
-}
-
-/// Keeps the cause and the tips of clap's message, and drops the usage that follows them.
-fn one_line(error: &clap::Error) -> String {
-    let text = error.to_string();
-    let paragraphs: Vec<String> = text
-        .trim_start_matches("error: ")
-        .split("\n\n")
-        .take_while(|paragraph| !paragraph.starts_with("Usage:") && !paragraph.starts_with("For more information"))
-        .map(|paragraph| paragraph.split_whitespace().collect::<Vec<_>>().join(" "))
-        .collect();
-    format!("{} (see --help)", paragraphs.join("; "))
 }
 
 /// The value of `--quality`.

@@ -1,90 +1,63 @@
 //! `--preset`: a designer's file, read again whenever it is saved.
 
-use std::{
-    collections::BTreeMap,
-    fs,
-    path::{Path, PathBuf},
-    sync::{
-        Arc,
-        mpsc::{Receiver, RecvTimeoutError, Sender, channel},
-    },
-    thread,
-    time::{Duration, SystemTime},
-};
+use std::{path::PathBuf, sync::Arc};
 
+use groveback_flags::Content;
+use hemiola_files::{Stamps, Watch, Watched};
 use hemiola_foliage::Preset;
 use hemiola_import::ImportError;
 use hemiola_trace::{MemoryTag, zone};
-
-/// How often the files are looked at. A change is read once it has stood for one look, so a save is seldom caught
-/// half done. Polling works on network folders too, and with editors that replace a file in place of writing to it.
-const POLL: Duration = Duration::from_millis(100);
 
 pub struct Loaded {
     pub preset: Arc<Preset>,
     pub warnings: Vec<String>,
 }
 
-/// Watches a preset, level or table, and the files that it refers to, on a thread that ends when this drops.
-pub struct PresetWatch {
-    saves: Receiver<Result<Loaded, ImportError>>,
-    _alive: Sender<()>,
-}
+/// Watches a preset, level or table, and the files that it refers to.
+pub struct PresetWatch(Watch<Result<Loaded, ImportError>>);
 
 impl PresetWatch {
-    /// Reads the file now, and starts watching it.
-    pub fn start(path: &Path, host: Option<String>) -> Result<(Self, Loaded), ImportError> {
-        let mut options = hemiola_import::Options::default();
-        options.host_node = host;
-        let mut files =
-            Files { path: path.to_owned(), options, read_at: BTreeMap::from([(path.to_owned(), stamp(path))]) };
-        let first = files.read()?;
-        let ((sender, saves), (alive, dropped)) = (channel(), channel());
-        thread::spawn(move || {
-            hemiola_trace::set_thread_name("preset watch");
-            let mut seen = files.read_at.clone();
-            while dropped.recv_timeout(POLL) == Err(RecvTimeoutError::Timeout) {
-                let now: Stamps = files.read_at.keys().map(|path| (path.clone(), stamp(path))).collect();
-                if now != files.read_at && now == seen {
-                    files.read_at.clone_from(&now);
-                    let _ = sender.send(files.read());
-                }
-                seen = now;
-            }
-        });
-        Ok((Self { saves, _alive: alive }, first))
+    /// Reads the preset now, if there is one, and starts watching it.
+    pub fn start(content: &Content) -> Result<Option<(Self, Loaded)>, ImportError> {
+        let Some(path) = content.preset.clone() else { return Ok(None) };
+        let mut stamps = Stamps::of([path.clone()]);
+        let mut files = PresetFiles { path, options: content.import_options(), sources: Vec::new() };
+        let first = files.load(&mut stamps)?;
+        Ok(Some((Self(Watch::start("preset watch", files, stamps)), first)))
     }
 
     /// What the latest save holds, if there has been one since the last call.
     pub fn saved(&self) -> Option<Result<Loaded, ImportError>> {
-        self.saves.try_recv().ok()
+        self.0.poll()
     }
 }
 
-/// A file's length and time of change, or `None` while it is missing.
-type Stamp = Option<(u64, SystemTime)>;
-type Stamps = BTreeMap<PathBuf, Stamp>;
-
-fn stamp(path: &Path) -> Stamp {
-    let metadata = fs::metadata(path).ok().filter(fs::Metadata::is_file)?;
-    Some((metadata.len(), metadata.modified().ok()?))
-}
-
-struct Files {
+struct PresetFiles {
     path: PathBuf,
     options: hemiola_import::Options,
-    /// Taken before the last read, so that a save during it is not missed.
-    read_at: Stamps,
+    /// Every file that the last load read or looked for.
+    sources: Vec<PathBuf>,
 }
 
-impl Files {
-    fn read(&mut self) -> Result<Loaded, ImportError> {
+impl PresetFiles {
+    fn load(&mut self, stamps: &mut Stamps) -> Result<Loaded, ImportError> {
         let name = self.path.file_stem().unwrap_or_default().to_string_lossy();
         let (_zone, _memory) = (zone!("read the preset"), MemoryTag::new(&format!("content/{name}")).enter());
         let imported = hemiola_import::load(&self.path, &self.options);
-        let sources = imported.as_ref().map_or_else(ImportError::sources, |imported| &imported.sources);
-        let known = |path: &PathBuf| (path.clone(), self.read_at.get(path).copied().unwrap_or_else(|| stamp(path)));
-        self.read_at = sources.iter().chain([&self.path]).map(known).collect();
+        self.sources = imported.as_ref().map_or_else(ImportError::sources, |imported| &imported.sources).to_vec();
+        *stamps = stamps.extended_to(self.paths());
         imported.map(|imported| Loaded { preset: Arc::new(imported.preset), warnings: imported.warnings })
+    }
+}
+
+impl Watched for PresetFiles {
+    type Loaded = Result<Loaded, ImportError>;
+
+    fn paths(&self) -> Vec<PathBuf> {
+        self.sources.clone()
+    }
+
+    fn reload(&mut self, stamps: &mut Stamps) -> Option<Self::Loaded> {
+        Some(self.load(stamps))
     }
 }

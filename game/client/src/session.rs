@@ -30,12 +30,11 @@ pub struct Session {
 
 impl Session {
     pub fn new(options: &Options) -> Result<Self, Error> {
-        let (watch, loaded) =
-            options.preset.as_deref().map(|path| PresetWatch::start(path, options.host.clone())).transpose()?.unzip();
+        let (watch, loaded) = PresetWatch::start(&options.content)?.unzip();
         loaded.iter().for_each(warn);
         let preset = loaded.map(|loaded| loaded.preset);
         let _memory = MemoryTag::new("game").enter();
-        let given = options.world.as_deref().map(Atlas::open).transpose()?;
+        let given = options.content.world.as_deref().map(Atlas::open).transpose()?;
         let mut game = if let Some(address) = options.connect.clone() {
             let key = options.key.as_deref().map(read_key).transpose()?;
             let game = Game::connect(&options.config(), &Join { address, key, name: options.name.clone(), preset })?;

@@ -6,17 +6,16 @@ mod files;
 mod options;
 mod report;
 mod saver;
+mod signals;
 
 use std::fmt;
 use std::io::{self, Write};
 use std::net::{SocketAddr, UdpSocket};
 use std::process::ExitCode;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use groveback_sim::{Atlas, Server, TICK_RATE};
-use signal_hook::consts::{SIGINT, SIGTERM};
 
 use crate::options::Options;
 use crate::report::Report;
@@ -45,21 +44,19 @@ fn run(options: &Options) -> Result<(), String> {
     options.report.as_deref().map_or(Ok(()), files::check_writable)?;
     let cannot_listen = |error| format!("cannot listen on {}: {error}", options.listen);
     let socket = UdpSocket::bind(options.listen).map_err(cannot_listen)?;
-    let preset = options.preset.as_deref().map(|path| files::preset(path, options.host.clone())).transpose()?;
+    let content = &options.content;
+    let preset = content.preset.as_deref().map(|path| files::preset(path, &content.import_options())).transpose()?;
     let key = options.key.as_deref().map(files::key).transpose()?;
-    let mut server = Server::new(&options.config(), preset, key.as_ref()).map_err(|error| error.to_string())?;
-    let atlas = options.world.as_deref().map(Atlas::open).or_else(|| options.scene.has_maps().then(Atlas::embedded));
+    let mut server = Server::new(&content.config(), preset, key.as_ref()).map_err(|error| error.to_string())?;
+    let atlas = content.world.as_deref().map(Atlas::open).or_else(|| content.scene.has_maps().then(Atlas::embedded));
     if let Some(atlas) = atlas {
         server.open_atlas(atlas.map_err(|error| error.to_string())?);
     }
     let mut saver = options.save.as_deref().map(|path| Saver::open(path, &mut server)).transpose()?;
-    let stop = Arc::new(AtomicBool::new(false));
-    for signal in [SIGINT, SIGTERM] {
-        signal_hook::flag::register(signal, stop.clone()).map_err(|error| format!("cannot catch signals: {error}"))?;
-    }
+    let stop = signals::stop_flag().map_err(|error| format!("cannot catch signals: {error}"))?;
     writeln!(io::stdout(), "listening on {}", socket.local_addr().map_err(cannot_listen)?).ok();
 
-    let mut report = Report::new(options.config());
+    let mut report = Report::new(content.config());
     let (start, period) = (Instant::now(), Duration::from_secs(1) / TICK_RATE);
     let mut due = start + period;
     // Relaxed: the flag guards no other data.
@@ -78,7 +75,7 @@ fn run(options: &Options) -> Result<(), String> {
     // One output that fails must not cost the other.
     let saved = saver.map_or(Ok(()), |saver| saver.finish(&server));
     let json = format!("{:#}\n", report.to_json());
-    let reported = options.report.as_deref().map_or(Ok(()), |path| files::write_atomically(path, json.as_bytes()));
+    let reported = options.report.as_deref().map_or(Ok(()), |path| files::save(path, json.as_bytes()));
     writeln!(io::stdout(), "{report}").ok();
     saved.and(reported)
 }

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::Parser;
-use groveback_sim::{Config, DEFAULT_PORT, Scene};
+use groveback_flags::{Content, explain};
+use groveback_sim::DEFAULT_PORT;
 
 /// Groveback's dedicated server. Players join it with `groveback --connect ADDR`.
 #[derive(Debug, Parser)]
@@ -14,24 +15,8 @@ pub struct Options {
     /// The UDP address to listen on. Port 0 picks a free one
     #[arg(long, value_name = "ADDR", value_parser = address, default_value_t = (Ipv4Addr::LOCALHOST, DEFAULT_PORT).into())]
     pub listen: SocketAddr,
-    /// meadow, herd or harvest
-    #[arg(long, default_value_t)]
-    pub scene: Scene,
-    /// Multiplies the scene's numbers of animals and creatures
-    #[arg(long, value_name = "F", default_value_t = 1.0, allow_negative_numbers = true)]
-    pub scale: f32,
-    /// Decides the terrain and the creatures' routes
-    #[arg(long, value_name = "N", default_value_t = Config::default().seed)]
-    pub seed: u64,
-    /// Grow this preset, glTF level, or CSV or JSON table on every creature. Players need the same one
-    #[arg(long, value_name = "FILE")]
-    pub preset: Option<PathBuf>,
-    /// The node of the level that is the creature [default: host]
-    #[arg(long, value_name = "NODE", requires = "preset")]
-    pub host: Option<String>,
-    /// Play this world, or each world in this folder, and reload it when it is saved. Players need the same one
-    #[arg(long, value_name = "DIR")]
-    pub world: Option<PathBuf>,
+    #[command(flatten)]
+    pub content: Content,
     /// Keep gardens, structures, packs, changed actors and timers in this file, and go on from it if it exists
     #[arg(long, value_name = "FILE")]
     pub save: Option<PathBuf>,
@@ -52,32 +37,23 @@ pub struct Options {
 impl Options {
     /// The error is one line on what is wrong with the usage. For `--help` and `--version` this exits.
     pub fn from_command_line() -> Result<Self, String> {
-        let options = Self::try_parse().map_err(|error| {
-            if !error.use_stderr() {
-                error.exit();
-            }
-            let text = error.to_string();
-            format!("{}; see --help", text.lines().next().unwrap_or_default().trim_start_matches("error: "))
-        })?;
+        let options = Self::try_parse().map_err(explain)?;
         options.check().map(|()| options)
     }
 
     fn check(&self) -> Result<(), String> {
-        self.config().check().map_err(|error| error.to_string())?;
+        self.content.config().check().map_err(|error| error.to_string())?;
         if !self.listen.ip().to_canonical().is_loopback() && self.key.is_none() && !self.open {
             let choices = "add --key FILE to admit only those who have the key, or --open to admit anyone";
             return Err(format!("{} is open to the network: {choices}", self.listen));
         }
-        let files = [&self.save, &self.report, &self.key, &self.preset];
-        let paths: Vec<_> = files.into_iter().flatten().map(|path| crate::files::resolve(path)).collect();
+        let files = [&self.save, &self.report, &self.key, &self.content.preset];
+        let paths: Vec<_> =
+            files.into_iter().flatten().filter_map(|path| hemiola_files::destination(path).ok()).collect();
         match paths.iter().enumerate().find(|(index, path)| paths[..*index].contains(path)) {
             Some((_, path)) => Err(format!("{} is given to two options; each needs a file of its own", path.display())),
             None => Ok(()),
         }
-    }
-
-    pub fn config(&self) -> Config {
-        Config { scene: self.scene, scale: self.scale, seed: self.seed, ..Config::default() }
     }
 }
 

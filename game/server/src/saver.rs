@@ -29,8 +29,12 @@ impl Saver {
     /// Restores `server` from the file if there is one, and starts the file if not. One that cannot be opened is
     /// left as it is.
     pub fn open(path: &Path, server: &mut Server) -> Result<Self, String> {
+        if hemiola_files::is_stream(path) {
+            return Err(cannot("open", path, "it is not an ordinary file"));
+        }
         files::check_writable(path)?;
-        let lock_path = files::resolve(path).with_added_extension("lock");
+        let file = hemiola_files::destination(path).map_err(|error| cannot("write", path, error))?;
+        let lock_path = file.with_added_extension("lock");
         let lock = File::create(&lock_path).map_err(|error| cannot("write", &lock_path, error))?;
         // On a file system without locks it is better to run unguarded than not at all.
         if let Err(TryLockError::WouldBlock) = lock.try_lock() {
@@ -51,7 +55,7 @@ impl Saver {
                     log(format_args!("these kinds are gone from the preset: {}", restored.missing_kinds.join(", ")));
                 }
             }
-            Err(error) if error.kind() == ErrorKind::NotFound => files::write_atomically(path, &server.save())?,
+            Err(error) if error.kind() == ErrorKind::NotFound => files::save(path, &server.save())?,
             Err(error) => return Err(cannot("read", path, error)),
         }
         let saved_changes = Some(server.changes());
@@ -68,13 +72,13 @@ impl Saver {
         if self.writing.is_none() && self.started.elapsed() >= wait {
             (self.started, self.saved_changes) = (Instant::now(), Some(server.changes()));
             let (path, bytes) = (self.path.clone(), server.save());
-            self.writing = Some(thread::spawn(move || files::write_atomically(&path, &bytes)));
+            self.writing = Some(thread::spawn(move || files::save(&path, &bytes)));
         }
     }
 
     pub fn finish(self, server: &Server) -> Result<(), String> {
         // Whatever came of an older write, it must not land after this one.
         drop(self.writing.map(JoinHandle::join));
-        files::write_atomically(&self.path, &server.save())
+        files::save(&self.path, &server.save())
     }
 }

@@ -6,6 +6,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use clap::Subcommand;
+use hemiola_files::{Accept, decode};
 use hemiola_jobs::Jobs;
 use hemiola_nav::Search;
 
@@ -47,9 +48,6 @@ impl Command {
 
 fn read<T>(path: &Path, parse: impl FnOnce(&str) -> Result<T, ParseError>) -> Result<T, String> {
     let bytes = std::fs::read(path).map_err(|error| format!("cannot read {}: {error}", path.display()))?;
-    if let [0xff, 0xfe, ..] | [0xfe, 0xff, ..] = bytes[..] {
-        return Err(format!("{} is in UTF-16; save it as UTF-8", path.display()));
-    }
-    parse(&String::from_utf8_lossy(&bytes))
-        .map_err(|error| format!("{}:{}: {}", path.display(), error.line, error.cause))
+    let text = decode(&bytes, Accept::Any).map_err(|error| format!("{}:{}: {error}", path.display(), error.line))?;
+    parse(&text).map_err(|error| format!("{}:{}: {}", path.display(), error.line, error.cause))
 }

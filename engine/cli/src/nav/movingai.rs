@@ -21,7 +21,7 @@ fn fail<T>(line: usize, cause: impl Into<String>) -> Result<T, ParseError> {
 }
 
 fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    (1..).zip(text.trim_start_matches('\u{feff}').lines().map(str::trim)).filter(|(_, line)| !line.is_empty())
+    (1..).zip(text.lines().map(str::trim)).filter(|(_, line)| !line.is_empty())
 }
 
 /// Reads a `.map` file as a grid of 1 m cells. `.`, `G` and `S` are open; `@`, `O`, `T` and `W` are blocked.

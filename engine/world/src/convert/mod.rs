@@ -76,8 +76,7 @@ fn read_manifest(input: &Files) -> Result<(String, String, u32), Problem> {
         Ok(field.key == "root")
     })?;
     let (root, line) = root.ok_or_else(|| text.problem(1, r#"`root = "NAME"` must name the top level"#))?;
-    let parsed = raw.trim_start_matches('\u{feff}').parse();
-    let mut document: toml_edit::DocumentMut = parsed.map_err(|error| text.problem(0, error))?;
+    let mut document: toml_edit::DocumentMut = raw.parse().map_err(|error| text.problem(0, error))?;
     document.remove("root");
     Ok((document.to_string(), root, line))
 }

@@ -35,8 +35,7 @@ struct Rewrite<'a> {
 }
 
 pub(super) fn rewrite(compiler: &Compiler, files: &Files, path: &str) -> Result<Rewritten, Problem> {
-    let raw = files.read(path)?.replace("\r\n", "\n");
-    let source = raw.trim_start_matches('\u{feff}');
+    let source = &files.read(path)?.replace("\r\n", "\n");
     let tokens = tokens(source);
     let after_dot = |index: usize| index > 0 && tokens[index - 1].text == ".";
     let taken = tokens.iter().enumerate().filter(|(index, _)| !after_dot(*index)).map(|(_, token)| token.text.into());

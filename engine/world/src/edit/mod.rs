@@ -52,7 +52,7 @@ impl Editor {
             return Err(self.files().problem(PLACED, 0, cause).into());
         }
         let path = self.script_path(script)?;
-        let before = if self.files().has(PLACED) { self.files().read(PLACED)?.into_owned() } else { HEADER.into() };
+        let before = if self.files().has(PLACED) { self.files().read(PLACED)? } else { HEADER.into() };
         let mut table = String::from(if before.ends_with('\n') { "\n" } else { "\n\n" });
         write_actor(&mut table, &actor);
         let after = format!("{before}{}", with_line_ends_of(&before, &table));
@@ -95,7 +95,7 @@ impl Editor {
         *slot = Item::Value(value);
 
         let script = with_binding(&self.files().read(&path)?, binding, soft);
-        Edit::make(self.files(), [(path, script), (file, text_of(&document, &before))])
+        Edit::make(self.files(), [(path, script), (file, with_line_ends_of(&before, &document.to_string()))])
     }
 
     /// A name for a binding to the actor `id`, such as `east_gate` for `east/gate`, that is not `taken`. It
@@ -116,7 +116,7 @@ impl Editor {
     pub fn remove(&self, id: &str) -> Result<Edit, Error> {
         let (file, mut document, before) = self.open_actor(id)?;
         document.get_mut("actor").and_then(Item::as_table_like_mut).and_then(|actors| actors.remove(id));
-        Edit::make(self.files(), [(file, text_of(&document, &before))])
+        Edit::make(self.files(), [(file, with_line_ends_of(&before, &document.to_string()))])
     }
 
     /// Adds an empty handler to a script, unless it has that one. `binding` is `None` for the script actor's own
@@ -145,7 +145,7 @@ impl Editor {
     /// # Errors
     /// If there is no such script.
     pub fn read_script(&self, script: &str) -> Result<String, Error> {
-        Ok(self.files().read(&self.script_path(script)?)?.into_owned())
+        Ok(self.files().read(&self.script_path(script)?)?)
     }
 
     /// Replaces a script's text.
@@ -177,10 +177,9 @@ impl Editor {
     fn open_actor(&self, id: &str) -> Result<(String, DocumentMut, String), Problem> {
         let file = self.world.locate(ActorId::of(id)).map_or(PLACED, |(file, _)| file);
         let missing = || self.files().problem("actors", 0, format!("there is no actor `{id}`"));
-        let text = if self.files().has(file) { self.files().read(file)?.into_owned() } else { return Err(missing()) };
+        let text = if self.files().has(file) { self.files().read(file)? } else { return Err(missing()) };
         Text::parse(self.files().shown(file), &text)?;
-        let parsed = text.trim_start_matches('\u{feff}').parse();
-        let mut document: DocumentMut = parsed.map_err(|error| self.files().problem(file, 0, error))?;
+        let mut document: DocumentMut = text.parse().map_err(|error| self.files().problem(file, 0, error))?;
         actor_table(&mut document, id).ok_or_else(missing)?;
         Ok((file.into(), document, text))
     }
@@ -188,18 +187,17 @@ impl Editor {
 
 /// A script with `bind NAME;` after the last one, or else after the comment that opens the file.
 fn with_binding(script: &str, binding: &str, soft: bool) -> String {
-    let body = script.trim_start_matches('\u{feff}');
-    let tokens = tokens(body);
+    let tokens = tokens(script);
     let declarations: Vec<_> = statements(&tokens).filter(|statement| statement[0].text == "bind").collect();
     if declarations.iter().any(|declared| declared.len() > 2 && declared[declared.len() - 2].text == binding) {
         return script.into();
     }
     let declaration = format!("bind {}{binding};", if soft { "soft " } else { "" });
     let insert = |at: usize, text: &str| {
-        let (above, below) = script.split_at(script.len() - body.len() + at);
+        let (above, below) = script.split_at(at);
         [above, &with_line_ends_of(script, text), below].concat()
     };
-    let line_at = |at: usize| body[at..].split_inclusive('\n').next().unwrap_or_default();
+    let line_at = |at: usize| script[at..].split_inclusive('\n').next().unwrap_or_default();
     let at = match declarations.last().and_then(|last| last.last()).map(Token::end) {
         Some(end) => match line_at(end).trim() {
             rest if rest.is_empty() || rest.starts_with("//") => end + line_at(end).len(),
@@ -207,19 +205,13 @@ fn with_binding(script: &str, binding: &str, soft: bool) -> String {
             _ => return insert(end, &format!(" {declaration}")),
         },
         None => {
-            let heading = body.split_inclusive('\n').take_while(|line| line.starts_with("//")).map(str::len).sum();
+            let heading = script.split_inclusive('\n').take_while(|line| line.starts_with("//")).map(str::len).sum();
             // A comment with code directly below it belongs to that code.
             if line_at(heading).trim().is_empty() { heading } else { 0 }
         }
     };
-    let open = if at > 0 && !body[..at].ends_with('\n') { "\n" } else { "" };
+    let open = if at > 0 && !script[..at].ends_with('\n') { "\n" } else { "" };
     insert(at, &format!("{open}{declaration}\n"))
-}
-
-/// A document's text, with the byte order mark and line ends that it had `before`.
-fn text_of(document: &DocumentMut, before: &str) -> String {
-    let mark = if before.starts_with('\u{feff}') { "\u{feff}" } else { "" };
-    with_line_ends_of(before, &format!("{mark}{document}"))
 }
 
 fn actor_table<'a>(document: &'a mut DocumentMut, id: &str) -> Option<&'a mut dyn TableLike> {

@@ -1,9 +1,6 @@
 //! The files that an edit replaces, so that it can be taken back.
 
-use std::io::{self, Write};
-use std::{fmt, fs};
-
-use atomic_write_file::AtomicWriteFile;
+use std::{fmt, fs, io};
 
 use crate::{Error, Files, Problem};
 
@@ -11,8 +8,8 @@ use crate::{Error, Files, Problem};
 #[derive(Clone)]
 pub struct Edit {
     files: Files,
-    /// A path, with its text before, if it was there, and after.
-    replaced: Vec<(String, Option<String>, String)>,
+    /// A path, with its bytes before, if it was there, and after.
+    replaced: Vec<(String, Option<Vec<u8>>, Vec<u8>)>,
     line: Option<u32>,
 }
 
@@ -57,8 +54,12 @@ impl Edit {
         Ok(self.replaced.iter().rev().try_for_each(|(path, before, _)| self.write(path, before.as_deref()))?)
     }
 
-    fn replace(&mut self, path: String, after: String) -> Result<(), Problem> {
+    fn replace(&mut self, path: String, text: String) -> Result<(), Problem> {
         let before = self.read(&path)?;
+        let stored = before.as_deref().unwrap_or_default();
+        // All that decoding takes off is the byte order mark, which the file keeps.
+        let mark = &stored[..stored.len() - self.files.decode(&path, stored)?.len()];
+        let after = [mark, text.as_bytes()].concat();
         if before.as_ref() != Some(&after) {
             self.write(&path, Some(&after))?;
             self.replaced.push((path, before, after));
@@ -66,20 +67,16 @@ impl Edit {
         Ok(())
     }
 
-    fn read(&self, path: &str) -> Result<Option<String>, Problem> {
-        self.files.has(path).then(|| self.files.read(path).map(String::from)).transpose()
+    fn read(&self, path: &str) -> Result<Option<Vec<u8>>, Problem> {
+        self.files.has(path).then(|| self.files.bytes(path).map(Vec::from)).transpose()
     }
 
-    fn write(&self, path: &str, text: Option<&str>) -> Result<(), Problem> {
+    fn write(&self, path: &str, bytes: Option<&[u8]>) -> Result<(), Problem> {
         let write = || {
             let whole = self.files.path().ok_or(io::ErrorKind::Unsupported)?.join(path);
-            // Through a link, and not over it.
-            let whole = whole.canonicalize().unwrap_or(whole);
-            let Some(text) = text else { return fs::remove_file(whole) };
+            let Some(bytes) = bytes else { return fs::remove_file(hemiola_files::destination(&whole)?) };
             whole.parent().map_or(Ok(()), fs::create_dir_all)?;
-            let mut file = AtomicWriteFile::open(whole)?;
-            file.write_all(text.as_bytes())?;
-            file.commit()
+            hemiola_files::save(&whole, bytes)
         };
         write().map_err(|error| self.files.problem(path, 0, format!("cannot write it: {error}")))
     }

@@ -34,7 +34,6 @@ impl Compiler {
     }
 
     pub(crate) fn check(&self, files: &Files, path: &str, text: &str) -> Result<Script, Problem> {
-        let text = text.trim_start_matches('\u{feff}');
         let mut script = Script {
             path: path.into(),
             shown: files.shown(path),

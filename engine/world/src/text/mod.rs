@@ -27,7 +27,6 @@ pub(crate) struct Text<'a> {
 
 impl<'a> Text<'a> {
     pub(crate) fn parse(shown: String, raw: &'a str) -> Result<Self, Problem> {
-        let raw = raw.trim_start_matches('\u{feff}');
         let starts: Vec<_> = [0].into_iter().chain(raw.match_indices('\n').map(|(at, _)| at + 1)).collect();
         let document = Document::parse(raw).map_err(|error| {
             let line = error.span().map_or(0, |span| line_at(&starts, span.start));

@@ -41,7 +41,7 @@ impl Driver {
     pub fn new(autoplayer: Autoplayer, arguments: &Arguments) -> Self {
         Self {
             autoplayer,
-            errands: Errands::new(arguments.game.seed),
+            errands: Errands::new(arguments.game.content.seed),
             faults: Faults::new(&arguments.inject),
             range: Range::new(arguments.game.map.is_some()),
             troubles: Stat::counter("autoplay/map troubles"),

@@ -14,9 +14,10 @@ use std::{
 };
 
 use clap::Parser;
+use groveback_flags::explain;
 use hemiola_autoplay::{Autoplayer, Report, Settings, is_supervised, stop_on_ctrl_c, supervise};
 
-use crate::{error::Error, options::explain, output};
+use crate::{error::Error, output};
 use driver::Driver;
 use options::Arguments;
 

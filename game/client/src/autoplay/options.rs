@@ -133,7 +133,7 @@ impl Arguments {
     pub fn settings(&self) -> Settings {
         let seconds = Duration::from_secs_f64;
         let mut settings = Settings::new(&self.out);
-        settings.seed = self.game.seed;
+        settings.seed = self.game.content.seed;
         settings.frames = self.game.frames;
         settings.duration = self.minutes.map(|minutes| seconds(minutes * 60.0));
         settings.passes = self.passes;

@@ -216,7 +216,7 @@ impl Report {
                 bytes_received: net.bytes_received,
                 foliage_bytes_received: net.foliage_bytes,
             }),
-            preset: options.preset.as_ref().and(game.presets().first()).map(|preset| PresetReport {
+            preset: options.content.preset.as_ref().and(game.presets().first()).map(|preset| PresetReport {
                 name: preset.name().to_owned(),
                 plants: preset.plants().len(),
                 reloads: game.content_version().saturating_sub(1),

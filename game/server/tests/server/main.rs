@@ -2,6 +2,8 @@
 
 mod files;
 mod play;
+#[cfg(target_os = "linux")]
+mod signals;
 
 use std::io::{BufRead, BufReader};
 use std::path::Path;
@@ -25,7 +27,10 @@ struct Running {
 
 impl Running {
     fn start(folder: &Path, arguments: &str) -> Self {
-        let mut command = command(folder, arguments);
+        Self::spawn(command(folder, arguments))
+    }
+
+    fn spawn(mut command: Command) -> Self {
         let mut child =
             command.args(["--listen", "127.0.0.1:0"]).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
         let mut line = String::new();
@@ -37,10 +42,16 @@ impl Running {
         Join { address: self.address.clone(), ..Join::default() }
     }
 
+    #[cfg(unix)]
+    fn signal(&self, name: &str) {
+        let kill = format!("kill -{name} {}", self.child.id());
+        assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+    }
+
     /// Stops it as Ctrl-C does.
     #[cfg(unix)]
     fn interrupt(mut self) {
-        assert!(Command::new("sh").args(["-c", &format!("kill -INT {}", self.child.id())]).status().unwrap().success());
+        self.signal("INT");
         assert!(self.child.wait().unwrap().success());
     }
 }

@@ -4,6 +4,8 @@ use std::fmt;
 use std::io::{self, Read};
 use std::path::Path;
 
+use hemiola_files::{Accept, decode};
+
 /// 32 secret bytes. A key file holds them as 64 hexadecimal digits.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Key(pub(super) [u8; 32]);
@@ -37,10 +39,9 @@ impl Key {
     }
 
     fn parse(text: &[u8]) -> Option<Self> {
-        let marks: [&[u8]; 3] = [b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff"];
-        let text = marks.iter().find_map(|mark| text.strip_prefix(*mark)).unwrap_or(text);
-        let written = text.iter().filter(|&&byte| byte != 0 && !byte.is_ascii_whitespace());
-        let digits: Vec<u32> = written.map(|&byte| char::from(byte).to_digit(16)).collect::<Option<_>>()?;
+        let text = decode(text, Accept::Any).ok()?;
+        let written = text.chars().filter(|letter| !letter.is_whitespace());
+        let digits: Vec<u32> = written.map(|letter| letter.to_digit(16)).collect::<Option<_>>()?;
         let digits: [u32; 64] = digits.try_into().ok()?;
         Some(Self(std::array::from_fn(|index| (digits[2 * index] << 4 | digits[2 * index + 1]) as u8)))
     }
