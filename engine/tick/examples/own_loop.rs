@@ -28,10 +28,12 @@ fn main() -> Result<(), Error> {
     for frame in 0..60 {
         ticks.set_viewers(&[Viewer::at([frame as f32, 0.0, 500.0])]);
         ticks.begin_frame(Duration::from_secs(1) / 60); // a worker starts ranking
+        #[cfg(not(target_family = "wasm"))]
         std::thread::sleep(Duration::from_millis(8)); // your input, physics and drawing
         ticks.run(&mut ()); // the sheep that matter most tick
     }
     let stats = ticks[sheep].stats();
     println!("{} of {} sheep ticked in {:.2?}", stats.ticked, stats.objects, stats.spent);
+    assert!(ticks[sheep].iter().any(|(_, sheep)| sheep.hunger > 0.0));
     Ok(())
 }

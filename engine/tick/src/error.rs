@@ -1,4 +1,4 @@
-//! Why settings or a recording were refused.
+//! Why a call was refused.
 
 /// Why a call was refused. Nothing has changed when one is returned.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -54,4 +54,26 @@ pub enum Error {
         /// The newest that this build knows.
         supported: u32,
     },
+    /// A [`BudgetUser`](crate::BudgetUser)'s weight is out of range.
+    #[error("budget user `{0}`: the weight must be a finite number above zero")]
+    BudgetWeight(String),
+    /// The call is for the time between frames.
+    #[error(
+        "some sets have yet to run in this frame; call this after `run`, or `end_frame` if a driven set sits it out"
+    )]
+    FrameUnderWay,
+    /// [`run_shared`](crate::Ticks::run_shared) would have come to a set that may change the world.
+    #[error("tick set `{0}` is local and needs `&mut` of the world; give it a phase of its own and use `run_until`")]
+    LocalSet(String),
+    /// A set cannot be removed while another runs after it.
+    #[error("tick set `{set}` cannot be removed, because `{dependent}` runs after it")]
+    StillNeeded {
+        /// The set to remove.
+        set: String,
+        /// A set that names it in [`Settings::after`](crate::Settings::after).
+        dependent: String,
+    },
+    /// A snapshot could not be taken, restored, saved or loaded; the text says why.
+    #[error("tick snapshot: {0}")]
+    Snapshot(String),
 }

@@ -6,6 +6,7 @@ use std::marker::PhantomData;
 
 /// An object's place in its set. A slot's generation rises each time it is freed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Key {
     pub slot: u32,
     pub generation: u16,
@@ -13,10 +14,12 @@ pub(crate) struct Key {
 
 /// Names one object, in eight bytes. After the object is removed its handle is refused for good. It means
 /// nothing to another [`Ticks`](crate::Ticks), which may take it for one of its own.
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(bound = ""))]
 pub struct Handle<T> {
     slot: u32,
     generation: u16,
     pub(crate) set: u16,
+    #[cfg_attr(feature = "serde", serde(skip))]
     object: PhantomData<fn() -> T>,
 }
 
@@ -45,8 +48,10 @@ impl<T> Handle<T> {
 }
 
 /// Names one set of a [`Ticks`](crate::Ticks). Index the manager with it to reach the set.
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(bound = ""))]
 pub struct SetId<T> {
     pub(crate) index: u16,
+    #[cfg_attr(feature = "serde", serde(skip))]
     object: PhantomData<fn() -> T>,
 }
 

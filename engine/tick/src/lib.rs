@@ -36,47 +36,57 @@
 //! - [`Settings`] has the strategies, budgets, intervals and clocks. All of them call the same [`Tick::tick`].
 //! - [`Context`] lets a tick read other objects, send them messages, spawn and remove.
 //! - [`LocalTick`] is for types that are not `Send`, and for ids whose data stays in an ECS.
-//! - [`FrameBudget`] shares one budget, or a target frame rate, among sets.
+//! - [`Ticks::add_driven_set`] ticks with a closure that borrows anything, and [`Ticks::update_all`] adds a second rate.
+//! - [`FrameBudget`] shares one budget, or a target frame rate, among sets and your own systems.
+//! - [`Tier`]s tell an object how much to do, and a [`Snapshot`] saves or rolls back the whole manager.
+//! - [`Ticks::add_to_graph`] makes it part of a job graph.
 //! - [`Stats`] and [`Ticks::explain`] say what happened, and [`Ticks::record`] lets it happen again.
 
 #![forbid(unsafe_code)]
 
-mod books;
-mod clock;
+mod batch;
+mod column;
 mod context;
-mod erased;
+mod cost;
 mod error;
-mod explain;
-mod frame;
 mod frame_budget;
 mod handle;
+mod letters;
 mod mail;
 mod manager;
 mod object;
-mod order;
+mod panic;
 mod priority;
 mod rank;
-mod remote;
-mod replay;
-mod roster;
+mod recording;
+mod schedule;
 mod set;
 mod settings;
+mod snapshot;
+mod stage;
+mod state;
 mod stats;
+mod stopwatch;
+mod tier;
 mod turn;
 mod views;
 
 pub use context::Context;
 pub use error::Error;
-pub use explain::{Explanation, Reason};
-pub use frame_budget::FrameBudget;
+pub use frame_budget::{Allowance, BudgetUse, BudgetUser, FrameBudget};
 pub use handle::{Handle, SetId};
 pub use hemiola_jobs::Jobs;
+pub use letters::Receive;
 pub use manager::Ticks;
-pub use object::{LocalTick, Publish, Receive, Tick};
+pub use manager::explain::{Explanation, Reason};
+pub use manager::graph::TickJobs;
+pub use object::{LocalTick, Tick};
 pub use priority::{Priority, PriorityInput, Viewer};
-pub use remote::Remote;
-pub use replay::{Recording, Replay};
+pub use recording::{Recording, Replay};
 pub use set::TickSet;
+pub use set::remote::Remote;
 pub use settings::{Budget, Clock, Interval, Overload, Phase, Place, Settings, Steps};
+pub use snapshot::Snapshot;
 pub use stats::Stats;
-pub use views::Views;
+pub use tier::{Tier, TierChange};
+pub use views::{Publish, Published, Views};

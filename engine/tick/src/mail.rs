@@ -1,81 +1,55 @@
 //! Messages and commands from ticks, kept unboxed and in the order they were sent.
 
-use std::any::{Any, TypeId};
+use std::any::{Any, TypeId, type_name};
 use std::collections::VecDeque;
+use std::collections::vec_deque::Drain;
+use std::ops::Range;
+use std::sync::Mutex;
 
-use crate::context::Surroundings;
-use crate::views::Boards;
-use crate::{Context, Handle, Receive, TickSet};
+use crate::stage::Stage;
+
+/// The stage, and the replies that a set may send in a frame unless its settings say otherwise.
+pub(crate) type Delivery<'a> = (&'a Stage<'a>, usize);
 
 /// Something done to a set when a stage ends.
-pub(crate) trait Letter: Send + 'static {
-    type Object: 'static;
-    fn deliver(self, set: &mut TickSet<Self::Object>, boards: &Boards);
+pub(crate) trait Letter: Send + Sized + 'static {
+    /// Delivers letters to `set`, unless it is not the set that they were meant for. `bins` is kept between calls.
+    fn deliver(letters: Drain<'_, Self>, set: &mut dyn Any, delivery: Delivery<'_>, bins: &mut Bins<Self>);
 }
 
-pub(crate) struct Message<T, M>(pub Handle<T>, pub M);
+/// Letters and their rows, sorted among the pieces of a parallel loop.
+pub(crate) type Bins<L> = Vec<Mutex<Vec<(usize, L)>>>;
 
-impl<T: Receive<M> + 'static, M: Send + 'static> Letter for Message<T, M> {
-    type Object = T;
-    fn deliver(self, set: &mut TickSet<T>, boards: &Boards) {
-        let Some(index) = set.find(self.0) else { return };
-        let TickSet { objects, books, replies, .. } = set;
-        books.touch(index);
-        let around = Surroundings { set: books.index, rows: &books.roster.rows, boards };
-        objects[index].receive(self.1, Context::new(around, replies, books.clock.now).move_to(index, 0));
-    }
-}
-
-pub(crate) struct Spawn<T>(pub T);
-
-impl<T: Send + 'static> Letter for Spawn<T> {
-    type Object = T;
-    fn deliver(self, set: &mut TickSet<T>, _: &Boards) {
-        set.insert(self.0);
-    }
-}
-
-pub(crate) enum Command<T> {
-    Remove(Handle<T>),
-    Sleep(Handle<T>),
-    Wake(Handle<T>),
-    TickNextFrame(Handle<T>),
-    AlwaysTick(Handle<T>, bool),
-}
-
-impl<T: 'static> Letter for Command<T> {
-    type Object = T;
-    fn deliver(self, set: &mut TickSet<T>, _: &Boards) {
-        match self {
-            Self::Remove(handle) => set.remove(handle).is_some(),
-            Self::Sleep(handle) => set.sleep(handle),
-            Self::Wake(handle) => set.wake(handle),
-            Self::TickNextFrame(handle) => set.tick_next_frame(handle),
-            Self::AlwaysTick(handle, always) => set.always_tick(handle, always),
-        };
-    }
-}
-
-/// Finds a `TickSet` by its number.
-pub(crate) trait Addresses {
+/// Finds a set by its number.
+pub(crate) trait Recipients {
     fn set(&mut self, index: u16) -> Option<&mut dyn Any>;
 }
 
-trait Queue: Any + Send {
-    fn deliver(&mut self, count: usize, set: Option<&mut dyn Any>, boards: &Boards);
+trait AnyQueue: Any + Send {
+    fn deliver(&mut self, count: usize, set: Option<&mut dyn Any>, delivery: Delivery<'_>);
     fn move_to(&mut self, count: usize, set: u16, mail: &mut Mail);
+    fn letters(&self) -> (&dyn Any, &'static str);
 }
 
-impl<L: Letter> Queue for VecDeque<L> {
-    fn deliver(&mut self, count: usize, set: Option<&mut dyn Any>, boards: &Boards) {
-        let letters = self.drain(..count);
-        if let Some(set) = set.and_then(|set| set.downcast_mut()) {
-            letters.for_each(|letter| letter.deliver(set, boards));
+struct Queue<L> {
+    letters: VecDeque<L>,
+    bins: Bins<L>,
+}
+
+impl<L: Letter> AnyQueue for Queue<L> {
+    fn deliver(&mut self, count: usize, set: Option<&mut dyn Any>, delivery: Delivery<'_>) {
+        let letters = self.letters.drain(..count);
+        if let Some(set) = set {
+            L::deliver(letters, set, delivery, &mut self.bins);
         }
     }
 
     fn move_to(&mut self, count: usize, set: u16, mail: &mut Mail) {
-        mail.open::<L>(set, count).extend(self.drain(..count));
+        mail.open::<L>(set, count).extend(self.letters.drain(..count));
+    }
+
+    fn letters(&self) -> (&dyn Any, &'static str) {
+        (&self.letters, type_name::<L>())
     }
 }
 
@@ -86,14 +60,25 @@ struct Bundle {
     count: usize,
 }
 
+/// A bundle, for a snapshot to copy.
+pub(crate) struct Waiting<'a> {
+    pub kind: TypeId,
+    pub type_name: &'static str,
+    pub set: u16,
+    /// A `VecDeque` of letters, of which `range` belongs to the bundle.
+    pub queue: &'a dyn Any,
+    pub range: Range<usize>,
+}
+
 /// A queue for each type of letter, and the order in which to take from them.
 #[derive(Default)]
 pub(crate) struct Mail {
-    queues: Vec<(TypeId, Box<dyn Queue>)>,
+    queues: Vec<(TypeId, Box<dyn AnyQueue>)>,
     bundles: Vec<Bundle>,
 }
 
 impl Mail {
+    #[inline]
     pub fn is_empty(&self) -> bool {
         self.bundles.is_empty()
     }
@@ -108,7 +93,7 @@ impl Mail {
     fn open<L: Letter>(&mut self, set: u16, count: usize) -> &mut VecDeque<L> {
         let kind = TypeId::of::<L>();
         let queue = self.queues.iter().position(|(id, _)| *id == kind).unwrap_or_else(|| {
-            self.queues.push((kind, Box::new(VecDeque::<L>::new())));
+            self.queues.push((kind, Box::new(Queue::<L> { letters: VecDeque::new(), bins: Vec::new() })));
             self.queues.len() - 1
         });
         match self.bundles.last_mut() {
@@ -116,7 +101,7 @@ impl Mail {
             _ => self.bundles.push(Bundle { queue, set, count }),
         }
         let queue: &mut dyn Any = &mut *self.queues[queue].1;
-        queue.downcast_mut().expect("queues are filed under their letter's type")
+        &mut queue.downcast_mut::<Queue<L>>().expect("queues are filed under their letter's type").letters
     }
 
     /// Moves all of `later` behind this mail.
@@ -126,9 +111,25 @@ impl Mail {
         }
     }
 
-    pub fn deliver(&mut self, sets: &mut dyn Addresses, boards: &Boards) {
+    pub fn deliver(&mut self, recipients: &mut dyn Recipients, delivery: Delivery<'_>) {
         for bundle in self.bundles.drain(..) {
-            self.queues[bundle.queue].1.deliver(bundle.count, sets.set(bundle.set), boards);
+            self.queues[bundle.queue].1.deliver(bundle.count, recipients.set(bundle.set), delivery);
         }
+    }
+
+    pub fn clear(&mut self) {
+        if !self.is_empty() {
+            *self = Self::default();
+        }
+    }
+
+    pub fn waiting(&self) -> impl Iterator<Item = Waiting<'_>> {
+        let mut starts = vec![0; if self.is_empty() { 0 } else { self.queues.len() }];
+        self.bundles.iter().map(move |bundle| {
+            let ((kind, queue), start) = (&self.queues[bundle.queue], starts[bundle.queue]);
+            starts[bundle.queue] += bundle.count;
+            let (queue, type_name) = queue.letters();
+            Waiting { kind: *kind, type_name, set: bundle.set, queue, range: start..start + bundle.count }
+        })
     }
 }

@@ -1,6 +1,7 @@
-//! The traits that a game's objects implement.
+//! The traits that make an object tick.
 
-use crate::{Context, PriorityInput};
+use crate::context::Context;
+use crate::priority::PriorityInput;
 
 /// An object that ticks while reading a shared world `W`. Every strategy calls the same [`tick`](Self::tick).
 ///
@@ -24,12 +25,35 @@ use crate::{Context, PriorityInput};
 /// }
 /// ```
 pub trait Tick<W: ?Sized = ()>: Send + Sized + 'static {
-    /// Advances the object by [`Context::dt`].
+    /// Advances the object by [`Context::dt`]. To call it from [`tick_slice`](Self::tick_slice), go through
+    /// [`Context::each`], or else [`Context::handle`] names the slice's first object.
     fn tick(&mut self, world: &W, cx: &mut Context<'_, Self>);
 
     /// Advances neighbours in memory that share one [`Context::dt`]. Override it to hoist work out of the loop.
     /// Where slices begin and end varies with timing, and a lone object may get [`tick`](Self::tick) instead, so the
     /// result must not depend on either.
+    ///
+    /// Go through the slice with [`Context::each`]. It gives each object its own handle and tier, and if one panics, the
+    /// objects after it come again as a new slice. Without it, a panic costs the whole slice its tick.
+    ///
+    /// ```
+    /// # use hemiola_tick::*;
+    /// struct Spark(f32);
+    /// impl Tick for Spark {
+    ///     fn tick(&mut self, world: &(), cx: &mut Context<Self>) {
+    ///         Self::tick_slice(std::slice::from_mut(self), world, cx);
+    ///     }
+    ///     fn tick_slice(sparks: &mut [Self], _: &(), cx: &mut Context<Self>) {
+    ///         let fade = (-cx.dt()).exp();
+    ///         cx.each(sparks, |spark, cx| {
+    ///             spark.0 *= fade;
+    ///             if spark.0 < 0.01 {
+    ///                 cx.remove(cx.handle());
+    ///             }
+    ///         });
+    ///     }
+    /// }
+    /// ```
     #[inline]
     fn tick_slice(objects: &mut [Self], world: &W, cx: &mut Context<'_, Self>) {
         cx.each(objects, |object, cx| object.tick(world, cx));
@@ -60,30 +84,4 @@ pub trait LocalTick<W: ?Sized = ()>: Sized + 'static {
     fn priority_input(&self) -> Option<PriorityInput> {
         None
     }
-}
-
-/// An object that others can read, once [`Ticks::publish`](crate::Ticks::publish) is called for its set.
-pub trait Publish {
-    /// The part of the object that others see.
-    type View: Send + Sync + 'static;
-
-    /// Called after the object joins, ticks or is changed.
-    fn publish(&self) -> Self::View;
-}
-
-/// An object that accepts messages of type `M` from [`Context::send`]. Sending any other type does not compile:
-///
-/// ```compile_fail,E0277
-/// # use hemiola_tick::*;
-/// struct Rock;
-/// impl Tick for Rock {
-///     fn tick(&mut self, _: &(), cx: &mut Context<Self>) { cx.send(cx.handle(), "hello"); }
-/// }
-/// ```
-pub trait Receive<M>: Sized {
-    /// Called on the game thread, whether or not the object ticked or is awake. No time passes: [`Context::dt`] is zero.
-    ///
-    /// Replies, and all else that it asks of `cx`, follow once the messages under way are delivered. After eight such
-    /// rounds in a stage, the rest waits for the end of this set's next turn.
-    fn receive(&mut self, message: M, cx: &mut Context<'_, Self>);
 }

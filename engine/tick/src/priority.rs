@@ -36,6 +36,7 @@ impl PriorityInput {
 /// A player or camera, near which objects matter most.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Viewer {
     /// Where it is.
     pub position: [f32; 3],
@@ -72,16 +73,44 @@ impl Block<'_> {
         let [x, y, z] = self.position;
         x.iter().zip(y).zip(z).map(move |((x, y), z)| [x - from[0], y - from[1], z - from[2]])
     }
+
+    /// Fills in each object's squared distance to the nearest viewer. A minimum of the bits vectorises, and discards NaN.
+    #[inline(always)]
+    pub fn measure(&self, viewers: &[Viewer], squared: &mut [f32]) {
+        squared.fill(if viewers.is_empty() { 0.0 } else { f32::INFINITY });
+        for viewer in viewers {
+            for (nearest, [x, y, z]) in squared.iter_mut().zip(self.offsets(viewer.position)) {
+                *nearest = f32::from_bits(nearest.to_bits().min((x * x + y * y + z * z).to_bits()));
+            }
+        }
+    }
 }
 
+/// Takes each object's squared distance, and whether it is seen as 1 or 0; replaces the latter with its weight.
 type WeighBlock = dyn Fn(&Block<'_>, &[f32], &mut [f32]) + Send + Sync;
 
+/// A function cannot be saved, so a loaded one is `None` until the set's own takes its place.
 #[derive(Clone)]
-enum Rule {
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(crate) struct Custom {
+    #[cfg_attr(feature = "serde", serde(skip))]
+    weigh: Option<Arc<WeighBlock>>,
+    uses_visibility: bool,
+}
+
+impl PartialEq for Custom {
+    fn eq(&self, other: &Self) -> bool {
+        self.weigh.as_ref().zip(other.weigh.as_ref()).is_some_and(|(a, b)| Arc::ptr_eq(a, b))
+    }
+}
+
+#[derive(Clone, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(crate) enum Rule {
     RoundRobin,
     Distance { falloff: f32 },
     Visibility { falloff: f32, hidden: f32 },
-    Custom(Arc<WeighBlock>),
+    Custom(Custom),
 }
 
 /// Decides who ticks when the budget does not cover everyone.
@@ -89,11 +118,11 @@ enum Rule {
 /// A priority gives each object a weight, and objects are ranked by weight × wait². That minimises the weighted mean
 /// staleness: four times the weight ticks twice as often. Weights are clamped to between 10⁻⁶ and 10⁶, with NaN
 /// lowest. Nothing starves: an object that has waited 64 times as long as taking turns would need goes first. In a set
-/// of 16,384 or more, an object may tick up to a fifth early, together with its neighbours in memory.
+/// of 16,384 or more, an object may tick up to a quarter late, together with its neighbours in memory.
 #[derive(Clone)]
 pub struct Priority {
-    rule: Rule,
-    always_within: Option<f32>,
+    pub(crate) rule: Rule,
+    pub(crate) always_within: Option<f32>,
 }
 
 impl Priority {
@@ -118,13 +147,37 @@ impl Priority {
     }
 
     /// Weight is your function of an object's input and its distance to the nearest viewer. It may run on a worker.
+    ///
+    /// In a set of 16,384 or more it is called for an object when that changes or may be due, and at least every 64
+    /// frames. If it reads anything else, and all must follow at once, [configure](crate::Ticks::configure) a new one.
     pub fn custom(weight: impl Fn(PriorityInput, f32) -> f32 + Send + Sync + 'static) -> Self {
-        Self::new(Rule::Custom(Arc::new(move |block, distances_squared, weights| {
+        Self::with_function(false, move |input, distance, _| weight(input, distance))
+    }
+
+    /// As [`custom`](Self::custom), and the function also learns whether the object is in some viewer's
+    /// [cone](Viewer::facing). Being seen must not lower the weight.
+    ///
+    /// ```
+    /// # use hemiola_tick::Priority;
+    /// let priority = Priority::custom_with_visibility(|input, distance, seen| {
+    ///     input.importance / (1.0 + distance) * if seen || distance < 5.0 { 1.0 } else { 0.1 }
+    /// });
+    /// ```
+    pub fn custom_with_visibility(weight: impl Fn(PriorityInput, f32, bool) -> f32 + Send + Sync + 'static) -> Self {
+        Self::with_function(true, weight)
+    }
+
+    fn with_function(
+        uses_visibility: bool,
+        weight: impl Fn(PriorityInput, f32, bool) -> f32 + Send + Sync + 'static,
+    ) -> Self {
+        let weigh: Arc<WeighBlock> = Arc::new(move |block, distances_squared, weights| {
             let inputs = block.offsets([0.0; 3]).zip(block.importance);
             for ((out, (position, &importance)), squared) in weights.iter_mut().zip(inputs).zip(distances_squared) {
-                *out = weight(PriorityInput { position, importance }, squared.sqrt());
+                *out = weight(PriorityInput { position, importance }, squared.sqrt(), *out > 0.0);
             }
-        })))
+        });
+        Self::new(Rule::Custom(Custom { weigh: Some(weigh), uses_visibility }))
     }
 
     /// Objects this near a viewer tick whenever the set runs, whatever the budget. A frame whose ranked list is late
@@ -136,6 +189,35 @@ impl Priority {
 
     pub(crate) fn is_round_robin(&self) -> bool {
         matches!(self.rule, Rule::RoundRobin)
+    }
+
+    pub(crate) fn is_same(&self, other: &Self) -> bool {
+        self.rule == other.rule && self.always_within == other.always_within
+    }
+
+    /// Completes a loaded priority. Returns `false` if it was a custom one and `own` is not.
+    #[cfg(feature = "serde")]
+    pub(crate) fn take_function_from(&mut self, own: &Self) -> bool {
+        if self.is_custom() && own.is_custom() {
+            self.rule = own.rule.clone();
+        }
+        !self.is_custom() || own.is_custom()
+    }
+
+    pub(crate) fn is_custom(&self) -> bool {
+        matches!(self.rule, Rule::Custom(_))
+    }
+
+    /// The distance over which a weight near a viewer changes; zero if only the game knows it.
+    pub(crate) fn falloff(&self) -> f32 {
+        match self.rule {
+            Rule::Distance { falloff } | Rule::Visibility { falloff, .. } => falloff,
+            Rule::RoundRobin | Rule::Custom(_) => 0.0,
+        }
+    }
+
+    pub(crate) fn uses_visibility(&self) -> bool {
+        matches!(self.rule, Rule::Visibility { .. } | Rule::Custom(Custom { uses_visibility: true, .. }))
     }
 
     /// The squared distance within which objects must tick; negative if there is none.
@@ -158,46 +240,51 @@ impl Priority {
         }
     }
 
-    /// Fills in each object's squared distance to the nearest viewer, and its weight.
-    ///
-    /// Comparisons, of floats or of their bits, stand in for `min` and `max`: they compile to one vector instruction,
-    /// and discard NaN.
+    /// Fills in each object's weight, from its squared distance to the nearest viewer. With no `cones`, all count as seen.
     #[inline(always)]
-    pub(crate) fn weigh(&self, block: &Block<'_>, viewers: &[Viewer], squared: &mut [f32], weights: &mut [f32]) {
-        squared.fill(if viewers.is_empty() { 0.0 } else { f32::INFINITY });
-        for viewer in viewers {
-            for (nearest, [x, y, z]) in squared.iter_mut().zip(block.offsets(viewer.position)) {
-                *nearest = f32::from_bits(nearest.to_bits().min((x * x + y * y + z * z).to_bits()));
+    pub(crate) fn weigh(&self, block: &Block<'_>, cones: Option<&[Viewer]>, squared: &[f32], weights: &mut [f32]) {
+        let hidden = if let Rule::Visibility { hidden, .. } = self.rule { hidden } else { 0.0 };
+        match cones.filter(|_| self.uses_visibility()) {
+            Some(viewers) => {
+                weights.fill(hidden);
+                viewers.iter().for_each(|viewer| mark_seen(block, viewer, weights));
             }
+            None => weights.fill(1.0),
         }
         match &self.rule {
-            Rule::RoundRobin => weights.fill(1.0),
-            Rule::Distance { falloff } => {
-                weights.copy_from_slice(block.importance);
-                fall_off(*falloff, squared, weights);
-            }
-            Rule::Visibility { falloff, hidden } => {
-                for (weight, importance) in weights.iter_mut().zip(block.importance) {
-                    *weight = importance * hidden;
+            Rule::RoundRobin => {}
+            Rule::Distance { falloff } | Rule::Visibility { falloff, .. } => {
+                let scale = 1.0 / (falloff * falloff);
+                for ((weight, importance), distance) in weights.iter_mut().zip(block.importance).zip(squared) {
+                    *weight = *weight * importance / (1.0 + distance * scale);
                 }
-                viewers.iter().for_each(|viewer| restore_seen(block, viewer, weights));
-                fall_off(*falloff, squared, weights);
             }
-            Rule::Custom(weigh) => weigh(block, squared, weights),
+            Rule::Custom(custom) => custom.weigh.iter().for_each(|weigh| weigh(block, squared, weights)),
         }
         for weight in weights {
-            let raised = if *weight > WEIGHTS.0 { *weight } else { WEIGHTS.0 };
-            *weight = if raised < WEIGHTS.1 { raised } else { WEIGHTS.1 };
+            *weight = at_most(at_least(*weight, WEIGHTS.0), WEIGHTS.1);
         }
     }
 
     pub(crate) fn weight_of(&self, input: PriorityInput, viewers: &[Viewer]) -> f32 {
         let block =
             Block { position: input.position.each_ref().map(std::slice::from_ref), importance: &[input.importance] };
-        let mut weight = [0.0];
-        self.weigh(&block, viewers, &mut [0.0], &mut weight);
+        let (mut squared, mut weight) = ([0.0], [0.0]);
+        block.measure(viewers, &mut squared);
+        self.weigh(&block, Some(viewers), &squared, &mut weight);
         weight[0]
     }
+}
+
+/// Unlike `f32::max`, this is one vector instruction. A NaN gives the bound.
+#[inline(always)]
+pub(crate) fn at_least(value: f32, bound: f32) -> f32 {
+    if value > bound { value } else { bound }
+}
+
+#[inline(always)]
+pub(crate) fn at_most(value: f32, bound: f32) -> f32 {
+    if value < bound { value } else { bound }
 }
 
 /// With `if`, the optimiser makes a branch or a masked store, and the loop is several times slower.
@@ -207,24 +294,15 @@ pub(crate) fn select(condition: bool, yes: u32, no: u32) -> u32 {
     yes & mask | no & !mask
 }
 
+/// Sets `seen` to 1 for the objects in the viewer's cone.
 #[inline(always)]
-fn fall_off(falloff: f32, squared: &[f32], weights: &mut [f32]) {
-    let scale = 1.0 / (falloff * falloff);
-    for (weight, distance) in weights.iter_mut().zip(squared) {
-        *weight /= 1.0 + distance * scale;
-    }
-}
-
-#[inline(always)]
-fn restore_seen(block: &Block<'_>, viewer: &Viewer, weights: &mut [f32]) {
+fn mark_seen(block: &Block<'_>, viewer: &Viewer, seen: &mut [f32]) {
     let (forward, edge) = (viewer.forward, viewer.cos_half_angle * viewer.cos_half_angle.abs());
-    for ((weight, &importance), [x, y, z]) in
-        weights.iter_mut().zip(block.importance).zip(block.offsets(viewer.position))
-    {
+    for (seen, [x, y, z]) in seen.iter_mut().zip(block.offsets(viewer.position)) {
         // Signed squares on both sides save a square root.
         let along = x * forward[0] + y * forward[1] + z * forward[2];
-        let seen = along * along.abs() >= edge * (x * x + y * y + z * z);
-        *weight = f32::from_bits(select(seen, importance.to_bits(), weight.to_bits()));
+        let inside = along * along.abs() >= edge * (x * x + y * y + z * z);
+        *seen = f32::from_bits(select(inside, 1.0_f32.to_bits(), seen.to_bits()));
     }
 }
 

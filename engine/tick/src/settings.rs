@@ -2,10 +2,22 @@
 
 use std::time::Duration;
 
-use crate::Priority;
+use crate::error::Error;
+use crate::priority::Priority;
+use crate::stopwatch::nanos;
+use crate::tier::Tier;
+
+/// How a set is ticked: through [`Tick`](crate::Tick), through [`LocalTick`](crate::LocalTick), or by a closure.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Kind {
+    Shared,
+    Local,
+    Driven,
+}
 
 /// When in the frame a set runs. Lower phases run first; any number will do.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Phase(pub i32);
 
 impl Phase {
@@ -20,6 +32,7 @@ impl Phase {
 /// Where a set's scoring or ticking happens. With no workers, all of it happens on the game thread.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Place {
     /// On the calling thread.
     GameThread,
@@ -35,13 +48,15 @@ pub enum Place {
 /// How much a set may tick in a frame.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Budget {
     /// Everything that is due.
     None,
-    /// All the time that the set costs the thread that runs it: ticks, messages, publishing, and scoring or starting
-    /// the scorer.
+    /// All the time that the set costs the thread that runs it: ticks, messages, publishing, joins, removals and
+    /// ranking. Ticks always get at least half of it.
     Time(Duration),
-    /// A number of objects. The set waits for its ranked list, so runs repeat exactly on any number of workers.
+    /// A number of ticks, to which ticks may [add](crate::Context::charge). The set waits for its ranked list, so runs
+    /// repeat exactly on any number of workers.
     Count(usize),
     /// A share, by this weight, of the [`FrameBudget`](crate::FrameBudget).
     Share(f32),
@@ -56,6 +71,7 @@ impl From<Duration> for Budget {
 /// How often objects are due.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Interval {
     /// The whole set runs once in this many frames.
     Frames(u32),
@@ -66,18 +82,19 @@ pub enum Interval {
 /// What gives way when the budget is too small for [`Settings::max_wait`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Overload {
-    /// Overdue objects go first, oldest first, but within the budget. [`Stats::overdue`](crate::Stats::overdue)
+    /// Overdue objects go first, but within the budget. [`Stats::overdue`](crate::Stats::overdue)
     /// counts those that came too late.
     KeepBudget,
-    /// Overdue objects tick regardless, and the set waits for its ranked list.
-    /// [`Stats::overshoot`](crate::Stats::overshoot) gives the cost.
+    /// Overdue objects tick regardless. [`Stats::forced_time`](crate::Stats::forced_time) gives the cost.
     KeepMaxWait,
 }
 
 /// The time that a set lives in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Clock {
     /// Follows [`Ticks::set_paused`](crate::Ticks::set_paused) and
     /// [`Ticks::set_time_scale`](crate::Ticks::set_time_scale).
@@ -90,6 +107,7 @@ pub enum Clock {
 /// [`Stats::dropped`](crate::Stats::dropped). An object takes its steps one after another, and they count as one tick.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Steps {
     /// All of it, in one step.
     Whole,
@@ -110,6 +128,27 @@ pub enum Steps {
         /// The most steps in one tick.
         most: u32,
     },
+}
+
+impl Steps {
+    /// How many steps `elapsed` is given in, and how much of it they cover.
+    #[inline]
+    pub(crate) fn divide(self, elapsed: u64) -> (u64, u64) {
+        match self {
+            Self::Whole => (1, elapsed),
+            // Another slice of a long task.
+            _ if elapsed == 0 => (1, 0),
+            Self::Cap(step) => (1, elapsed.min(nanos(step))),
+            Self::Split { step, most } => {
+                let count = elapsed.div_ceil(nanos(step)).min(most.into());
+                (count, elapsed.min(count.saturating_mul(nanos(step))))
+            }
+            Self::Fixed { step, most } => {
+                let count = (elapsed / nanos(step)).min(most.into());
+                (count, count * nanos(step))
+            }
+        }
+    }
 }
 
 /// How a set is scheduled. Start from a named combination, and change it at any time with
@@ -141,9 +180,14 @@ pub struct Settings {
     pub budget: Budget,
     /// How many objects tick however small the budget, beside those that must. At least 1, the default.
     pub min_ticks: usize,
-    /// The most objects to tick between two looks at the clock. Chunks are sized from the measured cost of a tick;
-    /// cap them if a few ticks take far longer than the rest. Default: no cap.
+    /// A cap on the ticks between two looks at the clock. Without one, the default, there are four, or 16 in a set
+    /// whose ticks average under 100 ns.
     pub max_chunk: usize,
+    /// Looks at the clock only about 16 times in a budget, going by the mean cost of a tick. It suits tiny ticks of equal
+    /// cost, which then come in long slices; a burst of slow ones can overrun the budget many times. Default: off.
+    pub long_slices: bool,
+    /// The part of the budget, from 0 to 1, that the other objects get even when forced ticks have used it up. Default: 0.
+    pub reserved_share: f32,
     /// Default: every frame.
     pub interval: Interval,
     /// The longest that an awake object should go without a tick. Default: none.
@@ -161,6 +205,21 @@ pub struct Settings {
     pub max_frame: Duration,
     /// Default: [`Steps::Whole`].
     pub steps: Steps,
+    /// Levels of detail, most important first; at most seven. Objects in none of them have the number after the last.
+    /// They need a priority other than round-robin. Default: none.
+    pub tiers: Vec<Tier>,
+    /// An object keeps its tier as if its weight were greater by this part. Default: 0.25.
+    pub hysteresis: f32,
+    /// The most objects that join through a [`Remote`](crate::Remote) in one frame. The others wait in order.
+    /// Default: no limit.
+    pub max_joins: usize,
+    /// The most messages that this set's receivers may send in one frame, which ends an avalanche of replies. Further
+    /// ones are dropped, and counted in [`Stats::lost_messages`](crate::Stats::lost_messages). The default, `None`,
+    /// allows 2²⁰ and eight for each object in the manager.
+    pub max_replies: Option<usize>,
+    /// Lets a large batch of messages to this set be received on all threads. Each object still gets its own in order,
+    /// and the outcome is the same on any number of workers. Default: off.
+    pub parallel_delivery: bool,
 }
 
 impl Default for Settings {
@@ -182,6 +241,8 @@ impl Settings {
             budget: Budget::None,
             min_ticks: 1,
             max_chunk: usize::MAX,
+            long_slices: false,
+            reserved_share: 0.0,
             interval: Interval::Frames(1),
             max_wait: None,
             overload: Overload::KeepBudget,
@@ -190,6 +251,11 @@ impl Settings {
             time_scale: 1.0,
             max_frame: Duration::from_secs(1),
             steps: Steps::Whole,
+            tiers: Vec::new(),
+            hysteresis: 0.25,
+            max_joins: usize::MAX,
+            max_replies: None,
+            parallel_delivery: false,
         }
     }
 
@@ -209,14 +275,26 @@ impl Settings {
         Self { priority: Priority::distance(20.0), ..Self::round_robin(budget) }
     }
 
-    /// As [`priority_async`](Self::priority_async), but ranked on the game thread, out of the budget.
+    /// As [`priority_async`](Self::priority_async), but ranked on the game thread and charged to the budget.
     pub fn priority_inline(budget: impl Into<Budget>) -> Self {
         Self { scoring: Place::GameThread, ..Self::priority_async(budget) }
     }
 
-    /// As [`priority_async`](Self::priority_async), but ranked in a parallel loop, out of the budget.
+    /// As [`priority_async`](Self::priority_async), but ranked in a parallel loop and charged to the budget.
     pub fn priority_parallel(budget: impl Into<Budget>) -> Self {
         Self { scoring: Place::Parallel, ..Self::priority_async(budget) }
+    }
+
+    /// As [`priority_async`](Self::priority_async), and ticked on every thread: more cores buy more ticks in the same
+    /// time.
+    pub fn all_cores(budget: impl Into<Budget>) -> Self {
+        Self { ticking: Place::Parallel, ..Self::priority_async(budget) }
+    }
+
+    /// As [`priority_async`](Self::priority_async), and ticked on a worker too, beside the closure of
+    /// [`run_beside`](crate::Ticks::run_beside) and the other sets of its stage.
+    pub fn all_async(budget: impl Into<Budget>) -> Self {
+        Self { ticking: Place::Async, ..Self::priority_async(budget) }
     }
 
     /// These settings after `change`.
@@ -233,11 +311,37 @@ impl Settings {
     }
 
     pub(crate) fn ranks(&self) -> bool {
-        self.selects() && !self.priority.is_round_robin()
+        (self.selects() || !self.tiers.is_empty()) && !self.priority.is_round_robin()
+    }
+
+    pub(crate) fn is_timed(&self) -> bool {
+        matches!(self.budget, Budget::Time(_) | Budget::Share(_))
+    }
+
+    /// The length of an [`Interval::Time`], in nanoseconds.
+    pub(crate) fn timed_interval(&self) -> Option<u64> {
+        if let Interval::Time(interval) = self.interval { Some(nanos(interval)) } else { None }
+    }
+
+    /// Whether objects would be ranked in the same way under both.
+    pub(crate) fn ranks_like(&self, other: &Self) -> bool {
+        self.priority.is_same(&other.priority)
+            && (self.interval, self.max_wait, self.overload) == (other.interval, other.max_wait, other.overload)
+            && (&self.tiers, self.hysteresis) == (&other.tiers, other.hysteresis)
+            && (self.budget == Budget::None) == (other.budget == Budget::None)
+    }
+
+    /// The weight of a [`Budget::Share`].
+    pub(crate) fn share(&self) -> Option<f32> {
+        if let Budget::Share(weight) = self.budget { Some(weight) } else { None }
+    }
+
+    pub(crate) fn check(&self, set: &str, kind: Kind) -> Result<(), Error> {
+        self.problem(kind).map_or(Ok(()), |problem| Err(Error::Setting { set: set.to_owned(), problem }))
     }
 
     /// The first thing wrong with these settings.
-    pub(crate) fn problem(&self, local: bool) -> Option<&'static str> {
+    fn problem(&self, kind: Kind) -> Option<&'static str> {
         let empty_steps = match self.steps {
             Steps::Whole => false,
             Steps::Cap(step) => step.is_zero(),
@@ -262,11 +366,24 @@ impl Settings {
             (!(0.0..=1e6).contains(&self.time_scale), "time_scale must be from 0 to 1,000,000"),
             (self.max_frame.is_zero(), "max_frame must be above zero"),
             (empty_steps, "the length and the number of steps must be above zero"),
+            (!(0.0..=1.0).contains(&self.reserved_share), "reserved_share must be from 0 to 1"),
+            (!(0.0..=10.0).contains(&self.hysteresis), "hysteresis must be from 0 to 10"),
+            (!self.tiers.is_empty() && self.priority.is_round_robin(), "tiers need a priority other than round-robin"),
+            (self.max_joins == 0, "max_joins must be at least 1"),
             (
-                local && self.ticking != Place::GameThread,
+                kind != Kind::Shared && self.parallel_delivery,
+                "a local or driven set receives its messages on the game thread only",
+            ),
+            (
+                kind == Kind::Driven && (self.ticking == Place::Async || !self.after.is_empty()),
+                "a driven set runs when you call it, so it cannot tick asynchronously or have prerequisites",
+            ),
+            (
+                kind == Kind::Local && self.ticking != Place::GameThread,
                 "a local set ticks on the game thread only; implement Tick and use add_set to tick elsewhere",
             ),
         ];
-        checks.iter().find(|(wrong, _)| *wrong).map(|(_, problem)| *problem).or(self.priority.problem())
+        let first = checks.iter().find(|(wrong, _)| *wrong).map(|(_, problem)| *problem);
+        first.or(self.priority.problem()).or(Tier::problem(&self.tiers))
     }
 }

@@ -2,14 +2,29 @@
 
 use std::any::{Any, type_name};
 use std::fmt;
+use std::sync::{Arc, Mutex, PoisonError};
 
-use hemiola_jobs::prefetch;
+use arrayvec::ArrayVec;
+use hemiola_jobs::{Jobs, prefetch};
 
-use crate::handle::Key;
-use crate::roster::reserve_tight;
-use crate::{Handle, Publish, SetId};
+use crate::column::reserve_tight;
+use crate::handle::{Handle, Key, SetId};
 
 const VACANT: u32 = u32::MAX;
+/// The most threads that publish one set.
+pub(crate) const MAX_PUBLISHERS: usize = 16;
+
+/// An object that others can read, once [`Ticks::publish`](crate::Ticks::publish) is called for its set.
+pub trait Publish {
+    /// The part of the object that others see.
+    type View: Send + Sync + 'static;
+
+    /// Called after the object joins, ticks or is changed.
+    fn publish(&self) -> Self::View;
+}
+
+/// New views on their way from the thread that made them to the one that owns their slots.
+pub(crate) type Bin<V> = Mutex<Vec<(Key, V)>>;
 
 /// The views that one set's objects last published.
 pub struct Views<T: Publish> {
@@ -18,11 +33,15 @@ pub struct Views<T: Publish> {
     views: Vec<T::View>,
     generations: Vec<u32>,
     changed: Vec<u32>,
+    /// Whether every object must be published again.
+    stale: bool,
+    /// By source, and then by destination.
+    bins: Vec<Bin<T::View>>,
 }
 
 impl<T: Publish> Views<T> {
     pub(crate) fn new(set: u16) -> Self {
-        Self { set, views: Vec::new(), generations: Vec::new(), changed: Vec::new() }
+        Self { set, views: Vec::new(), generations: Vec::new(), changed: Vec::new(), stale: true, bins: Vec::new() }
     }
 
     /// One object's view; `None` if it has been removed.
@@ -74,8 +93,8 @@ impl<T: Publish> Views<T> {
         let missing = len - self.views.len();
         reserve_tight(&mut self.views, missing);
         reserve_tight(&mut self.generations, missing);
-        self.views.resize_with(len, || object.publish());
         self.generations.resize(len, VACANT);
+        self.views.resize_with(len, || object.publish());
     }
 
     #[inline]
@@ -92,6 +111,36 @@ impl<T: Publish> Views<T> {
             self.changed.push(slot);
         }
     }
+
+    /// Empties every slot if the views are stale, and says whether they were.
+    pub(crate) fn withdraw_if_stale(&mut self) -> bool {
+        let stale = std::mem::take(&mut self.stale);
+        (0..if stale { self.views.len() as u32 } else { 0 }).for_each(|slot| self.withdraw(slot));
+        stale
+    }
+
+    /// Publishes on `pieces` threads, for objects that have a view already. Rows and slots are in different orders, so it
+    /// takes two loops: in `fill`, piece `p` puts its views in `bins[p * pieces + slot / slots_per_piece]`, and then each
+    /// piece empties the bins for its slots.
+    pub(crate) fn put_in_parallel(
+        &mut self,
+        (jobs, pieces): (&Jobs, usize),
+        slots: impl Iterator<Item = u32>,
+        fill: impl FnOnce(&[Bin<T::View>], usize),
+    ) {
+        self.changed.extend(slots);
+        self.bins.resize_with(pieces * pieces, Bin::default);
+        let (bins, slots_per_piece) = (&self.bins, self.views.len().div_ceil(pieces).max(1));
+        fill(bins, slots_per_piece);
+        let mut parts: ArrayVec<_, MAX_PUBLISHERS> = self.views.chunks_mut(slots_per_piece).enumerate().collect();
+        jobs.for_each(&mut parts, |(piece, views)| {
+            let first = *piece * slots_per_piece;
+            for bin in bins.iter().skip(*piece).step_by(pieces) {
+                let mut bin = bin.lock().unwrap_or_else(PoisonError::into_inner);
+                bin.drain(..).for_each(|(key, view)| views[key.slot as usize - first] = view);
+            }
+        });
+    }
 }
 
 impl<T: Publish<View: fmt::Debug>> fmt::Debug for Views<T> {
@@ -101,20 +150,42 @@ impl<T: Publish<View: fmt::Debug>> fmt::Debug for Views<T> {
 }
 
 pub(crate) trait Board: Any + Send + Sync {
-    fn forget_changes(&mut self);
+    /// Forgets the last frame's changes, and says whether every object must be published again.
+    fn begin_frame(&mut self) -> bool;
+    fn make_stale(&mut self);
+    fn replacement(&self) -> Arc<dyn Board>;
 }
 
 impl<T: Publish + 'static> Board for Views<T> {
-    fn forget_changes(&mut self) {
+    fn begin_frame(&mut self) -> bool {
         self.changed.clear();
+        self.stale
+    }
+
+    fn make_stale(&mut self) {
+        self.stale = true;
+    }
+
+    fn replacement(&self) -> Arc<dyn Board> {
+        Arc::new(Self::new(self.set))
     }
 }
 
 /// The [`Views`] of each set that publishes, by set number.
 #[derive(Default)]
-pub(crate) struct Boards(pub Vec<Option<Box<dyn Board>>>);
+pub(crate) struct Boards(Vec<Option<Arc<dyn Board>>>);
 
 impl Boards {
+    pub fn add<T: Publish + 'static>(&mut self, set: SetId<T>) {
+        let index = usize::from(set.index);
+        self.0.resize(self.0.len().max(index + 1), None);
+        self.0[index].get_or_insert_with(|| Arc::new(Views::<T>::new(set.index)));
+    }
+
+    pub fn remove(&mut self, set: usize) {
+        self.0.get_mut(set).and_then(Option::take);
+    }
+
     #[inline]
     pub fn get<T: Publish + 'static>(&self, set: SetId<T>) -> &Views<T> {
         let board = self.0.get(usize::from(set.index)).and_then(|board| board.as_deref());
@@ -123,14 +194,45 @@ impl Boards {
         })
     }
 
+    /// A board that a [`Published`] still holds is left to it, and the set gets a new one, which is stale.
     #[inline]
-    pub fn forget_changes(&mut self, set: u16) {
-        if let Some(board) = self.get_mut(set.into()) {
-            board.forget_changes();
+    pub fn get_mut(&mut self, set: usize) -> Option<&mut dyn Board> {
+        let board = self.0.get_mut(set)?.as_mut()?;
+        if Arc::get_mut(board).is_none() {
+            *board = board.replacement();
         }
+        Arc::get_mut(board).map(|board| board as &mut dyn Board)
     }
 
-    pub fn get_mut(&mut self, set: usize) -> Option<&mut dyn Board> {
-        self.0[set].as_deref_mut()
+    pub fn share(&self, published: &mut Published) {
+        published.0.0.clone_from(&self.0);
+    }
+}
+
+/// What all sets had published at one moment, for other threads to read. Nothing is copied.
+///
+/// Fill it with [`Ticks::share_views`](crate::Ticks::share_views), and [`clear`](Self::clear) it before the manager next
+/// runs. If you do not, it stays as it is, and each set publishes all its objects again, in new memory.
+#[derive(Default)]
+pub struct Published(Boards);
+
+impl Published {
+    /// As [`Ticks::views`](crate::Ticks::views).
+    ///
+    /// # Panics
+    /// If the set does not publish, or this is empty.
+    pub fn views<T: Publish + 'static>(&self, set: SetId<T>) -> &Views<T> {
+        self.0.get(set)
+    }
+
+    /// Lets go of the views.
+    pub fn clear(&mut self) {
+        self.0.0.clear();
+    }
+}
+
+impl fmt::Debug for Published {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Published").field("sets", &self.0.0.iter().flatten().count()).finish()
     }
 }

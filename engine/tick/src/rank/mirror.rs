@@ -1,35 +1,44 @@
-//! The scorer's own copy of a set's priority inputs, 18 bytes an object, and the journal that keeps it current.
+//! The scorer's own copy of a set's priority inputs, 21 bytes an object, and the journal that keeps it current.
 
-use hemiola_jobs::prefetch;
+use arrayvec::ArrayVec;
+use hemiola_jobs::{Jobs, prefetch};
 
-use crate::PriorityInput;
-use crate::roster::reserve_tight;
+use crate::column::{reserve_tight, saved_struct};
+use crate::handle::Key;
+use crate::priority::PriorityInput;
+use crate::tier::{Level, LevelChange};
 
 /// How many lines of the journal ahead a row is prefetched.
 const AHEAD: usize = 8;
+/// Each thread reads all of a journal to find its own rows, so few can gain, and only from a long one.
+const MAX_READERS: usize = 8;
+const WORTH_SHARING: usize = 1 << 14;
 
-/// A set's time in 32 wrapping bits, which tell waits of up to nine hours. The low bit is not time: it marks an object
-/// that has yet to tick.
+/// A set's time in 44 wrapping bits of 16 µs, which tell waits of up to nine years.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Stamp(u32);
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(crate) struct Stamp([u32; 2]);
 
 impl Stamp {
-    pub const NANOS: f32 = (1 << 14) as f32;
+    pub const SECONDS: f32 = (1 << 14) as f32 * 1e-9;
+    /// A stamp lies above the other bits of a [`Record`], so that differences wrap by themselves.
+    const SHIFT: u32 = 20;
+    const FRESH: u64 = 1 << 19;
 
+    /// `fresh` marks an object that has yet to tick.
     #[inline]
     pub fn new(time: u64, fresh: bool) -> Self {
-        Self((time >> 14) as u32 & !1 | u32::from(fresh))
+        Self::from_bits(time >> 14 << Self::SHIFT | if fresh { Self::FRESH } else { 0 })
     }
 
-    #[inline]
-    pub fn is_fresh(self) -> bool {
-        self.0 & 1 == 1
+    #[inline(always)]
+    fn from_bits(bits: u64) -> Self {
+        Self([bits as u32, (bits >> 32) as u32])
     }
 
-    /// In units of [`NANOS`](Self::NANOS), and at least 1. A wait too long to tell stays long.
-    #[inline]
-    pub fn wait_until(self, now: Stamp) -> f32 {
-        ((now.0.wrapping_sub(self.0 & !1) | 1) as i32 as f32).abs()
+    #[inline(always)]
+    fn bits(self) -> u64 {
+        u64::from(self.0[0]) | u64::from(self.0[1]) << 32
     }
 }
 
@@ -37,15 +46,62 @@ impl Stamp {
 #[derive(Clone, Copy)]
 pub(crate) struct Importance(u16);
 
-impl Importance {
-    #[inline]
-    fn new(value: f32) -> Self {
-        Self((value.to_bits() >> 16) as u16)
+/// One object, as the scorer knows it.
+#[derive(Clone, Copy)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(crate) struct Record {
+    pub position: [f32; 3],
+    /// The stamp of its last tick, with its level in bits 16 to 18 and its importance below them.
+    packed: Stamp,
+}
+
+impl Record {
+    const LEVEL: u32 = 7 << 16;
+
+    /// In units of [`Stamp::SECONDS`].
+    #[inline(always)]
+    pub fn wait_until(&self, now: Stamp) -> f32 {
+        let now = now.bits() | ((1 << Stamp::SHIFT) - 1);
+        (now.wrapping_sub(self.packed.bits()) >> Stamp::SHIFT) as i64 as f32
+    }
+
+    /// The bits that [`importance`](Self::importance), [`level`](Self::level) and [`is_fresh`](Self::is_fresh) read.
+    #[inline(always)]
+    pub fn details(&self) -> u32 {
+        self.packed.0[0]
+    }
+
+    #[inline(always)]
+    pub fn importance(details: u32) -> f32 {
+        f32::from_bits(details << 16)
+    }
+
+    #[inline(always)]
+    pub fn level(details: u32) -> u32 {
+        (details & Self::LEVEL) >> 16
+    }
+
+    #[inline(always)]
+    pub fn is_fresh(details: u32) -> bool {
+        details & Stamp::FRESH as u32 != 0
+    }
+
+    /// Returns the level before.
+    pub fn set_level(&mut self, level: Level) -> Level {
+        let before = Self::level(self.details());
+        self.packed.0[0] = self.details() & !Self::LEVEL | u32::from(level) << 16;
+        before as Level
     }
 
     #[inline]
-    pub fn get(self) -> f32 {
-        f32::from_bits(u32::from(self.0) << 16)
+    fn set_last(&mut self, last: Stamp) {
+        self.packed = Stamp::from_bits(last.bits() | self.packed.bits() & (Stamp::FRESH - 1));
+    }
+
+    #[inline]
+    fn place(&mut self, position: [f32; 3], importance: Importance) {
+        self.position = position;
+        self.packed.0[0] = self.details() & !0xffff | u32::from(importance.0);
     }
 }
 
@@ -58,7 +114,9 @@ pub(crate) enum Change {
     TickedAt(u32, [f32; 3], Importance),
     Input(u32, [f32; 3], Importance),
     Last(u32, Stamp),
-    Push,
+    Level(u32, Level),
+    Slept(u32),
+    Push(Key),
     Swap(u32, u32),
     Pop,
 }
@@ -67,82 +125,174 @@ impl Change {
     #[inline]
     pub fn ticked(row: usize, input: Option<PriorityInput>) -> Self {
         match input {
-            Some(input) => Self::TickedAt(row as u32, input.position, Importance::new(input.importance)),
+            Some(input) => Self::TickedAt(row as u32, input.position, importance(input)),
             None => Self::Ticked(row as u32),
         }
     }
 
     #[inline]
     pub fn input(row: usize, input: PriorityInput) -> Self {
-        Self::Input(row as u32, input.position, Importance::new(input.importance))
+        Self::Input(row as u32, input.position, importance(input))
+    }
+
+    /// Whether it concerns no more than one row's record.
+    fn is_local(&self) -> bool {
+        !matches!(self, Self::Slept(_) | Self::Push(_) | Self::Swap(..) | Self::Pop)
     }
 }
 
-/// Columns parallel to the roster's rows.
-#[derive(Default)]
-pub(crate) struct Mirror {
-    pub position: [Vec<f32>; 3],
-    pub importance: Vec<Importance>,
-    pub last: Vec<Stamp>,
-    now: Stamp,
+#[inline]
+fn importance(input: PriorityInput) -> Importance {
+    Importance((input.importance.to_bits() >> 16) as u16)
+}
+
+saved_struct! {
+    /// Columns parallel to the roster's rows.
+    pub(crate) struct Mirror {
+        pub records: Vec<Record>,
+        /// The step of the [calendar](super::calendar) at which each row is next scored.
+        pub due: Vec<u8>,
+        /// The step for rows that have changed: the next.
+        pub next_step: u8,
+        /// Only for a set with tiers, whose changes must name objects that may have moved by the time they arrive.
+        pub keys: Option<Vec<Key>>,
+        /// Changes of level that the game thread has yet to take.
+        pub level_changes: Vec<LevelChange>,
+        now: Stamp,
+    }
 }
 
 impl Mirror {
     pub fn reserve(&mut self, more: usize) {
-        self.position.iter_mut().for_each(|axis| reserve_tight(axis, more));
-        reserve_tight(&mut self.importance, more);
-        reserve_tight(&mut self.last, more);
+        reserve_tight(&mut self.records, more);
+        reserve_tight(&mut self.due, more);
+        self.keys.iter_mut().for_each(|keys| reserve_tight(keys, more));
     }
 
-    pub fn push(&mut self, input: PriorityInput, last: Stamp) {
-        self.reserve(1);
-        self.position.iter_mut().zip(input.position).for_each(|(axis, value)| axis.push(value));
-        self.importance.push(Importance::new(input.importance));
-        self.last.push(last);
-    }
-
-    pub fn catch_up(&mut self, journal: &[Change]) {
-        for (position, &change) in journal.iter().enumerate() {
-            if let Some(&(Change::TickedAt(row, ..) | Change::Swap(row, _))) = journal.get(position + AHEAD)
-                && let Some(last) = self.last.get(row as usize)
-            {
-                prefetch(last);
-                prefetch(&self.importance[row as usize]);
-                self.position.iter().for_each(|axis| prefetch(&axis[row as usize]));
+    pub fn catch_up(&mut self, journal: &[Change], jobs: Option<&Jobs>) {
+        let Some(jobs) = jobs.filter(|jobs| journal.len() >= WORTH_SHARING && jobs.workers() > 0) else {
+            return self.apply_all(journal);
+        };
+        for lines in journal.chunk_by(|a, b| a.is_local() == b.is_local()) {
+            if lines.len() < WORTH_SHARING || !lines[0].is_local() {
+                self.apply_all(lines);
+                continue;
             }
+            let rows = self.records.len().div_ceil((jobs.workers() + 1).min(MAX_READERS)).max(1);
+            let (now, next_step) = (self.now, self.next_step);
+            let mut shards: ArrayVec<_, MAX_READERS> = (self.records.chunks_mut(rows).zip(self.due.chunks_mut(rows)))
+                .zip((0..).step_by(rows))
+                .map(|((records, due), first_row)| Shard { records, due, first_row, now, next_step })
+                .collect();
+            jobs.for_each(&mut shards, |shard| {
+                for (position, &change) in lines.iter().enumerate() {
+                    shard.prefetch(lines.get(position + 2 * AHEAD));
+                    shard.apply(change);
+                }
+            });
+            self.now = shards.first().map_or(now, |shard| shard.now);
+        }
+    }
+
+    fn apply_all(&mut self, journal: &[Change]) {
+        for (position, &change) in journal.iter().enumerate() {
+            self.shard().prefetch(journal.get(position + AHEAD));
             self.apply(change);
         }
     }
 
     #[inline]
-    fn apply(&mut self, change: Change) {
+    pub fn apply(&mut self, change: Change) {
         match change {
             Change::Now(now) => self.now = now,
-            Change::Ticked(row) => self.last[row as usize] = self.now,
-            Change::TickedAt(row, position, importance) => {
-                self.last[row as usize] = self.now;
-                self.place(row as usize, position, importance);
+            Change::Slept(row) => self.set_level(row as usize, 0),
+            Change::Push(key) => {
+                self.reserve(1);
+                let mut record = Record { position: [0.0; 3], packed: self.now };
+                record.place(PriorityInput::UNPLACED.position, importance(PriorityInput::UNPLACED));
+                self.records.push(record);
+                self.due.push(self.next_step);
+                self.keys.iter_mut().for_each(|keys| keys.push(key));
             }
-            Change::Input(row, position, importance) => self.place(row as usize, position, importance),
-            Change::Last(row, last) => self.last[row as usize] = last,
-            Change::Push => self.push(PriorityInput::UNPLACED, self.now),
             Change::Swap(a, b) => {
                 let (a, b) = (a as usize, b as usize);
-                self.position.iter_mut().for_each(|axis| axis.swap(a, b));
-                self.importance.swap(a, b);
-                self.last.swap(a, b);
+                self.records.swap(a, b);
+                (self.due[a], self.due[b]) = (self.next_step, self.next_step);
+                self.keys.iter_mut().for_each(|keys| keys.swap(a, b));
             }
             Change::Pop => {
-                self.position.iter_mut().for_each(|axis| _ = axis.pop());
-                self.importance.pop();
-                self.last.pop();
+                self.records.pop();
+                self.due.pop();
+                self.keys.iter_mut().for_each(|keys| _ = keys.pop());
             }
+            local => self.shard().apply(local),
+        }
+    }
+
+    fn set_level(&mut self, row: usize, to: Level) {
+        let from = self.records[row].set_level(to);
+        self.report_level(row, from);
+    }
+
+    /// Lists a row's change of level for the game thread, unless it is back where it was.
+    pub fn report_level(&mut self, row: usize, from: Level) {
+        let to = Record::level(self.records[row].details()) as Level;
+        if let Some(keys) = self.keys.as_ref().filter(|_| from != to) {
+            self.level_changes.push(LevelChange { key: keys[row], from, to });
         }
     }
 
     #[inline]
-    fn place(&mut self, row: usize, position: [f32; 3], importance: Importance) {
-        self.position.iter_mut().zip(position).for_each(|(axis, value)| axis[row] = value);
-        self.importance[row] = importance;
+    fn shard(&mut self) -> Shard<'_> {
+        Shard { records: &mut self.records, due: &mut self.due, first_row: 0, now: self.now, next_step: self.next_step }
+    }
+
+    #[cfg(feature = "serde")]
+    pub fn is_valid(&self, rows: usize) -> bool {
+        self.records.len() == rows && self.due.len() == rows && self.keys.iter().all(|keys| keys.len() == rows)
+    }
+}
+
+/// Some rows of a mirror. It ignores changes to the others.
+struct Shard<'a> {
+    records: &'a mut [Record],
+    due: &'a mut [u8],
+    first_row: usize,
+    now: Stamp,
+    next_step: u8,
+}
+
+impl Shard<'_> {
+    #[inline(always)]
+    fn prefetch(&self, change: Option<&Change>) {
+        if let Some(&(Change::TickedAt(row, ..) | Change::Ticked(row) | Change::Swap(row, _))) = change {
+            self.records.get((row as usize).wrapping_sub(self.first_row)).into_iter().for_each(prefetch);
+        }
+    }
+
+    #[inline(always)]
+    fn apply(&mut self, change: Change) {
+        let now = self.now;
+        match change {
+            Change::Now(now) => self.now = now,
+            Change::Ticked(row) => self.edit(row, |record| record.set_last(now)),
+            Change::TickedAt(row, position, importance) => self.edit(row, |record| {
+                record.set_last(now);
+                record.place(position, importance);
+            }),
+            Change::Input(row, position, importance) => self.edit(row, |record| record.place(position, importance)),
+            Change::Last(row, last) => self.edit(row, |record| record.set_last(last)),
+            Change::Level(row, level) => self.edit(row, |record| _ = record.set_level(level)),
+            Change::Slept(_) | Change::Push(_) | Change::Swap(..) | Change::Pop => {}
+        }
+    }
+
+    #[inline(always)]
+    fn edit(&mut self, row: u32, edit: impl FnOnce(&mut Record)) {
+        let index = (row as usize).wrapping_sub(self.first_row);
+        if let Some(record) = self.records.get_mut(index) {
+            edit(record);
+            self.due[index] = self.next_step;
+        }
     }
 }

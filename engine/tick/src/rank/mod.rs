@@ -1,4 +1,4 @@
-//! Ranking a set, seen from the game thread, which does nothing here that is proportional to the set's size.
+//! Ranking a set, seen from the game thread.
 //!
 //! The scorer keeps a mirror of the set's rows. When a frame begins and the scorer is idle, it is handed the journal of
 //! what changed and starts a pass. Its list may arrive before the set's turn, during it, or frames later. Until then the
@@ -7,230 +7,191 @@
 //! A list names rows as they were when it was asked for. An entry is void if its row has ticked since (the roster's
 //! times tell) or now holds another object (`displaced` tells).
 
+mod calendar;
+mod displaced;
 mod mirror;
+mod ranker;
+mod scan;
 mod scorer;
 mod select;
+mod tiers;
 
 use std::sync::Arc;
 
-use hemiola_jobs::{Errand, Jobs};
+pub(crate) use displaced::Displaced;
 use hemiola_trace::{Label, MemoryTag};
+pub(crate) use mirror::{Change, Stamp};
+use ranker::LONG_JOURNAL;
+pub(crate) use ranker::Ranker;
+pub(crate) use scorer::Knowledge;
 
-pub(crate) use mirror::{Change, Mirror, Stamp};
-use scorer::{List, Request, Scorer};
+use crate::priority::PriorityInput;
+use crate::schedule::Schedule;
+use crate::schedule::roster::{FRESH, Roster, Row};
+use crate::settings::Settings;
+use crate::stopwatch::Stopwatch;
+use crate::tier::LevelChange;
 
-use crate::clock::{SetClock, Stopwatch, nanos};
-use crate::{Budget, Interval, Overload, Place, Settings, Viewer};
+/// Once the set has grown by this many rows, whoever adds them also adds them to the mirror, if the scorer is idle. So
+/// filling a set does not leave the work, or a huge journal, to its first frame.
+const JOINS_AT_ONCE: isize = 4096;
 
-/// No object waits more than about this many times as long as taking turns would need.
-const STARVATION_LAPS: f32 = 64.0;
-/// A time budget's list is this much longer than the ticks expected, for a faster frame or a late successor.
-const SLACK: f32 = 1.25;
-/// A journal this long is handed over even in a frame that needs no list.
-const LONG_JOURNAL: usize = 1 << 14;
-
-#[derive(PartialEq)]
-enum Pass {
-    None,
-    /// Asked for, and to be run at the set's turn.
-    Deferred,
-    OnWorker,
+/// When a row last ticked, for the scorer.
+#[inline]
+pub(crate) fn stamp(Schedule { clock, roster, .. }: &Schedule, row: usize) -> Stamp {
+    Stamp::new(clock.now - roster.pending(row, clock.now), roster.rows()[row].flags & FRESH != 0)
 }
 
-pub(crate) struct Ranker {
-    pub journal: Vec<Change>,
-    pub list: List,
-    /// How much of `list.ranked` has been used.
-    pub used: usize,
-    scorer: Errand<Scorer>,
-    pass: Pass,
-    displaced: Displaced,
-    /// Turns that have ended since the pass was asked for.
-    turns_missed: f32,
-    /// A fading maximum of `turns_missed`.
-    delay: f32,
-    /// A fading maximum of the ticks in a turn.
-    expected: f32,
-    /// A slowly rising minimum of the entries that a turn takes from the list.
-    assured: usize,
-    /// Hand-overs in a row that used little of the journal's memory.
-    small_journals: u32,
+/// Why a set has a ranker.
+#[derive(Clone, Copy, Default, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(crate) struct Status {
+    /// Whether it makes lists. If not, its mirror follows the rows but not their ticks.
+    pub active: bool,
+    /// Whether it holds inputs that cannot be read again from the objects.
+    pub fed: bool,
 }
 
-impl Ranker {
-    pub fn new(mirror: Mirror, zone: Label, memory: MemoryTag, stopwatch: Arc<Stopwatch>) -> Self {
-        Self {
-            journal: Vec::new(),
-            list: List::default(),
-            used: 0,
-            scorer: Errand::new(Scorer::new(mirror, zone, memory, stopwatch), Scorer::run),
-            pass: Pass::None,
-            displaced: Displaced::default(),
-            turns_missed: 0.0,
-            delay: 0.0,
-            expected: 1024.0,
-            assured: 0,
-            small_journals: 0,
-        }
+/// A set's ranker, which exists while the set ranks, or for good once it has been fed.
+pub(crate) struct Ranking {
+    ranker: Option<Box<Ranker>>,
+    status: Status,
+    /// Joins less leaves since the journal was last emptied here.
+    growth: isize,
+    name: Label,
+    memory: MemoryTag,
+    stopwatch: Arc<Stopwatch>,
+}
+
+impl Ranking {
+    pub fn new(name: Label, memory: MemoryTag, stopwatch: Arc<Stopwatch>) -> Self {
+        Self { ranker: None, status: Status::default(), growth: 0, name, memory, stopwatch }
     }
 
-    pub fn has_long_journal(&self) -> bool {
-        self.journal.len() > LONG_JOURNAL
+    #[inline]
+    pub fn has_mirror(&self) -> bool {
+        self.ranker.is_some()
     }
 
-    /// Asks for a new list, unless the last pass is still running. `always` is how many objects are marked so.
-    pub fn start(
-        &mut self,
-        set: (&Settings, &SetClock),
-        (awake, always): (usize, usize),
-        viewers: &[Viewer],
-        jobs: &Jobs,
-    ) {
-        // A worker that never comes must not let the journal grow without bound.
-        if self.pass == Pass::Deferred || self.journal.len() > 8 * (awake + LONG_JOURNAL) {
-            self.wait();
-        }
-        self.poll();
-        if self.pass != Pass::None {
-            return;
-        }
-        let (settings, clock) = set;
-        let request = self.request(settings, clock, awake, always);
-        let scorer = self.scorer.finish();
-        std::mem::swap(&mut scorer.journal, &mut self.journal);
-        // Give back what a burst of joins or inputs took, once it is clearly over.
-        let needed = scorer.journal.len().max(LONG_JOURNAL);
-        let oversized = scorer.journal.capacity().max(self.journal.capacity()) > 4 * needed;
-        self.small_journals = if oversized { self.small_journals + 1 } else { 0 };
-        if self.small_journals > 60 {
-            scorer.journal.shrink_to(2 * needed);
-            self.journal.shrink_to(2 * needed);
-        }
-        scorer.request = request;
-        scorer.priority.clone_from(&settings.priority);
-        viewers.clone_into(&mut scorer.viewers);
-        scorer.jobs = (settings.scoring == Place::Parallel).then(|| jobs.clone());
-        self.displaced.mark();
-        self.turns_missed = 0.0;
-        if settings.scoring == Place::Async && jobs.workers() > 0 {
-            self.scorer.start(jobs);
-            self.pass = Pass::OnWorker;
-        } else {
-            self.pass = Pass::Deferred;
-        }
+    #[inline]
+    pub fn is_active(&self) -> bool {
+        self.status.active
     }
 
-    fn request(&self, settings: &Settings, clock: &SetClock, awake: usize, always: usize) -> Request {
-        let period = clock.period.max(1) as f32;
-        let interval = if let Interval::Time(interval) = settings.interval { nanos(interval) as f32 } else { 0.0 };
-        let (ticks, slack) = match settings.budget {
-            Budget::Count(count) => (count.max(settings.min_ticks) as f32, 1.0),
-            Budget::None => (awake as f32 * period / interval + 1.0, 1.0),
-            _ => (self.expected.max(settings.min_ticks as f32), SLACK + self.delay),
-        };
-        let lap = (period * (awake as f32 / ticks).max(1.0)).max(interval);
-        Request {
-            now: clock.now,
-            awake,
-            want: ((ticks * slack) as usize).saturating_add(always).clamp(1, awake + 1),
-            sure: self.assured / 5 * 4,
-            interval: (interval - period / 2.0) / Stamp::NANOS,
-            starving: STARVATION_LAPS * lap / Stamp::NANOS,
-            overdue: settings.max_wait.map(|wait| last_safe_wait(nanos(wait), clock.period) / Stamp::NANOS),
-            overdue_must_tick: settings.overload == Overload::KeepMaxWait,
-        }
+    /// The ranker, if it makes lists.
+    #[inline]
+    pub fn ranker(&self) -> Option<&Ranker> {
+        self.ranker.as_deref().filter(|_| self.status.active)
     }
 
-    /// Whether a pass is under way on a worker, or waiting for one.
-    pub fn is_on_worker(&self) -> bool {
-        self.pass == Pass::OnWorker
+    #[inline]
+    pub fn ranker_mut(&mut self) -> Option<&mut Ranker> {
+        self.ranker.as_deref_mut().filter(|_| self.status.active)
     }
 
-    /// Takes the new list if it has arrived.
-    pub fn poll(&mut self) -> bool {
-        let arrived = self.is_on_worker() && self.scorer.try_finish().is_some();
-        if arrived {
-            self.wait();
-        }
-        arrived
-    }
-
-    /// Makes the list here if no worker has begun it and the last one took at most `limit`. Returns whether it did.
-    pub fn take_over(&mut self, limit: u64) -> bool {
-        (1..=limit).contains(&self.list.scoring_time) && self.scorer.take_over()
-    }
-
-    /// Takes the list that was asked for, making it here if nobody else has begun.
-    pub fn wait(&mut self) {
-        let pass = std::mem::replace(&mut self.pass, Pass::None);
-        let scorer = self.scorer.finish();
-        match pass {
-            Pass::None => return,
-            Pass::Deferred => scorer.run(),
-            Pass::OnWorker => {}
-        }
-        std::mem::swap(&mut scorer.list, &mut self.list);
-        self.used = 0;
-        self.displaced.forget_before_mark();
-        // A list that is always n turns late serves for n turns. One stall should not lengthen many lists.
-        self.delay = (self.delay * 0.9).max((2.0 * self.turns_missed - 1.0).min(self.delay * 2.0 + 0.5));
-    }
-
-    pub fn end_turn(&mut self, ticked: usize, from_list: usize) {
-        self.assured = from_list.min(self.assured + self.assured / 4 + 16);
-        self.expected = (self.expected * 0.97).max(ticked as f32);
-        self.turns_missed += f32::from(u8::from(self.is_on_worker()));
-    }
-
-    /// Notes that `row` may hold another object than the lists so far have in mind.
+    #[inline]
     pub fn displace(&mut self, row: usize) {
-        self.displaced.insert(row);
+        self.ranker_mut().into_iter().for_each(|ranker| ranker.displaced.insert(row));
     }
 
     #[inline]
-    pub fn is_displaced(&self, row: usize) -> bool {
-        self.displaced.contains(row)
-    }
-}
-
-/// The wait at which an object must tick, because the next turn, if a little slower than this one, would be too late.
-pub(crate) fn last_safe_wait(max_wait: u64, period: u64) -> f32 {
-    max_wait as f32 - 1.25 * period as f32
-}
-
-/// The rows that changed hands since the list in use was asked for.
-#[derive(Default)]
-struct Displaced {
-    bits: Vec<u64>,
-    rows: Vec<u32>,
-    /// How many of `rows` the running pass knows about.
-    mark: usize,
-}
-
-impl Displaced {
-    fn insert(&mut self, row: usize) {
-        if row / 64 >= self.bits.len() {
-            self.bits.resize(row / 64 + 1, 0);
+    pub fn note_join(&mut self, journal: &mut Vec<Change>) {
+        self.growth += 1;
+        if self.growth >= JOINS_AT_ONCE {
+            self.growth = 0;
+            self.ranker.iter_mut().filter(|ranker| ranker.is_idle()).for_each(|ranker| _ = ranker.knowledge(journal));
         }
-        self.bits[row / 64] |= 1 << (row % 64);
-        self.rows.push(row as u32);
     }
 
     #[inline]
-    fn contains(&self, row: usize) -> bool {
-        !self.rows.is_empty() && self.bits.get(row / 64).is_some_and(|word| word >> (row % 64) & 1 == 1)
+    pub fn note_leave(&mut self) {
+        self.growth = (self.growth - 1).max(-JOINS_AT_ONCE);
     }
 
-    fn mark(&mut self) {
-        self.mark = self.rows.len();
+    pub fn reserve(&mut self, more: usize, journal: &mut Vec<Change>) {
+        if let Some(ranker) = self.ranker.as_mut().filter(|ranker| ranker.is_idle() && more >= JOINS_AT_ONCE as usize) {
+            ranker.knowledge(journal).mirror.reserve(more);
+        }
     }
 
-    fn forget_before_mark(&mut self) {
-        for row in self.rows.drain(..std::mem::take(&mut self.mark)) {
-            self.bits[row as usize / 64] = 0;
+    /// Keeps the journal short in frames that start no pass.
+    pub fn shorten(&mut self, journal: &mut Vec<Change>) {
+        if let Some(ranker) = self.ranker.as_mut().filter(|_| journal.len() > LONG_JOURNAL) {
+            ranker.knowledge(journal);
         }
-        for &row in &self.rows {
-            self.bits[row as usize / 64] |= 1 << (row % 64);
+    }
+
+    /// Makes sure that there is a mirror to keep fed inputs in.
+    pub fn keep_inputs(&mut self, roster: &Roster) {
+        self.status.fed = true;
+        self.ensure_ranker(roster.rows());
+    }
+
+    fn ensure_ranker(&mut self, rows: &[Row]) -> &mut Ranker {
+        self.ranker.get_or_insert_with(|| {
+            let mut ranker = Box::new(Ranker::new(self.name.as_str(), self.memory, Arc::clone(&self.stopwatch)));
+            let mirror = &mut ranker.knowledge(&mut Vec::new()).mirror;
+            mirror.reserve(rows.len());
+            rows.iter().for_each(|row| mirror.apply(Change::Push(row.key())));
+            ranker
+        })
+    }
+
+    /// Starts ranking afresh, which reads every row and `input` of each. Inputs that were fed are kept.
+    pub fn activate(
+        &mut self,
+        (settings, schedule): (&Settings, &mut Schedule),
+        journal: &mut Vec<Change>,
+        input: &mut dyn FnMut(usize) -> Option<PriorityInput>,
+    ) {
+        self.status.active = true;
+        schedule.level_changes.clear();
+        schedule.level_counts.fill(0);
+        let ranker = self.ensure_ranker(schedule.roster.rows());
+        let Knowledge { mirror, calendar, .. } = ranker.knowledge(journal);
+        calendar.forget();
+        mirror.level_changes.clear();
+        mirror.keys = (!settings.tiers.is_empty()).then(|| schedule.roster.rows().iter().map(Row::key).collect());
+        for (index, row) in schedule.roster.rows().iter().enumerate() {
+            schedule.level_counts[usize::from(row.level())] += 1;
+            mirror.apply(Change::Last(index as u32, stamp(schedule, index)));
+            mirror.apply(Change::Level(index as u32, row.level()));
+            input(index).into_iter().for_each(|input| mirror.apply(Change::input(index, input)));
+            if index >= schedule.roster.awake() {
+                mirror.apply(Change::Slept(index as u32));
+            }
         }
+        ranker.forget_list();
+    }
+
+    /// Stops making lists. `for_good` gives back the memory, unless inputs would be lost.
+    pub fn deactivate(&mut self, for_good: bool, journal: &mut Vec<Change>) {
+        self.status.active = false;
+        if for_good && !self.status.fed {
+            self.ranker = None;
+            *journal = Vec::new();
+        }
+    }
+
+    /// All that decides later lists, for a snapshot. Changes of tier that the last pass found go to `level_changes`.
+    pub fn saved(
+        &mut self,
+        journal: &mut Vec<Change>,
+        level_changes: &mut Vec<LevelChange>,
+    ) -> (Status, Option<&Knowledge>) {
+        if let Some(ranker) = self.ranker_mut() {
+            ranker.finish();
+            level_changes.append(&mut ranker.level_changes);
+        }
+        (self.status, self.ranker.as_mut().map(|ranker| &*ranker.knowledge(journal)))
+    }
+
+    pub fn restore(&mut self, status: Status, knowledge: Option<&Knowledge>, journal: &mut Vec<Change>) {
+        self.status = status;
+        journal.clear();
+        let Some(knowledge) = knowledge else { return self.ranker = None };
+        let ranker = self.ensure_ranker(&[]);
+        ranker.knowledge(journal).clone_from(knowledge);
+        ranker.forget_list();
     }
 }

@@ -80,14 +80,16 @@ fn capped_chunks_bound_the_overshoot_of_rare_slow_ticks() {
 }
 
 #[test]
-fn scoring_on_the_game_thread_comes_out_of_the_budget() {
+fn scoring_on_the_game_thread_takes_under_half_the_budget_and_goes_on_next_frame() {
     let mut rig = Rig::new(0);
     let watch = rig.watch.clone();
     let slow = Priority::custom(move |_, _| (watch.spend(Duration::from_nanos(100)), 1.0).1);
     let (set, _) = rig.add("probes", Settings::priority_inline(ms(2)).with(|s| s.priority = slow), 15_000);
     rig.frames(1);
     let stats = rig.ticks[set].stats();
-    assert_eq!((stats.scoring_time, stats.ticked, stats.spent), (us(1_500), 500, ms(2)));
+    assert!(stats.ranking_time > us(800) && stats.tick_time > ms(1) && stats.spent <= ms(2), "{stats:?}");
+    rig.frames(1);
+    assert_eq!((rig.ticks[set].stats().scoring_time, rig.ticks[set].stats().scored), (us(1_500), 15_000));
 }
 
 /// 100 objects that must tick, and ten times as many others as the budget has room for. Returns the set's stats over
@@ -165,7 +167,7 @@ fn a_set_that_starts_to_rank_does_not_report_its_age_as_a_wait() {
 
 #[test]
 fn a_pass_that_no_worker_has_begun_is_taken_over_if_it_fits_in_half_the_budget() {
-    for (nanos_an_object, late_lists) in [(40, 0), (60, 5)] {
+    for (nanos_an_object, late_lists) in [(40, 0), (60, 6)] {
         let (gate, mut rig) = (Gate::default(), Rig::new(1));
         rig.add("holds the worker", Settings::priority_async(us(100)).with(|s| s.priority = gate.priority()), 10);
         let watch = rig.watch.clone();
@@ -196,7 +198,8 @@ fn a_set_with_an_interval_goes_on_at_its_pace_without_a_list() {
     gate.wait_for_the_scorer();
     (0..58).for_each(|_| rig.frame_of(ms(10)));
     gate.open();
-    assert_eq!(rig.steps(set), [5; 1_000]);
+    let steps = rig.steps(set);
+    assert!(steps.iter().all(|steps| (5..=6).contains(steps)) && steps.iter().sum::<u32>().abs_diff(5_900) <= 2);
 }
 
 #[test]

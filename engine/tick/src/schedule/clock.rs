@@ -1,39 +1,10 @@
-//! The time that a set lives in, and the stopwatch that budgets are measured with. Times are whole nanoseconds.
+//! The time that a set lives in, as whole nanoseconds.
 
-use std::time::{Duration, Instant};
-
-use crate::{Clock, Interval, Settings, Steps};
+use crate::settings::{Clock, Interval, Settings, Steps};
+use crate::stopwatch::nanos;
 
 /// How many steps a fixed-step clock may stray from true time to keep one step a frame.
 const MAX_DRIFT_STEPS: i64 = 4;
-
-/// Saturates at 34 years, which leaves room to add and scale without overflow.
-#[inline]
-pub(crate) fn nanos(time: Duration) -> u64 {
-    time.as_secs().min(1 << 30) * 1_000_000_000 + u64::from(time.subsec_nanos())
-}
-
-pub(crate) enum Stopwatch {
-    System(Instant),
-    Injected(Box<dyn Fn() -> Duration + Send + Sync>),
-}
-
-impl Stopwatch {
-    #[inline]
-    pub fn now(&self) -> u64 {
-        nanos(match self {
-            Self::System(start) => start.elapsed(),
-            Self::Injected(now) => now(),
-        })
-    }
-
-    /// The time since `mark`, which moves up to now.
-    #[inline]
-    pub fn lap(&self, mark: &mut u64) -> u64 {
-        let before = std::mem::replace(mark, self.now());
-        mark.saturating_sub(before)
-    }
-}
 
 /// One frame's time, as the manager saw it.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -45,6 +16,7 @@ pub(crate) struct FrameTime {
 
 /// Who in a set may tick this frame.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) enum Due {
     /// Time stands still.
     #[default]
@@ -56,7 +28,8 @@ pub(crate) enum Due {
     Anybody,
 }
 
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct SetClock {
     pub now: u64,
     pub due: Due,
@@ -64,6 +37,10 @@ pub(crate) struct SetClock {
     pub period: u64,
     /// What `max_frame` cut from this frame.
     pub dropped: u64,
+    /// The true time of this frame, which fixed steps round.
+    pub passed: u64,
+    /// A fading maximum of the time that a frame has added.
+    longest_frame: u64,
     last_due: u64,
     frames_waited: u32,
     /// True time less the fixed-step clock's.
@@ -83,6 +60,7 @@ impl SetClock {
         let counted = frame.real.min(nanos(settings.max_frame));
         self.dropped = scale(frame.real - counted);
         let passed = scale(counted);
+        self.passed = passed;
         let delta = match settings.steps {
             Steps::Fixed { step, .. } if passed > 0 => self.whole_steps(passed as i64, nanos(step) as i64),
             _ => passed,
@@ -92,7 +70,8 @@ impl SetClock {
             return;
         }
         self.now = self.now.saturating_add(delta);
-        self.frames_waited += 1;
+        self.longest_frame = delta.max(self.longest_frame - self.longest_frame / 128);
+        self.frames_waited = self.frames_waited.saturating_add(1);
         if matches!(settings.interval, Interval::Frames(frames) if self.frames_waited < frames) {
             self.due = Due::Forced;
         } else {
@@ -100,6 +79,30 @@ impl SetClock {
             self.frames_waited = 0;
             self.period = self.now - std::mem::replace(&mut self.last_due, self.now);
         }
+    }
+
+    /// The wait at which an object must tick, because the next frame would be too late if it were a quarter longer
+    /// than any recent one.
+    pub fn last_safe_wait(&self, max_wait: u64) -> u64 {
+        max_wait.saturating_sub(self.longest_frame.saturating_add(self.longest_frame / 4))
+    }
+
+    /// How far true time has come through the step that ends at `now`, counted half a step behind, since the clock
+    /// rounds to the nearest step.
+    pub fn step_fraction(&self, steps: Steps) -> f64 {
+        let Steps::Fixed { step, .. } = steps else { return 1.0 };
+        (self.owed as f64 / nanos(step) as f64 + 0.5).clamp(0.0, 1.0)
+    }
+
+    pub fn draw_time(&self, steps: Steps) -> u64 {
+        let Steps::Fixed { step, .. } = steps else { return self.now };
+        self.now.saturating_sub(((1.0 - self.step_fraction(steps)) * nanos(step) as f64) as u64)
+    }
+
+    /// Whether a loaded clock could have come from [`advance`](Self::advance).
+    #[cfg(feature = "serde")]
+    pub fn is_valid(&self) -> bool {
+        self.last_due <= self.now && self.owed.unsigned_abs() < 1 << 62
     }
 
     fn whole_steps(&mut self, passed: i64, step: i64) -> u64 {
@@ -116,24 +119,5 @@ impl SetClock {
         }
         self.owed -= steps * step;
         (steps * step) as u64
-    }
-}
-
-impl Steps {
-    /// How many steps `elapsed` is given in, and how much of it they cover.
-    #[inline]
-    pub(crate) fn divide(self, elapsed: u64) -> (u64, u64) {
-        match self {
-            Self::Whole => (1, elapsed),
-            Self::Cap(step) => (1, elapsed.min(nanos(step))),
-            Self::Split { step, most } => {
-                let count = elapsed.div_ceil(nanos(step)).min(most.into());
-                (count, elapsed.min(count * nanos(step)))
-            }
-            Self::Fixed { step, most } => {
-                let count = (elapsed / nanos(step)).min(most.into());
-                (count, count * nanos(step))
-            }
-        }
     }
 }

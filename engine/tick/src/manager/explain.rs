@@ -3,9 +3,13 @@
 use std::fmt;
 use std::time::Duration;
 
-use crate::clock::{Due, nanos};
-use crate::roster::FRESH;
-use crate::{Handle, Interval, Ticks};
+use super::Ticks;
+use crate::handle::Handle;
+use crate::schedule::Schedule;
+use crate::schedule::clock::Due;
+use crate::schedule::grid::Grid;
+use crate::schedule::roster::FRESH;
+use crate::settings::Budget;
 
 /// Why an object did or did not tick in the latest frame. It prints as a sentence.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -58,32 +62,33 @@ impl<W: ?Sized> Ticks<W> {
         let Some(index) = set.find(handle) else {
             return Explanation { reason: Reason::Absent, waited: Duration::ZERO, weight: None };
         };
-        let books = &set.books;
-        let (roster, waited) = (&books.roster, books.roster.pending(index, books.clock.now));
-        let fresh = roster.rows[index].flags & FRESH != 0;
-        let early = matches!(books.settings.interval, Interval::Time(every) if waited < nanos(every) && !fresh);
-        let reason = match (books.clock.due, &books.ranker) {
-            _ if index >= roster.awake => Reason::Asleep,
-            (Due::Nobody, _) if books.tally.had_turn => Reason::Paused,
+        let (state, Schedule { clock, roster, rotation, .. }) = (&set.state, &set.state.schedule);
+        let (waited, fresh) = (roster.pending(index, clock.now), roster.rows()[index].flags & FRESH != 0);
+        let ranker = state.ranking.ranker().filter(|_| state.settings.budget != Budget::None);
+        let early = state.settings.timed_interval().is_some_and(|interval| match ranker {
+            Some(_) => !Grid::new(interval, clock.now).is_due(index, waited),
+            None => waited < interval,
+        });
+        let reason = match (clock.due, ranker) {
+            _ if index >= roster.awake() => Reason::Asleep,
+            (Due::Nobody, _) if state.tally.had_turn => Reason::Paused,
             _ if fresh && waited == 0 => Reason::JustJoined,
             (Due::Nobody, _) => Reason::Paused,
             (Due::NoStep, _) => Reason::NotDue,
             _ if waited == 0 => Reason::Ticked,
-            _ if !books.tally.had_turn => Reason::PhaseToCome,
+            _ if !state.tally.had_turn => Reason::PhaseToCome,
             (due, _) if due == Due::Forced || early => Reason::NotDue,
-            (_, None) => {
-                Reason::OutOfBudget { ahead: (index + roster.awake - books.cursor % roster.awake) % roster.awake }
-            }
+            (_, None) => Reason::OutOfBudget { ahead: rotation.ahead_of(index, roster.awake()) },
             (_, Some(ranker)) => {
                 match ranker.list.ranked[ranker.used..].iter().position(|&row| row as usize == index) {
-                    Some(ahead) if !ranker.is_displaced(index) => Reason::OutOfBudget { ahead },
-                    _ if books.tally.late => Reason::ListLate,
+                    Some(ahead) if !ranker.displaced.contains(index) => Reason::OutOfBudget { ahead },
+                    _ if state.tally.late => Reason::ListLate,
                     _ => Reason::Outranked { cutoff: ranker.list.cutoff },
                 }
             }
         };
-        let input = (set.input)(&set.objects[index]).filter(|_| books.ranker.is_some());
-        let weight = input.map(|input| books.settings.priority.weight_of(input, &self.viewers));
+        let input = (set.input)(&set.objects[index]).filter(|_| state.settings.ranks());
+        let weight = input.map(|input| state.settings.priority.weight_of(input, &self.viewers));
         Explanation { reason, waited: Duration::from_nanos(waited), weight }
     }
 }

@@ -1,0 +1,96 @@
+//! How many objects may tick before the next look at the clock.
+
+use crate::schedule::roster::Row;
+use crate::stopwatch::Stopwatch;
+
+/// A tick is remembered as slow only if it also took this many times the set's mean.
+const SLOW: f32 = 4.0;
+
+/// What stops a batch before its end.
+#[derive(Clone, Copy)]
+pub(crate) struct Pace {
+    /// The most ticks in a group.
+    pub stride: usize,
+    /// The most ticks in all, with what they charge.
+    pub count: usize,
+    pub timing: Option<Timing>,
+}
+
+impl Pace {
+    pub const UNLIMITED: Self = Self { stride: usize::MAX, count: usize::MAX, timing: None };
+}
+
+/// Times are nanoseconds.
+#[derive(Clone, Copy)]
+pub(crate) struct Timing {
+    pub deadline: u64,
+    pub budget: u64,
+    /// The cost of a tick: the set's mean, and the lower of the latest two groups'.
+    pub mean: f32,
+    pub recent: f32,
+    /// Whether a slow tick that would not fit is passed over. If not, it ends the batch.
+    pub postpones: bool,
+}
+
+/// One thread's watch on a deadline.
+pub(super) struct Timer<'a> {
+    timing: Timing,
+    stopwatch: &'a Stopwatch,
+    mark: u64,
+    /// The cost of a tick in the latest group.
+    latest: f32,
+}
+
+impl<'a> Timer<'a> {
+    #[inline]
+    pub fn new(timing: Timing, stopwatch: &'a Stopwatch) -> Self {
+        Self { timing, stopwatch, mark: stopwatch.now(), latest: timing.recent }
+    }
+
+    #[inline]
+    pub fn recent(&self) -> f32 {
+        self.timing.recent
+    }
+
+    #[inline]
+    pub fn postpones(&self) -> bool {
+        self.timing.postpones
+    }
+
+    #[inline]
+    fn left(&self) -> u64 {
+        self.timing.deadline.saturating_sub(self.mark)
+    }
+
+    /// The size of the next group: zero if one more tick would not fit, and less than `stride` near the deadline.
+    #[inline]
+    pub fn group(&self, stride: usize) -> usize {
+        let left = self.left().min(1 << 60) as i64 as f32;
+        if left > 2.0 * self.latest * stride as i32 as f32 {
+            stride
+        } else if left == 0.0 || left < self.timing.recent {
+            0
+        } else {
+            ((left / (2.0 * self.latest)) as usize).clamp(1, stride)
+        }
+    }
+
+    /// Whether a tick of this [slowness](Row::slowness) would fit.
+    pub fn fits(&self, slowness: u8) -> bool {
+        self.timing.budget / u64::from(Row::SLOWEST) * u64::from(slowness) <= self.left()
+    }
+
+    /// Reads the clock after a group, and returns the slowness to remember for its rows.
+    #[inline]
+    pub fn lap(&mut self, ticks: usize) -> u8 {
+        let time = self.stopwatch.lap(&mut self.mark);
+        if ticks == 0 {
+            return 0;
+        }
+        let each = time as i64 as f32 / ticks as i32 as f32;
+        (self.timing.recent, self.latest) = (each.min(self.latest), each);
+        let unit = self.timing.budget / u64::from(Row::SLOWEST);
+        let slow = time > unit && each > SLOW * self.timing.mean && unit > 0;
+        if slow { (time / unit).min(Row::SLOWEST.into()) as u8 } else { 0 }
+    }
+}

@@ -1,0 +1,140 @@
+//! Running one frame: begin, the stages in order, end.
+
+use std::time::Duration;
+
+use super::opening::{Opening, open_set};
+use super::stages::World;
+use super::{Ticks, plan};
+use crate::error::Error;
+use crate::panic::FirstPanic;
+use crate::schedule::clock::FrameTime;
+use crate::settings::Phase;
+use crate::stopwatch::nanos;
+
+/// Beside eight for each object, the replies that a set may send in a frame unless its settings say otherwise.
+const REPLIES: usize = 1 << 20;
+
+#[derive(Default)]
+pub(super) struct Frame {
+    pub next_stage: usize,
+    /// How many driven sets may still run.
+    pub driven_left: usize,
+    /// The sets whose turn left something for the end of the stage.
+    pub unsettled: Vec<u16>,
+    pub panic: FirstPanic,
+    /// All sets' objects when the frame began.
+    objects: usize,
+}
+
+impl<W: ?Sized> Ticks<W> {
+    /// Starts a frame that comes `delta` of real time after the last, and sets workers ranking. Call it as early as you
+    /// can: the ranking overlaps whatever you do before [`run`](Self::run).
+    pub fn begin_frame(&mut self, delta: Duration) {
+        let _zone = hemiola_trace::zone!("ticks: begin frame");
+        self.close_frame();
+        self.sharing.learn(&self.sets);
+        if std::mem::take(&mut self.replan) {
+            self.stages = plan::plan_stages(&mut self.sets);
+            self.sharing.find_sets(&self.sets);
+        }
+        self.sharing.begin(&self.stopwatch);
+        let live = FrameTime { real: nanos(delta), game_speed: if self.paused { 0.0 } else { self.time_scale } };
+        let (time, playback) = self.tape.begin_frame(live, &mut self.sets);
+        let opening = Opening { time, playback, viewers: &self.viewers, jobs: &self.jobs, stopwatch: &self.stopwatch };
+        while self.sets.pop_touched().is_some() {}
+        self.frame.objects = 0;
+        self.sets
+            .for_each(|set| self.frame.objects += open_set(set, &opening, &mut self.boards, &mut self.frame.panic));
+        self.sharing.divide(&mut self.sets);
+        (self.frame.next_stage, self.frame.driven_left) = (0, self.sets.driven.len());
+        self.sets.driven.iter_mut().for_each(|set| set.state_mut().awaits_call = true);
+        self.frame.panic.resume();
+    }
+
+    /// Runs every set that has yet to run in this frame. Without a [`begin_frame`](Self::begin_frame) there are none.
+    ///
+    /// A panic in a tick, on any thread, comes out of this call once everyone else has had their tick and their mail. The
+    /// manager can go on.
+    pub fn run(&mut self, world: &mut W) {
+        self.run_until(Phase(i32::MAX), world);
+    }
+
+    /// Runs the sets of `phase` and before that have yet to run in this frame.
+    pub fn run_until(&mut self, phase: Phase, world: &mut W) {
+        self.run_stages(phase, World::Exclusive(world), &mut |_| ());
+    }
+
+    /// As [`run_until`](Self::run_until), and does `work` on this thread while the first stage with
+    /// [`Place::Async`](crate::Place::Async) ticks has them on workers; if there is none, afterwards.
+    pub fn run_beside<R>(&mut self, phase: Phase, world: &mut W, work: impl FnOnce(&W) -> R) -> R {
+        let (mut work, mut result) = (Some(work), None);
+        let mut once = |world: &W| result = result.take().or_else(|| work.take().map(|work| work(world)));
+        self.run_stages(phase, World::Exclusive(world), &mut once);
+        once(world);
+        result.expect("the work has run")
+    }
+
+    /// As [`run`](Self::run), from a shared world, which other threads may be reading too. It runs nothing, and returns an
+    /// error, if a [local set](Self::add_local_set) has yet to run.
+    pub fn run_shared(&mut self, world: &W) -> Result<(), Error> {
+        if let Some(stage) = self.stages[self.frame.next_stage..].iter().find(|stage| !stage.local.is_empty()) {
+            return Err(Error::LocalSet(self.sets.local[stage.local.start].state().name.as_str().to_owned()));
+        }
+        self.run_stages(Phase(i32::MAX), World::Shared(world), &mut |_| ());
+        Ok(())
+    }
+
+    /// Says that the frame's work is done and only pacing remains. [`FrameBudget::Rate`](crate::FrameBudget::Rate)
+    /// needs it to count what you do after [`run`](Self::run), such as drawing. [Driven sets](Self::add_driven_set) that
+    /// have not run sit this frame out.
+    pub fn end_frame(&mut self) {
+        self.frame.driven_left = 0;
+        self.pause_frame();
+    }
+
+    fn run_stages(&mut self, phase: Phase, mut world: World<'_, W>, work: &mut dyn FnMut(&W)) {
+        if self.frame.next_stage == self.stages.len() {
+            return;
+        }
+        let mut mark = self.stopwatch.now();
+        self.refresh_touched(&mut mark);
+        while self.stages.get(self.frame.next_stage).is_some_and(|stage| stage.phase <= phase) {
+            self.frame.next_stage += 1;
+            self.run_stage(self.frame.next_stage - 1, &mut world, work, &mut mark);
+            self.settle(&mut mark);
+        }
+        self.pause_frame();
+        self.frame.panic.resume();
+    }
+
+    /// Notes that the manager's work may be over for this frame.
+    pub(super) fn pause_frame(&mut self) {
+        if !self.is_under_way() {
+            self.tape.end_frame(&mut self.sets);
+        }
+        self.sharing.note_end(&self.sets, &self.stopwatch);
+    }
+
+    pub(super) fn is_under_way(&self) -> bool {
+        self.frame.next_stage < self.stages.len() || self.frame.driven_left > 0
+    }
+
+    /// Ends the frame, whichever sets have run.
+    pub(super) fn close_frame(&mut self) {
+        (self.frame.next_stage, self.frame.driven_left) = (self.stages.len(), 0);
+        self.tape.end_frame(&mut self.sets);
+        self.apply_changes();
+    }
+
+    pub(super) fn between_frames(&mut self) -> Result<(), Error> {
+        if self.is_under_way() {
+            return Err(Error::FrameUnderWay);
+        }
+        self.close_frame();
+        Ok(())
+    }
+
+    pub(super) fn default_replies(&self) -> usize {
+        REPLIES.saturating_add(self.frame.objects.saturating_mul(8))
+    }
+}

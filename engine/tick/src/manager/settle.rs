@@ -1,0 +1,71 @@
+//! The end of a stage: publishing what ticked, delivering the mail, and publishing what that changed. It visits only the
+//! sets concerned.
+
+use super::Ticks;
+use crate::stage::Stage;
+use crate::stats::Overhead;
+
+/// How many times a stage answers messages with messages. It keeps two objects that always reply from hanging the frame.
+const REPLY_ROUNDS: usize = 8;
+
+impl<W: ?Sized> Ticks<W> {
+    #[inline]
+    pub(super) fn settle(&mut self, mark: &mut u64) {
+        if !self.frame.unsettled.is_empty() {
+            self.publish_and_deliver(mark);
+        }
+    }
+
+    fn publish_and_deliver(&mut self, mark: &mut u64) {
+        let _zone = hemiola_trace::zone!("ticks: publish and deliver");
+        let mut senders = std::mem::take(&mut self.frame.unsettled);
+        senders.sort_unstable();
+        // All publishing comes first, because mail can move the rows that the logs name.
+        for &number in &senders {
+            let Some(set) = self.sets.touch(number) else { continue };
+            self.frame.panic.take_from(&mut set.state_mut().out.requests.panic);
+            if let Some(board) = self.boards.get_mut(number.into()) {
+                let _memory = set.state().memory.enter();
+                set.publish_ticked(board, &self.jobs);
+                set.state_mut().charge(Overhead::Publish, self.stopwatch.lap(mark));
+            }
+        }
+        for _ in 0..=REPLY_ROUNDS {
+            senders.drain(..).for_each(|number| self.deliver(number, mark));
+            std::mem::swap(&mut senders, &mut self.sets.receivers);
+            senders.sort_unstable();
+            senders.dedup();
+            senders.retain(|&number| self.sets.get_mut(number).is_some_and(|set| set.post_replies()));
+        }
+        // Replies that are left go out after their set's next turn.
+        senders.clear();
+        self.frame.unsettled = senders;
+        self.refresh_touched(mark);
+    }
+
+    /// Does what one set's objects asked for.
+    fn deliver(&mut self, number: u16, mark: &mut u64) {
+        let default_replies = self.default_replies();
+        let stage = Stage { jobs: &self.jobs, boards: &self.boards, stopwatch: &self.stopwatch };
+        let Some(state) = self.sets.get_mut(number).map(|set| set.state_mut()) else { return };
+        let (_memory, mut mail) = (state.memory.enter(), std::mem::take(&mut state.out.requests.mail));
+        mail.deliver(&mut self.sets, (&stage, default_replies));
+        let Some(set) = self.sets.get_mut(number) else { return };
+        set.state_mut().out.requests.mail = mail;
+        set.admit_spawned();
+        set.state_mut().charge(Overhead::Mail, self.stopwatch.lap(mark));
+    }
+
+    /// Brings the views and priority inputs up to date with what the game or the mail has changed.
+    pub(super) fn refresh_touched(&mut self, mark: &mut u64) {
+        while let Some(set) = self.sets.pop_touched() {
+            if set.state().is_dirty() {
+                let _memory = set.state().memory.enter();
+                set.refresh(self.boards.get_mut(set.state().index.into()));
+                let state = set.state_mut();
+                state.charge(Overhead::Refresh, self.stopwatch.lap(mark));
+                self.frame.panic.take_from(&mut state.replies.panic);
+            }
+        }
+    }
+}

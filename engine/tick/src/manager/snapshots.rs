@@ -1,0 +1,176 @@
+//! Taking and restoring a manager's snapshots, in memory and as bytes.
+
+#[cfg(feature = "serde")]
+use serde::{Serialize, de::DeserializeOwned};
+
+use super::{Ticks, plan};
+use crate::error::Error;
+use crate::handle::SetId;
+use crate::letters::{Command, Message, Receive, Spawn};
+use crate::settings::Kind;
+#[cfg(feature = "serde")]
+use crate::snapshot::format;
+use crate::snapshot::{LetterType, ObjectType, SavedSet, Snapshot};
+use crate::state::SetState;
+
+impl<W: ?Sized> Ticks<W> {
+    /// Lets [snapshots](Snapshot) copy a set's objects. Every set needs it.
+    pub fn register<T: Clone + Send + 'static>(&mut self, set: SetId<T>) {
+        let number = self[set].state.index;
+        self.registry.add_objects(number, ObjectType::of::<T>());
+        self.registry.add_letter(number, LetterType::of::<Command<T>>());
+        self.registry.add_letter(number, LetterType::of::<Spawn<T>>());
+    }
+
+    /// Lets snapshots copy messages of type `M` that are on their way to a set: `register_message::<Poison, _>(trolls)`.
+    /// Only replies can be, and only if a chain of them outlasts its stage's eight rounds.
+    pub fn register_message<M: Clone + Send + 'static, T: Receive<M> + 'static>(&mut self, to: SetId<T>) {
+        self.registry.add_letter(self[to].state.index, LetterType::of::<Message<T, M>>());
+    }
+
+    /// Copies the manager into `snapshot`, between frames. [`Snapshot`] has an example.
+    pub fn snapshot(&mut self, snapshot: &mut Snapshot) -> Result<(), Error> {
+        let _zone = hemiola_trace::zone!("ticks: snapshot");
+        self.between_frames()?;
+        let exists = |number: u16| self.sets.get(number).is_some();
+        self.sets.iter().try_for_each(|set| SavedSet::can_take(set.state(), &self.registry, &exists))?;
+        snapshot.sets.truncate(self.sets.len());
+        snapshot.sets.extend(self.sets.iter().skip(snapshot.sets.len()).map(|set| SavedSet::new(set.state())));
+        let (mut saved, mut result) = (snapshot.sets.iter_mut(), Ok(()));
+        self.sets.for_each(|set| {
+            if let (Some(saved), Ok(())) = (saved.next(), &result) {
+                result = saved.take(set, &self.registry);
+            }
+        });
+        let manager = &mut snapshot.manager;
+        manager.viewers.clone_from(&self.viewers);
+        (manager.paused, manager.time_scale) = (self.paused, self.time_scale);
+        manager.vacancies.clear();
+        manager.vacancies.extend(self.sets.vacancies.iter().map(|(&number, &generation)| (number, generation)));
+        result
+    }
+
+    /// Puts the manager back to a snapshot, between frames. It must have the same sets, added in the same order. Handles
+    /// from before the snapshot are valid again; requests that remotes have made since are forgotten. Views follow at the
+    /// next [`begin_frame`](Self::begin_frame).
+    pub fn restore(&mut self, snapshot: &Snapshot) -> Result<(), Error> {
+        let _zone = hemiola_trace::zone!("ticks: restore");
+        self.between_frames()?;
+        let moves = self.check_snapshot(snapshot)?;
+        self.replan |= moves;
+        for saved in &snapshot.sets {
+            let Some(set) = self.sets.get_mut(saved.number) else { continue };
+            let objects = self.registry.objects(set.state())?;
+            saved.restore(set, objects);
+            self.boards.get_mut(saved.number.into()).into_iter().for_each(|board| board.make_stale());
+        }
+        let manager = &snapshot.manager;
+        self.viewers.clone_from(&manager.viewers);
+        (self.paused, self.time_scale) = (manager.paused, manager.time_scale);
+        self.sets.restore_vacancies(&manager.vacancies);
+        Ok(())
+    }
+
+    /// Returns whether the snapshot's settings would move any set in the plan.
+    fn check_snapshot(&self, snapshot: &Snapshot) -> Result<bool, Error> {
+        let mut moves = false;
+        for saved in &snapshot.sets {
+            let state = self.saved_set(saved.number, saved.name)?;
+            if !saved.holds_objects_of(self.registry.objects(state)?) {
+                return Err(Error::Snapshot(format!("set `{}` had objects of another type", saved.name)));
+            }
+            saved.settings.check(saved.name, self.sets.kind(saved.number).unwrap_or(Kind::Shared))?;
+            moves |= !plan::is_placed_alike(&saved.settings, &state.settings);
+        }
+        let saved = |number: u16| snapshot.sets.binary_search_by_key(&number, |saved| saved.number).ok();
+        if let Some(new) = self.sets.iter().map(|set| set.state()).find(|state| saved(state.index).is_none()) {
+            return Err(Error::Snapshot(format!("it has no set `{}`; add that one afterwards", new.name.as_str())));
+        }
+        if snapshot.sets.is_empty() || snapshot.sets.len() != self.sets.len() {
+            return Err(Error::Snapshot("it is empty, or has a set twice".to_owned()));
+        }
+        if moves {
+            plan::depths(&self.sets, &|number| Some(&*snapshot.sets[saved(number)?].settings))?;
+        }
+        Ok(moves)
+    }
+
+    /// Handles hold their set's number, so a set must have the one that it was saved with.
+    fn saved_set(&self, number: u16, name: &str) -> Result<&SetState, Error> {
+        let problem = match self.sets.number_of(name).and_then(|number| self.sets.get(number)).map(|set| set.state()) {
+            Some(state) if state.index == number => return Ok(state),
+            Some(state) => format!(
+                "set `{name}` was number {number} and is number {}; add the sets in the same order",
+                state.index
+            ),
+            None => format!("it has a set {name:?}, which this manager lacks"),
+        };
+        Err(Error::Snapshot(problem))
+    }
+}
+
+#[cfg(feature = "serde")]
+impl<W: ?Sized> Ticks<W> {
+    /// As [`register`](Self::register), and also for [`save`](Self::save) and [`load`](Self::load).
+    ///
+    /// The encoding holds no field names. Raise `version` whenever `T` or its messages change shape, and an old save is
+    /// refused and not misread.
+    pub fn register_serde<T: Clone + Send + Serialize + DeserializeOwned + 'static>(
+        &mut self,
+        set: SetId<T>,
+        version: u32,
+    ) {
+        let number = self[set].state.index;
+        self.registry.add_objects(number, ObjectType::with_serde::<T>(version));
+        self.registry.add_letter(number, LetterType::with_serde::<Command<T>>("command".to_owned()));
+        self.registry.add_letter(number, LetterType::with_serde::<Spawn<T>>("spawn".to_owned()));
+    }
+
+    /// As [`register_message`](Self::register_message), and also for saves, in which `name` stands for the type.
+    pub fn register_serde_message<M, T>(&mut self, to: SetId<T>, name: &str)
+    where
+        M: Clone + Send + Serialize + DeserializeOwned + 'static,
+        T: Receive<M> + 'static,
+    {
+        self.registry
+            .add_letter(self[to].state.index, LetterType::with_serde::<Message<T, M>>(format!("message {name}")));
+    }
+
+    /// A [snapshot](Snapshot) as versioned bytes, which are the same on every platform.
+    ///
+    /// ```
+    /// # use {hemiola_tick::*, serde::{Deserialize, Serialize}};
+    /// #[derive(Clone, Serialize, Deserialize)]
+    /// struct Citizen { friend: Option<Handle<Citizen>> }
+    /// # impl Tick for Citizen { fn tick(&mut self, _: &(), _: &mut Context<Self>) {} }
+    ///
+    /// fn new_game() -> Result<(Ticks, SetId<Citizen>), Error> {
+    ///     let mut ticks = Ticks::new(Jobs::default());
+    ///     let citizens = ticks.add_set("citizens", Settings::priority_async(Budget::Count(100)))?;
+    ///     ticks.register_serde(citizens, 1);
+    ///     Ok((ticks, citizens))
+    /// }
+    ///
+    /// let (mut ticks, citizens) = new_game()?;
+    /// let ada = ticks[citizens].insert(Citizen { friend: None });
+    /// let bytes = ticks.save()?;
+    ///
+    /// let (mut loaded, citizens) = new_game()?;
+    /// loaded.load(&bytes)?;
+    /// assert!(loaded[citizens].get(ada).is_some());
+    /// # Ok::<(), Error>(())
+    /// ```
+    pub fn save(&mut self) -> Result<Vec<u8>, Error> {
+        let mut snapshot = Snapshot::default();
+        self.snapshot(&mut snapshot)?;
+        format::write(snapshot, self.sets.iter().map(|set| set.state()), &self.registry)
+    }
+
+    /// [Restores](Self::restore) what [`save`](Self::save) wrote. A function cannot be saved, so a set that had a
+    /// [custom priority](crate::Priority::custom) must have one now, and keeps it.
+    pub fn load(&mut self, bytes: &[u8]) -> Result<(), Error> {
+        self.between_frames()?;
+        let snapshot = format::read(bytes, |number, name| self.saved_set(number, name), &self.registry)?;
+        self.restore(&snapshot)
+    }
+}

@@ -1,0 +1,160 @@
+//! What timing decided in a run, and its stored form.
+
+use std::ops::Range;
+use std::time::Duration;
+
+use crate::error::Error;
+use crate::handle::Key;
+use crate::schedule::clock::FrameTime;
+use crate::tier::LevelChange;
+
+const MAGIC: &[u8; 8] = b"HEMITICK";
+const VERSION: u32 = 2;
+const NONE: u32 = u32::MAX;
+
+/// One set's turn in one frame.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct TurnRecord {
+    pub awake: u32,
+    /// The rows that ticked, in order.
+    pub runs: Vec<Range<u32>>,
+    /// The answers of `Context::time_left`, in order.
+    pub readings: Vec<u64>,
+    pub level_changes: Vec<LevelChange>,
+}
+
+impl TurnRecord {
+    pub fn fits(&self, awake: usize) -> bool {
+        self.awake as usize == awake && self.runs.iter().all(|run| run.end <= self.awake)
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct SetRecord {
+    /// How many removed objects were dropped when the frame began, if removals were being spread over frames.
+    pub dropped: Option<u32>,
+    /// `None` if the frame never reached the set.
+    pub turn: Option<TurnRecord>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct RecordedFrame {
+    pub time: FrameTime,
+    /// By set number.
+    pub sets: Vec<SetRecord>,
+}
+
+/// All that timing decided in a run: each frame's length, who ticked, and what they saw of the clock and their tiers.
+/// It takes up to eight bytes a tick.
+///
+/// Your own inputs are not in it. A replay must start from the same state, such as a [`Snapshot`](crate::Snapshot) taken
+/// just before [`record`](crate::Ticks::record), and make the same changes in the same frames, those through a [`Remote`](crate::Remote) included.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Recording {
+    pub(crate) frames: Vec<RecordedFrame>,
+}
+
+/// How a replay is going.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Replay {
+    /// None was started.
+    #[default]
+    Off,
+    /// It has matched so far.
+    Playing,
+    /// It matched to the end, and the manager is live again.
+    Finished,
+    /// A set held another number of awake objects than was recorded. The manager has been live since.
+    Diverged {
+        /// Counted from zero.
+        frame: usize,
+        /// The set's name, or an empty string if the number of sets differed.
+        set: &'static str,
+    },
+}
+
+impl Recording {
+    /// The length of each frame, for the rest of your game to use.
+    pub fn frames(&self) -> impl ExactSizeIterator<Item = Duration> + '_ {
+        self.frames.iter().map(|frame| Duration::from_nanos(frame.time.real))
+    }
+
+    /// The recording in a versioned format, which is the same on every platform.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let halves = |value: u64| [value as u32, (value >> 32) as u32];
+        let mut words = vec![VERSION, self.frames.len() as u32];
+        for RecordedFrame { time, sets } in &self.frames {
+            words.extend(halves(time.real));
+            words.extend([time.game_speed.to_bits(), sets.len() as u32]);
+            for SetRecord { dropped, turn } in sets {
+                words.extend([dropped.unwrap_or(NONE), turn.as_ref().map_or(NONE, |turn| turn.awake)]);
+                let Some(TurnRecord { runs, readings, level_changes, .. }) = turn else { continue };
+                words.push(runs.len() as u32);
+                words.extend(runs.iter().flat_map(|run| [run.start, run.end]));
+                words.push(readings.len() as u32);
+                words.extend(readings.iter().copied().flat_map(halves));
+                words.push(level_changes.len() as u32);
+                for LevelChange { key, from, to } in level_changes {
+                    let [low, high] = key.generation.to_le_bytes();
+                    words.extend([key.slot, u32::from_le_bytes([low, high, *from, *to])]);
+                }
+            }
+        }
+        MAGIC.iter().copied().chain(words.into_iter().flat_map(u32::to_le_bytes)).collect()
+    }
+
+    /// Reads what [`to_bytes`](Self::to_bytes) wrote, in this release or an earlier one.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
+        let mut words = Words(bytes.strip_prefix(MAGIC).ok_or(Error::Recording("it does not begin with HEMITICK"))?);
+        let version = words.next()?;
+        if !(1..=VERSION).contains(&version) {
+            return Err(Error::RecordingVersion { found: version, supported: VERSION });
+        }
+        let frames = words.list(|words| {
+            let time = FrameTime { real: words.wide()?, game_speed: f32::from_bits(words.next()?) };
+            if !(0.0..=1e6).contains(&time.game_speed) {
+                return Err(Error::Recording("a frame's time scale is out of range"));
+            }
+            Ok(RecordedFrame { time, sets: words.list(|words| words.set(version))? })
+        })?;
+        if words.0.is_empty() { Ok(Self { frames }) } else { Err(Error::Recording("there are bytes after its end")) }
+    }
+}
+
+struct Words<'a>(&'a [u8]);
+
+impl Words<'_> {
+    fn next(&mut self) -> Result<u32, Error> {
+        let (word, rest) = self.0.split_first_chunk().ok_or(Error::Recording("it is cut short"))?;
+        self.0 = rest;
+        Ok(u32::from_le_bytes(*word))
+    }
+
+    fn wide(&mut self) -> Result<u64, Error> {
+        Ok(u64::from(self.next()?) | u64::from(self.next()?) << 32)
+    }
+
+    fn optional(&mut self) -> Result<Option<u32>, Error> {
+        Ok(Some(self.next()?).filter(|&word| word != NONE))
+    }
+
+    fn list<T>(&mut self, item: impl Fn(&mut Self) -> Result<T, Error>) -> Result<Vec<T>, Error> {
+        (0..self.next()?).map(|_| item(self)).collect()
+    }
+
+    fn set(&mut self, version: u32) -> Result<SetRecord, Error> {
+        let dropped = if version > 1 { self.optional()? } else { None };
+        let Some(awake) = self.optional()? else { return Ok(SetRecord { dropped, turn: None }) };
+        let runs = self.list(|words| Ok(words.next()?..words.next()?))?;
+        let mut turn = TurnRecord { awake, runs, ..TurnRecord::default() };
+        if version > 1 {
+            turn.readings = self.list(Self::wide)?;
+            turn.level_changes = self.list(|words| {
+                let (slot, [low, high, from, to]) = (words.next()?, words.next()?.to_le_bytes());
+                Ok(LevelChange { key: Key { slot, generation: u16::from_le_bytes([low, high]) }, from, to })
+            })?;
+        }
+        Ok(SetRecord { dropped, turn: Some(turn) })
+    }
+}
