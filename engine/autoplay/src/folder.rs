@@ -37,7 +37,9 @@ pub(crate) fn lock(folder: &Path, role: Role) -> Result<Lock, Error> {
         Role::Owner => ".owner.lock",
         Role::Player => ".player.lock",
     });
-    let file = File::options().create(true).append(true).open(&path).map_err(Error::file("write", &path))?;
+    // Windows cannot lock a file that is open only for appending.
+    let file = File::options().create(true).write(true).truncate(false).open(&path);
+    let file = file.map_err(Error::file("write", &path))?;
     match file.try_lock() {
         Ok(()) => Ok(Lock(file)),
         Err(TryLockError::WouldBlock) => Err(Error::InUse(folder.to_owned())),

@@ -15,9 +15,12 @@ fn main() {
     if !arguments.iter().any(|argument| argument == "--bench") {
         return;
     }
-    let groups: [(&str, fn()); 5] = [
+    let groups: [(&str, fn()); 8] = [
         ("meadow", meadow),
         ("harvest", harvest),
+        ("stampede", stampede),
+        ("all-cores", all_cores),
+        ("graph", graph),
         ("herd-ticks", herd_ticks),
         ("herd-scale", herd_scale),
         ("herd-plants", herd_plants),
@@ -50,6 +53,38 @@ fn harvest() {
     at_most("skipped", staggered.get("debris/skipped"), 0.0);
     figure("worst spawn_ms", staggered.get("debris/spawn_ms/max"));
     figure("worst spawn_ms with --no-stagger", at_once.get("debris/spawn_ms/max"));
+}
+
+fn stampede() {
+    for rate in [60, 144, 240] {
+        let run = Run::new(&format!("--headless --scene stampede --target-fps {rate}"));
+        at_least(&format!("frames within {rate} Hz, %"), 100.0 * run.get("frames_on_target"), 99.0);
+        at_most("allocations a frame, median", run.get("allocations_per_frame/p50"), 0.0);
+        if rate == 144 {
+            let bands = Run::new("--headless --scene stampede --target-fps 144 --strategy bands");
+            at_least("worst sim_ms of bands over our p99", bands.get("sim_ms/max") / run.get("sim_ms/p99"), 3.0);
+        }
+    }
+    // With every animal ticking, all the searches of one blast fall in one frame.
+    let all = Run::new("--headless --scene stampede --strategy batched --frames 120");
+    let tick = all.get("sim_ms/p50") / all.get("animals_ticked/p50");
+    let search = (all.get("sim_ms/max") - all.get("sim_ms/p50")) / all.get("animals_startled");
+    at_least("startled by one blast", all.get("animals_startled"), 2000.0);
+    at_least("a search over a plain tick", search / tick, 50.0);
+}
+
+fn all_cores() {
+    let [one, all] =
+        ["priority-async", "all-cores"].map(|name| Run::new(&format!("--headless --scene herd --strategy {name}")));
+    at_least("ticks a frame over priority-async's", all.get("animals_ticked/p50") / one.get("animals_ticked/p50"), 1.5);
+}
+
+fn graph() {
+    let flags = format!("{SMALL} --scene herd --quality low --frames 150");
+    let [waiting, overlapped] = [1, 2].map(|frames| Run::new(&format!("{flags} --frames-in-flight {frames}")));
+    at_least("jobs", overlapped.get("graph/jobs"), 12.0);
+    at_least("game thread's work in the graph, %", 100.0 * overlapped.get("graph/covered_share"), 90.0);
+    figure("median frame_ms, 2 in flight over 1", overlapped.get("frame_ms/p50") / waiting.get("frame_ms/p50"));
 }
 
 fn herd_ticks() {

@@ -2,7 +2,10 @@
 
 use hemiola_trace::MemorySnapshot;
 
-use crate::{error::Error, output::Picture, stage::Stage};
+use crate::{error::Error, options::Options, output::Picture, session::Session, stage::Stage};
+
+/// Saves what a run leaves behind, and gives its outcome.
+pub type Conclude<'a> = dyn FnMut(&Options, &Session, Ending) -> Result<(), Error> + 'a;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mode {
@@ -36,6 +39,8 @@ pub struct Drawing {
     pub size: [u32; 2],
     pub level: f32,
     pub level_changes: u32,
+    /// The last frame's jobs, in Graphviz's language.
+    pub graph: String,
 }
 
 impl Ending {
@@ -46,6 +51,7 @@ impl Ending {
             size,
             level: stage.level(),
             level_changes: stage.level_changes(),
+            graph: stage.graph(),
         });
         Self { mode, drawing, memory: MemorySnapshot::take(), picture: None, failure: None }
     }

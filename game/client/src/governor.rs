@@ -27,6 +27,30 @@ const ALLOWANCE: f32 = 0.05;
 const MOST_DEBT: f32 = 10.0;
 const DEBT_FALL: f32 = 0.1;
 
+/// What a frame cost. Waiting for the display is no part of it.
+pub struct Load {
+    /// The game thread's work.
+    pub cpu: Duration,
+    /// The GPU's passes, by its timestamps, if it has any.
+    pub gpu: Option<Duration>,
+    /// How long the game thread then waited for the GPU.
+    pub waited: Duration,
+    /// Whether the driver draws on the CPU.
+    pub shares_cores: bool,
+}
+
+impl Load {
+    /// The time between frames that this load allows.
+    pub fn work(&self) -> Duration {
+        match self.gpu {
+            Some(gpu) if self.shares_cores => self.cpu + gpu,
+            Some(gpu) => self.cpu.max(gpu),
+            // The wait is then the only sign of a slow GPU.
+            None => self.cpu + self.waited,
+        }
+    }
+}
+
 pub struct Governor {
     frame_time: Duration,
     level: f32,
@@ -132,6 +156,15 @@ mod tests {
         let frames = play(&mut Governor::new(FRAME, 1.0), 3600, |level| 0.3 * 20f32.powf(level));
         assert!(frames[60..].iter().all(|&(level, load)| load < 1.0 && level > 0.15));
         assert_eq!(falls(&frames[60..]), 0);
+    }
+
+    #[test]
+    fn a_display_that_holds_every_frame_up_does_not_lower_the_level() {
+        let mut governor = Governor::new(FRAME, 0.7);
+        let load = Load { cpu: FRAME / 2, gpu: Some(FRAME / 2), waited: FRAME * 3, shares_cores: false };
+        (0..600).for_each(|_| governor.observe(load.work()));
+        assert_eq!(governor.level(), 1.0);
+        assert_eq!(Load { shares_cores: true, ..load }.work(), FRAME / 2 * 2);
     }
 
     #[test]

@@ -1,7 +1,7 @@
 //! Groveback, the sample game of the Hemiola engine.
 //!
-//! A frame is [`Session::step`], then [`stage::Stage::draw`], then [`Session::end_frame`]. [`window`] drives those
-//! from a player's input, and [`tour`] from a [`Pilot`]'s.
+//! A frame is [`Session::step_and_draw`], which runs the job graph of `game/sim/src/frame.rs`, and then
+//! [`Session::end_frame`]. [`window`] drives those from a player's input, and [`tour`] from a [`Pilot`]'s.
 
 #![forbid(unsafe_code)]
 
@@ -32,7 +32,13 @@ use hemiola_render::Gpu;
 use hemiola_trace::{MemoryTag, Recorder, TrackingAllocator};
 
 use crate::{
-    console::tell, ending::Ending, error::Error, options::Options, pilot::Pilot, report::Report, session::Session,
+    console::tell,
+    ending::{Conclude, Ending},
+    error::Error,
+    options::Options,
+    pilot::Pilot,
+    report::Report,
+    session::Session,
 };
 
 #[global_allocator]
@@ -61,12 +67,16 @@ fn run(mut options: Options, pilot: Option<&mut dyn Pilot>) -> Result<(), Error>
     output::check_all(&options)?;
     hemiola_trace::set_thread_name("game");
     let _memory = MemoryTag::new("client").enter();
-    let recorder = options.trace.as_ref().map(|_| Recorder::start().expect("nothing else starts a recorder"));
+    let mut recorder = options.trace.as_ref().map(|_| Recorder::start().expect("nothing else starts a recorder"));
     let mut session = Session::new(&options)?;
-    let ending = play(&mut options, &mut session, pilot)?;
+    play(&mut options, &mut session, pilot, &mut |options, session, ending| {
+        save(options, session, ending, recorder.take())
+    })
+}
 
-    // One output that fails must not cost the others.
-    let report = Report::new(&options, &session, &ending);
+/// Saves the outputs and prints the summary. One output that fails must not cost the others.
+fn save(options: &Options, session: &Session, ending: Ending, recorder: Option<Recorder>) -> Result<(), Error> {
+    let report = Report::new(options, session, &ending);
     let mut saves = Vec::new();
     if let Some((path, picture)) = options.screenshot.as_ref().zip(ending.picture.as_ref()) {
         saves.push(output::save(path, |out| picture.write_png(out)));
@@ -77,25 +87,44 @@ fn run(mut options: Options, pilot: Option<&mut dyn Pilot>) -> Result<(), Error>
     if let Some((path, recorder)) = options.trace.as_ref().zip(recorder) {
         saves.push(output::save(path, |out| recorder.write(out)));
     }
+    if let Some(path) = &options.graph {
+        let graph = ending.drawing.map_or_else(|| session.game.graph().to_dot(), |drawing| drawing.graph);
+        saves.push(output::save(path, |out| out.write_all(graph.as_bytes())));
+    }
     // A reader that has left, such as `head`, is no failure.
     let _ = write!(io::stdout(), "{report}");
     ending.failure.map_or(Ok(()), Err).and(saves.into_iter().collect())
 }
 
 /// Plays in the mode that was asked for, or else in the best one that this machine has.
-fn play(options: &mut Options, session: &mut Session, mut pilot: Option<&mut dyn Pilot>) -> Result<Ending, Error> {
-    if options.headless {
-        return Ok(tour::headless(options, session, pilot));
-    }
-    if options.offscreen {
-        return tour::offscreen(options, session, pilot, &open_gpu()?);
-    }
-    let no_window = match window::play(options, session, pilot.as_mut().map(|pilot| &mut **pilot as _)) {
-        Ok(ending) => return Ok(ending),
-        Err(Error::Window(cause)) => cause,
-        Err(Error::NoAdapter(_)) => "no adapter can draw to it".to_owned(),
-        Err(other) => return Err(other),
+fn play(
+    options: &mut Options,
+    session: &mut Session,
+    mut pilot: Option<&mut dyn Pilot>,
+    conclude: &mut Conclude<'_>,
+) -> Result<(), Error> {
+    let ending = if options.headless {
+        tour::headless(options, session, pilot)
+    } else if options.offscreen {
+        tour::offscreen(options, session, pilot, &open_gpu()?)?
+    } else {
+        let no_window = match window::play(options, session, pilot.as_mut().map(|pilot| &mut **pilot as _), conclude) {
+            Ok(concluded) => return concluded,
+            Err(Error::Window(cause)) => cause,
+            Err(Error::NoAdapter(_)) => "no adapter can draw to it".to_owned(),
+            Err(other) => return Err(other),
+        };
+        play_without_a_window(options, session, pilot, &no_window)?
     };
+    conclude(options, session, ending)
+}
+
+fn play_without_a_window(
+    options: &mut Options,
+    session: &mut Session,
+    pilot: Option<&mut dyn Pilot>,
+    no_window: &str,
+) -> Result<Ending, Error> {
     for (flag, given) in [("--overlay", options.overlay), ("--rehearse", options.rehearse.is_some())] {
         if given {
             tell!("warning: {flag} does nothing without a window");

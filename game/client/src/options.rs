@@ -1,6 +1,6 @@
 //! The command line.
 
-use std::{fmt, path::PathBuf, str::FromStr, time::Duration};
+use std::{fmt, path::PathBuf, str::FromStr};
 
 use clap::{Parser, ValueEnum, value_parser};
 use groveback_flags::{Content, explain, named};
@@ -43,9 +43,12 @@ pub struct Options {
     /// How much to draw; `auto` holds the target frame rate
     #[arg(long, value_enum, default_value_t = QualityChoice::Auto)]
     pub quality: QualityChoice,
-    /// Frames a second to aim for
-    #[arg(long, value_name = "N", default_value_t = 60, value_parser = value_parser!(u32).range(1..=1000))]
-    pub target_fps: u32,
+    /// Frames a second to aim for, which also sets the budget [default: the display's rate, or 60]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=1000))]
+    pub target_fps: Option<u32>,
+    /// Frames that may be begun before the GPU has finished the first of them; 1 waits for it in each frame
+    #[arg(long, value_name = "N", default_value_t = 2, value_parser = value_parser!(u8).range(1..=3))]
+    pub frames_in_flight: u8,
     /// Spawn all of a harvest's debris in one frame, for comparison
     #[arg(long)]
     pub no_stagger: bool,
@@ -61,6 +64,9 @@ pub struct Options {
     /// Save the zones in Chrome trace format
     #[arg(long, value_name = "F.json")]
     pub trace: Option<PathBuf>,
+    /// Save the last frame's job graph, for Graphviz
+    #[arg(long, value_name = "F.dot")]
+    pub graph: Option<PathBuf>,
     /// Begin at the start of the map with this name, in any letter case [default: on the first map, beside the Elder]
     #[arg(long, value_name = "NAME")]
     pub map: Option<String>,
@@ -79,6 +85,9 @@ pub struct Options {
     /// Start with the profiling overlay open; without a window there is none
     #[arg(long, conflicts_with_all = ["headless", "offscreen"])]
     pub overlay: bool,
+    /// Start in the tick view: from above, with the animals coloured by the time since they ticked
+    #[arg(long, conflicts_with = "headless")]
+    pub tick_view: bool,
     /// Suffer this fault in the window's tenth frame, to see how it is handled
     #[arg(long, value_name = "FAULT", conflicts_with_all = ["headless", "offscreen"])]
     pub rehearse: Option<Fault>,
@@ -99,14 +108,9 @@ impl Options {
             workers: self.workers,
             deterministic: self.deterministic,
             stagger: !self.no_stagger,
-            target_fps: self.target_fps,
+            target_fps: self.target_fps.unwrap_or(Config::default().target_fps),
             ..self.content.config()
         }
-    }
-
-    /// The time that one frame may take.
-    pub fn frame_time(&self) -> Duration {
-        Duration::from_secs(1) / self.target_fps
     }
 }
 
@@ -130,6 +134,8 @@ impl fmt::Display for QualityChoice {
 pub enum Fault {
     LostSurface,
     LostDevice,
+    /// The surface cannot be configured, from the start.
+    BadSurface,
 }
 
 /// Width and height in pixels.

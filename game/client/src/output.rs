@@ -31,7 +31,12 @@ pub fn check_all(options: &Options) -> Result<(), Error> {
     let inputs = [("--preset", &options.content.preset), ("--key", &options.key)].into_iter();
     let mut taken: Vec<_> =
         inputs.filter_map(|(flag, path)| Some((flag, path.as_ref()?.canonicalize().ok()?))).collect();
-    let outputs = [("--screenshot", &options.screenshot), ("--report", &options.report), ("--trace", &options.trace)];
+    let outputs = [
+        ("--screenshot", &options.screenshot),
+        ("--report", &options.report),
+        ("--trace", &options.trace),
+        ("--graph", &options.graph),
+    ];
     for (flag, path) in outputs {
         let Some(path) = path else { continue };
         let file = check(path)?;

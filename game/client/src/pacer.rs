@@ -2,6 +2,27 @@
 
 use std::time::{Duration, Instant};
 
+/// What a window's display can show.
+#[derive(Clone, Copy)]
+pub struct Display {
+    /// Pictures a second, if the system says.
+    pub rate: Option<u32>,
+    /// Whether presenting waits for it, so that no higher rate can be had.
+    pub holds_frames: bool,
+    /// Whether the driver draws on the CPU.
+    pub is_software: bool,
+}
+
+/// The frames a second to aim for in a window, where `asked` is `--target-fps`.
+pub fn frame_rate(asked: Option<u32>, display: Display) -> u32 {
+    match (asked, display.rate) {
+        (Some(asked), Some(rate)) if display.holds_frames => asked.min(rate),
+        (Some(asked), _) => asked,
+        (None, Some(rate)) if display.is_software => rate.min(60),
+        (None, rate) => rate.unwrap_or(60),
+    }
+}
+
 /// Spaces frames evenly. It only names the deadline; the caller sleeps until then.
 pub struct Pacer {
     period: Duration,
@@ -33,6 +54,16 @@ mod tests {
     use super::*;
 
     const PERIOD: Duration = Duration::from_millis(10);
+
+    #[test]
+    fn the_rate_is_the_displays_unless_another_is_asked_for_and_can_be_shown() {
+        let display = Display { rate: Some(144), holds_frames: false, is_software: false };
+        let rates = |display| [None, Some(30), Some(240)].map(|asked| frame_rate(asked, display));
+        assert_eq!(rates(display), [144, 30, 240]);
+        assert_eq!(rates(Display { holds_frames: true, ..display }), [144, 30, 144]);
+        assert_eq!(rates(Display { is_software: true, ..display }), [60, 30, 240]);
+        assert_eq!(rates(Display { rate: None, holds_frames: true, ..display }), [60, 30, 240]);
+    }
 
     #[test]
     fn late_wake_ups_do_not_lower_the_rate() {

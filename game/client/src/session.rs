@@ -10,7 +10,8 @@ use crate::{
     error::Error,
     options::Options,
     preset::{Loaded, PresetWatch},
-    report::FrameLog,
+    report::{Drawn, FrameLog},
+    stage::Stage,
 };
 
 pub struct Session {
@@ -52,7 +53,7 @@ impl Session {
         }
         Ok(Self {
             game,
-            log: FrameLog::new(options.frame_time()),
+            log: FrameLog::default(),
             news: Vec::new(),
             preset_error: None,
             watch,
@@ -69,13 +70,33 @@ impl Session {
         self.news.push(text);
     }
 
+    /// The time that one frame may take.
+    pub fn frame_time(&self) -> Duration {
+        Duration::from_secs(1) / self.game.config().target_fps
+    }
+
     /// Simulates one frame.
     pub fn step(&mut self, input: &Input, elapsed: Duration) {
+        self.play(|game| game.step(input, elapsed));
+    }
+
+    /// Simulates one frame, and draws it if there is a `target`.
+    pub fn step_and_draw(
+        &mut self,
+        input: &Input,
+        elapsed: Duration,
+        stage: &mut Stage,
+        target: Option<&wgpu::TextureView>,
+    ) -> Result<(), Error> {
+        stage.draw(target, |frame| self.play(|game| game.step_and_draw(input, elapsed, frame)))
+    }
+
+    fn play(&mut self, step: impl FnOnce(&mut Game)) {
         self.take_saved_preset();
         let before = self.meter.allocations();
         {
             let _counted = self.meter.enter();
-            self.game.step(input, elapsed);
+            step(&mut self.game);
         }
         self.allocations.set((self.meter.allocations() - before) as f64);
         for notice in self.game.notices() {
@@ -105,13 +126,21 @@ impl Session {
         self.game.connection_lost().map_or(Ok(()), |cause| Err(Error::Disconnected(cause.to_string())))
     }
 
-    /// Records a frame that took `work`, not counting any sleep.
-    pub fn end_frame(&mut self, work: Duration, drawn: Option<hemiola_render::Stats>) {
+    /// Records a frame on which the game thread worked for `cpu`. If `stage` drew it, this first waits for the GPU to
+    /// catch up. Returns the frame's whole time, which includes that wait and no other.
+    pub fn end_frame(&mut self, cpu: Duration, stage: Option<&mut Stage>) -> Result<Duration, Error> {
+        let (mut work, mut drawn) = (cpu, None);
+        if let Some(stage) = stage {
+            let waited = stage.catch_up()?;
+            stage.adapt(cpu, waited);
+            (work, drawn) = (cpu + waited, Some(Drawn { cpu, gpu: stage.gpu_time(), stats: stage.stats() }));
+        }
         let _memory = self.log_memory.enter();
         self.news.clear();
         self.frame_time.set(work.as_secs_f64() * 1e3);
-        self.log.add(work, self.game.stats(), self.allocations.get() as u64, drawn);
+        self.log.add(work, self.frame_time(), self.game.stats(), self.allocations.get() as u64, drawn);
         hemiola_trace::frame_mark();
+        Ok(work)
     }
 }
 

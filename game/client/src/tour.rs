@@ -16,7 +16,7 @@ use crate::{
     pacer::Pacer,
     pilot::Pilot,
     session::Session,
-    stage::{Stage, Viewpoint},
+    stage::Stage,
 };
 
 /// The length of the scripted tour when `--frames` gives none.
@@ -37,7 +37,7 @@ pub fn offscreen(
 ) -> Result<Ending, Error> {
     let size = options.size.0;
     let target = Offscreen::new(gpu, size, Offscreen::FORMAT)?;
-    let mut stage = Stage::new(gpu, Offscreen::FORMAT, options, &session.game)?;
+    let mut stage = Stage::new(gpu, Offscreen::FORMAT, options, session)?;
     let played = play(options, session, pilot, Some((&mut stage, &target)));
     let ending = Ending::new(Mode::Offscreen, Some((&stage, size)));
     // Somebody who came to play gets only this picture, and a picture has no frame rate to hold.
@@ -63,7 +63,7 @@ fn play(
     };
     let gpu = drawing.as_ref().map(|(stage, _)| stage.gpu());
     pilot.begin(session, gpu.map_or(Mode::Headless, |_| Mode::Offscreen), gpu);
-    let mut pacer = options.connect.as_ref().map(|_| Pacer::new(options.frame_time(), Instant::now()));
+    let mut pacer = options.connect.as_ref().map(|_| Pacer::new(session.frame_time(), Instant::now()));
     for frame in 1..=frames.unwrap_or(u64::MAX) {
         let elapsed = pacer.as_mut().map_or(pilot.step().unwrap_or(STEP), |pacer| {
             thread::sleep(pacer.due().saturating_duration_since(Instant::now()));
@@ -71,20 +71,14 @@ fn play(
         });
         let start = Instant::now();
         let Some(input) = pilot.steer(session) else { break };
-        session.step(&input, elapsed);
-        let mut drawn = None;
-        if let Some((stage, target)) = &mut drawing {
-            stage.follow(&session.game, Viewpoint::of(&input))?;
-            if frame > options.draw_from || Some(frame) == frames {
-                stage.draw(&session.game, target.view(), |_| {})?;
-                stage.finish()?;
-                stage.adapt(start.elapsed());
-                drawn = Some(stage.stats());
-            }
+        let is_drawn = frame > options.draw_from || Some(frame) == frames;
+        match &mut drawing {
+            Some((stage, target)) => session.step_and_draw(&input, elapsed, stage, is_drawn.then(|| target.view()))?,
+            None => session.step(&input, elapsed),
         }
-        let work = start.elapsed();
-        session.end_frame(work, drawn);
-        if let Some((stage, target)) = drawing.as_ref().filter(|_| drawn.is_some() && pilot.wants_picture()) {
+        let mut drawn = drawing.as_mut().filter(|_| is_drawn);
+        let work = session.end_frame(start.elapsed(), drawn.as_mut().map(|(stage, _)| &mut **stage))?;
+        if let Some((stage, target)) = drawn.filter(|_| pilot.wants_picture()) {
             pilot.take_picture(stage.gpu(), target.view().texture())?;
         }
         pilot.review(session, elapsed, work);

@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::str::FromStr;
+use std::time::Duration;
 
 use crate::GameError;
 
@@ -55,6 +56,8 @@ named! {
         Herd = "herd",
         /// The meadow, where 5,000 plants are harvested in frame 60.
         Harvest = "harvest",
+        /// 100,000 animals close together, where a horn startles thousands into searching for a way out.
+        Stampede = "stampede",
     }
 }
 
@@ -78,8 +81,15 @@ named! {
         /// The most urgent first, ranked on a worker while the game thread does other work.
         #[default]
         PriorityAsync = "priority-async",
+        /// The most urgent first, ranked on workers and ticked on every thread.
+        AllCores = "all-cores",
+        /// The most urgent first, ranked and ticked on workers, a species to each.
+        AllAsync = "all-async",
     }
 }
+
+/// The share of a frame that the budget is. The rest is for drawing, which on a software driver needs the same cores.
+const FRAME_SHARE: f64 = 0.24;
 
 const MAX_ANIMALS: usize = 5_000_000;
 const MAX_CREATURES: usize = 6_250;
@@ -102,7 +112,7 @@ pub struct Config {
     pub deterministic: bool,
     /// Spreads the spawning of debris over several frames.
     pub stagger: bool,
-    /// The frame rate that the animals' budget is derived from.
+    /// The frame rate that the budget is derived from.
     pub target_fps: u32,
 }
 
@@ -139,6 +149,10 @@ impl Config {
         Ok(())
     }
 
+    pub(crate) fn budget(&self) -> Duration {
+        Duration::from_secs_f64(FRAME_SHARE / f64::from(self.target_fps))
+    }
+
     pub(crate) fn animals(&self) -> usize {
         (self.scene.population().0 as f64 * f64::from(self.scale)).round() as usize
     }
@@ -159,6 +173,7 @@ impl Scene {
         match self {
             Self::Meadow | Self::Harvest => (2_400, 14),
             Self::Herd => (200_000, 250),
+            Self::Stampede => (100_000, 14),
         }
     }
 
@@ -168,6 +183,21 @@ impl Scene {
         match self {
             Self::Meadow | Self::Harvest => 144.0,
             Self::Herd => 496.0,
+            Self::Stampede => 224.0,
         }
+    }
+
+    /// The percentage of its animals that are of each [`Species`](crate::Species).
+    pub(crate) fn shares(self) -> [usize; 8] {
+        match self {
+            Self::Stampede => [54, 22, 10, 6, 4, 1, 2, 1],
+            _ => [13, 6, 4, 10, 29, 3, 17, 18],
+        }
+    }
+
+    /// Animals this many metres from the player tick in every frame, whatever that costs. It is usually 30 m and a
+    /// margin for a frame's movement, but in a stampede the searches of so many would not fit in a frame.
+    pub(crate) fn always_within(self) -> f32 {
+        if self == Self::Stampede { 8.0 } else { 33.0 }
     }
 }

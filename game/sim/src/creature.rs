@@ -3,13 +3,14 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use glam::{Affine3A, Mat4, Vec3};
+use glam::{Affine3A, Mat4, Vec2, Vec3, Vec3Swizzles};
 use hemiola_foliage::{Bounds, Garden, Host, HostId, KindId, Preset, Share, Time};
 use hemiola_jobs::bumpalo::collections::CollectIn;
 use hemiola_jobs::bumpalo::{self, Bump};
 use hemiola_trace::MemoryTag;
 use serde::{Deserialize, Serialize};
 
+use crate::content::beast;
 use crate::route::Route;
 use crate::terrain::Terrain;
 use crate::{Config, GameError, content, gait};
@@ -189,6 +190,22 @@ impl Valley {
                 self.pose(id, clock, creature);
             }
         }
+    }
+
+    /// Where a creature's feet are on the ground, each with its radius. Only the built-in body has any.
+    pub(crate) fn feet(&self, id: CreatureId, creature: &Creature) -> impl Iterator<Item = (Vec2, f32)> {
+        self.breed(id).size.into_iter().flat_map(move |size| {
+            (0..4).map(move |leg| {
+                let shin = creature.transform * creature.joints[beast::LEGS + 2 * leg + 1];
+                (shin.transform_point3(beast::leg(leg)[2] * size).xz(), 1.7 * size)
+            })
+        })
+    }
+
+    /// The [`feet`](Self::feet) of the creatures that are near enough to `point` for them to be seen well.
+    pub(crate) fn feet_near(&self, creatures: &[Creature], point: Vec3) -> impl Iterator<Item = (Vec2, f32)> {
+        let near = self.ids().zip(creatures).filter(move |(_, creature)| creature.middle().distance(point) < 80.0);
+        near.flat_map(|(id, creature)| self.feet(id, creature))
     }
 
     fn pose(&self, id: CreatureId, clock: Duration, creature: &mut Creature) {

@@ -1,120 +1,322 @@
-//! One frame of the simulation, as a job graph.
+//! One whole frame, as a job graph. `groveback --graph F.dot` draws it.
 //!
 //! ```text
-//! game thread   rank animals ─ pose creatures ─ move player ─ apply requests ─┬─ tick animals
-//! worker             └─ score and select, a species at a time ────────────────┴─ spawn debris
+//! input ─ hear the server ─ reload and travel ─┬─ pose creatures ─ move player ─ apply requests ─ spawn debris ─┐
+//!                                              └─ list ticked animals ─┬─ rank animals                          │
+//!                                                                      └─ update crowds                         │
+//!   ┌───────────────────────────────────────────────────────────────────────────────────────────────────────────┘
+//!   └─ aim camera ─ place actors ─┬─ place props ─ encode ─ submit              draws this frame's picture
+//!                                 └─ stream ─ run scripts ─ tick animals        simulates for the next one
 //! ```
+//!
+//! What answers the player comes first, and is short. Then the picture is drawn from it while the budgeted work goes
+//! on beside it. The tick manager and the scripts stay on the thread that made them, so their jobs are the game
+//! thread's.
 
-use std::time::Duration;
-
-use hemiola_jobs::{Graph, Jobs, RunError, Slot};
+use hemiola_jobs::{Binding, Graph, GraphBuilder, Jobs, Read, Slot};
 
 use crate::animals::Animals;
 use crate::creature::{self, Valley};
-use crate::holding::Holding;
+use crate::maps::Visit;
+use crate::online::Online;
+use crate::play_state::PlayState;
 use crate::player::{Surroundings, Walker};
-use crate::{Creature, Input};
+use crate::world::{CurrentFrame, Step, World, WorldMut};
+use crate::{Creature, Layout, Painter, Player, TickedAnimals};
 
-/// What one frame is to do.
-pub(crate) struct Turn {
-    pub input: Input,
-    pub dt: Duration,
-    /// The frames before this one.
-    pub number: u64,
-    /// The clock at the end of the frame.
-    pub clock: Duration,
-    /// Whether this is the frame of the `harvest` scene's event.
-    pub great_harvest: bool,
+/// Adds the jobs that every frame has.
+fn simulate(graph: &mut GraphBuilder, slots: &Slots) {
+    let &Slots { step, current, valley, creatures, walker, play, animals, maps, online, others } = slots;
+
+    graph.job("input", (step.read(), current.write(), play.write()), |(step, current, play), _| {
+        current.begin(step);
+        play.events.clear();
+    });
+
+    graph
+        .job("hear the server", (current.write(), play.write(), online.write()), |(current, play, online), _| {
+            online.iter_mut().for_each(|online| online.receive(current, play));
+        })
+        .after("input");
+
+    let world = (valley.write(), creatures.write(), walker.write(), play.write(), animals.write());
+    let access = (current.write(), maps.write(), online.write(), world);
+    graph
+        .game_thread_job("reload and travel", access, |(current, maps, online, world), _| {
+            let mut world = WorldMut::from(world);
+            if let Some(maps) = maps {
+                maps.begin_frame(current, &mut world, online.as_mut().map(Online::session));
+            }
+            current.seconds = world.animals.advance_clock(current.dt);
+            current.terrain_version = maps.as_ref().map_or(0, |maps| maps.terrain_version);
+        })
+        .after("hear the server");
+
+    // It takes the player's place from the last frame, so that the workers rank while the player moves.
+    graph
+        .game_thread_job("rank animals", (walker.read(), animals.write()), |(walker, animals), _| {
+            animals.rank(walker.player.position);
+        })
+        .after("reload and travel")
+        .before("move player");
+
+    let access = (current.read(), valley.read(), walker.read(), creatures.write());
+    graph
+        .job("pose creatures", access, |(current, valley, walker, creatures), _| {
+            valley.pose_all(current.clock, current.number, walker.player.position, creatures);
+        })
+        .after("reload and travel");
+
+    let access = (current.read(), valley.read(), creatures.read(), play.read(), walker.write());
+    graph
+        .job("move player", access, |(current, valley, creatures, play, walker), context| {
+            let world = Surroundings { valley, creatures, gardens: &play.gardens };
+            let nearby = creature::around(creatures, walker.player.position, context.arena());
+            walker.step(&current.input, current.dt.as_secs_f32(), world, nearby);
+        })
+        .after("pose creatures");
+
+    let access = (current.read(), creatures.read(), walker.read(), online.write(), others.write());
+    graph
+        .job("tell the server", access, |(current, creatures, walker, online, others), _| {
+            online.iter_mut().for_each(|online| online.send(current, &walker.player, creatures, others));
+        })
+        .after("move player");
+
+    let access = (current.read(), valley.read(), creatures.read(), walker.read(), play.write());
+    graph
+        .job("apply requests", access, |(current, valley, creatures, walker, play), _| {
+            let now = current.clock.into();
+            if let Some(request) = current.input.request {
+                play.decide(request, valley, creatures, walker.player.position, now);
+            }
+            if current.great_harvest {
+                play.great_harvest(now);
+            }
+            play.progress.note(walker.player.riding.is_some(), play.pack, &play.events);
+        })
+        .after("move player");
+
+    graph
+        .job("spawn debris", (current.read(), creatures.read(), play.write()), |(current, creatures, play), _| {
+            play.spawn_debris(creatures, &current.input);
+        })
+        .after("apply requests");
+
+    graph
+        .game_thread_job("stream", (walker.read(), play.read(), maps.write()), |(walker, play, maps), _| {
+            maps.iter_mut().for_each(|maps| maps.stream(&walker.player, play));
+        })
+        .after("spawn debris");
+
+    let access = (current.read(), walker.read(), play.read(), maps.write());
+    graph
+        .game_thread_job("run scripts", access, |(current, walker, play, maps), _| {
+            maps.iter_mut().for_each(|maps| maps.run_scripts(current.dt, &walker.player, play));
+        })
+        .after("stream");
+
+    // The animals can use any amount of the budget, so they go last and get what the others leave.
+    let access = (current.read(), valley.read(), creatures.read(), walker.read(), animals.write());
+    graph
+        .game_thread_job("tick animals", access, |(current, valley, creatures, walker, animals), _| {
+            let player = walker.player.position;
+            animals.tick(player, current.input.horn, valley.feet_near(creatures, player));
+        })
+        .after("run scripts");
+
+    graph
+        .game_thread_job("give gifts", (maps.write(), play.write()), |(maps, play), _| {
+            maps.iter_mut().for_each(|maps| maps.give_gifts(&mut play.pack));
+        })
+        .after("run scripts");
 }
 
-/// The data that the jobs work on.
-pub(crate) struct World {
-    pub valley: Valley,
-    pub creatures: Vec<Creature>,
-    pub walker: Walker,
-    pub holding: Holding,
-    pub animals: Animals,
+/// Adds the jobs of a frame that is drawn.
+fn draw<P: Painter>(graph: &mut GraphBuilder, slots: &Slots, drawing: &DrawingSlots<P>) {
+    let (&Slots { animals, maps, .. }, &DrawingSlots { ticked, layout, painter }) = (slots, drawing);
+
+    // This copy is what lets the animals tick again while they are drawn.
+    graph
+        .game_thread_job("list ticked animals", (animals.read(), ticked.write()), |(animals, ticked), _| {
+            ticked.copy_from(animals);
+        })
+        .after("reload and travel")
+        .before("rank animals");
+
+    graph
+        .job("update crowds", (ticked.read(), painter.write()), |(ticked, painter), _| painter.update_crowds(ticked))
+        .after("list ticked animals");
+
+    graph
+        .game_thread_job("aim camera", (slots.view(), maps.read(), layout.write()), |(world, maps, layout), _| {
+            layout.aim_camera(world.into(), maps.as_ref().map(Visit::runtime));
+        })
+        .after("spawn debris")
+        .after("tell the server");
+
+    graph
+        .game_thread_job("place actors", (slots.view(), maps.read(), layout.write()), |(world, maps, layout), _| {
+            layout.place_actors(world.into(), maps.as_ref().map(Visit::runtime));
+        })
+        .after("aim camera")
+        .before("stream");
+
+    graph
+        .job("place props", (slots.view(), layout.write()), |(world, layout), _| layout.place_props(world.into()))
+        .after("place actors");
+
+    graph
+        .job("update land", (slots.view(), painter.write()), |(world, painter), _| painter.update_land(world.into()))
+        .after("update crowds")
+        .after("spawn debris")
+        .after("tell the server");
+
+    graph
+        .job("encode", (slots.view(), layout.read(), painter.write()), |(world, layout, painter), _| {
+            painter.encode(world.into(), layout);
+        })
+        .after("place props")
+        .after("update land")
+        .before("give gifts");
+
+    graph.job("submit", painter.write(), |painter, _| painter.submit()).after("encode");
 }
 
-pub(crate) struct Frame {
-    graph: Graph,
-    turn: Slot<Turn>,
+/// The jobs that [`draw`] adds.
+pub(crate) const DRAWING: [&str; 8] = [
+    "list ticked animals",
+    "update crowds",
+    "aim camera",
+    "place actors",
+    "place props",
+    "update land",
+    "encode",
+    "submit",
+];
+
+/// One for each part of the [`World`], and one for the step that is asked of it.
+struct Slots {
+    step: Slot<Step>,
+    current: Slot<CurrentFrame>,
     valley: Slot<Valley>,
-    creatures: Slot<[Creature]>,
+    creatures: Slot<Vec<Creature>>,
     walker: Slot<Walker>,
-    holding: Slot<Holding>,
+    play: Slot<PlayState>,
     animals: Slot<Animals>,
+    maps: Slot<Option<Visit>>,
+    online: Slot<Option<Online>>,
+    others: Slot<Vec<Player>>,
+}
+
+type ViewAccess =
+    (Read<CurrentFrame>, Read<Valley>, Read<Vec<Creature>>, Read<Walker>, Read<PlayState>, Read<Vec<Player>>);
+
+impl Slots {
+    fn new(graph: &mut GraphBuilder) -> Self {
+        Self {
+            step: graph.slot("step"),
+            current: graph.slot("current frame"),
+            valley: graph.slot("valley"),
+            creatures: graph.slot("creatures"),
+            walker: graph.slot("player"),
+            play: graph.slot("gardens"),
+            animals: graph.slot("animals"),
+            maps: graph.slot("maps"),
+            online: graph.slot("network"),
+            others: graph.slot("others"),
+        }
+    }
+
+    /// What a [`WorldView`](crate::WorldView) is made of.
+    fn view(&self) -> ViewAccess {
+        let Self { current, valley, creatures, walker, play, others, .. } = self;
+        (current.read(), valley.read(), creatures.read(), walker.read(), play.read(), others.read())
+    }
+
+    fn bind<'a>(&self, step: &'a Step, world: &'a mut World) -> [Binding<'a>; 10] {
+        [
+            self.step.bind(step),
+            self.current.bind_mut(&mut world.current),
+            self.valley.bind_mut(&mut world.valley),
+            self.creatures.bind_mut(&mut world.creatures),
+            self.walker.bind_mut(&mut world.walker),
+            self.play.bind_mut(&mut world.play),
+            self.animals.bind_mut(&mut world.animals),
+            self.maps.bind_mut(&mut world.maps),
+            self.online.bind_mut(&mut world.online),
+            self.others.bind_mut(&mut world.others),
+        ]
+    }
+}
+
+struct DrawingSlots<P: Painter> {
+    ticked: Slot<TickedAnimals>,
+    layout: Slot<P::Layout>,
+    painter: Slot<P>,
+}
+
+/// The graph of a frame that is only simulated.
+pub(crate) struct Frame {
+    pub graph: Graph,
+    slots: Slots,
 }
 
 impl Frame {
     pub(crate) fn new() -> Self {
-        let mut graph = Graph::builder("simulation");
-        let turn = graph.slot::<Turn>("turn");
-        let valley = graph.slot::<Valley>("valley");
-        let creatures = graph.slot::<[Creature]>("creatures");
-        let walker = graph.slot::<Walker>("player");
-        let holding = graph.slot::<Holding>("gardens");
-        let animals = graph.slot::<Animals>("animals");
-
-        // It goes first, with the player's place from the last frame, so that all the rest overlaps the ranking.
-        let access = (turn.read(), walker.read(), animals.write());
-        graph.game_thread_job("rank animals", access, |(turn, walker, animals), _| {
-            animals.begin_frame(turn.dt, walker.player.position);
-        });
-
-        let access = (turn.read(), valley.read(), walker.read(), creatures.write());
-        graph
-            .game_thread_job("pose creatures", access, |(turn, valley, walker, creatures), _| {
-                valley.pose_all(turn.clock, turn.number, walker.player.position, creatures);
-            })
-            .after("rank animals");
-
-        let access = (turn.read(), valley.read(), creatures.read(), holding.read(), walker.write());
-        graph
-            .job("move player", access, |(turn, valley, creatures, holding, walker), context| {
-                let world = Surroundings { valley, creatures, gardens: &holding.gardens };
-                let nearby = creature::around(creatures, walker.player.position, context.arena());
-                walker.step(&turn.input, turn.dt.as_secs_f32(), world, nearby);
-            })
-            .after("pose creatures");
-
-        let access = (turn.read(), valley.read(), creatures.read(), walker.read(), holding.write());
-        graph
-            .job("apply requests", access, |(turn, valley, creatures, walker, holding), _| {
-                let now = turn.clock.into();
-                if let Some(request) = turn.input.request {
-                    holding.decide(request, valley, creatures, walker.player.position, now);
-                }
-                if turn.great_harvest {
-                    holding.great_harvest(now);
-                }
-                holding.progress.note(walker.player.riding.is_some(), holding.pack, &holding.events);
-            })
-            .after("move player");
-
-        let access = (turn.read(), creatures.read(), holding.write());
-        graph
-            .job("spawn debris", access, |(turn, creatures, holding), _| holding.spawn_debris(creatures, &turn.input))
-            .after("apply requests");
-
-        let access = (walker.read(), animals.write());
-        graph
-            .game_thread_job("tick animals", access, |(walker, animals), _| animals.tick(walker.player.position))
-            .after("apply requests");
-
-        let graph = graph.build().expect("the jobs above are in order");
-        Self { graph, turn, valley, creatures, walker, holding, animals }
+        let mut graph = Graph::builder("frame");
+        let slots = Slots::new(&mut graph);
+        simulate(&mut graph, &slots);
+        Self { graph: graph.build().expect("the jobs above are in order"), slots }
     }
 
-    pub(crate) fn run(&mut self, jobs: &Jobs, turn: &Turn, world: &mut World) {
-        let bindings = [
-            self.turn.bind(turn),
-            self.valley.bind(&world.valley),
-            self.creatures.bind_mut(&mut world.creatures),
-            self.walker.bind_mut(&mut world.walker),
-            self.holding.bind_mut(&mut world.holding),
-            self.animals.bind_mut(&mut world.animals),
-        ];
-        self.graph.run(jobs, bindings).unwrap_or_else(|error: RunError| panic!("the frame failed: {error}"));
+    pub(crate) fn run(&mut self, jobs: &Jobs, step: &Step, world: &mut World) {
+        let bindings = self.slots.bind(step, world);
+        self.graph.run(jobs, bindings).unwrap_or_else(|error| panic!("the frame failed: {error}"));
+    }
+}
+
+/// The graph of a frame that is simulated and drawn, for [`Game::step_and_draw`](crate::Game::step_and_draw).
+pub struct DrawnFrame<P: Painter> {
+    /// Decides what is in the picture.
+    pub layout: P::Layout,
+    /// Draws it.
+    pub painter: P,
+    ticked: TickedAnimals,
+    graph: Graph,
+    slots: Slots,
+    drawing: DrawingSlots<P>,
+}
+
+impl<P: Painter> DrawnFrame<P> {
+    /// Builds the graph.
+    pub fn new(layout: P::Layout, painter: P) -> Self {
+        let mut graph = Graph::builder("frame");
+        let slots = Slots::new(&mut graph);
+        let drawing =
+            DrawingSlots { ticked: graph.slot("ticked"), layout: graph.slot("layout"), painter: graph.slot("painter") };
+        simulate(&mut graph, &slots);
+        draw(&mut graph, &slots, &drawing);
+        let graph = graph.build().expect("the jobs above are in order");
+        Self { layout, painter, ticked: TickedAnimals::default(), graph, slots, drawing }
+    }
+
+    /// The jobs, with their times in the last frame.
+    pub fn graph(&self) -> &Graph {
+        &self.graph
+    }
+
+    /// Has the next frame give the painter every animal, ticked or not.
+    pub fn resend_animals(&mut self) {
+        self.ticked.forget();
+    }
+
+    pub(crate) fn run(&mut self, jobs: &Jobs, step: &Step, world: &mut World) {
+        let bindings = self.slots.bind(step, world).into_iter().chain([
+            self.drawing.ticked.bind_mut(&mut self.ticked),
+            self.drawing.layout.bind_mut(&mut self.layout),
+            self.drawing.painter.bind_mut(&mut self.painter),
+        ]);
+        self.graph.run(jobs, bindings).unwrap_or_else(|error| panic!("the frame failed: {error}"));
     }
 }

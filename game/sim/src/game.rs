@@ -7,25 +7,22 @@ use std::time::{Duration, Instant};
 
 use glam::Vec3;
 use hemiola_foliage::{DebrisSpawn, Garden, KindId, Preset, Time, foliage_hash};
-use hemiola_jobs::Jobs;
+use hemiola_jobs::{Graph, Jobs};
 use hemiola_trace::{MemoryTag, message};
 
 use crate::animals::Animals;
 use crate::creature::{DAWN, Valley};
-use crate::frame::{Frame, Turn, World};
-use crate::holding::Holding;
-use crate::maps::Visit;
+use crate::frame::{DRAWING, Frame};
 use crate::online::Online;
+use crate::play_state::PlayState;
 use crate::player::{Surroundings, Walker};
 use crate::random::fold;
 use crate::stats::Plots;
+use crate::world::{CurrentFrame, Step, World};
 use crate::{
-    AnimalId, AnimalView, Config, Creature, CreatureId, Event, FrameStats, GameError, Goal, Input, Join, NetError,
-    NetStats, Pack, Player, Scene, Species, Strategy, StructureKind, StructureView, Terrain,
+    AnimalId, AnimalView, Config, Creature, CreatureId, DrawnFrame, Event, FrameStats, GameError, Goal, Input, Join,
+    NetError, NetStats, Pack, Painter, Player, Scene, Species, Strategy, StructureView, Terrain, WorldView,
 };
-
-/// A frame counts for at most this long, so that the game does not leap after a stall.
-const LONGEST_STEP: Duration = Duration::from_millis(250);
 
 /// One kind in a creature's inventory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,12 +40,9 @@ pub struct Stock<'a> {
 /// A running game. It stays on the thread that made it.
 pub struct Game {
     config: Config,
-    online: Option<Online>,
-    visit: Option<Visit>,
     jobs: Jobs,
-    graph: Frame,
+    frame: Frame,
     world: World,
-    clock: Duration,
     frames: u64,
     content_version: u32,
     stats: FrameStats,
@@ -77,8 +71,8 @@ impl Game {
         session.follow(&gardens);
         let now = session.wait(&mut gardens, |session| session.time(session.local()))?;
         let mut game = Self::start(&config, valley, gardens, Duration::from_millis(now.0), player);
-        game.world.holding.pack = session.pack;
-        game.online = Some(Online::new(session));
+        game.world.play.pack = session.pack;
+        game.world.online = Some(Online::new(session));
         Ok(game)
     }
 
@@ -89,53 +83,51 @@ impl Game {
         let creatures: Vec<_> = valley.ids().map(|id| valley.creature(id, clock)).collect();
         let walker = Walker::new(&valley, &creatures[CreatureId::ELDER.index()], player);
         let animals = Animals::new(config, &jobs, valley.terrain.clone(), walker.player.position);
-        let world = World { valley, creatures, walker, holding: Holding::new(gardens, config.stagger), animals };
+        let (current, play) =
+            (CurrentFrame { clock, ..CurrentFrame::default() }, PlayState::new(gardens, config.stagger));
+        let world =
+            World { current, valley, creatures, walker, play, animals, maps: None, online: None, others: Vec::new() };
         let stats = FrameStats { tick_sets: world.animals.stats(), plants: plants(&world), ..FrameStats::default() };
-        let (graph, plots) = (Frame::new(), Plots::new());
-        Self {
-            config: config.clone(),
-            online: None,
-            visit: None,
-            jobs,
-            graph,
-            world,
-            clock,
-            frames: 0,
-            content_version: 0,
-            stats,
-            plots,
-            memory,
-        }
+        let (frame, plots) = (Frame::new(), Plots::new());
+        Self { config: config.clone(), jobs, frame, world, frames: 0, content_version: 0, stats, plots, memory }
     }
 
     /// Plays one frame of length `dt`, or 250 ms if that is less. The game runs equally fast at any frame rate.
     pub fn step(&mut self, input: &Input, dt: Duration) {
-        let start = Instant::now();
-        let _memory = self.memory.enter();
-        let dt = dt.min(LONGEST_STEP);
-        self.world.holding.events.clear();
-        let mut turn = Turn { input: *input, dt, number: self.frames, clock: self.clock + dt, great_harvest: false };
-        match &mut self.online {
-            Some(online) => online.before_frame(&mut turn, &mut self.world.holding),
-            None => turn.great_harvest = self.config.scene == Scene::Harvest && self.frames == 60,
-        }
-        if let Some(visit) = &mut self.visit {
-            visit.before_frame(&turn, &mut self.world, self.online.as_mut().map(Online::session));
-        }
-        self.graph.run(&self.jobs, &turn, &mut self.world);
-        if let Some(visit) = &mut self.visit {
-            visit.after_frame(&turn, &mut self.world);
-        }
-        if let Some(online) = &mut self.online {
-            online.after_frame(&turn, &self.world);
-        }
-        self.clock = turn.clock;
-        self.frames += 1;
+        let (start, _memory) = (Instant::now(), self.memory.enter());
+        let step = self.next_step(input, dt);
+        self.frame.run(&self.jobs, &step, &mut self.world);
+        self.stats.note_graph(&self.frame.graph);
+        self.end_frame(start.elapsed());
+    }
 
+    /// As [`step`](Self::step), with the jobs that draw the frame in the same graph.
+    pub fn step_and_draw<P: Painter>(&mut self, input: &Input, dt: Duration, frame: &mut DrawnFrame<P>) {
+        let _memory = self.memory.enter();
+        let step = self.next_step(input, dt);
+        frame.run(&self.jobs, &step, &mut self.world);
+        self.stats.note_graph(frame.graph());
+        let simulation = frame.graph().job_times().filter(|job| !DRAWING.contains(&job.name));
+        self.end_frame(simulation.map(|job| job.duration).sum());
+    }
+
+    fn next_step(&self, input: &Input, dt: Duration) -> Step {
+        let great_harvest = self.config.scene == Scene::Harvest && self.frames == 60 && self.world.online.is_none();
+        Step { input: *input, dt, number: self.frames, great_harvest }
+    }
+
+    fn end_frame(&mut self, sim: Duration) {
+        self.frames += 1;
         self.stats.tick_sets = self.world.animals.stats();
-        self.stats.debris = self.world.holding.debris.stats();
-        self.stats.sim = start.elapsed();
+        self.stats.startled = self.world.animals.startled();
+        self.stats.debris = self.world.play.debris.stats();
+        self.stats.sim = sim;
         self.plots.set(&self.stats, self.tick_budget());
+    }
+
+    /// The jobs of [`step`](Self::step), with their times in the last one.
+    pub fn graph(&self) -> &Graph {
+        &self.frame.graph
     }
 
     /// What the game started from. When connected, it has the server's scene, scale and seed.
@@ -145,12 +137,12 @@ impl Game {
 
     /// How it stands with its server, if it [connected](Self::connect) to one.
     pub fn net(&self) -> Option<NetStats> {
-        self.online.as_ref().map(Online::stats)
+        self.world.online.as_ref().map(Online::stats)
     }
 
     /// Why the connection ended, once it has. The world goes on, but requests get no answer.
     pub fn connection_lost(&self) -> Option<&NetError> {
-        self.online.as_ref()?.lost()
+        self.world.online.as_ref()?.lost()
     }
 
     /// The steps taken so far, which is also the number of the next frame.
@@ -165,22 +157,22 @@ impl Game {
 
     /// The clock of the gardens.
     pub fn now(&self) -> Time {
-        self.clock.into()
+        self.world.current.clock.into()
     }
 
     pub(crate) fn clock(&self) -> Duration {
-        self.clock
+        self.world.current.clock
     }
 
     /// A hash of the animals, plants, structures, creatures, player and changed actors. It visits every animal.
     pub fn state_hash(&self) -> u64 {
-        let World { creatures, walker, holding, animals, .. } = &self.world;
+        let World { creatures, walker, play, animals, .. } = &self.world;
         let places = creatures.iter().map(|creature| creature.transform.w_axis.truncate());
         let places = places.chain(self.structures().map(|structure| structure.transform.w_axis.truncate()));
         let words = places.chain([walker.player.position]).flat_map(|place| place.to_array().map(f32::to_bits));
-        let start = fold(animals.hash(), foliage_hash(&holding.gardens, self.now()));
-        let start = self.visit.as_ref().map_or(start, |visit| visit.hash(start));
-        words.chain(holding.pack.0).fold(start, |hash, word| fold(hash, word.into()))
+        let start = fold(animals.hash(), foliage_hash(&play.gardens, self.now()));
+        let start = self.world.maps.as_ref().map_or(start, |visit| visit.hash(start));
+        words.chain(play.pack.0).fold(start, |hash, word| fold(hash, word.into()))
     }
 
     /// The game's worker threads.
@@ -196,6 +188,11 @@ impl Game {
 
 /// What to draw.
 impl Game {
+    /// What a [`Painter`] is shown of the last step.
+    pub fn view(&self) -> WorldView<'_> {
+        self.world.view()
+    }
+
     /// The ground. Only travel changes it.
     pub fn terrain(&self) -> &Terrain {
         &self.world.valley.terrain
@@ -222,7 +219,7 @@ impl Game {
 
     /// By [`CreatureId`].
     pub fn gardens(&self) -> &[Garden] {
-        &self.world.holding.gardens
+        &self.world.play.gardens
     }
 
     /// One of the [`gardens`](Self::gardens). Panics if there is no such creature.
@@ -232,19 +229,12 @@ impl Game {
 
     /// The plants that turned into debris in the last step.
     pub fn debris(&self) -> &[DebrisSpawn] {
-        self.world.holding.debris.spawns()
+        self.world.play.debris.spawns()
     }
 
     /// Everything that is built.
     pub fn structures(&self) -> impl Iterator<Item = StructureView> {
-        self.valley().ids().flat_map(move |creature| {
-            self.garden(creature).structures().map(move |structure| {
-                let (kind, scale) = (StructureKind::of(&structure), self.valley().breed(creature).scale);
-                let transform =
-                    kind.transform(structure.volume, structure.skin, &self.creatures()[creature.index()], scale);
-                StructureView { creature, id: structure.id, kind, transform }
-            })
-        })
+        self.view().structures()
     }
 
     /// The animals of a species, by slot. Their number never changes.
@@ -264,7 +254,7 @@ impl Game {
 
     /// The other players on the server.
     pub fn other_players(&self) -> impl Iterator<Item = Player> {
-        self.online.iter().flat_map(Online::others)
+        self.world.others.iter().copied()
     }
 }
 
@@ -288,17 +278,17 @@ impl Game {
 
     /// What the player carries.
     pub fn pack(&self) -> Pack {
-        self.world.holding.pack
+        self.world.play.pack
     }
 
     /// What to do next.
     pub fn goal(&self) -> Goal {
-        self.world.holding.progress.goal()
+        self.world.play.progress.goal()
     }
 
     /// The answers that the last step brought to the player's requests.
     pub fn events(&self) -> &[Event] {
-        &self.world.holding.events
+        &self.world.play.events
     }
 }
 
@@ -325,14 +315,20 @@ impl Game {
         self.world.animals.set_budget(budget.clamp(Duration::from_micros(1), Duration::from_secs(1)));
     }
 
+    /// Aims for another frame rate, from 1 to 1000, and sets the budget to suit it.
+    pub fn set_target_fps(&mut self, rate: u32) {
+        self.config.target_fps = rate.clamp(1, 1000);
+        self.set_tick_budget(self.config.budget());
+    }
+
     /// Whether debris is spread over frames.
     pub fn stagger(&self) -> bool {
-        self.world.holding.stagger()
+        self.world.play.stagger()
     }
 
     /// Changes [`stagger`](Self::stagger).
     pub fn set_stagger(&mut self, stagger: bool) {
-        self.world.holding.set_stagger(stagger);
+        self.world.play.set_stagger(stagger);
     }
 
     /// The animal drawn nearest to a ray, if one is within about a degree of it. It visits every animal.
@@ -348,15 +344,15 @@ impl Game {
     /// Gives every creature this preset, fully grown and with nothing built. One with a host brings its own body
     /// and plays its clip; one without is laid out on the built-in body. On an error nothing changes.
     pub fn replace_preset(&mut self, preset: Arc<Preset>) -> Result<(), GameError> {
-        if self.online.is_some() {
+        if self.world.online.is_some() {
             return Err(GameError::Connected);
         }
         let _memory = self.memory.enter();
-        let World { valley, creatures, walker, holding, .. } = &mut self.world;
+        let World { current, valley, creatures, walker, play, .. } = &mut self.world;
         valley.replace_preset(preset)?;
-        *creatures = valley.ids().map(|id| valley.creature(id, self.clock)).collect();
-        holding.gardens = valley.full_gardens();
-        walker.reseat(Surroundings { valley, creatures, gardens: &holding.gardens });
+        *creatures = valley.ids().map(|id| valley.creature(id, current.clock)).collect();
+        play.gardens = valley.full_gardens();
+        walker.reseat(Surroundings { valley, creatures, gardens: &play.gardens });
         message(format_args!("Preset: {}", valley.presets[0].name()));
         self.stats.plants = plants(&self.world);
         self.content_version += 1;
@@ -365,5 +361,5 @@ impl Game {
 }
 
 fn plants(world: &World) -> u64 {
-    world.holding.gardens.iter().map(|garden| garden.preset().plants().len() as u64).sum()
+    world.play.gardens.iter().map(|garden| garden.preset().plants().len() as u64).sum()
 }

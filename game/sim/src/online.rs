@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
-use hemiola_trace::{MemoryTag, message, zone};
+use hemiola_trace::{MemoryTag, message};
 
-use crate::frame::{Turn, World};
-use crate::holding::Holding;
 use crate::net::Session;
-use crate::{NetError, NetStats, Player};
+use crate::play_state::PlayState;
+use crate::world::CurrentFrame;
+use crate::{Creature, NetError, NetStats, Player};
 
 pub(crate) struct Online {
     session: Session,
@@ -21,28 +21,34 @@ impl Online {
     }
 
     /// Takes in the server's changes and its clock, and passes the player's request on in place of deciding it.
-    pub(crate) fn before_frame(&mut self, turn: &mut Turn, holding: &mut Holding) {
-        let (_zone, _memory) = (zone!("hear the server"), self.memory.enter());
-        let (request, local) = (turn.input.request.take(), self.session.local());
+    pub(crate) fn receive(&mut self, current: &mut CurrentFrame, play: &mut PlayState) {
+        let _memory = self.memory.enter();
+        let (request, local) = (current.input.request.take(), self.session.local());
         if self.lost.is_none() {
-            self.lost = self.session.receive(local, &mut holding.gardens, Some(&mut holding.debris)).err();
+            self.lost = self.session.receive(local, &mut play.gardens, Some(&mut play.debris)).err();
             self.lost.iter().for_each(|error| message(format_args!("{error}")));
             request.into_iter().for_each(|request| self.session.request(request));
         }
-        holding.pack = self.session.pack;
-        self.session.answers.drain(..).for_each(|event| holding.announce(event));
-        turn.clock = self.session.time(local).map_or(turn.clock, |now| Duration::from_millis(now.0));
+        play.pack = self.session.pack;
+        self.session.answers.drain(..).for_each(|event| play.announce(event));
+        current.clock = self.session.time(local).map_or(current.clock, |now| Duration::from_millis(now.0));
     }
 
     /// Reports where the player now is, and moves the others.
-    pub(crate) fn after_frame(&mut self, turn: &Turn, world: &World) {
-        let (_zone, _memory) = (zone!("tell the server"), self.memory.enter());
-        let player = &world.walker.player;
+    pub(crate) fn send(
+        &mut self,
+        current: &CurrentFrame,
+        player: &Player,
+        creatures: &[Creature],
+        others: &mut Vec<Player>,
+    ) {
+        let _memory = self.memory.enter();
         if self.lost.is_none() {
-            self.session
-                .send(self.session.local(), Some((player, player.riding.map(|id| &world.creatures[id.index()]))));
+            self.session.send(self.session.local(), Some((player, player.riding.map(|id| &creatures[id.index()]))));
         }
-        self.session.place_others(&world.creatures, turn.clock.into(), turn.dt);
+        self.session.place_others(creatures, current.clock.into(), current.dt);
+        others.clear();
+        others.extend(self.session.others());
     }
 
     pub(crate) fn session(&mut self) -> &mut Session {
@@ -60,9 +66,5 @@ impl Online {
 
     pub(crate) fn lost(&self) -> Option<&NetError> {
         self.lost.as_ref()
-    }
-
-    pub(crate) fn others(&self) -> impl Iterator<Item = Player> {
-        self.session.others()
     }
 }

@@ -6,7 +6,6 @@ use glam::{Vec2, Vec3, Vec3Swizzles, vec3};
 use hemiola_foliage::{Anchor, Garden, Ray};
 use hemiola_nav::Shape;
 
-use crate::content::beast;
 use crate::creature::{REACH, Valley};
 use crate::structure::walls_hold;
 use crate::terrain::{RIM, smooth};
@@ -32,6 +31,8 @@ pub struct Input {
     pub jump: bool,
     /// Climbs onto the creature in [focus](crate::Game::focus), or off it. Set it for one frame.
     pub climb: bool,
+    /// Sounds the horn, which startles the animals around the player. Set it for one frame.
+    pub horn: bool,
     /// A change to a garden. An [`Event`](crate::Event) answers it.
     pub request: Option<Request>,
     /// Goes to the start of one of the [maps](crate::Game::maps). Set it for one frame.
@@ -212,15 +213,9 @@ impl Walker {
         let terrain = &world.valley.terrain;
         let limit = Vec2::splat(terrain.half_size() - 0.6 * RIM);
         let mut at = (self.player.position.xz() + step).clamp(-limit, limit);
-        for &creature in nearby {
-            let Some(size) = world.valley.breed(creature).size else { continue };
-            let body = &world.creatures[creature.index()];
-            for leg in 0..4 {
-                let shin = body.transform * body.joints()[beast::LEGS + 2 * leg + 1];
-                let sole = shin.transform_point3(beast::leg(leg)[2] * size).xz();
-                if at.distance(sole) < 1.7 * size {
-                    at = sole + (at - sole).normalize_or(Vec2::X) * 1.7 * size;
-                }
+        for (sole, radius) in nearby.iter().flat_map(|&id| world.valley.feet(id, &world.creatures[id.index()])) {
+            if at.distance(sole) < radius {
+                at = sole + (at - sole).normalize_or(Vec2::X) * radius;
             }
         }
         let at = self.slide_to(at);

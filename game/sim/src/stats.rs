@@ -3,20 +3,33 @@
 use std::time::Duration;
 
 use hemiola_foliage::DebrisStats;
+use hemiola_jobs::Graph;
 use hemiola_trace::Stat;
 
 /// What the last [`step`](crate::Game::step) did and cost.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct FrameStats {
-    /// The game thread's time in the step.
+    /// The game thread's time in the step. In a frame that is drawn, the time of the jobs that do not draw.
     pub sim: Duration,
+    /// How long the frame's graph ran.
+    pub graph: Duration,
+    /// How many jobs it has.
+    pub jobs: usize,
+    /// The animals that heard the horn, and searched for a way out.
+    pub startled: u32,
     /// By [`Species`](crate::Species).
     pub tick_sets: [TickSetStats; 8],
     /// On all creatures together, standing or not.
     pub plants: u64,
     /// The falling plants.
     pub debris: DebrisStats,
+}
+
+impl FrameStats {
+    pub(crate) fn note_graph(&mut self, graph: &Graph) {
+        (self.graph, self.jobs) = (graph.stats().duration, graph.job_times().count());
+    }
 }
 
 /// One species in one frame.
@@ -46,6 +59,7 @@ pub(crate) struct Plots {
     spent: Stat,
     budget_use: Stat,
     backlog: Stat,
+    startled: Stat,
 }
 
 impl Plots {
@@ -56,6 +70,7 @@ impl Plots {
             spent: Stat::timer("game/animals spent"),
             budget_use: Stat::counter("game/budget use, %"),
             backlog: Stat::counter("game/debris backlog"),
+            startled: Stat::counter("game/animals startled"),
         }
     }
 
@@ -66,5 +81,6 @@ impl Plots {
         self.spent.set(spent.as_secs_f64() * 1e3);
         self.budget_use.set(100.0 * spent.div_duration_f64(budget));
         self.backlog.set(stats.debris.pending as f64);
+        self.startled.set(stats.startled.into());
     }
 }

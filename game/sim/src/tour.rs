@@ -32,10 +32,15 @@ const VISIT: [(f32, Deed); 9] = [
 ];
 const VISIT_SECONDS: f32 = 28.0;
 
+/// In a stampede the player runs round a circle of this radius, in metres, and sounds the horn this often, in seconds.
+const ROUND: f32 = 120.0;
+const HORN_EVERY: f32 = 4.0;
+
 /// Visits one creature after another: climbs it, harvests, builds, and runs on to the next.
 ///
 /// It depends only on the game's state, so a deterministic game has a deterministic tour. In the `harvest` scene it
-/// changes no garden, which leaves the scene's own harvest the only one.
+/// changes no garden, which leaves the scene's own harvest the only one. In `stampede` it runs through the herd,
+/// and sounds the horn after one second and then every four.
 #[derive(Clone, Debug, Default)]
 pub struct Tour {
     /// The creatures visited, latest first; the first is the present goal.
@@ -43,6 +48,8 @@ pub struct Tour {
     /// Seconds into the visit, once the creature is reached.
     visiting: Option<f32>,
     deeds_done: usize,
+    /// Seconds into the stampede.
+    running: f32,
     clock: Option<Duration>,
     camera: Option<Shot>,
 }
@@ -65,6 +72,9 @@ impl Tour {
     /// of view of 60°.
     pub fn next(&mut self, game: &Game) -> Input {
         let dt = self.clock.replace(game.clock()).map_or(0.0, |last| game.clock().saturating_sub(last).as_secs_f32());
+        if game.config().scene == Scene::Stampede {
+            return self.run_through_the_herd(game, dt);
+        }
         let player = game.player();
         if self.visited[0].is_none() || self.visiting.is_some_and(|seconds| seconds > VISIT_SECONDS) {
             let next = nearest(game.creatures(), player.position, |id| !self.visited.contains(&Some(id)));
@@ -93,6 +103,18 @@ impl Tour {
         input
     }
 
+    fn run_through_the_herd(&mut self, game: &Game, dt: f32) -> Input {
+        let blasts = |seconds: f32| ((seconds - 1.0) / HORN_EVERY).floor();
+        let horn = blasts(self.running + dt) > blasts(self.running);
+        self.running += dt;
+        let at = game.player().position;
+        let outward = at.xz().normalize_or(Vec2::X);
+        let movement = (outward.perp() + outward * ((ROUND - at.xz().length()) / 30.0).clamp(-2.0, 2.0)).normalize();
+        let wanted = Shot { subject: at + Vec3::Y * 5.0, angle: (-movement.x).atan2(-movement.y), distance: 26.0 };
+        let (eye, look) = self.ease_camera(game, wanted, dt);
+        Input { movement, run: true, horn, eye, look, ..Input::default() }
+    }
+
     /// Starts wide and ahead of the creature, then drifts along its flank, closing in while the player works.
     fn film(&mut self, game: &Game, creature: &Creature, dt: f32) -> (Vec3, Vec3) {
         let garden = on_back(game, creature, Vec2::Y * 0.2);
@@ -112,6 +134,10 @@ impl Tour {
                 Shot { subject: game.player().position + Vec3::Y * 7.0, angle: back.x.atan2(back.z), distance: 24.0 }
             }
         };
+        self.ease_camera(game, wanted, dt)
+    }
+
+    fn ease_camera(&mut self, game: &Game, wanted: Shot, dt: f32) -> (Vec3, Vec3) {
         let shot = self.camera.get_or_insert(wanted);
         let ease = 1.0 - (-1.2 * dt).exp();
         shot.subject = shot.subject.lerp(wanted.subject, ease);

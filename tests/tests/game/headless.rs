@@ -28,7 +28,7 @@ fn the_report_has_every_promised_field() {
     for path in spreads.split_whitespace() {
         assert!(["p50", "p99", "max"].map(|rank| number(&report, &format!("/{path}/{rank}"))).is_sorted(), "{path}");
     }
-    let plain = "frames_on_target tick_sets/0/objects tick_sets/0/budget_ms tick_sets/0/max_wait_ms \
+    let plain = "frames_on_target graph/jobs graph/covered_share animals_startled tick_sets/0/objects tick_sets/0/budget_ms tick_sets/0/max_wait_ms \
                  tick_sets/0/late_lists foliage/plants foliage/gpu_bytes debris/requested debris/spawned \
                  debris/pending debris/skipped debris/max_per_frame";
     plain.split_whitespace().for_each(|path| assert!(number(&report, &format!("/{path}")) >= 0.0));
@@ -52,7 +52,8 @@ fn a_deterministic_hash_follows_the_seed_and_not_the_workers() {
 fn every_strategy_runs_and_the_unbudgeted_ones_agree() {
     let mut hashes = HashSet::new();
     for strategy in
-        "naive batched parallel round-robin bands priority-inline priority-parallel priority-async".split(' ')
+        "naive batched parallel round-robin bands priority-inline priority-parallel priority-async all-cores all-async"
+            .split(' ')
     {
         let report = headless(&format!("--scene herd --scale 0.15 --frames 12 --deterministic --strategy {strategy}"));
         assert_eq!(report["strategy"], strategy);

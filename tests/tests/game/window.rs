@@ -132,3 +132,25 @@ fn a_lost_device_ends_with_a_message_and_a_report() {
     assert!(status.code() == Some(1) && said.contains("error: the graphics device was lost"), "{status}: {said}");
     assert_eq!(read_json(&folder.path().join("r.json"))["frames"], 10);
 }
+
+#[test]
+fn a_surface_that_cannot_be_configured_is_explained_and_the_tour_is_played_offscreen() {
+    let Some(display) = Display::start() else { return };
+    let folder = tempfile::tempdir().unwrap();
+    let mut command =
+        groveback("--size 64x36 --scale 0.1 --quality low --frames 3 --rehearse bad-surface --report r.json");
+    let (status, said) = Running::start(command.env("DISPLAY", display.name()).current_dir(&folder)).finish();
+    assert!(status.success() && said.contains("its surface cannot be configured"), "{status}: {said}");
+    assert_eq!(read_json(&folder.path().join("r.json"))["mode"], "offscreen");
+}
+
+#[test]
+fn one_key_goes_round_the_strategies_and_another_sounds_the_horn() {
+    let Some(mut window) = Window::open("--scene stampede --scale 0.05") else { return };
+    for strategy in ["batched", "bands", "as many as the budget allows", "batched"] {
+        window.display.xdotool("key b");
+        window.game.wait_for(strategy);
+    }
+    window.insist("key h", "The horn");
+    assert!(number(&window.quit().report(), "/stats/game~1animals startled/max") > 20.0);
+}

@@ -14,7 +14,7 @@ use crate::folder::{self, Lock, Role};
 use crate::itinerary::Itinerary;
 use crate::record::clips::Picture;
 use crate::record::memory::OWN_TAG;
-use crate::record::scribe::Scribe;
+use crate::record::writer_thread::WriterThread;
 use crate::record::{Frame, Observer};
 use crate::run::{Moment, Place, Run, unix_time};
 use crate::supervisor::{Briefing, Link};
@@ -44,7 +44,7 @@ pub struct Autoplayer {
     step: f32,
     run: Run,
     observer: Option<Observer>,
-    saver: Option<Scribe<PathBuf>>,
+    saver: Option<WriterThread<PathBuf>>,
     started: Instant,
     steered: Instant,
     saved: Option<Instant>,
@@ -75,7 +75,8 @@ impl Autoplayer {
         let mut run =
             Run { number: briefing.run, launch: briefing.launch, started: unix_time(), about, seed, ..Run::default() };
         let observer = settings.record.then(|| Observer::start(settings, &mut run)).transpose()?;
-        let saver = Scribe::start("autoplay saves", folder.clone()).map_err(Error::file("start writing to", folder))?;
+        let saver =
+            WriterThread::start("autoplay saves", folder.clone()).map_err(Error::file("start writing to", folder))?;
         let mut itinerary = Itinerary::default();
         briefing.closed.iter().for_each(|map| itinerary.close(map, "the game keeps crashing on the way"));
         let now = Instant::now();
@@ -159,7 +160,7 @@ impl Autoplayer {
 
     /// Whether clips could use a picture of the frame that has just ended: ten times a second of game time.
     pub fn wants_picture(&self) -> bool {
-        self.observer.as_ref().is_some_and(|observer| observer.reel.wants_picture(self.run.seconds))
+        self.observer.as_ref().is_some_and(|observer| observer.clip_buffer.wants_picture(self.run.seconds))
     }
 
     /// Keeps a picture of the frame that has just ended: four bytes a pixel, top row first. Keep it small.
@@ -173,7 +174,7 @@ impl Autoplayer {
         assert_eq!(rgba.len(), size[0] as usize * size[1] as usize * 4, "a picture of {size:?} pixels");
         let _memory = self.memory.enter();
         if let Some(observer) = self.observer.as_mut().filter(|_| !rgba.is_empty()) {
-            observer.reel.add_picture(Picture { seconds: self.run.seconds, size, rgba: rgba.to_vec() });
+            observer.clip_buffer.add_picture(Picture { seconds: self.run.seconds, size, rgba: rgba.to_vec() });
         }
     }
 
@@ -191,7 +192,7 @@ impl Autoplayer {
     pub fn set_real_time(&mut self, real_time: bool) {
         self.settings.real_time = real_time;
         self.visit.iter_mut().for_each(|visit| visit.explorer.keep_real_time(real_time));
-        self.observer.iter_mut().for_each(|observer| observer.reel.real_time = real_time);
+        self.observer.iter_mut().for_each(|observer| observer.clip_buffer.real_time = real_time);
     }
 
     /// Writes the latest seconds in the Chrome trace format.
@@ -224,13 +225,13 @@ impl Autoplayer {
         if self.saved.is_some() {
             self.save();
         }
-        self.saver.take().map_or(Ok(()), Scribe::finish).and(recorded)
+        self.saver.take().map_or(Ok(()), WriterThread::finish).and(recorded)
     }
 
     fn save(&self) {
         let Some(saver) = &self.saver else { return };
         let (coverage, run) = (self.coverage.clone(), self.run.clone());
-        saver.give(move |folder| save(folder, &coverage, &run));
+        saver.queue(move |folder| save(folder, &coverage, &run));
     }
 
     fn moment(&self) -> Moment {

@@ -120,31 +120,31 @@ impl Clip {
     }
 }
 
-struct Shelved {
+struct StoredClip {
     path: PathBuf,
     bytes: u64,
     rank: (Option<Trigger>, f64),
 }
 
 /// The folder's clips, within their cap.
-pub(super) struct Shelf {
+pub(super) struct ClipStore {
     directory: PathBuf,
     cap: u64,
-    clips: Vec<Shelved>,
+    clips: Vec<StoredClip>,
     said_full: bool,
 }
 
-impl Shelf {
+impl ClipStore {
     pub(super) fn open(folder: &Path, cap: u64) -> Self {
         let directory = folder.join(folder::CLIPS);
         let _ = fs::remove_dir_all(directory.join(".unfinished"));
-        let shelved = |path: PathBuf| {
+        let stored = |path: PathBuf| {
             let Ok(Found::Good(notes)) = folder::read::<ClipNotes>(&path.join(NOTES)) else { return None };
             let bytes =
                 folder::entries(&path).iter().filter_map(|file| file.metadata().ok()).map(|file| file.len()).sum();
-            Some(Shelved { path, bytes, rank: notes.rank() })
+            Some(StoredClip { path, bytes, rank: notes.rank() })
         };
-        Self { clips: folder::numbered(&directory).filter_map(shelved).collect(), directory, cap, said_full: false }
+        Self { clips: folder::numbered(&directory).filter_map(stored).collect(), directory, cap, said_full: false }
     }
 
     pub(super) fn add(&mut self, clip: &Clip) -> Result<(), Error> {
@@ -155,7 +155,7 @@ impl Shelf {
             self.say_full();
             return Ok(());
         }
-        self.clips.push(Shelved { path: path.clone(), bytes, rank: clip.notes.rank() });
+        self.clips.push(StoredClip { path: path.clone(), bytes, rank: clip.notes.rank() });
         while let Some(mildest) = self.take_excess() {
             self.say_full();
             if mildest.path == path {
@@ -174,7 +174,7 @@ impl Shelf {
     }
 
     /// Over the cap, the mildest clip of the trigger that takes most room: a storm of hitches spares a memory peak.
-    fn take_excess(&mut self) -> Option<Shelved> {
+    fn take_excess(&mut self) -> Option<StoredClip> {
         if self.clips.iter().map(|clip| clip.bytes).sum::<u64>() <= self.cap {
             return None;
         }

@@ -3,13 +3,13 @@
 //! All of it happens between frames, under the autoplayer's own memory tag, so that it cannot set off a trigger.
 
 mod blame;
+mod clip_buffer;
 pub(crate) mod clips;
 mod crowding;
 pub(crate) mod figures;
 pub(crate) mod memory;
-mod reel;
-pub(crate) mod scribe;
 mod table;
+pub(crate) mod writer_thread;
 
 use std::time::{Duration, Instant};
 
@@ -20,13 +20,13 @@ use crate::condition::fits;
 use crate::coverage::MapCoverage;
 use crate::run::{Heat, Moment, Place, Run, SlowFrame, TileTime, Unit, WORST_FRAMES, unix_time};
 use crate::{Error, Settings, say};
+use clip_buffer::ClipBuffer;
 use clips::{Event, Trigger};
 use crowding::Crowding;
 use figures::{Crossing, Figures};
 use memory::Levels;
-use reel::Reel;
-use scribe::Scribe;
 use table::{Row, Table};
+use writer_thread::WriterThread;
 
 /// Seconds of game time between the pictures of a clip.
 const PICTURE_INTERVAL: f64 = 0.1;
@@ -62,8 +62,8 @@ pub(crate) struct Observer {
     resting: Vec<f64>,
     /// The running mean of the frame time, in milliseconds.
     usual_ms: f64,
-    pub reel: Reel,
-    table: Scribe<Table>,
+    pub clip_buffer: ClipBuffer,
+    table: WriterThread<Table>,
     rows: Vec<Row>,
     columns: usize,
     /// The frames since the last sample, and their total time.
@@ -85,8 +85,9 @@ impl Observer {
             crossings: Vec::new(),
             resting: vec![0.0; settings.triggers.len()],
             usual_ms: 0.0,
-            reel: Reel::start(settings, run.number)?,
-            table: Scribe::start("autoplay stats", table).map_err(Error::file("start writing to", &settings.folder))?,
+            clip_buffer: ClipBuffer::start(settings, run.number)?,
+            table: WriterThread::start("autoplay stats", table)
+                .map_err(Error::file("start writing to", &settings.folder))?,
             rows: Vec::new(),
             columns: 0,
             unsampled: (0, 0.0),
@@ -100,7 +101,7 @@ impl Observer {
         let ms = frame.work.as_secs_f64() * 1e3;
         let (number, seconds) = (run.frames, run.seconds);
         let moment = || Moment { frame: number, seconds, place: Place::new(&frame.map.name, frame.at) };
-        let disturbed = self.reel.begin_frame(seconds, frame.since);
+        let disturbed = self.clip_buffer.begin_frame(seconds, frame.since);
         self.levels.read();
         if frame.on_map <= u64::from(self.settings.warm_up_frames) {
             self.usual_ms = if frame.on_map <= 1 { ms } else { self.usual_ms.min(ms) };
@@ -129,7 +130,7 @@ impl Observer {
 
     /// Saves a clip that has reached its end. The last frame's picture has come by now. Returns the time after that.
     pub(crate) fn prepare(&mut self, seconds: f64) -> Instant {
-        self.reel.end_frame(seconds, &self.recorder);
+        self.clip_buffer.end_frame(seconds, &self.recorder);
         self.crowding.before_frame(Instant::now());
         Instant::now()
     }
@@ -156,7 +157,7 @@ impl Observer {
             run.hitches += 1;
             let text = format!("a frame took {}", Unit::Ms.show(ms));
             let cause = describe(&causes);
-            self.reel.note(Event { trigger: Trigger::Hitch, moment: moment(), text, cause, severity: ms });
+            self.clip_buffer.note(Event { trigger: Trigger::Hitch, moment: moment(), text, cause, severity: ms });
         }
         run.worst.insert(rank, SlowFrame { moment: moment(), ms, causes });
         run.worst.truncate(WORST_FRAMES);
@@ -183,7 +184,7 @@ impl Observer {
             let (severity, cause) = (total as f64, self.levels.growth());
             let text =
                 format!("memory rose from {} to {}", Unit::Bytes.show(last_peak as f64), Unit::Bytes.show(severity));
-            self.reel.note(Event { trigger: Trigger::Memory, moment: moment(), text, cause, severity });
+            self.clip_buffer.note(Event { trigger: Trigger::Memory, moment: moment(), text, cause, severity });
             self.levels.mark_peak();
         }
     }
@@ -203,7 +204,7 @@ impl Observer {
                 cause = format!("{cause}: {}", describe(&self.causes(frame)));
             }
             let severity = (condition.excess(value) / value.abs().max(1e-9)).min(1e9);
-            self.reel.note(Event { trigger: Trigger::Stat, moment: moment(), text, cause, severity });
+            self.clip_buffer.note(Event { trigger: Trigger::Stat, moment: moment(), text, cause, severity });
         }
     }
 
@@ -228,7 +229,7 @@ impl Observer {
         let rows = std::mem::take(&mut self.rows);
         if !rows.is_empty() {
             // A row that fails must not cost the later ones their columns.
-            self.table.give(|table| rows.into_iter().map(|row| table.add(row)).reduce(Result::and).unwrap_or(Ok(())));
+            self.table.queue(|table| rows.into_iter().map(|row| table.add(row)).reduce(Result::and).unwrap_or(Ok(())));
         }
     }
 
@@ -236,7 +237,7 @@ impl Observer {
     pub(crate) fn finish(mut self, last: Moment, run: &mut Run) -> Result<(), Error> {
         if std::thread::panicking() {
             let (text, cause) = ("the game panicked".to_owned(), String::new());
-            self.reel.note(Event { trigger: Trigger::Panic, moment: last.clone(), text, cause, severity: 0.0 });
+            self.clip_buffer.note(Event { trigger: Trigger::Panic, moment: last.clone(), text, cause, severity: 0.0 });
         }
         if self.unsampled.0 > 0 {
             self.sample(last, run);
@@ -248,7 +249,7 @@ impl Observer {
                 say(format_args!("no figure is called {pattern}; a run that records * lists them all in its report"));
             }
         }
-        self.reel.finish(run.seconds, &self.recorder).and(self.table.finish())
+        self.clip_buffer.finish(run.seconds, &self.recorder).and(self.table.finish())
     }
 }
 

@@ -128,6 +128,21 @@ impl Runtime {
         &self.state().effects
     }
 
+    /// The first half of an [`update`](Self::update), for a game that shares one budget among its systems: streams for
+    /// at most `time`. If [`RuntimeSettings::streaming`] is not a time, that applies instead. Call
+    /// [`run_scripts`](Self::run_scripts) next.
+    pub fn stream(&mut self, sources: &[Source<'_>], time: Duration) {
+        self.state_mut().effects.clear();
+        self.take_streaming_steps(sources, with_time(self.settings.streaming, time));
+    }
+
+    /// The second half, after [`stream`](Self::stream): raises overlaps, and ticks the scripts for at most `time`. If
+    /// [`RuntimeSettings::scripts`] is not a time, that applies instead. Returns what they ask for.
+    pub fn run_scripts(&mut self, sources: &[Source<'_>], dt: Duration, time: Duration) -> &[Effect] {
+        self.tick_scripts(sources, dt, with_time(self.settings.scripts, time));
+        &self.state().effects
+    }
+
     /// Loads and unloads all that these sources call for, however long it takes: at the start, or after a jump.
     pub fn settle(&mut self, sources: &[Source<'_>]) -> &[Effect] {
         self.state_mut().effects.clear();
@@ -155,13 +170,22 @@ impl Runtime {
     }
 
     fn frame(&mut self, sources: &[Source<'_>], dt: Duration, budget: Budget) {
+        self.take_streaming_steps(sources, budget);
+        self.tick_scripts(sources, dt, self.settings.scripts);
+    }
+
+    fn take_streaming_steps(&mut self, sources: &[Source<'_>], budget: Budget) {
         let state = self.state.as_mut().expect(LENT);
-        {
-            let (_zone, _memory, start) = (zone!("stream"), self.memory[0].enter(), Instant::now());
-            self.streamer.run(sources, state, &mut self.scripts, Allowance::new(budget, start));
-            self.streaming_time = start.elapsed();
+        let (_zone, _memory, start) = (zone!("stream cells"), self.memory[0].enter(), Instant::now());
+        self.streamer.run(sources, state, &mut self.scripts, Allowance::new(budget, start));
+        self.streaming_time = start.elapsed();
+    }
+
+    fn tick_scripts(&mut self, sources: &[Source<'_>], dt: Duration, budget: Budget) {
+        let (_memory, state) = (self.memory[1].enter(), self.state.as_mut().expect(LENT));
+        if let Budget::Time(time) = budget {
+            self.scripts.set_time(time);
         }
-        let _memory = self.memory[1].enter();
         state.players.copy(sources);
         // Until a reloaded world is back, nobody has left or entered anything.
         self.reloading &= !self.streamer.is_idle();
@@ -289,6 +313,10 @@ impl Runtime {
             scripts: self.scripts.stats(),
         }
     }
+}
+
+fn with_time(budget: Budget, time: Duration) -> Budget {
+    if matches!(budget, Budget::Time(_)) { Budget::Time(time) } else { budget }
 }
 
 impl std::fmt::Debug for Runtime {

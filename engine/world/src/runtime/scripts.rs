@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use hemiola_jobs::Jobs;
-use hemiola_tick::{Budget, Context, Handle, LocalTick, SetId, Settings, Stats, Ticks};
+use hemiola_tick::{Budget, Context, FrameBudget, Handle, LocalTick, SetId, Settings, Stats, Ticks};
 use rhai::{CallFnOptions, Dynamic, Engine, Scope};
 
 use super::api::{Call, Compiled, Lent, Player, engine};
@@ -56,13 +56,22 @@ impl Scripts {
     pub(super) fn new(world: &World, jobs: &Jobs, settings: &RuntimeSettings) -> Self {
         let lent = Lent::default();
         let engine = (settings.run_scripts && world.script_names().next().is_some()).then(|| engine(&lent));
-        let budget = Some(settings.scripts).filter(|budget| matches!(budget, Budget::Time(_) | Budget::Count(_)));
+        let budget = match settings.scripts {
+            // The set is its manager's only one, so its share is all of what `set_time` gives.
+            Budget::Time(_) => Budget::Share(1.0),
+            count @ Budget::Count(_) => count,
+            _ => Budget::None,
+        };
         // One script may cost a thousand times as much as another, so the clock is read after each.
-        let settings = Settings::round_robin(budget.unwrap_or(Budget::None)).with(|settings| settings.max_chunk = 1);
+        let settings = Settings::round_robin(budget).with(|settings| settings.max_chunk = 1);
         let mut ticks = Ticks::new(jobs.clone());
         let set = ticks.add_local_set("scripts", settings).expect("any time or count is a valid budget");
         let machine = Machine { engine, lent, compiled: BTreeMap::new(), finished: Vec::new() };
         Self { ticks, set, machine, running: BTreeMap::new(), listeners: BTreeSet::new(), failed: BTreeSet::new() }
+    }
+
+    pub(super) fn set_time(&mut self, time: Duration) {
+        self.ticks.set_frame_budget(FrameBudget::Time(time)).expect("any time will do");
     }
 
     pub(super) fn stats(&self) -> Stats {

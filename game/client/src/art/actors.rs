@@ -1,9 +1,9 @@
 //! A map's actors, by their `kind`. Each model fills a cube of 1 m, and is stretched to the actor's size.
 
 use glam::{Mat4, Vec3, Vec3Swizzles, vec3};
-use groveback_sim::{Game, Terrain};
+use groveback_sim::{Terrain, WorldView};
 use hemiola_render::{MeshId, Prop, RenderError, Renderer};
-use hemiola_world::{Actor, Value};
+use hemiola_world::{Actor, Runtime, Value};
 
 use super::shape::{Shape, up};
 
@@ -58,8 +58,7 @@ impl Actors {
     }
 
     /// Adds the loaded actors around `eye`. `level` is the quality, from 0 to 1.
-    pub fn place(&self, game: &Game, eye: Vec3, level: f32, props: &mut Vec<Prop>) {
-        let Some(runtime) = game.actors() else { return };
+    pub fn place(&self, game: WorldView<'_>, runtime: &Runtime, eye: Vec3, level: f32, props: &mut Vec<Prop>) {
         let (terrain, loading_range) = (game.terrain(), runtime.world().settings().loading_range);
         for actor in runtime.actors().filter(|actor| !actor.hidden && !UNSEEN.contains(&&*actor.kind)) {
             let size = if actor.size == Vec3::ZERO { Vec3::ONE } else { actor.size.max(Vec3::splat(0.05)) };

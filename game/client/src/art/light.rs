@@ -1,11 +1,11 @@
 //! The sun and the sky.
 
 use glam::{Quat, Vec3Swizzles, vec3};
-use groveback_sim::{CreatureId, Game};
+use groveback_sim::{CreatureId, WorldView};
 use hemiola_render::Atmosphere;
 
 /// A warm afternoon. The sun stands where it lights the face and flank that the player sees first, whatever the seed.
-pub fn afternoon(game: &Game) -> Atmosphere {
+pub fn afternoon(game: WorldView<'_>) -> Atmosphere {
     let ahead = game.creatures()[CreatureId::ELDER.0 as usize].transform.z_axis.truncate().xz().normalize();
     let mut air = Atmosphere::default();
     air.to_sun = (Quat::from_rotation_y(0.2) * vec3(ahead.x, 0.66, ahead.y)).normalize();

@@ -8,5 +8,5 @@ pub mod gardener;
 pub mod land;
 pub mod light;
 pub mod scenery;
-mod shape;
+pub mod shape;
 pub mod structures;

@@ -120,6 +120,11 @@ impl Scenery {
         Ok(Self { layers, pieces: Vec::new(), laid_for: None })
     }
 
+    /// Has it laid out again, for new ground.
+    pub fn forget(&mut self) {
+        self.laid_for = None;
+    }
+
     /// Adds the scenery around `eye`. `level` is the quality, from 0 to 1.
     pub fn place(&mut self, terrain: &Terrain, eye: Vec3, level: f32, props: &mut Vec<Prop>) {
         let ranges =

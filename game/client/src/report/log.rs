@@ -10,8 +10,16 @@ use super::spread::Series;
 /// The first frames compile pipelines and fill caches. They count only in a run that has no others.
 const WARM_UP: u64 = 30;
 
+/// What drawing a frame cost.
+pub struct Drawn {
+    /// The game thread's time, without any wait.
+    pub cpu: Duration,
+    pub gpu: Option<Duration>,
+    pub stats: hemiola_render::Stats,
+}
+
+#[derive(Default)]
 pub struct FrameLog {
-    target: Duration,
     pub frames: u64,
     pub(super) measured: Measured,
     /// What the renderer said of the last frame that was drawn.
@@ -25,6 +33,12 @@ pub(super) struct Measured {
     pub on_target: u64,
     pub frame: Series,
     pub sim: Series,
+    pub cpu: Series,
+    pub gpu: Series,
+    /// The game thread's working time, and the part of it that was inside the frame's graph.
+    pub working: Duration,
+    pub in_graph: Duration,
+    pub startled: u64,
     pub allocations: Series,
     pub ticked: Series,
     pub tick_sets: Vec<TickSetLog>,
@@ -44,20 +58,19 @@ pub(super) struct TickSetLog {
 }
 
 impl FrameLog {
-    pub fn new(target: Duration) -> Self {
-        Self { target, frames: 0, measured: Measured::default(), last_drawn: None }
-    }
-
-    pub fn add(&mut self, work: Duration, sim: &FrameStats, allocations: u64, drawn: Option<hemiola_render::Stats>) {
+    pub fn add(&mut self, work: Duration, target: Duration, sim: &FrameStats, allocations: u64, drawn: Option<Drawn>) {
         if self.frames == WARM_UP {
             self.measured = Measured::default();
         }
         self.frames += 1;
         let log = &mut self.measured;
         log.frames += 1;
-        log.on_target += u64::from(work <= self.target);
+        log.on_target += u64::from(work <= target);
         log.frame.add_time(work);
         log.sim.add_time(sim.sim);
+        log.working += drawn.as_ref().map_or(work, |drawn| drawn.cpu);
+        log.in_graph += sim.graph;
+        log.startled += u64::from(sim.startled);
         log.allocations.add(allocations);
         log.ticked.add(sim.tick_sets.iter().map(|set| set.ticked as u64).sum());
         log.debris_spawn.add_time(sim.debris.spawn_time);
@@ -72,7 +85,9 @@ impl FrameLog {
             *sum += stat.get();
             *max = max.max(stat.get());
         }
-        if let Some(drawn) = drawn {
+        if let Some(Drawn { cpu, gpu, stats: drawn }) = drawn {
+            log.cpu.add_time(cpu);
+            gpu.into_iter().for_each(|gpu| log.gpu.add_time(gpu));
             log.plants_drawn.add(drawn.plants_drawn as u64);
             log.draw_calls.add(drawn.garden_draw_calls as u64);
             log.upload_bytes.add(drawn.garden_upload_bytes);

@@ -10,7 +10,7 @@ use groveback_sim::{Game, Resource};
 use hemiola_trace::{MemorySnapshot, Stat};
 use serde::Serialize;
 
-pub use log::FrameLog;
+pub use log::{Drawn, FrameLog};
 use spread::{Spread, milliseconds};
 pub use table::bytes;
 
@@ -37,9 +37,14 @@ pub struct Report {
     target_fps: u32,
     frame_ms: Spread<f64>,
     sim_ms: Spread<f64>,
+    cpu_ms: Option<Spread<f64>>,
+    gpu_ms: Option<Spread<f64>>,
+    frames_in_flight: Option<u8>,
     frames_on_target: f64,
+    graph: GraphReport,
     allocations_per_frame: Spread<u64>,
     animals_ticked: Spread<u64>,
+    animals_startled: u64,
     tick_sets: Vec<TickSetReport>,
     foliage: FoliageReport,
     debris: DebrisReport,
@@ -59,6 +64,12 @@ struct QualityReport {
     setting: String,
     level: f32,
     changes: u32,
+}
+
+#[derive(Serialize)]
+struct GraphReport {
+    jobs: usize,
+    covered_share: f64,
 }
 
 #[derive(Serialize)]
@@ -186,12 +197,20 @@ impl Report {
                 changes: drawing.level_changes,
             }),
             state_hash: format!("{:016x}", game.state_hash()),
-            target_fps: options.target_fps,
+            target_fps: game.config().target_fps,
             frame_ms: log.frame.milliseconds(),
             sim_ms: log.sim.milliseconds(),
+            cpu_ms: (!log.cpu.is_empty()).then(|| log.cpu.milliseconds()),
+            gpu_ms: (!log.gpu.is_empty()).then(|| log.gpu.milliseconds()),
+            frames_in_flight: drawing.map(|_| options.frames_in_flight),
+            graph: GraphReport {
+                jobs: sim.jobs,
+                covered_share: log.in_graph.as_secs_f64() / log.working.as_secs_f64().max(f64::MIN_POSITIVE),
+            },
             frames_on_target: log.on_target as f64 / measured,
             allocations_per_frame: log.allocations.counts(),
             animals_ticked: log.ticked.counts(),
+            animals_startled: log.startled,
             tick_sets: tick_sets.collect(),
             foliage: FoliageReport {
                 plants: sim.plants,

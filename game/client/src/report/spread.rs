@@ -31,6 +31,10 @@ impl Series {
         self.add(time.as_nanos() as u64);
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.histogram.is_empty()
+    }
+
     pub fn counts(&self) -> Spread<u64> {
         self.spread(|count| count)
     }

@@ -15,6 +15,8 @@ impl Display for Report {
         writeln!(f, "\n{:20}{:>11}{:>11}{:>11}", "each frame", "p50", "p99", "max")?;
         row(f, "frame, ms", self.frame_ms)?;
         row(f, "simulation, ms", self.sim_ms)?;
+        self.cpu_ms.map_or(Ok(()), |cpu| row(f, "game thread, ms", cpu))?;
+        self.gpu_ms.map_or(Ok(()), |gpu| row(f, "GPU, ms", gpu))?;
         row(f, "debris spawns, ms", debris.spawn_ms)?;
         row(f, "animals ticked", self.animals_ticked)?;
         row(f, "allocations", self.allocations_per_frame)?;

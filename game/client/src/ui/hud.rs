@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use egui::{Align2, Area, Context, Grid, Id, RichText, Slider, TextWrapMode, Ui};
-use groveback_sim::{CreatureId, Game, Request, Resource, StructureKind};
+use groveback_sim::{CreatureId, Game, Request, Resource, Scene, StructureKind};
 
 use super::theme::{self, FAINT, GOLD, GREEN, RED};
 use crate::{session::Session, stage::Stage, window::Controls};
@@ -11,7 +11,7 @@ use crate::{session::Session, stage::Stage, window::Controls};
 const NEWS_TIME: Duration = Duration::from_secs(4);
 const NEWS_LINES: usize = 4;
 
-const KEYS: [(&str, &str); 11] = [
+const KEYS: [(&str, &str); 12] = [
     ("W A S D", "walk; Shift runs, Space jumps"),
     ("Drag, wheel", "look, zoom"),
     ("E", "climb on or off"),
@@ -20,6 +20,7 @@ const KEYS: [(&str, &str); 11] = [
     ("Tab", "creature's inventory"),
     ("1 2 3, X", "build, take down"),
     ("M, T, F4", "map, travel, edit the map"),
+    ("H, B", "horn, how animals tick"),
     ("F3, V", "profiler, tick view"),
     ("F1, F11", "hide this, full screen"),
     ("Ctrl+Q", "quit"),
@@ -87,6 +88,9 @@ fn goal(ui: &mut Ui, game: &Game) {
     let title = if goal.done { "DONE".to_owned() } else { format!("GOAL {} OF {}", goal.step + 1, goal.steps) };
     ui.label(RichText::new(title).size(11.0).color(GOLD));
     ui.label(RichText::new(goal.text).size(16.0));
+    if game.config().scene == Scene::Meadow {
+        ui.colored_label(FAINT, "To see a budget at work, start with --scene stampede");
+    }
 }
 
 fn keys(ui: &mut Ui) {
@@ -152,8 +156,11 @@ fn prompt(game: &Game, controls: &Controls, stage: &Stage) -> Option<RichText> {
     if controls.staleness_view {
         return Some("Green animals have just ticked, red ones long ago. Click one to ask why; V leaves.".into());
     }
+    if game.config().scene == Scene::Stampede && controls.building.is_none() && game.focus().is_none() {
+        return Some(format!("H  sound the horn      B  switch from {}      V  tick view", game.strategy()).into());
+    }
     if let Some(kind) = controls.building {
-        return Some(match stage.preview.as_ref().map(|(_, preview)| &preview.verdict) {
+        return Some(match stage.layout().preview.as_ref().map(|(_, preview)| &preview.verdict) {
             None => format!("Point at a creature's back to place the {}. Esc cancels.", kind.name()).into(),
             Some(Ok(())) => format!("Click to build the {}. R turns it; Esc cancels.", kind.name()).into(),
             Some(Err(refusal)) => RichText::new(refusal.to_string()).color(RED),

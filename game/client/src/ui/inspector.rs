@@ -38,7 +38,11 @@ fn why_it_ticked(strategy: Strategy) -> &'static str {
         Strategy::Naive | Strategy::Bands => "",
         Strategy::Batched | Strategy::Parallel => " Without a budget, every animal ticks in every frame.",
         Strategy::RoundRobin => " Its turn came before the budget ran out.",
-        Strategy::PriorityInline | Strategy::PriorityParallel | Strategy::PriorityAsync => {
+        Strategy::PriorityInline
+        | Strategy::PriorityParallel
+        | Strategy::PriorityAsync
+        | Strategy::AllCores
+        | Strategy::AllAsync => {
             " It ranked high enough for the budget: the nearest always do, and the others rise as they wait."
         }
     }

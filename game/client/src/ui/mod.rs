@@ -6,6 +6,7 @@ mod inspector;
 mod map;
 mod memory;
 mod overlay;
+mod panels;
 mod theme;
 
 use std::{collections::BTreeMap, time::Duration};
@@ -18,14 +19,11 @@ use crate::{session::Session, stage::Stage, window::Controls};
 use editor::EditMode;
 use hud::Hud;
 use overlay::Overlay;
+pub use panels::Panels;
 
 pub struct Interface {
     context: egui::Context,
     input: egui_winit::State,
-    renderer: egui_wgpu::Renderer,
-    gpu: Gpu,
-    /// The last layout, ready to paint.
-    primitives: Vec<egui::ClippedPrimitive>,
     hud: Hud,
     overlay: Overlay,
     /// By map, so that a journey loses no unsaved text.
@@ -34,13 +32,12 @@ pub struct Interface {
 }
 
 impl Interface {
-    pub fn new(window: &Window, gpu: &Gpu, format: wgpu::TextureFormat, frame_time: Duration) -> Self {
+    pub fn new(window: &Window, gpu: &Gpu, frame_time: Duration) -> Self {
         let memory = MemoryTag::new("client/interface");
         let _memory = memory.enter();
         let context = egui::Context::default();
         theme::apply(&context);
         let (scale, longest) = (window.scale_factor() as f32, gpu.device().limits().max_texture_dimension_2d as usize);
-        let options = egui_wgpu::RendererOptions { dithering: false, ..Default::default() };
         Self {
             input: egui_winit::State::new(
                 context.clone(),
@@ -51,9 +48,6 @@ impl Interface {
                 Some(longest),
             ),
             context,
-            renderer: egui_wgpu::Renderer::new(gpu.device(), format, options),
-            gpu: gpu.clone(),
-            primitives: Vec::new(),
             hud: Hud::default(),
             overlay: Overlay::new(frame_time),
             editors: BTreeMap::new(),
@@ -90,12 +84,12 @@ impl Interface {
     }
 
     /// Lays the panels out and acts on what was clicked in them.
-    pub fn lay_out(&mut self, window: &Window, session: &mut Session, controls: &mut Controls, stage: &Stage) {
+    pub fn lay_out(&mut self, window: &Window, session: &mut Session, controls: &mut Controls, stage: &mut Stage) {
         let (_zone, _memory) = (zone!("lay out the interface"), self.memory.enter());
         // In a small window the panels shrink, so that they do not cover each other.
         let size = window.inner_size().to_logical::<f32>(window.scale_factor());
         self.context.set_zoom_factor((size.width / 1024.0).min(size.height / 576.0).clamp(0.625, 1.0));
-        let mut output = self.context.run_ui(self.input.take_egui_input(window), |ui| {
+        let output = self.context.run_ui(self.input.take_egui_input(window), |ui| {
             self.hud.show(ui.ctx(), session, controls, stage);
             self.overlay.show(ui.ctx(), &mut session.game, controls, stage);
             let editor = self.editors.entry(session.game.map()).or_default();
@@ -109,29 +103,7 @@ impl Interface {
             }
         });
         self.input.handle_platform_output(window, output.platform_output);
-        self.primitives = self.context.tessellate(output.shapes, output.pixels_per_point);
-        for (id, deltas) in output.textures_delta.set.drain() {
-            for delta in deltas {
-                self.renderer.update_texture(self.gpu.device(), self.gpu.queue(), id, &delta);
-            }
-        }
-        // Only the font atlas is ever painted, and egui never frees that.
-        output.textures_delta.free.drain().for_each(|id| self.renderer.free_texture(&id));
-    }
-
-    /// Paints the last layout over `view`.
-    pub fn paint(&mut self, encoder: &mut wgpu::CommandEncoder, view: &wgpu::TextureView, size: [u32; 2]) {
-        let _memory = self.memory.enter();
-        let screen =
-            egui_wgpu::ScreenDescriptor { size_in_pixels: size, pixels_per_point: self.context.pixels_per_point() };
-        self.renderer.update_buffers(self.gpu.device(), self.gpu.queue(), encoder, &self.primitives, &screen);
-        let ops = wgpu::Operations { load: wgpu::LoadOp::Load, store: wgpu::StoreOp::Store };
-        let attachment = wgpu::RenderPassColorAttachment { view, depth_slice: None, resolve_target: None, ops };
-        let pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
-            label: Some("interface"),
-            color_attachments: &[Some(attachment)],
-            ..Default::default()
-        });
-        self.renderer.render(&mut pass.forget_lifetime(), &self.primitives, &screen);
+        let primitives = self.context.tessellate(output.shapes, output.pixels_per_point);
+        stage.panels().replace(primitives, output.textures_delta, output.pixels_per_point);
     }
 }

@@ -1,8 +1,9 @@
 //! The third-person camera.
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
-use groveback_sim::{Game, Player, Terrain};
+use groveback_sim::{Player, Terrain, WorldView};
 use hemiola_foliage::Ray;
+use hemiola_world::Runtime;
 
 use crate::{art::actors::place, stage::Viewpoint};
 
@@ -12,6 +13,7 @@ const SHOULDER: f32 = 2.2;
 const RIDING_ZOOM: f32 = 1.55;
 
 /// Orbits the player, trailing a little so that steps and climbs do not jolt the picture.
+#[derive(Clone, Copy)]
 pub struct OrbitCamera {
     /// The camera looks along (sin yaw, 0, cos yaw), tilted down by `pitch`.
     yaw: f32,
@@ -52,13 +54,13 @@ impl OrbitCamera {
         forward * wish.y + forward.perp() * wish.x
     }
 
-    pub fn follow(&mut self, game: &Game, seconds: f32) {
-        let player = game.player();
+    pub fn follow(&mut self, game: WorldView<'_>, actors: Option<&Runtime>) {
+        let (player, seconds) = (game.player(), game.dt());
         let ease = |rate: f32| 1.0 - (-rate * seconds).exp();
         self.pivot = self.pivot.lerp(player.position + Vec3::Y * SHOULDER, ease(10.0));
         self.riding += (f32::from(player.riding.is_some()) - self.riding) * ease(3.0);
         // In at once, so that the camera is never inside the body; out again gently.
-        let free = self.free_share(game).unwrap_or(1.0).min(self.share_before_walls(game).unwrap_or(1.0));
+        let free = self.free_share(game).unwrap_or(1.0).min(self.share_before_walls(game, actors).unwrap_or(1.0));
         self.clearance = free.min(self.clearance + (free - self.clearance) * ease(2.5));
     }
 
@@ -76,9 +78,9 @@ impl OrbitCamera {
     }
 
     /// How far along the boom it meets a solid actor that is wide enough to hide the player.
-    fn share_before_walls(&self, game: &Game) -> Option<f32> {
+    fn share_before_walls(&self, game: WorldView<'_>, actors: Option<&Runtime>) -> Option<f32> {
         let (boom, steps) = (self.boom(), 40);
-        let near = game.actors()?.actors_near((self.pivot + boom / 2.0).xz(), boom.length() / 2.0 + 1.0);
+        let near = actors?.actors_near((self.pivot + boom / 2.0).xz(), boom.length() / 2.0 + 1.0);
         let walls = near.filter(|actor| actor.solid && !actor.hidden && actor.size.xz().max_element() > 1.5);
         let first_steps = walls.filter_map(|actor| {
             let (shape, top) =
@@ -92,7 +94,7 @@ impl OrbitCamera {
     }
 
     /// How far along the boom it meets the skin of the creature in reach.
-    fn free_share(&self, game: &Game) -> Option<f32> {
+    fn free_share(&self, game: WorldView<'_>) -> Option<f32> {
         let id = game.focus()?;
         let creature = &game.creatures()[id.0 as usize];
         let to_host = creature.transform.inverse();

@@ -3,14 +3,14 @@
 use std::{collections::VecDeque, f32::consts::FRAC_PI_8, mem::take, time::Duration};
 
 use glam::{Vec2, Vec3, vec2};
-use groveback_sim::{AnimalId, Game, Input, Preview, Request, StructureKind};
+use groveback_sim::{AnimalId, Game, Input, Preview, Request, Strategy, StructureKind};
 use winit::{
     event::{KeyEvent, MouseButton, MouseScrollDelta, WindowEvent},
     keyboard::{KeyCode, PhysicalKey},
 };
 
 use super::camera::OrbitCamera;
-use crate::stage::Viewpoint;
+use crate::{options::Options, stage::Viewpoint};
 
 /// Radians of turn for each logical pixel dragged, and for each second that an arrow key is held.
 const DRAG_TURN: f32 = 0.005;
@@ -25,7 +25,7 @@ enum Press {
 }
 
 pub struct Controls {
-    camera: OrbitCamera,
+    pub camera: OrbitCamera,
     pub viewpoint: Viewpoint,
     held: Vec<KeyCode>,
     presses: Vec<Press>,
@@ -34,8 +34,8 @@ pub struct Controls {
     /// How far the pointer has moved since a button went down on the scene.
     drag: Option<f32>,
     build_yaw: f32,
-    /// In this frame.
-    has_travelled: bool,
+    /// The strategy that B comes back to.
+    budgeted: Strategy,
     /// One goes to the game each frame.
     pub requests: VecDeque<Request>,
     /// Lines for the player that come from the controls and not from the game.
@@ -58,7 +58,7 @@ pub struct Controls {
 }
 
 impl Controls {
-    pub fn new(game: &Game, overlay: bool) -> Self {
+    pub fn new(game: &Game, options: &Options) -> Self {
         let camera = OrbitCamera::behind(&game.player());
         Self {
             viewpoint: camera.viewpoint(game.terrain()),
@@ -68,7 +68,7 @@ impl Controls {
             pointer: None,
             drag: None,
             build_yaw: 0.0,
-            has_travelled: false,
+            budgeted: Strategy::default(),
             requests: VecDeque::new(),
             news: Vec::new(),
             chosen_stock: 0,
@@ -80,8 +80,8 @@ impl Controls {
             editing: false,
             inventory: false,
             help: true,
-            overlay,
-            staleness_view: false,
+            overlay: options.overlay,
+            staleness_view: options.tick_view,
             full_screen: false,
             quit: false,
         }
@@ -161,7 +161,7 @@ impl Controls {
     }
 
     /// The input for a frame, in a picture of `size` pixels.
-    pub fn input(&mut self, game: &Game, elapsed: Duration, size: [u32; 2]) -> Input {
+    pub fn input(&mut self, game: &mut Game, elapsed: Duration, size: [u32; 2]) -> Input {
         use KeyCode::*;
         let axis = |plus, minus| f32::from(self.holds(&[plus])) - f32::from(self.holds(&[minus]));
         let turn = vec2(axis(ArrowRight, ArrowLeft), 0.6 * axis(ArrowDown, ArrowUp));
@@ -181,6 +181,11 @@ impl Controls {
                     self.news.push("No creature is in reach: walk up to one".to_owned());
                 }
                 Press::Key(KeyE) => input.climb = true,
+                Press::Key(KeyH) => {
+                    input.horn = true;
+                    self.news.push("The horn sounds".to_owned());
+                }
+                Press::Key(KeyB) => self.compare_next_strategy(game),
                 Press::Key(KeyQ) => self.chosen_stock += 1,
                 Press::Key(KeyF) => self.requests.extend(self.harvest(game)),
                 Press::Key(KeyX) => {
@@ -199,8 +204,21 @@ impl Controls {
             self.chosen_stock %= game.inventory(creature).count().max(1);
         }
         (input.request, input.travel) = (self.requests.pop_front(), self.travel.take());
-        self.has_travelled = input.travel.is_some();
         input
+    }
+
+    /// Goes round from a budget, to ticking everything, to distance bands.
+    fn compare_next_strategy(&mut self, game: &mut Game) {
+        let (next, meaning) = match game.strategy() {
+            Strategy::Naive | Strategy::Batched | Strategy::Parallel => (Strategy::Bands, "fixed rates by distance"),
+            Strategy::Bands => (self.budgeted, "as many as the budget allows"),
+            budgeted => {
+                self.budgeted = budgeted;
+                (Strategy::Batched, "every animal in every frame")
+            }
+        };
+        game.set_strategy(next);
+        self.news.push(format!("Strategy: {next}, {meaning}"));
     }
 
     /// Takes the chosen share of the chosen stock, from the creature in reach.
@@ -221,15 +239,6 @@ impl Controls {
         } else {
             self.requests.extend(game.aim(eye, ray).and_then(|aim| aim.fell));
         }
-    }
-
-    /// Moves the camera after the player has moved.
-    pub fn follow(&mut self, game: &Game, elapsed: Duration) {
-        if self.has_travelled {
-            self.camera = OrbitCamera::behind(&game.player());
-        }
-        self.camera.follow(game, elapsed.as_secs_f32());
-        self.viewpoint = self.camera.viewpoint(game.terrain());
     }
 
     /// Where the structure being placed would stand.

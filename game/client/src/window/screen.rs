@@ -1,16 +1,22 @@
 //! The window and its surface, kept valid through resizing, minimising and loss.
 
-use std::sync::Arc;
+use std::{sync::Arc, thread, time::Duration};
 
 use hemiola_render::Gpu;
 use hemiola_trace::{MemoryTag, zone};
-use wgpu::{CurrentSurfaceTexture, PresentMode, TextureFormat};
+use wgpu::{CurrentSurfaceTexture, ErrorFilter, PresentMode, TextureFormat};
 use winit::{dpi::LogicalSize, event::WindowEvent, event_loop::ActiveEventLoop, window::Window};
 
-use crate::{console::tell, error::Error, options::Size};
+use crate::{console::tell, error::Error, options::Size, pacer::Display};
 
 /// Frames in a row that may fail to get a picture from a new or reconfigured surface.
 const ATTEMPTS: u32 = 300;
+/// A new window's surface is configured up to this many times, with a pause before each further try.
+const FIRST_ATTEMPTS: u32 = 5;
+const PAUSE: Duration = Duration::from_millis(100);
+/// A window counts as hidden once this many frames have passed without the redraw that it asked for. Wayland tells of
+/// a minimised window in no other way.
+const UNANSWERED: u32 = 30;
 
 pub struct Screen {
     /// `None` from its loss until the next frame.
@@ -21,14 +27,16 @@ pub struct Screen {
     /// Whether the window has no area, as minimised ones have on some systems.
     empty: bool,
     failures: u32,
+    /// Frames since the system last asked for a picture.
+    unanswered: u32,
     gpu: Gpu,
     instance: wgpu::Instance,
     window: Arc<Window>,
 }
 
 impl Screen {
-    /// Opens a window of `size` logical pixels.
-    pub fn open(event_loop: &ActiveEventLoop, Size([width, height]): Size) -> Result<Self, Error> {
+    /// Opens a window of `size` logical pixels. `spoil` rehearses a surface that cannot be configured.
+    pub fn open(event_loop: &ActiveEventLoop, Size([width, height]): Size, spoil: bool) -> Result<Self, Error> {
         let _memory = MemoryTag::new("wgpu").enter();
         let attributes =
             Window::default_attributes().with_title("Groveback").with_inner_size(LogicalSize::new(width, height));
@@ -46,6 +54,9 @@ impl Screen {
         // The game paces itself. Mailbox lets it, at any target rate and without tearing.
         let mailbox = offered.present_modes.contains(&PresentMode::Mailbox);
         config.present_mode = if mailbox { PresentMode::Mailbox } else { PresentMode::Fifo };
+        if spoil {
+            config.format = TextureFormat::Depth32Float;
+        }
         let mut screen = Self {
             surface: Some(surface),
             config,
@@ -53,12 +64,51 @@ impl Screen {
             occluded: false,
             empty: false,
             failures: 0,
+            unanswered: 0,
             gpu,
             instance,
             window,
         };
         screen.resize(screen.window.inner_size().into());
-        Ok(screen)
+        let mut configured = screen.configure();
+        for _ in 1..FIRST_ATTEMPTS {
+            configured = configured.or_else(|_| {
+                thread::sleep(PAUSE);
+                screen.configure()
+            });
+        }
+        configured.map(|()| screen)
+    }
+
+    pub fn display(&self) -> Display {
+        let millihertz = self.window.current_monitor().or_else(|| self.window.available_monitors().next());
+        let millihertz = millihertz.and_then(|monitor| monitor.refresh_rate_millihertz());
+        Display {
+            rate: millihertz.map(|millihertz| (millihertz + 500) / 1000).filter(|&rate| rate > 0),
+            holds_frames: self.config.present_mode == PresentMode::Fifo,
+            is_software: self.gpu.is_software(),
+        }
+    }
+
+    /// Makes the surface again if it was lost, and configures it. A failure is caught here, or it would count as the
+    /// device's.
+    fn configure(&mut self) -> Result<(), Error> {
+        let surface = match &mut self.surface {
+            Some(surface) => surface,
+            lost => {
+                tell!("The window's surface was lost; making a new one.");
+                lost.insert(self.instance.create_surface(Arc::clone(&self.window)).map_err(Error::window)?)
+            }
+        };
+        let scopes = [ErrorFilter::OutOfMemory, ErrorFilter::Internal, ErrorFilter::Validation]
+            .map(|filter| self.gpu.device().push_error_scope(filter));
+        surface.configure(self.gpu.device(), &self.config);
+        let error = scopes.into_iter().rev().map(|scope| pollster::block_on(scope.pop())).fold(None, Option::or);
+        self.configured = error.is_none();
+        error.map_or(Ok(()), |error| {
+            let cause = error.to_string().split_whitespace().collect::<Vec<_>>().join(" ");
+            Err(Error::Window(format!("its surface cannot be configured ({cause})")))
+        })
     }
 
     pub fn window(&self) -> &Window {
@@ -81,6 +131,7 @@ impl Screen {
     pub fn notice(&mut self, event: &WindowEvent) {
         match *event {
             WindowEvent::Resized(size) => self.resize(size.into()),
+            WindowEvent::RedrawRequested => self.unanswered = 0,
             WindowEvent::Occluded(occluded) => self.occluded = occluded,
             _ => {}
         }
@@ -95,7 +146,14 @@ impl Screen {
     }
 
     pub fn lose_surface(&mut self) {
-        self.surface = None;
+        (self.surface, self.configured) = (None, false);
+    }
+
+    pub fn lose_device(&self) -> Result<(), Error> {
+        // wgpu reports the loss only once the queue is empty.
+        self.gpu.wait()?;
+        self.gpu.device().destroy();
+        Ok(())
     }
 
     fn resize(&mut self, size: [u32; 2]) {
@@ -110,21 +168,18 @@ impl Screen {
     /// The texture for this frame, or `None` while there is nothing to draw to.
     pub fn acquire(&mut self) -> Result<Option<wgpu::SurfaceTexture>, Error> {
         let _zone = zone!("wait for the display");
-        self.gpu.wait()?;
-        if self.empty || self.occluded || self.window.is_minimized() == Some(true) {
+        let _ = self.gpu.device().poll(wgpu::PollType::Poll);
+        self.gpu.check()?;
+        self.unanswered = self.unanswered.saturating_add(1);
+        if self.empty || self.occluded || self.unanswered > UNANSWERED || self.window.is_minimized() == Some(true) {
             return Ok(None);
         }
-        let surface = match &mut self.surface {
-            Some(surface) => surface,
-            lost => {
-                tell!("The window's surface was lost; making a new one.");
-                self.configured = false;
-                lost.insert(self.instance.create_surface(Arc::clone(&self.window)).map_err(Error::window)?)
-            }
-        };
-        if !std::mem::replace(&mut self.configured, true) {
-            surface.configure(self.gpu.device(), &self.config);
+        if !self.configured
+            && let Err(error) = self.configure()
+        {
+            return self.fail(error);
         }
+        let surface = self.surface.as_ref().expect("it is configured");
         match surface.get_current_texture() {
             CurrentSurfaceTexture::Success(texture) => return Ok(Some(texture)),
             CurrentSurfaceTexture::Suboptimal(texture) => {
@@ -135,12 +190,20 @@ impl Screen {
             CurrentSurfaceTexture::Outdated | CurrentSurfaceTexture::Validation => self.configured = false,
             CurrentSurfaceTexture::Lost => self.lose_surface(),
         }
+        self.fail(Error::window("its surface cannot be restored"))
+    }
+
+    /// Skips a frame, unless too many in a row have failed.
+    fn fail(&mut self, error: Error) -> Result<Option<wgpu::SurfaceTexture>, Error> {
         self.failures += 1;
-        if self.failures > ATTEMPTS { Err(Error::window("its surface cannot be restored")) } else { Ok(None) }
+        if self.failures > ATTEMPTS { Err(error) } else { Ok(None) }
     }
 
     pub fn present(&mut self, texture: wgpu::SurfaceTexture) {
+        let _zone = zone!("present");
         self.failures = 0;
+        self.window.pre_present_notify();
         self.gpu.queue().present(texture);
+        self.window.request_redraw();
     }
 }

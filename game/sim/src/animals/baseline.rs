@@ -4,7 +4,8 @@ use std::time::{Duration, Instant};
 
 use hemiola_trace::zone;
 
-use super::behaviour::{AnimalView, Body, Habitat};
+use super::behaviour::{AnimalView, Body};
+use super::habitat::Habitat;
 use super::species::Species;
 use super::{Animal, for_each_species};
 use crate::TickSetStats;
@@ -86,7 +87,7 @@ impl Naive {
 }
 
 /// Out to each distance from the player, in metres, an animal ticks once in so many frames.
-const BANDS: [(f32, u8); 4] = [(super::ALWAYS_WITHIN, 1), (100.0, 4), (250.0, 8), (f32::INFINITY, 16)];
+type Table = [(f32, u8); 4];
 
 /// Animals in an array for each species, at fixed rates by distance, staggered over the frames.
 pub(super) struct Bands {
@@ -94,13 +95,16 @@ pub(super) struct Bands {
     /// Each animal's period in frames, as of its last tick.
     pub periods: [Vec<u8>; 8],
     pub boards: [Board; 8],
+    table: Table,
     frame: u8,
 }
 
 impl Bands {
-    pub(super) fn new(bodies: [Vec<Body>; 8], habitat: &Habitat) -> Self {
-        let periods = bodies.each_ref().map(|bodies| bodies.iter().map(|body| period(body, habitat)).collect());
-        Self { boards: bodies.each_ref().map(|bodies| Board::new(bodies)), bodies, periods, frame: 0 }
+    /// The first band is as wide as the circle in which a budget, too, ticks everyone.
+    pub(super) fn new(bodies: [Vec<Body>; 8], habitat: &Habitat, always_within: f32) -> Self {
+        let table = [(always_within, 1), (100.0, 4), (250.0, 8), (f32::INFINITY, 16)];
+        let periods = bodies.each_ref().map(|bodies| bodies.iter().map(|body| period(&table, body, habitat)).collect());
+        Self { boards: bodies.each_ref().map(|bodies| Board::new(bodies)), bodies, periods, table, frame: 0 }
     }
 
     pub(super) fn tick(&mut self, habitat: &Habitat, stats: &mut [TickSetStats; 8]) {
@@ -127,7 +131,7 @@ impl Bands {
             let body = &mut bodies[slot];
             let waited = habitat.seconds - body.view().time;
             body.live(Animal::<S>::HABITS, habitat, &board.views, waited);
-            periods[slot] = period(body, habitat);
+            periods[slot] = period(&self.table, body, habitat);
             longest = longest.max(waited);
         }
         for &slot in &board.changed {
@@ -138,7 +142,7 @@ impl Bands {
     }
 }
 
-fn period(body: &Body, habitat: &Habitat) -> u8 {
+fn period(table: &Table, body: &Body, habitat: &Habitat) -> u8 {
     let squared = habitat.player.distance_squared(body.view().position.into());
-    BANDS.iter().find(|(reach, _)| squared <= reach * reach).map_or(1, |band| band.1)
+    table.iter().find(|(reach, _)| squared <= reach * reach).map_or(1, |band| band.1)
 }

@@ -5,14 +5,19 @@
 //! speed that would carry it past its goal within another wait of the same length.
 
 use std::f32::consts::TAU;
+use std::sync::atomic::Ordering::Relaxed;
 
 use bytemuck::{Pod, Zeroable};
 use glam::{Vec2, Vec3, Vec3A, Vec3Swizzles, vec3, vec3a};
 
-use super::angles;
+use super::habitat::{Habitat, Horn};
 use super::species::{Gait, Habits, Species};
+use super::{angles, escape};
 use crate::random::{Random, fold};
 use crate::terrain::{Ground, Terrain};
+
+/// The fear of a startled animal. It runs flat out while its fear is above 1, which is for two seconds.
+const PANIC: f32 = 2.4;
 
 /// What an animal published at its last tick: enough to draw it moving until the next one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
@@ -38,13 +43,6 @@ impl AnimalView {
     pub fn position_at(&self, seconds: f32) -> Vec3 {
         Vec3::from(self.position) + Vec3::from(self.velocity) * (seconds - self.time).min(Self::COAST)
     }
-}
-
-/// All that an animal knows of the world, apart from its group.
-pub(crate) struct Habitat {
-    pub terrain: std::sync::Arc<Terrain>,
-    pub seconds: f32,
-    pub player: Vec3,
 }
 
 /// Animals that keep together. They have consecutive slots.
@@ -87,11 +85,15 @@ pub(super) struct Body {
     spot: Vec3,
     /// Seconds until it picks another spot.
     patience: f32,
-    /// The needs run from 0 to 1.
+    /// The needs run from 0 to 1, and fear up to [`PANIC`].
     hunger: f32,
     fatigue: f32,
     fear: f32,
     activity: Activity,
+    /// The last blast of the horn that it knows of.
+    heard: u8,
+    /// The direction in which it runs from the horn, in 127ths, or zero.
+    escape: [i8; 2],
     random: Random,
     group: Group,
     pub slot: u32,
@@ -114,6 +116,8 @@ impl Body {
             fatigue: random.between(0.0, 0.8),
             fear: 0.0,
             activity: Activity::Roam,
+            heard: habitat.horn.blast,
+            escape: [0; 2],
             random,
             group,
             slot,
@@ -143,18 +147,27 @@ impl Body {
     #[inline(always)]
     pub(super) fn live(&mut self, habits: &Habits, habitat: &Habitat, kin: &[AnimalView], dt: f32) {
         let (centre, drift) = self.group.centre(habits, habitat.seconds);
+        let (before, minds_solids) = (self.position.xz(), habits.gait != Gait::Flock);
         self.travel(habits, centre, dt);
+        if minds_solids && !habitat.is_clear(before, self.position.xz()) {
+            let at = habitat.stop_short(before, self.position.xz());
+            self.position = vec3(at.x, self.position.y, at.y);
+        }
         self.time = habitat.seconds;
         let ground = habitat.terrain.ground(self.position.xz());
         let from_player = self.position - habitat.player;
         self.feel(habits, &ground, from_player, dt);
+        if self.heard != habitat.horn.blast {
+            self.hear_horn(habits, habitat);
+        }
         self.choose_spot(habits, &habitat.terrain, centre, dt);
 
         let horizon = dt.min(AnimalView::COAST);
         let to_spot = centre + self.spot.xz() - self.position.xz();
         let seek = (to_spot / horizon.max(1.0)).clamp_length_max(habits.cruise);
         let (apart, together) = self.watch_neighbours(habits, kin);
-        let flee = from_player.xz().normalize_or(Vec2::X) * habits.sprint;
+        let away = if self.escape == [0; 2] { from_player.xz() } else { self.escape.map(f32::from).into() };
+        let flee = away.normalize_or(Vec2::X) * habits.sprint;
         let calm = match (habits.gait, self.activity) {
             (Gait::Herd, Activity::Rest) => Vec2::ZERO,
             (Gait::Herd, Activity::Feed) => 0.15 * seek + apart,
@@ -166,14 +179,36 @@ impl Body {
             (Gait::Swarm, Activity::Roam) => drift + seek + apart + self.random.in_disc() * habits.cruise,
             (Gait::Swarm, _) => 0.5 * seek + apart,
         };
-        let wish = calm.lerp(flee, self.fear).clamp_length_max(habits.sprint);
+        let aside = if habits.gait == Gait::Herd { habitat.away_from_feet(self.position.xz()) } else { Vec2::ZERO };
+        let wish = (calm.lerp(flee, self.fear.min(1.0)) + 2.0 * habits.sprint * aside).clamp_length_max(habits.sprint);
         let response = 1.0 - decay(habits.agility * dt);
-        let velocity = self.velocity.xz().lerp(wish, response);
+        let mut velocity = self.velocity.xz().lerp(wish, response);
+        if minds_solids {
+            velocity = habitat.steer(self.position.xz(), velocity, (2.0 * horizon).clamp(0.3, AnimalView::COAST));
+        }
         if velocity.length_squared() > 0.01 {
             self.heading = angles::heading(velocity);
         }
         let climb = self.follow_ground(habits, &habitat.terrain, &ground, velocity, horizon, response);
         self.velocity = vec3(velocity.x, climb, velocity.y);
+    }
+
+    /// Within earshot, a walker searches for a way out, and a flyer takes the straight one.
+    #[inline(never)]
+    fn hear_horn(&mut self, habits: &Habits, habitat: &Habitat) {
+        let (at, Horn { blast, place }) = (self.position.xz(), habitat.horn);
+        self.heard = blast;
+        if at.distance_squared(place) > Horn::RANGE * Horn::RANGE {
+            return;
+        }
+        let way = if habits.gait == Gait::Herd {
+            habitat.startled.fetch_add(1, Relaxed);
+            escape::way_out(habitat, at, place)
+        } else {
+            (at - place).try_normalize()
+        };
+        self.escape = (way.unwrap_or_default() * 127.0).to_array().map(|axis| axis as i8);
+        (self.fear, self.activity) = (PANIC, Activity::Roam);
     }
 
     /// Moves as it was drawn moving, then spends what is left of a long wait on catching up with the group.
@@ -190,6 +225,7 @@ impl Body {
     #[inline(always)]
     fn feel(&mut self, habits: &Habits, ground: &Ground, from_player: Vec3, dt: f32) {
         let threat = (2.0 - 2.0 * from_player.length() / habits.wariness).clamp(0.0, 1.0);
+        self.escape = if self.fear - 0.7 * dt > threat { self.escape } else { [0; 2] };
         self.fear = threat.max(self.fear - 0.7 * dt);
         let effort = self.velocity.length() / habits.sprint;
         let (eating, resting) = match self.activity {
@@ -295,7 +331,7 @@ mod tests {
         let terrain = std::sync::Arc::new(Terrain::new(1, 150.0));
         for (species, dt) in Species::ALL.into_iter().flat_map(|s| [0.0, 0.016, 0.5, 7.0, 3600.0].map(|dt| (s, dt))) {
             let habits = species.habits();
-            let mut habitat = Habitat { terrain: terrain.clone(), seconds: 0.0, player: Vec3::ZERO };
+            let mut habitat = Habitat::new(terrain.clone(), Vec3::ZERO);
             let group = Group { home: Vec2::splat(5.0), phase: 1.0, first: 0, len: 5 };
             let mut bodies: Vec<_> =
                 (0..5).map(|slot| Body::new(species, slot, group, Random::new(1, slot.into()), &habitat)).collect();

@@ -4,13 +4,15 @@ use std::time::Duration;
 
 use glam::Vec3;
 use hemiola_tick::{
-    Budget, Context, FrameBudget, Jobs, Priority, PriorityInput, Publish, SetId, Settings, Stats, Tick, Ticks, Viewer,
+    Budget, Context, FrameBudget, Jobs, Place, Priority, PriorityInput, Publish, SetId, Settings, Stats, Tick, Ticks,
+    Viewer,
 };
 
-use super::behaviour::{AnimalView, Body, Habitat};
+use super::behaviour::{AnimalView, Body};
+use super::habitat::Habitat;
 use super::species::Species;
-use super::{ALWAYS_WITHIN, Animal, Schedule, for_each_species};
-use crate::{Strategy, TickSetStats};
+use super::{Animal, Schedule, for_each_species};
+use crate::{Scene, Strategy, TickSetStats};
 
 /// An animal this far from the player has half the weight of one beside the player, in metres.
 const FALLOFF: f32 = 30.0;
@@ -102,7 +104,7 @@ impl Managed {
         // Sets are ranked and ticked in the order in which they were added. With the smallest first, the worker's
         // lead over the game thread grows faster than the sets do.
         let mut order = Species::ALL;
-        order.sort_by_key(|species| species.habits().share);
+        order.sort_by_key(|&species| schedule.scene.shares()[species as usize]);
         let mut sets = order.map(|species| (species, adders[species as usize](&mut ticks, &bodies[species as usize])));
         sets.sort_by_key(|&(species, _)| species as usize);
         let mut managed = Self { ticks, sets: sets.map(|(_, set)| set), late_lists: [0; 8] };
@@ -151,12 +153,12 @@ impl Managed {
 
 /// A strategy is nothing but a set's settings.
 fn settings(schedule: Schedule, species: Species) -> Settings {
-    let percent = species.habits().share;
+    let percent = schedule.scene.shares()[species as usize];
     let count = |tick: Duration| (schedule.budget.div_duration_f64(tick) * percent as f64 / 100.0).ceil() as usize;
     let budget =
         if schedule.deterministic { Budget::Count(count(COUNTED_TICK)) } else { Budget::Share(percent as f32) };
-    let ranked =
-        |settings: Settings| settings.with(|s| s.priority = Priority::distance(FALLOFF).always_within(ALWAYS_WITHIN));
+    let priority = Priority::distance(FALLOFF).always_within(schedule.scene.always_within());
+    let ranked = |settings: Settings| settings.with(|s| s.priority = priority);
     let settings = match schedule.strategy {
         Strategy::Naive | Strategy::Bands => unreachable!("these two do without the tick manager"),
         Strategy::Batched => Settings::batched(),
@@ -165,6 +167,9 @@ fn settings(schedule: Schedule, species: Species) -> Settings {
         Strategy::PriorityInline => ranked(Settings::priority_inline(budget)),
         Strategy::PriorityParallel => ranked(Settings::priority_parallel(budget)),
         Strategy::PriorityAsync => ranked(Settings::priority_async(budget)),
+        Strategy::AllCores => ranked(Settings::priority_async(budget).with(|s| s.ticking = Place::Parallel)),
+        Strategy::AllAsync => ranked(Settings::priority_async(budget).with(|s| s.ticking = Place::Async)),
     };
-    settings.with(|s| s.min_ticks = count(SLOWEST_TICK))
+    // In a stampede any tick may be a search, so no number of them is sure to fit.
+    settings.with(|s| s.min_ticks = if schedule.scene == Scene::Stampede { 1 } else { count(SLOWEST_TICK) })
 }

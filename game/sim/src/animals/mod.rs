@@ -3,31 +3,31 @@
 mod angles;
 mod baseline;
 mod behaviour;
+mod escape;
+mod habitat;
 mod managed;
 mod spawn;
 mod species;
+mod ticked;
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use glam::Vec3;
+use glam::{Vec2, Vec3, Vec3Swizzles};
 use hemiola_jobs::Jobs;
-use hemiola_trace::MemoryTag;
+use hemiola_nav::Grid;
+use hemiola_trace::{MemoryTag, message};
 
 use self::baseline::{Bands, Naive};
 pub use self::behaviour::AnimalView;
-use self::behaviour::{Body, Habitat};
+use self::behaviour::Body;
+use self::habitat::{Habitat, Horn};
 use self::managed::Managed;
 use self::species::Habits;
 pub use self::species::Species;
+pub use self::ticked::TickedAnimals;
 use crate::random::fold;
-use crate::{Config, Strategy, Terrain, TickSetStats};
-
-/// Animals this near the player tick in every frame: 30 m, and a margin for a frame's movement.
-const ALWAYS_WITHIN: f32 = 33.0;
-
-/// The share of a frame that the animals may take.
-const FRAME_SHARE: f64 = 0.24;
+use crate::{Config, Scene, Strategy, Terrain, TickSetStats};
 
 /// Instantiates a generic function once for each species, as an array in the order of [`Species::ALL`].
 macro_rules! for_each_species {
@@ -69,7 +69,7 @@ pub struct AnimalId {
 }
 
 /// Where the animals are stored, which the strategy decides.
-enum Housing {
+enum Storage {
     Naive(Box<Naive>),
     Bands(Box<Bands>),
     Managed(Box<Managed>),
@@ -78,53 +78,99 @@ enum Housing {
 /// How the animals are to be ticked.
 #[derive(Clone, Copy)]
 struct Schedule {
+    scene: Scene,
     strategy: Strategy,
     budget: Duration,
     deterministic: bool,
 }
 
 pub(crate) struct Animals {
-    housing: Housing,
+    storage: Storage,
     schedule: Schedule,
     habitat: Habitat,
     played: Duration,
     dt: Duration,
     stats: [TickSetStats; 8],
+    /// The searches for a way out in the last frame.
+    startled: u32,
+    /// Rises by one when the [`changed`](Self::changed) animals are all that changed, and otherwise by more.
+    version: u64,
+    config: Config,
     jobs: Jobs,
 }
 
 impl Animals {
     pub(crate) fn new(config: &Config, jobs: &Jobs, terrain: Arc<Terrain>, player: Vec3) -> Self {
         let _memory = MemoryTag::new("game/animals").enter();
-        let habitat = Habitat { terrain, seconds: 0.0, player };
-        let bodies = spawn::populate(config.seed, config.animals(), config.scene.pasture(), &habitat);
+        let habitat = Habitat::new(terrain, player);
+        let bodies = spawn::populate(config, &habitat);
         let stats = Species::ALL.map(|species| TickSetStats {
             name: species.name(),
             objects: bodies[species as usize].len(),
             ..TickSetStats::default()
         });
-        let budget = Duration::from_secs_f64(FRAME_SHARE / f64::from(config.target_fps));
-        let schedule = Schedule { strategy: config.strategy, budget, deterministic: config.deterministic };
-        let housing = Housing::new(bodies, schedule, &habitat, jobs);
-        Self { housing, schedule, habitat, played: Duration::ZERO, dt: Duration::ZERO, stats, jobs: jobs.clone() }
+        let &Config { scene, strategy, deterministic, .. } = config;
+        let schedule = Schedule { scene, strategy, budget: config.budget(), deterministic };
+        Self {
+            storage: Storage::new(bodies, schedule, &habitat, jobs),
+            schedule,
+            habitat,
+            played: Duration::ZERO,
+            dt: Duration::ZERO,
+            stats,
+            startled: 0,
+            version: 0,
+            config: config.clone(),
+            jobs: jobs.clone(),
+        }
     }
 
-    /// Advances the clock, and starts ranking the animals by their distance from `player`.
-    pub(crate) fn begin_frame(&mut self, dt: Duration, player: Vec3) {
+    /// Starts afresh on other ground, with the same strategy and budget.
+    pub(crate) fn repopulate(&mut self, terrain: Arc<Terrain>, player: Vec3) {
+        let (config, budget) = (Config { strategy: self.strategy(), ..self.config.clone() }, self.budget());
+        *self = Self { version: self.version + 2, ..Self::new(&config, &self.jobs, terrain, player) };
+        self.set_budget(budget);
+    }
+
+    /// Begins a frame, and returns the [`seconds`](Self::seconds) at its end.
+    pub(crate) fn advance_clock(&mut self, dt: Duration) -> f32 {
         (self.dt, self.played) = (dt, self.played + dt);
         self.habitat.seconds = self.played.as_secs_f32();
-        if let Housing::Managed(managed) = &mut self.housing {
-            managed.begin_frame(dt, player);
+        self.habitat.seconds
+    }
+
+    pub(crate) fn set_solids(&mut self, solids: &Grid) {
+        self.habitat.solids = Some(solids.clone());
+    }
+
+    /// Starts ranking the animals by their distance from `player`.
+    pub(crate) fn rank(&mut self, player: Vec3) {
+        if let Storage::Managed(managed) = &mut self.storage {
+            managed.begin_frame(self.dt, player);
         }
     }
 
-    pub(crate) fn tick(&mut self, player: Vec3) {
-        self.habitat.player = player;
-        match &mut self.housing {
-            Housing::Naive(naive) => naive.tick(&self.habitat, self.dt, &mut self.stats),
-            Housing::Bands(bands) => bands.tick(&self.habitat, &mut self.stats),
-            Housing::Managed(managed) => managed.tick(&mut self.habitat, &mut self.stats),
+    /// `feet` are the creatures' feet to keep clear of, each with its radius.
+    pub(crate) fn tick(&mut self, player: Vec3, horn: bool, feet: impl Iterator<Item = (Vec2, f32)>) {
+        let habitat = &mut self.habitat;
+        habitat.player = player;
+        habitat.feet.clear();
+        habitat.feet.extend(feet);
+        if horn {
+            message(format_args!("The horn sounds"));
+            habitat.horn = Horn { blast: habitat.horn.blast.wrapping_add(1), place: player.xz() };
         }
+        match &mut self.storage {
+            Storage::Naive(naive) => naive.tick(habitat, self.dt, &mut self.stats),
+            Storage::Bands(bands) => bands.tick(habitat, &mut self.stats),
+            Storage::Managed(managed) => managed.tick(habitat, &mut self.stats),
+        }
+        self.startled = std::mem::take(habitat.startled.get_mut());
+        self.version += 1;
+    }
+
+    pub(crate) fn startled(&self) -> u32 {
+        self.startled
     }
 
     pub(crate) fn seconds(&self) -> f32 {
@@ -136,18 +182,18 @@ impl Animals {
     }
 
     pub(crate) fn views(&self, species: Species) -> &[AnimalView] {
-        match &self.housing {
-            Housing::Naive(naive) => &naive.boards[species as usize].views,
-            Housing::Bands(bands) => &bands.boards[species as usize].views,
-            Housing::Managed(managed) => managed.board(species).0,
+        match &self.storage {
+            Storage::Naive(naive) => &naive.boards[species as usize].views,
+            Storage::Bands(bands) => &bands.boards[species as usize].views,
+            Storage::Managed(managed) => managed.board(species).0,
         }
     }
 
     pub(crate) fn changed(&self, species: Species) -> &[u32] {
-        match &self.housing {
-            Housing::Naive(naive) => &naive.boards[species as usize].changed,
-            Housing::Bands(bands) => &bands.boards[species as usize].changed,
-            Housing::Managed(managed) => managed.board(species).1,
+        match &self.storage {
+            Storage::Naive(naive) => &naive.boards[species as usize].changed,
+            Storage::Bands(bands) => &bands.boards[species as usize].changed,
+            Storage::Managed(managed) => managed.board(species).1,
         }
     }
 
@@ -165,7 +211,7 @@ impl Animals {
 
     pub(crate) fn set_budget(&mut self, budget: Duration) {
         self.schedule.budget = budget;
-        if let Housing::Managed(managed) = &mut self.housing {
+        if let Storage::Managed(managed) = &mut self.storage {
             managed.reschedule(self.schedule);
         }
     }
@@ -174,14 +220,16 @@ impl Animals {
         if std::mem::replace(&mut self.schedule.strategy, strategy) == strategy {
             return;
         }
-        match (&mut self.housing, strategy) {
-            (_, Strategy::Naive | Strategy::Bands) | (Housing::Naive(_) | Housing::Bands(_), _) => self.rehouse(),
-            (Housing::Managed(managed), _) => managed.reschedule(self.schedule),
+        match (&mut self.storage, strategy) {
+            (_, Strategy::Naive | Strategy::Bands) | (Storage::Naive(_) | Storage::Bands(_), _) => {
+                self.move_to_new_storage()
+            }
+            (Storage::Managed(managed), _) => managed.reschedule(self.schedule),
         }
     }
 
-    /// The new housing knows nothing of who was waiting, so those that were get their time first.
-    fn rehouse(&mut self) {
+    /// The new storage knows nothing of who was waiting, so those that were get their time first.
+    fn move_to_new_storage(&mut self) {
         let _memory = MemoryTag::new("game/animals").enter();
         let mut bodies = self.bodies();
         for (species, bodies) in Species::ALL.into_iter().zip(&mut bodies) {
@@ -194,15 +242,16 @@ impl Animals {
                 );
             }
         }
-        self.housing = Housing::new(bodies, self.schedule, &self.habitat, &self.jobs);
+        self.storage = Storage::new(bodies, self.schedule, &self.habitat, &self.jobs);
+        self.version += 2;
     }
 
     /// A copy of every animal, by species and slot.
     fn bodies(&self) -> [Vec<Body>; 8] {
-        let mut bodies = match &self.housing {
-            Housing::Naive(naive) => naive.bodies(),
-            Housing::Bands(bands) => bands.bodies.clone(),
-            Housing::Managed(managed) => managed.bodies(),
+        let mut bodies = match &self.storage {
+            Storage::Naive(naive) => naive.bodies(),
+            Storage::Bands(bands) => bands.bodies.clone(),
+            Storage::Managed(managed) => managed.bodies(),
         };
         bodies.iter_mut().for_each(|bodies| bodies.sort_unstable_by_key(|body| body.slot));
         bodies
@@ -225,23 +274,23 @@ impl Animals {
         let Some(view) = self.views(species).get(slot as usize) else {
             return format!("There is no {} {slot}.", species.name());
         };
-        let reason = match &self.housing {
-            Housing::Naive(_) => "every animal ticks in every frame".to_owned(),
-            Housing::Bands(bands) => {
+        let reason = match &self.storage {
+            Storage::Naive(_) => "every animal ticks in every frame".to_owned(),
+            Storage::Bands(bands) => {
                 format!("its band ticks once in {} frames", bands.periods[species as usize][slot as usize])
             }
-            Housing::Managed(managed) => managed.explain(species, slot),
+            Storage::Managed(managed) => managed.explain(species, slot),
         };
         let distance = view.position_at(self.seconds()).distance(self.habitat.player);
         format!("{} {slot}, {distance:.0} m away: {reason}", species.name())
     }
 }
 
-impl Housing {
+impl Storage {
     fn new(bodies: [Vec<Body>; 8], schedule: Schedule, habitat: &Habitat, jobs: &Jobs) -> Self {
         match schedule.strategy {
             Strategy::Naive => Self::Naive(Box::new(Naive::new(&bodies))),
-            Strategy::Bands => Self::Bands(Box::new(Bands::new(bodies, habitat))),
+            Strategy::Bands => Self::Bands(Box::new(Bands::new(bodies, habitat, schedule.scene.always_within()))),
             _ => Self::Managed(Box::new(Managed::new(bodies, schedule, habitat, jobs))),
         }
     }

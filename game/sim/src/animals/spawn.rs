@@ -4,19 +4,22 @@ use std::f32::consts::TAU;
 
 use glam::{Vec2, vec2};
 
-use super::behaviour::{Body, Group, Habitat};
+use super::behaviour::{Body, Group};
+use super::habitat::Habitat;
 use super::species::{Habits, Species};
+use crate::Config;
 use crate::random::Random;
 
 /// Groups are stored in strips of the pasture this many metres wide.
 const STRIP: f32 = 32.0;
 
-/// Spreads `count` animals in groups over a square of half-side `pasture`. Returns them by species and slot.
-pub(super) fn populate(seed: u64, count: usize, pasture: f32, habitat: &Habitat) -> [Vec<Body>; 8] {
+/// Spreads the scene's animals in groups over its pasture. Returns them by species and slot.
+pub(super) fn populate(config: &Config, habitat: &Habitat) -> [Vec<Body>; 8] {
+    let (seed, count, pasture) = (config.seed, config.animals(), config.scene.pasture());
     let mut percent = 0;
     Species::ALL.map(|species| {
         let before = count * percent / 100;
-        percent += species.habits().share;
+        percent += config.scene.shares()[species as usize];
         let total = count * percent / 100 - before;
         let mut random = Random::new(seed, 100 + species as u64);
         let mut bodies = Vec::with_capacity(total);

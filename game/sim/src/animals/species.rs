@@ -34,8 +34,6 @@ pub(super) struct Habits {
     name: &'static str,
     length: f32,
     pub gait: Gait,
-    /// Percentage of all animals.
-    pub share: usize,
     /// Animals in a group.
     pub group: usize,
     /// Radius of a group.
@@ -56,14 +54,14 @@ pub(super) struct Habits {
 const HABITS: [Habits; 8] = {
     use Gait::{Flock, Herd, Swarm};
     [
-        Habits { name: "sheep",     length: 1.3,  gait: Herd,  share: 13, group: 14, spread: 7.0, range: 18.0, cruise: 0.9, sprint: 4.5,  agility: 3.0, wariness: 5.0,  altitude: 0.0 },
-        Habits { name: "deer",      length: 1.7,  gait: Herd,  share: 6,  group: 7,  spread: 8.0, range: 26.0, cruise: 1.4, sprint: 9.0,  agility: 3.5, wariness: 10.0, altitude: 0.0 },
-        Habits { name: "boar",      length: 1.2,  gait: Herd,  share: 4,  group: 5,  spread: 4.0, range: 20.0, cruise: 1.1, sprint: 5.0,  agility: 2.5, wariness: 3.0,  altitude: 0.0 },
-        Habits { name: "rabbit",    length: 0.5,  gait: Herd,  share: 10, group: 6,  spread: 6.0, range: 7.0,  cruise: 1.6, sprint: 7.0,  agility: 8.0, wariness: 6.0,  altitude: 0.0 },
-        Habits { name: "starling",  length: 0.45, gait: Flock, share: 29, group: 48, spread: 5.5, range: 34.0, cruise: 8.0, sprint: 12.0, agility: 2.2, wariness: 6.0,  altitude: 17.0 },
-        Habits { name: "crane",     length: 1.4,  gait: Flock, share: 3,  group: 7,  spread: 7.0, range: 46.0, cruise: 6.5, sprint: 9.0,  agility: 1.2, wariness: 9.0,  altitude: 26.0 },
-        Habits { name: "butterfly", length: 0.25, gait: Swarm, share: 17, group: 10, spread: 5.0, range: 9.0,  cruise: 1.3, sprint: 3.0,  agility: 4.0, wariness: 1.5,  altitude: 1.3 },
-        Habits { name: "bee",       length: 0.14, gait: Swarm, share: 18, group: 24, spread: 2.2, range: 5.0,  cruise: 2.4, sprint: 5.0,  agility: 6.0, wariness: 1.0,  altitude: 1.8 },
+        Habits { name: "sheep",     length: 1.3,  gait: Herd,  group: 14, spread: 7.0, range: 18.0, cruise: 0.9, sprint: 4.5,  agility: 3.0, wariness: 5.0,  altitude: 0.0 },
+        Habits { name: "deer",      length: 1.7,  gait: Herd,  group: 7,  spread: 8.0, range: 26.0, cruise: 1.4, sprint: 9.0,  agility: 3.5, wariness: 10.0, altitude: 0.0 },
+        Habits { name: "boar",      length: 1.2,  gait: Herd,  group: 5,  spread: 4.0, range: 20.0, cruise: 1.1, sprint: 5.0,  agility: 2.5, wariness: 3.0,  altitude: 0.0 },
+        Habits { name: "rabbit",    length: 0.5,  gait: Herd,  group: 6,  spread: 6.0, range: 7.0,  cruise: 1.6, sprint: 7.0,  agility: 8.0, wariness: 6.0,  altitude: 0.0 },
+        Habits { name: "starling",  length: 0.45, gait: Flock, group: 48, spread: 5.5, range: 34.0, cruise: 8.0, sprint: 12.0, agility: 2.2, wariness: 6.0,  altitude: 17.0 },
+        Habits { name: "crane",     length: 1.4,  gait: Flock, group: 7,  spread: 7.0, range: 46.0, cruise: 6.5, sprint: 9.0,  agility: 1.2, wariness: 9.0,  altitude: 26.0 },
+        Habits { name: "butterfly", length: 0.25, gait: Swarm, group: 10, spread: 5.0, range: 9.0,  cruise: 1.3, sprint: 3.0,  agility: 4.0, wariness: 1.5,  altitude: 1.3 },
+        Habits { name: "bee",       length: 0.14, gait: Swarm, group: 24, spread: 2.2, range: 5.0,  cruise: 2.4, sprint: 5.0,  agility: 6.0, wariness: 1.0,  altitude: 1.8 },
     ]
 };
 

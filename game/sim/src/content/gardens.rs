@@ -52,7 +52,7 @@ const STYLES: [Style; 4] = [
 pub(crate) fn presets(scene: Scene) -> Result<Vec<Arc<Preset>>, ContentError> {
     // Plants of wood, fibre and food.
     let (elder, others) = match scene {
-        Scene::Meadow | Scene::Harvest => ([80, 4_600, 640], [40, 1_760, 200]),
+        Scene::Meadow | Scene::Harvest | Scene::Stampede => ([80, 4_600, 640], [40, 1_760, 200]),
         Scene::Herd => ([80, 3_400, 520], [48, 3_552, 400]),
     };
     let build = |(index, style): (usize, &Style)| {

@@ -73,13 +73,17 @@ impl Hosted {
         let carried: Vec<_> = players.iter().map(|(.., pack)| items(*pack)).collect();
         let source = |((id, at, _), carried): (&(u16, Vec3, Pack), _)| Source::new((*id).into(), *at).carrying(carried);
         let sources: Vec<_> = players.iter().zip(carried.iter().map(|items| &items[..])).map(source).collect();
-        site.play(&sources, Some(dt), &mut self.notices, |player, gift| match gift {
-            Gift::Words(text) => say(player, text),
-            Gift::Goods(resource, amount) => {
-                let owner = players.iter_mut().filter(|(id, ..)| Some(u32::from(*id)) == player);
-                owner.for_each(|(.., pack)| add(pack, resource, amount));
-            }
-        });
+        site.play(
+            |runtime| runtime.update(&sources, dt),
+            &mut self.notices,
+            |player, gift| match gift {
+                Gift::Words(text) => say(player, text),
+                Gift::Goods(resource, amount) => {
+                    let owner = players.iter_mut().filter(|(id, ..)| Some(u32::from(*id)) == player);
+                    owner.for_each(|(.., pack)| add(pack, resource, amount));
+                }
+            },
+        );
     }
 
     /// A map's changes above a number, each with its own.

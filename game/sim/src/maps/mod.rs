@@ -9,12 +9,11 @@ mod visit;
 
 use std::fmt;
 use std::sync::Arc;
-use std::time::Duration;
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
 use hemiola_jobs::Jobs;
 use hemiola_tick::Budget;
-use hemiola_world::{Effect, Runtime, RuntimeSettings, Severity, Source, Watcher};
+use hemiola_world::{Effect, Runtime, RuntimeSettings, Severity, Watcher};
 
 pub use self::atlas::{Atlas, Map};
 pub(crate) use self::hosted::{Hosted, MapNews, SavedMaps};
@@ -97,16 +96,14 @@ impl Site {
         false
     }
 
-    /// Plays a frame, or with no `dt` loads all that is in range. `take` gets the effects that are for players.
+    /// Has the runtime take a `step`. `take` gets the effects that are for players.
     fn play(
         &mut self,
-        sources: &[Source<'_>],
-        dt: Option<Duration>,
+        step: impl FnOnce(&mut Runtime) -> &[Effect],
         notices: &mut Vec<Notice>,
         mut take: impl FnMut(Option<u32>, Gift),
     ) {
-        let effects = if let Some(dt) = dt { self.runtime.update(sources, dt) } else { self.runtime.settle(sources) };
-        for effect in effects {
+        for effect in step(&mut self.runtime) {
             match effect {
                 Effect::Say { player, text, .. } => take(*player, Gift::Words(plain(text))),
                 Effect::Give { player, item, amount, .. } => {

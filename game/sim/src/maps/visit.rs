@@ -5,15 +5,15 @@ use std::time::Duration;
 use glam::Vec3Swizzles;
 use hemiola_jobs::Jobs;
 use hemiola_trace::{MemoryTag, message};
-use hemiola_world::{Actor, Runtime, Source};
+use hemiola_world::{Actor, Effect, Runtime, Source};
 
 use super::{Atlas, Gift, Map, MapNews, Notice, Site, add, items};
-use crate::animals::Animals;
-use crate::frame::{Turn, World};
 use crate::net::Session;
+use crate::play_state::PlayState;
 use crate::player::Walker;
 use crate::random::fold;
-use crate::{Config, CreatureId};
+use crate::world::{CurrentFrame, WorldMut};
+use crate::{Config, CreatureId, Pack, Player, Resource};
 
 /// Solid actors this many metres from the player can stop it: more than it covers in the longest frame.
 const BUMP_RANGE: f32 = 6.0;
@@ -28,8 +28,8 @@ pub(crate) struct Visit {
     early: bool,
     /// How often the ground has been exchanged.
     pub terrain_version: u32,
-    config: Config,
-    jobs: Jobs,
+    /// What the scripts have given or taken in this frame, until it goes into the pack.
+    gifts: Vec<(Resource, i64)>,
     memory: MemoryTag,
 }
 
@@ -39,7 +39,7 @@ impl Visit {
         atlas: Atlas,
         config: &Config,
         jobs: &Jobs,
-        world: &mut World,
+        world: &mut WorldMut<'_>,
         clock: Duration,
         session: Option<&mut Session>,
     ) -> Self {
@@ -48,15 +48,14 @@ impl Visit {
         let site = |map| Site::new(map, config, &world.valley.terrain, jobs, session.is_none());
         let (mut sites, mut notices): (Vec<_>, _) = (atlas.0.iter().map(site).collect(), Vec::new());
         sites.iter_mut().for_each(|site| site.report_check(&mut notices));
-        let (config, jobs) = (config.clone(), jobs.clone());
         let mut visit =
-            Self { atlas, sites, present: 0, notices, early: true, terrain_version: 0, config, jobs, memory };
+            Self { atlas, sites, present: 0, notices, early: true, terrain_version: 0, gifts: Vec::new(), memory };
         if visit.lay_ground(world, clock) {
-            world.walker =
-                Walker::new(&world.valley, &world.creatures[CreatureId::ELDER.index()], world.walker.player.id);
+            *world.walker =
+                Walker::new(world.valley, &world.creatures[CreatureId::ELDER.index()], world.walker.player.id);
         }
         session.into_iter().for_each(|session| session.enter(None));
-        visit.play(world, None);
+        visit.settle(world);
         visit
     }
 
@@ -80,13 +79,19 @@ impl Visit {
     }
 
     /// Takes the player to a map's start.
-    pub(crate) fn travel(&mut self, map: usize, world: &mut World, clock: Duration, session: Option<&mut Session>) {
+    pub(crate) fn travel(
+        &mut self,
+        map: usize,
+        world: &mut WorldMut<'_>,
+        clock: Duration,
+        session: Option<&mut Session>,
+    ) {
         if map >= self.sites.len() {
             return;
         }
         let _memory = self.memory.enter();
         if map != self.present {
-            self.sites[self.present].play(&[], None, &mut self.notices, |_, _| {});
+            self.sites[self.present].play(|runtime| runtime.settle(&[]), &mut self.notices, |_, _| {});
             self.present = map;
         }
         let (position, heading) = self.atlas.0[map].arrival(&self.sites[map].terrain);
@@ -94,34 +99,36 @@ impl Visit {
         self.lay_ground(world, clock);
         session.into_iter().for_each(|session| session.enter(Some(map as u8)));
         self.notices.push(Notice::Said(format!("Welcome to {}", self.atlas.0[map].name())));
-        self.play(world, None);
+        self.settle(world);
     }
 
     /// Puts the creatures and animals on the present map's ground. Returns whether that differs from what they had.
-    fn lay_ground(&mut self, world: &mut World, clock: Duration) -> bool {
+    fn lay_ground(&mut self, world: &mut WorldMut<'_>, clock: Duration) -> bool {
         let terrain = &self.sites[self.present].terrain;
         if std::sync::Arc::ptr_eq(terrain, &world.valley.terrain) {
             return false;
         }
         world.valley.terrain = terrain.clone();
-        world.creatures = world.valley.ids().map(|id| world.valley.creature(id, clock)).collect();
-        let (config, budget) =
-            (Config { strategy: world.animals.strategy(), ..self.config.clone() }, world.animals.budget());
-        world.animals = Animals::new(&config, &self.jobs, terrain.clone(), world.walker.player.position);
-        world.animals.set_budget(budget);
+        *world.creatures = world.valley.ids().map(|id| world.valley.creature(id, clock)).collect();
+        world.animals.repopulate(terrain.clone(), world.walker.player.position);
         self.terrain_version += 1;
         true
     }
 
     /// Takes in saved files, the server's news and the wish to travel, and shows the player what is in its way.
-    pub(crate) fn before_frame(&mut self, turn: &Turn, world: &mut World, mut session: Option<&mut Session>) {
+    pub(crate) fn begin_frame(
+        &mut self,
+        current: &CurrentFrame,
+        world: &mut WorldMut<'_>,
+        mut session: Option<&mut Session>,
+    ) {
         let _memory = self.memory.enter();
         if !std::mem::take(&mut self.early) {
             self.notices.clear();
         }
         for index in 0..self.sites.len() {
             if self.sites[index].reload(&mut self.atlas.0[index], &mut self.notices) && index == self.present {
-                self.play(world, None);
+                self.settle(world);
             }
         }
         for news in session.iter_mut().flat_map(|session| session.map_news.drain(..)) {
@@ -133,29 +140,54 @@ impl Visit {
                 }
             }
         }
-        if let Some(map) = turn.input.travel {
-            self.travel(map, world, turn.clock, session);
+        if let Some(map) = current.input.travel {
+            self.travel(map, world, current.clock, session);
         }
         let near = self.runtime().actors_near(world.walker.player.position.xz(), BUMP_RANGE);
         world.walker.obstacles.clear();
         world.walker.obstacles.extend(near.filter(|actor| actor.solid).filter_map(Actor::footprint));
+        world.animals.set_solids(self.runtime().navigation());
     }
 
-    /// Streams around the player's new place, and runs the scripts.
-    pub(crate) fn after_frame(&mut self, turn: &Turn, world: &mut World) {
-        let (_memory, player) = (self.memory.enter(), world.walker.player);
-        world.holding.events.iter().for_each(|event| self.sites[self.present].tell(player.id, player.position, *event));
-        self.play(world, Some(turn.dt));
+    /// Tells the zones what came of the player's requests, and streams around its new place.
+    pub(crate) fn stream(&mut self, player: &Player, play: &PlayState) {
+        let (_memory, site) = (self.memory.enter(), &mut self.sites[self.present]);
+        play.events.iter().for_each(|event| site.tell(player.id, player.position, *event));
+        site.runtime.stream(&[Source::new(player.id.into(), player.position)], Duration::from_micros(500));
+    }
+
+    pub(crate) fn run_scripts(&mut self, dt: Duration, player: &Player, play: &PlayState) {
+        let _memory = self.memory.enter();
+        self.play(player, play.pack, |runtime, sources| runtime.run_scripts(sources, dt, Duration::from_millis(1)));
         self.notices.iter().for_each(|notice| message(format_args!("{notice}")));
     }
 
-    fn play(&mut self, world: &mut World, dt: Option<Duration>) {
-        let (player, carried, mut words) = (world.walker.player, items(world.holding.pack), Vec::new());
+    pub(crate) fn give_gifts(&mut self, pack: &mut Pack) {
+        self.gifts.drain(..).for_each(|(resource, amount)| add(pack, resource, amount));
+    }
+
+    /// Loads all that is in range, however long it takes.
+    fn settle(&mut self, world: &mut WorldMut<'_>) {
+        self.play(&world.walker.player, world.play.pack, |runtime, sources| runtime.settle(sources));
+        self.give_gifts(&mut world.play.pack);
+    }
+
+    fn play(
+        &mut self,
+        player: &Player,
+        pack: Pack,
+        step: impl for<'a> FnOnce(&'a mut Runtime, &[Source<'_>]) -> &'a [Effect],
+    ) {
+        let (carried, mut words) = (items(pack), Vec::new());
         let source = Source::new(player.id.into(), player.position).carrying(&carried);
-        self.sites[self.present].play(&[source], dt, &mut self.notices, |_, gift| match gift {
-            Gift::Words(text) => words.push(Notice::Said(text)),
-            Gift::Goods(resource, amount) => add(&mut world.holding.pack, resource, amount),
-        });
+        self.sites[self.present].play(
+            |runtime| step(runtime, &[source]),
+            &mut self.notices,
+            |_, gift| match gift {
+                Gift::Words(text) => words.push(Notice::Said(text)),
+                Gift::Goods(resource, amount) => self.gifts.push((resource, amount)),
+            },
+        );
         self.notices.append(&mut words);
     }
 }

@@ -13,6 +13,10 @@ use super::protocol::{self, ANY_SERVER, MAX_PLAYERS, NETCODE_ID};
 /// Datagrams that are looked at in a tick: from one address, and from all those that are not yet connected.
 const PER_SENDER: u32 = 16;
 const FROM_STRANGERS: u32 = 256;
+/// A join that has begun and is not finished after this long is forgotten. The client has given up by then.
+const TIME_TO_JOIN: Duration = Duration::from_secs(6);
+/// The low half of the first byte of netcode's request to connect.
+const REQUEST: u8 = 0;
 
 /// What has crossed a server's socket, without UDP and IP headers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -36,6 +40,8 @@ pub(super) struct Gate {
     /// Datagrams in this tick.
     heard: HashMap<SocketAddr, u32>,
     heard_from_strangers: u32,
+    /// The joins that have begun: when, and with what request.
+    joining: HashMap<SocketAddr, (Duration, Vec<u8>)>,
 }
 
 impl Gate {
@@ -49,13 +55,30 @@ impl Gate {
         });
         let (connected, heard) = (HashMap::new(), HashMap::new());
         let renet = RenetServer::new(protocol::channels());
-        Self { netcode, renet, traffic: Traffic::default(), connected, heard, heard_from_strangers: 0 }
+        Self {
+            netcode,
+            renet,
+            traffic: Traffic::default(),
+            connected,
+            heard,
+            heard_from_strangers: 0,
+            joining: HashMap::new(),
+        }
     }
 
     pub(super) fn receive(&mut self, from: SocketAddr, datagram: &mut [u8], send: Send<'_>) {
         self.traffic.received += datagram.len() as u64;
         if protocol::is_well_framed(datagram) && self.admit(from) {
+            let (now, request) =
+                (self.netcode.current_time(), (datagram[0] & 0xf == REQUEST).then(|| datagram.to_vec()));
             let result = self.netcode.process_packet(from, datagram);
+            match (&result, request) {
+                (ServerResult::PacketToSend { .. }, Some(request)) => {
+                    _ = self.joining.entry(from).or_insert((now, request))
+                }
+                (ServerResult::ClientConnected { .. }, _) => _ = self.joining.remove(&from),
+                _ => {}
+            }
             follow(result, &mut self.renet, &mut self.connected, &mut self.traffic, send);
         } else {
             self.traffic.dropped += 1;
@@ -80,8 +103,21 @@ impl Gate {
         self.heard_from_strangers = 0;
         self.netcode.update(dt);
         self.renet.update(dt);
+        self.forget_unfinished_joins();
         for client in self.netcode.clients_id() {
             follow(self.netcode.update_client(client), &mut self.renet, &mut self.connected, &mut self.traffic, send);
+        }
+    }
+
+    /// Netcode keeps an unfinished join until its token expires, which takes a day, and has room for 4,096. It drops one
+    /// sooner only when it turns its request down, so each is asked for again while there is no room.
+    fn forget_unfinished_joins(&mut self) {
+        let now = self.netcode.current_time();
+        let mut expired = self.joining.extract_if(|_, (began, _)| now - *began > TIME_TO_JOIN).peekable();
+        if expired.peek().is_some() {
+            self.netcode.set_max_clients(0);
+            expired.for_each(|(from, (_, mut request))| _ = self.netcode.process_packet(from, &mut request));
+            self.netcode.set_max_clients(MAX_PLAYERS);
         }
     }
 

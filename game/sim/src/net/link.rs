@@ -20,7 +20,7 @@ const TOKEN_SECONDS: u64 = 24 * 3600;
 const READS: usize = 1024;
 
 /// Carries datagrams to and from one server, and may lose them.
-pub(super) trait Wire {
+pub(super) trait Wire: Send {
     fn send(&mut self, datagram: &[u8]);
     /// The length of the next datagram, if one is waiting.
     fn receive(&mut self, buffer: &mut [u8]) -> Option<usize>;

@@ -2,9 +2,11 @@
 
 mod animals;
 mod content;
+mod frame;
 mod maps;
 mod play;
 mod scenes;
+mod stampede;
 
 use std::time::Duration;
 

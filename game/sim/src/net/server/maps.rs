@@ -1,8 +1,11 @@
 //! The part of [`Server`] that is about maps: who is on which, and what each has been told.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
-use super::Server;
+use renet::RenetServer;
+
+use super::{Server, State};
 use crate::maps::{Hosted, MapNews};
 use crate::net::guest::{Guest, Stage};
 use crate::net::protocol::{TALK, ToClient, encode};
@@ -14,10 +17,13 @@ const RESERVE: usize = 8 << 10;
 impl Server {
     /// Gives it maps, whose scripts it then runs. Call it once, before [`restore`](Self::restore) and the first tick.
     pub fn open_atlas(&mut self, atlas: Atlas) {
-        self.maps = Some(Hosted::new(atlas, &self.config, &self.valley.terrain));
-        self.stand_on(0);
+        let state = &mut self.state;
+        state.maps = Some(Hosted::new(atlas, &state.config, &state.valley.terrain));
+        state.stand_on(0);
     }
+}
 
+impl State {
     /// Has the creatures stand on a map's ground, for checking a player there against them.
     pub(super) fn stand_on(&mut self, map: u8) {
         if let Some(maps) = &self.maps {
@@ -42,9 +48,8 @@ impl Server {
         Ok(())
     }
 
-    pub(super) fn play_maps(&mut self, dt: Duration) {
+    pub(super) fn play_maps(&mut self, dt: Duration, renet: &mut RenetServer, guests: &mut BTreeMap<u64, Guest>) {
         let Some(maps) = &mut self.maps else { return };
-        let renet = &mut self.gate.renet;
         let mut offer = |client: u64, message: ToClient| {
             let room = renet.channel_available_memory(client, TALK) > RESERVE;
             room.then(|| renet.send_message(client, TALK, encode(&message))).is_some()
@@ -52,7 +57,7 @@ impl Server {
         for map in 0..maps.len() as u8 {
             let is_here =
                 |guest: &Guest| guest.stage == Stage::Playing && guest.map == map && !guest.changes_seen.is_empty();
-            let mut here: Vec<_> = self.guests.iter_mut().filter(|(_, guest)| is_here(guest)).collect();
+            let mut here: Vec<_> = guests.iter_mut().filter(|(_, guest)| is_here(guest)).collect();
             let mut players: Vec<_> = here.iter().map(|(_, guest)| (guest.id, guest.position, guest.pack)).collect();
             maps.play(map, &mut players, dt, |player, text| {
                 for (client, _) in here.iter().filter(|(_, guest)| player.is_none_or(|id| id == u32::from(guest.id))) {

@@ -6,9 +6,8 @@ mod play;
 mod saves;
 mod traffic;
 
-use std::cell::RefCell;
 use std::net::SocketAddr;
-use std::rc::Rc;
+use std::sync::{Arc, RwLock, RwLockReadGuard, RwLockWriteGuard};
 use std::time::Duration;
 
 use hemiola_foliage::KindId;
@@ -58,7 +57,21 @@ impl Air {
     }
 }
 
-struct End(Rc<RefCell<Air>>, u16);
+/// A wire may be sent to a worker, so the tests' wires share their air through a lock.
+#[derive(Clone)]
+struct SharedAir(Arc<RwLock<Air>>);
+
+impl SharedAir {
+    fn borrow(&self) -> RwLockReadGuard<'_, Air> {
+        self.0.try_read().unwrap()
+    }
+
+    fn borrow_mut(&self) -> RwLockWriteGuard<'_, Air> {
+        self.0.try_write().unwrap()
+    }
+}
+
+struct End(SharedAir, u16);
 
 impl Wire for End {
     fn send(&mut self, datagram: &[u8]) {
@@ -75,7 +88,7 @@ impl Wire for End {
 struct Lab {
     server: Server,
     crowd: Crowd,
-    air: Rc<RefCell<Air>>,
+    air: SharedAir,
     /// By bot: when it started, and the error that stopped it.
     began: Vec<Duration>,
     errors: Vec<Option<NetError>>,
@@ -94,7 +107,14 @@ impl Lab {
             Air { now: Duration::ZERO, weather: Weather::default(), random: Random::new(0, 0), in_flight: vec![] };
         let mut crowd = Crowd::empty(Join::default());
         crowd.busy = false;
-        Self { server, crowd, air: Rc::new(air.into()), began: vec![], errors: vec![], hashes: Default::default() }
+        Self {
+            server,
+            crowd,
+            air: SharedAir(Arc::new(air.into())),
+            began: vec![],
+            errors: vec![],
+            hashes: Default::default(),
+        }
     }
 
     fn join_as(&mut self, join: &Join, version: u32) -> usize {

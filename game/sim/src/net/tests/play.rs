@@ -156,3 +156,23 @@ fn a_client_is_told_within_seconds_that_the_server_is_absent_silent_or_closed() 
     lab.step_bots();
     assert!(matches!(lab.errors[told], Some(NetError::Closed)));
 }
+
+#[test]
+fn joins_that_are_never_finished_make_room_within_seconds() {
+    let mut lab = Lab::calm();
+    // More than netcode has room for. Each asks once, and is never heard from again.
+    for client in 10_000..14_200 {
+        let mut link = link::Link::new(Box::new(End(lab.air.clone(), client)), "", None).unwrap();
+        link.receive(Duration::ZERO);
+        if client % 200 == 199 {
+            lab.tick();
+            lab.air.borrow_mut().in_flight.clear();
+        }
+    }
+    let shut_out = lab.join();
+    lab.run(7);
+    assert!(lab.error(shut_out).contains("no answer"), "{}", lab.error(shut_out));
+    let later = lab.join();
+    lab.run(3);
+    lab.assert_in_step(later);
+}

@@ -8,7 +8,7 @@ use crate::creature::{REACH, Valley};
 use crate::goal::Progress;
 use crate::{Creature, CreatureId, Event, Input, Pack, Refusal, Request, rules};
 
-pub(crate) struct Holding {
+pub(crate) struct PlayState {
     pub gardens: Vec<Garden>,
     pub pack: Pack,
     pub progress: Progress,
@@ -18,10 +18,10 @@ pub(crate) struct Holding {
     removed: Vec<Removed>,
 }
 
-impl Holding {
+impl PlayState {
     pub(crate) fn new(gardens: Vec<Garden>, stagger: bool) -> Self {
         let _memory = MemoryTag::new("foliage/debris").enter();
-        let mut holding = Self {
+        let mut play = Self {
             gardens,
             pack: Pack::default(),
             progress: Progress::default(),
@@ -29,8 +29,8 @@ impl Holding {
             debris: DebrisQueue::default(),
             removed: Vec::with_capacity(rules::GREAT_HARVEST as usize),
         };
-        holding.set_stagger(stagger);
-        holding
+        play.set_stagger(stagger);
+        play
     }
 
     pub(crate) fn stagger(&self) -> bool {

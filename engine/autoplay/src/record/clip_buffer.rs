@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 use hemiola_trace::{MemorySnapshot, Recorder};
 
 use super::PICTURE_INTERVAL;
-use super::clips::{Clip, ClipNotes, Event, Picture, Shelf};
-use super::scribe::Scribe;
+use super::clips::{Clip, ClipNotes, ClipStore, Event, Picture};
+use super::writer_thread::WriterThread;
 use crate::{Error, Settings, say};
 
 /// The most events that one clip lists. Beyond it, a worse event takes the place of a milder one of its kind.
@@ -19,7 +19,7 @@ struct Pending {
     memory: MemorySnapshot,
 }
 
-pub(crate) struct Reel {
+pub(crate) struct ClipBuffer {
     run: u32,
     length: f64,
     after: f64,
@@ -29,13 +29,13 @@ pub(crate) struct Reel {
     pictures: VecDeque<Arc<Picture>>,
     pending: Option<Pending>,
     clips: u32,
-    shelf: Scribe<Shelf>,
+    store: WriterThread<ClipStore>,
     was_saving: bool,
 }
 
-impl Reel {
+impl ClipBuffer {
     pub(super) fn start(settings: &Settings, run: u32) -> Result<Self, Error> {
-        let shelf = Scribe::start("autoplay clips", Shelf::open(&settings.folder, settings.max_clips_bytes));
+        let store = WriterThread::start("autoplay clips", ClipStore::open(&settings.folder, settings.max_clips_bytes));
         Ok(Self {
             run,
             length: settings.clip_length.as_secs_f64(),
@@ -45,7 +45,7 @@ impl Reel {
             pictures: VecDeque::new(),
             pending: None,
             clips: 0,
-            shelf: shelf.map_err(Error::file("start writing to", &settings.folder))?,
+            store: store.map_err(Error::file("start writing to", &settings.folder))?,
             was_saving: false,
         })
     }
@@ -63,11 +63,11 @@ impl Reel {
     pub(super) fn end_frame(&mut self, seconds: f64, recorder: &Recorder) {
         if self.pending.as_ref().is_some_and(|pending| seconds >= self.end_of(pending)) {
             self.cut(seconds, recorder);
-            while !self.real_time && self.shelf.is_busy() {
+            while !self.real_time && self.store.is_busy() {
                 std::thread::sleep(Duration::from_millis(1));
             }
         }
-        self.was_saving = self.shelf.is_busy();
+        self.was_saving = self.store.is_busy();
     }
 
     fn end_of(&self, pending: &Pending) -> f64 {
@@ -117,12 +117,12 @@ impl Reel {
             trace: recorder.excerpt(since),
             memory: [memory, MemorySnapshot::take()],
         };
-        self.shelf.give(move |shelf| shelf.add(&clip));
+        self.store.queue(move |store| store.add(&clip));
     }
 
     /// Cuts a pending clip short, and waits for the disk.
     pub(super) fn finish(mut self, seconds: f64, recorder: &Recorder) -> Result<(), Error> {
         self.cut(seconds, recorder);
-        self.shelf.finish()
+        self.store.finish()
     }
 }

@@ -13,14 +13,14 @@ use crate::{Error, say};
 type Task<T> = Box<dyn FnOnce(&mut T) -> Result<(), Error> + Send>;
 
 /// A thread that owns a `T` and does tasks on it in order. A failed task is reported, and the run goes on.
-pub(crate) struct Scribe<T> {
+pub(crate) struct WriterThread<T> {
     tasks: SyncSender<Task<T>>,
     /// Relaxed: only a hint of whether the thread competes with the game.
     unfinished: Arc<AtomicUsize>,
     thread: JoinHandle<Result<(), Error>>,
 }
 
-impl<T: Send + 'static> Scribe<T> {
+impl<T: Send + 'static> WriterThread<T> {
     pub(crate) fn start(name: &str, mut state: T) -> std::io::Result<Self> {
         // Bounded, so that a stalled disk holds the game up and cannot fill the memory.
         let (tasks, inbox) = sync_channel::<Task<T>>(4);
@@ -42,7 +42,7 @@ impl<T: Send + 'static> Scribe<T> {
         Ok(Self { tasks, unfinished, thread })
     }
 
-    pub(crate) fn give(&self, task: impl FnOnce(&mut T) -> Result<(), Error> + Send + 'static) {
+    pub(crate) fn queue(&self, task: impl FnOnce(&mut T) -> Result<(), Error> + Send + 'static) {
         self.unfinished.fetch_add(1, Relaxed);
         if self.tasks.send(Box::new(task)).is_err() {
             self.unfinished.fetch_sub(1, Relaxed);
