@@ -16,9 +16,11 @@
 mod budget;
 mod case;
 mod charts;
+pub mod files;
 mod footprint;
 mod jobs;
 mod pools;
+mod publish;
 mod race;
 mod scaling;
 mod table;
@@ -28,5 +30,6 @@ mod work;
 pub use case::{Case, Contender, Entry, Group, Options};
 pub use charts::charts;
 pub use footprint::footprint;
+pub use publish::{RESULTS_FILE, Results, published_files};
 pub use race::{Freshness, Row, disagreement, race};
 pub use table::table;

@@ -54,6 +54,9 @@ pub struct Freshness {
     pub ticks_per_frame: f64,
     /// The weighted mean age of the objects. `None` if some never had a turn.
     pub staleness_frames: Option<f64>,
+    /// The mean age of the objects within 20 m of a viewer, over the same frames.
+    #[serde(default)]
+    pub near_staleness_frames: Option<f64>,
     /// Staleness over the least that is possible with as many ticks.
     pub staleness_ratio: Option<f64>,
     /// The longest that any object waited, or is still waiting.

@@ -43,6 +43,7 @@ fn columns(row: &Row, first: &Row) -> Vec<(String, Option<String>)> {
     add(&over_first, 2, own.filter(|_| compared).map(|_| row.speed_up(first)));
     add("staleness", 2, own.and_then(|own| own.staleness_frames));
     add("/ bound", 2, own.and_then(|own| own.staleness_ratio));
+    add("near", 2, own.and_then(|own| own.near_staleness_frames));
     add("max wait", 0, own.map(|own| own.max_wait_frames.into()));
     add("ranking µs", 0, own.and_then(|own| own.ranking_ns).map(micros));
     add("late %", 1, own.and_then(|own| own.late_share).map(|share| share * 100.0));

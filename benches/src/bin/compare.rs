@@ -2,13 +2,13 @@
 #![forbid(unsafe_code)]
 
 use std::io::{self, IsTerminal, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use atomic_write_file::AtomicWriteFile;
 use clap::error::ErrorKind;
 use clap::{ArgGroup, CommandFactory, Parser, value_parser};
+use hemiola_benches::files::{cannot_write, check_writable, json_lines, load, save};
 use hemiola_benches::{Case, Group, Options, Row, charts, disagreement, race, table};
 
 /// Races Hemiola against its peers, interleaved in one process. Build it with --release.
@@ -85,7 +85,7 @@ fn run(arguments: &Arguments) -> Result<(), String> {
     let cases = cases.unwrap_or_else(|problem| Arguments::command().error(ErrorKind::InvalidValue, problem).exit());
     let mut rows = Vec::new();
     for path in &arguments.load {
-        rows.extend(load(path).map_err(|cause| format!("cannot read {}: {cause}", path.display()))?);
+        rows.extend(load::<Vec<Row>>(path)?);
     }
     // Finds out before the long run whether its results can be saved.
     if let Some(folder) = &arguments.charts {
@@ -166,14 +166,9 @@ fn print(text: &str) {
     let _ = io::stdout().write_all(text.as_bytes());
 }
 
-fn load(path: &Path) -> Result<Vec<Row>, Box<dyn std::error::Error>> {
-    Ok(serde_json::from_str(std::fs::read_to_string(path)?.trim_start_matches('\u{feff}'))?)
-}
-
 fn save_results(arguments: &Arguments, rows: &[Row]) -> Result<(), String> {
     if let Some(path) = &arguments.json {
-        let lines: Result<Vec<_>, _> = rows.iter().map(serde_json::to_string).collect();
-        save(path, &format!("[\n{}\n]\n", lines.map_err(|cause| cause.to_string())?.join(",\n")))?;
+        save(path, &json_lines(rows).map_err(|cause| cause.to_string())?)?;
     }
     if let Some(folder) = &arguments.charts {
         let drawn = charts(rows).map_err(|cause| format!("cannot draw the charts: {cause}"))?;
@@ -188,29 +183,4 @@ fn save_results(arguments: &Arguments, rows: &[Row]) -> Result<(), String> {
         }
     }
     Ok(())
-}
-
-/// Only a regular file can be replaced atomically. Anything else, such as `/dev/stdout`, is written in place.
-fn is_special(path: &Path) -> bool {
-    path.metadata().is_ok_and(|metadata| !metadata.is_file())
-}
-
-fn check_writable(path: &Path) -> Result<(), String> {
-    let opened = if is_special(path) {
-        std::fs::File::options().write(true).open(path).map(drop)
-    } else {
-        AtomicWriteFile::open(path).and_then(AtomicWriteFile::discard)
-    };
-    opened.map_err(|cause| cannot_write(path, &cause))
-}
-
-fn save(path: &Path, text: &str) -> Result<(), String> {
-    let replace = |mut file: AtomicWriteFile| file.write_all(text.as_bytes()).and_then(|()| file.commit());
-    let saved =
-        if is_special(path) { std::fs::write(path, text) } else { AtomicWriteFile::open(path).and_then(replace) };
-    saved.map_err(|cause| cannot_write(path, &cause))
-}
-
-fn cannot_write(path: &Path, cause: &io::Error) -> String {
-    format!("cannot write {}: {cause}", path.display())
 }

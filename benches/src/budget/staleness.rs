@@ -5,6 +5,9 @@ use std::time::Duration;
 use super::{Agent, Frame, Strategy};
 use crate::Freshness;
 
+/// The weight at the falloff distance.
+const NEAR_WEIGHT: f32 = 0.5;
+
 #[derive(Default)]
 pub(super) struct Staleness {
     frames_per_sample: u32,
@@ -15,6 +18,8 @@ pub(super) struct Staleness {
     window: Option<[(u32, u64); 2]>,
     samples: u32,
     staleness: f64,
+    /// The total age of the near agents, and their number, over all samples.
+    near: [f64; 2],
     /// The bound is this over the ticks a frame.
     bound_times_ticks: f64,
 }
@@ -24,6 +29,7 @@ struct Survey {
     weight: f64,
     root_weight: f64,
     weighted_age: f64,
+    near: [f64; 2],
     ticks: u64,
     longest_wait: u32,
     some_never_ticked: bool,
@@ -50,6 +56,7 @@ impl Staleness {
             let now = (frame.number, survey.ticks);
             self.window.get_or_insert([now; 2])[1] = now;
             self.samples += 1;
+            self.near = [0, 1].map(|part| self.near[part] + survey.near[part]);
             self.staleness += survey.weighted_age / survey.weight;
             self.bound_times_ticks += survey.root_weight.powi(2) / (2.0 * survey.weight);
         }
@@ -62,6 +69,9 @@ impl Staleness {
             survey.weight += f64::from(weight);
             survey.root_weight += f64::from(weight.sqrt());
             survey.weighted_age += f64::from(weight) * (f64::from(wait) + 0.5);
+            if weight >= NEAR_WEIGHT {
+                survey.near = [survey.near[0] + f64::from(wait) + 0.5, survey.near[1] + 1.0];
+            }
             survey.ticks += u64::from(agent.ticks);
             survey.longest_wait = survey.longest_wait.max(agent.longest_wait).max(wait);
             survey.some_never_ticked |= agent.last_tick == 0;
@@ -84,6 +94,7 @@ impl Staleness {
             budget_ns: budget.as_nanos() as u64,
             ticks_per_frame: survey.ticks as f64 / f64::from(frames),
             staleness_frames: window.map(|_| self.staleness / f64::from(self.samples)),
+            near_staleness_frames: window.filter(|_| self.near[1] > 0.0).map(|_| self.near[0] / self.near[1]),
             staleness_ratio: ticks_in_window.map(|ticks| self.staleness * ticks / self.bound_times_ticks),
             max_wait_frames: survey.longest_wait,
             churn_ns: churn.map(|churn| churn.as_nanos() as u64),
@@ -120,7 +131,7 @@ mod tests {
     fn taking_turns_among_equal_weights_meets_the_bound_exactly() {
         let scene = Scene::new(10, &Options::default());
         let (mut turns, mut frame) = (Turns(scene.population().collect()), scene.start());
-        turns.0.iter_mut().for_each(|agent| agent.position = [0.0; 2]);
+        turns.0.iter_mut().for_each(|agent| agent.position = [250.0, 0.0]);
         let mut staleness = Staleness::new(10);
         for number in 1..=70 {
             scene.move_to(&mut frame, number);
@@ -130,6 +141,7 @@ mod tests {
         let report = staleness.report(&turns, &frame, scene.budget, None);
         assert_eq!((report.ticks_per_frame, report.max_wait_frames), (2.0, 5));
         assert!((report.staleness_frames.unwrap() - 2.5).abs() < 1e-6, "{report:?}");
+        assert_eq!(report.near_staleness_frames, Some(2.5));
         assert!((report.staleness_ratio.unwrap() - 1.0).abs() < 1e-6, "{report:?}");
     }
 }

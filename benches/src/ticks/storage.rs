@@ -1,5 +1,6 @@
 //! The ways to store and tick objects of many types.
 
+use std::hint::black_box;
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -36,12 +37,14 @@ pub(super) fn object_type<T: Object>() -> ObjectType {
         bevy: |world, schedule, contiguous, ids| {
             ids.iter().for_each(|&id| _ = world.spawn(T::new(id)));
             schedule.add_systems(move |mut query: Query<&mut T>| {
+                // As for the others, the step is not known when the loop is compiled.
+                let dt = black_box(DT);
                 if contiguous {
                     for mut objects in query.contiguous_iter_mut().expect("the components are stored in tables") {
-                        objects.bypass_change_detection().iter_mut().for_each(|object| object.step(DT));
+                        step_all(objects.bypass_change_detection(), dt);
                     }
                 } else {
-                    query.iter_mut().for_each(|mut object| object.step(DT));
+                    query.iter_mut().for_each(|mut object| object.step(dt));
                 }
             });
             Box::new(|world| sum(world.query::<&T>().iter(world).map(T::checksum)))
@@ -52,6 +55,12 @@ pub(super) fn object_type<T: Object>() -> ObjectType {
             Box::new(move |ticks| sum(ticks[set].iter().map(|(_, object)| object.checksum())))
         },
     }
+}
+
+/// Never inlined, so that `vec` and Bevy's contiguous loop run the very same instructions.
+#[inline(never)]
+fn step_all<T: Object>(objects: &mut [T], dt: f32) {
+    objects.iter_mut().for_each(|object| object.step(dt));
 }
 
 /// Contenders visit objects in different orders.
@@ -165,7 +174,7 @@ impl<T: Object> Batch for Objects<T> {
 
 impl<T: Object> Ticker for Objects<T> {
     fn advance(&mut self, dt: f32) {
-        self.0.iter_mut().for_each(|object| object.step(dt));
+        step_all(&mut self.0, dt);
     }
 
     fn hash(&self) -> u64 {

@@ -1,0 +1,105 @@
+//! The tables of `docs/benchmarks.md`.
+
+use super::results::{Contest, Measured, Results};
+use crate::Group;
+
+const UNEVEN_CASES: [&str; 2] = ["orders", "mixed"];
+/// The peers of the `ticks` group that use every thread.
+const PARALLEL_PEERS: [&str; 2] = ["rayon", "bevy_ecs-mt"];
+
+pub(super) fn named(name: &str, results: &Results) -> Option<String> {
+    let is_uneven = |contest: &Contest<'_>| UNEVEN_CASES.contains(&contest.name());
+    Some(match name {
+        "uneven" => budgets(results.contests(Group::Budget).filter(is_uneven)),
+        "even" => budgets(results.contests(Group::Budget).filter(|contest| !is_uneven(contest))),
+        "ranking" => ranking(results),
+        "jobs" => versus(results, Group::Jobs, ["hemiola", "serial"], &[]),
+        "ticks" => versus(results, Group::Ticks, ["hemiola", "vec"], &PARALLEL_PEERS),
+        "parallel-ticks" => versus(results, Group::Ticks, ["hemiola-parallel", "vec"], &[]),
+        "scaling" => scaling(results),
+        _ => return None,
+    })
+}
+
+pub(super) fn markdown<const N: usize>(headings: [&str; N], rows: impl Iterator<Item = [String; N]>) -> String {
+    let head = format!("| {} |\n|{}\n", headings.join(" | "), "---|".repeat(N));
+    rows.fold(head, |table, row| table + "| " + &row.join(" | ") + " |\n")
+}
+
+fn code(name: &str) -> String {
+    format!("`{name}`")
+}
+
+const TIMES: &str = "p50 / p99 / max, µs";
+
+fn times(measured: &Measured) -> String {
+    ["p50_ns", "p99_ns", "max_ns"].map(|field| (measured.get(field) * 1e-3).short()).join(" / ")
+}
+
+/// The case's name stands only in its first row.
+fn each_contender<'a>(
+    contests: impl Iterator<Item = Contest<'a>>,
+) -> impl Iterator<Item = ([String; 2], &'a Measured, &'a Measured)> {
+    contests.flat_map(|contest| {
+        contest.0.iter().enumerate().map(move |(place, own)| {
+            let case = if place == 0 { code(contest.name()) } else { String::new() };
+            ([case, code(&own.row.contender)], own, &contest.0[0])
+        })
+    })
+}
+
+fn budgets<'a>(contests: impl Iterator<Item = Contest<'a>>) -> String {
+    let rows = each_contender(contests).map(|([case, contender], own, first)| {
+        [
+            case,
+            contender,
+            times(own),
+            own.p99_over_budget().ranged(),
+            own.over(first, "ticks_per_frame").ranged(),
+            own.get("staleness_frames").ranged(),
+            own.get("staleness_ratio").short(),
+            own.get("near_staleness_frames").short(),
+            own.get("max_wait_frames").median().map_or_else(String::new, |frames| frames.to_string()),
+        ]
+    });
+    let ticks = "Ticks over the first";
+    markdown(
+        ["Case", "Contender", TIMES, "p99 over budget", ticks, "Staleness", "Over bound", "Near", "Longest wait"],
+        rows,
+    )
+}
+
+fn ranking(results: &Results) -> String {
+    let rows = results.contests(Group::Budget).filter_map(|contest| {
+        let (own, list) = (contest.contender("hemiola-async")?, &contest.0[0]);
+        Some([
+            code(contest.name()),
+            (own.get("ranking_ns") * 1e-3).ranged(),
+            (own.get("late_share") * 100.0).ranged(),
+            own.over(list, "churn_ns").ranged(),
+        ])
+    });
+    markdown(["Case", "Ranking, µs a frame", "Late lists, %", "Replacing objects, over a plain list"], rows)
+}
+
+/// Hemiola's contender beside the plain loop, and beside the strongest of the other peers that are not `left_out`.
+fn versus(results: &Results, group: Group, [contender, plain]: [&str; 2], left_out: &[&str]) -> String {
+    let rows = results.contests(group).filter_map(|contest| {
+        let own = contest.contender(contender)?;
+        let peer = contest.strongest_peer(&[left_out, &[plain]].concat())?;
+        let (over_plain, over_peer) = (own.over(contest.contender(plain)?, "p50_ns"), own.over(peer, "p50_ns"));
+        Some([code(contest.name()), times(own), over_plain.ranged(), code(&peer.row.contender), over_peer.ranged()])
+    });
+    let (own, plain) = (format!("`{contender}`: {TIMES}"), format!("Time over `{plain}`"));
+    markdown(["Case", &own, &plain, "Strongest peer", "Time over it"], rows)
+}
+
+fn scaling(results: &Results) -> String {
+    let rows = results.contests(Group::Scaling).filter_map(|contest| {
+        let (one, all) = (contest.0.first()?, contest.0.last()?);
+        let speed_up =
+            if one.row.freshness.is_some() { all.over(one, "ticks_per_frame") } else { one.over(all, "p50_ns") };
+        Some([code(contest.name()), all.row.threads?.to_string(), speed_up.ranged()])
+    });
+    markdown(["Case", "Threads", "Speed-up over one"], rows)
+}
