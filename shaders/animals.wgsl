@@ -3,9 +3,9 @@
 // An animal that has not ticked for this many seconds waits where it is.
 const LONGEST_EXTRAPOLATION: f32 = 2.0;
 
-// Green when fresh, yellow after a tenth of a second, red after one second.
+// From green through yellow to red, on a logarithmic scale.
 fn staleness_color(age: f32) -> vec3f {
-    let level = saturate(log2(max(age, 1e-3) * 100.0) / log2(100.0));
+    let level = saturate(log2(max(age, 1e-6) / view.staleness_range.x) / log2(view.staleness_range.y / view.staleness_range.x));
     return vec3f(saturate(2.0 * level), saturate(2.0 - 2.0 * level), 0.02);
 }
 
@@ -15,9 +15,9 @@ fn animal(
     @location(1) normal: vec4f,
     @location(2) color: vec4f,
     @location(3) uv: vec2f,
-    // How far the gait swings this vertex, and with what delay in radians.
+    // How far the gait swings this vertex, and with what delay in cycles.
     @location(4) swing: vec4f,
-    // Radians a second, the height of a hop, and how much of the gait remains at rest.
+    // Cycles a second, the height of a hop, and how much of the gait remains at rest.
     @location(5) rhythm: vec3f,
     @location(8) place_and_time: vec4f,
     @location(9) velocity: vec3f,
@@ -33,7 +33,7 @@ fn animal(
     let side = vec3f(heading.y, 0.0, -heading.x);
     let basis = mat3x3f(side, cross(forward, side), forward);
 
-    let wave = sin(view.time * rhythm.x + traits.z * 3.14159 + swing.w);
+    let wave = circle(view.time * rhythm.x + traits.z * 0.5 + swing.w).x;
     let effort = max(saturate(speed * 2.0), rhythm.z);
     let local = position + (swing.xyz * wave + vec3f(0.0, rhythm.y * abs(wave), 0.0)) * effort;
 

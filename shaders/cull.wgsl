@@ -32,22 +32,45 @@ fn include(box: Box, cluster: Cluster, joint: u32) -> Box {
     return Box(min(box.low, centre - radius), max(box.high, centre + radius), max(box.reach, cluster.reach * scale));
 }
 
+// The ground under a cluster lies within its radius times the tile's slope of the ground under its centre.
+fn tile_box(host: Host, cluster: Cluster) -> Box {
+    let centre = on_ground(place_on_map(host, cluster.centre), cluster.centre);
+    let half = cluster.radius * (1.0 + length(cull.wind)) * vec3f(1.0, 1.0 + host.slope, 1.0);
+    return Box(centre - half, centre + half, cluster.reach);
+}
+
+fn cluster_box(host: Host, cluster: Cluster) -> Box {
+    if is_tile(host) {
+        return tile_box(host, cluster);
+    }
+    var box = EMPTY;
+    var left = cluster.joints;
+    loop {
+        box = include(box, cluster, host.first_joint + (left & 255u));
+        left >>= 8u;
+        if left == 0u {
+            break;
+        }
+    }
+    return box;
+}
+
 fn gap(box: Box) -> f32 {
     return distance(cull.eye, clamp(cull.eye, box.low, box.high));
 }
 
-fn box_in_view(box: Box) -> bool {
-    var inside = gap(box) < min(cull.distance, box.reach * cull.reach_scale);
+fn box_in_view(rules: Rules, box: Box) -> bool {
+    var inside = gap(box) < min(rules.distance, box.reach * rules.reach_scale);
     for (var side = 0; side < 4; side++) {
         let plane = cull.planes[side];
         inside &= dot(plane, vec4f(select(box.low, box.high, plane.xyz > vec3f(0.0)), 1.0)) >= 0.0;
     }
-    return inside;
+    return inside || rules.everything;
 }
 
-fn sphere_in_view(centre: vec3f, radius: f32) -> bool {
+fn sphere_in_view(rules: Rules, centre: vec3f, radius: f32) -> bool {
     let inside = vec4f(centre, 1.0) * mat4x4f(cull.planes[0], cull.planes[1], cull.planes[2], cull.planes[3]);
-    return all(inside >= vec4f(-radius));
+    return all(inside >= vec4f(-radius)) || rules.everything;
 }
 
 @compute @workgroup_size(GROUP)
@@ -58,10 +81,11 @@ fn cull_hosts(@builtin(global_invocation_id) thread: vec3u) {
     let host = hosts[thread.x];
     var box = EMPTY;
     for (var bone = host.first_bone; bone < host.first_cluster; bone++) {
-        let cluster = clusters[bone];
-        box = include(box, cluster, host.first_joint + (cluster.joints & 255u));
+        let found = cluster_box(host, clusters[bone]);
+        box = Box(min(box.low, found.low), max(box.high, found.high), max(box.reach, found.reach));
     }
-    if box_in_view(box) {
+    // Ground cover may be set to reach further than other plants.
+    if box_in_view(rules_for(is_tile(host), cull.cover_scale > 1.0), box) {
         let slot = atomicAdd(&host_list.header.groups, 1u);
         host_list.items[slot] = thread.x;
         if slot == 0u {
@@ -75,21 +99,19 @@ fn cull_hosts(@builtin(global_invocation_id) thread: vec3u) {
 fn cull_clusters(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
     let host_index = filled_host_list.items[group.x];
     let host = hosts[host_index];
+    let corner = tile_corner(host);
+    let to_tile = distance(cull.eye.xz, clamp(cull.eye.xz, in_world(corner), in_world(corner + cull.tile_size)));
     for (var index = host.first_cluster + lane; index < host.end_cluster; index += GROUP) {
         let cluster = clusters[index];
-        var box = EMPTY;
-        var left = cluster.joints;
-        loop {
-            box = include(box, cluster, host.first_joint + (left & 255u));
-            left >>= 8u;
-            if left == 0u {
-                break;
-            }
+        let rules = rules_for(is_tile(host), index >= host.first_small);
+        if rules.is_cover && cluster.reach * rules.reach_scale <= to_tile {
+            break;
         }
-        if !box_in_view(box) {
+        let box = cluster_box(host, cluster);
+        if !box_in_view(rules, box) {
             continue;
         }
-        let least_reach = gap(box) / cull.reach_scale * cluster.reach / box.reach;
+        let least_reach = gap(box) / rules.reach_scale * cluster.reach / box.reach;
         for (var offset = 0u; offset < cluster.plants; offset += RUN) {
             let first = cluster.first_plant + offset;
             if plants[first].reach < least_reach {
@@ -124,9 +146,20 @@ fn push_visible(host: u32, size: u32, item: u32, batch: u32) {
     }
 }
 
-fn choose_batch(batches: vec3u, extent: f32, distance: f32) -> u32 {
-    let simpler = select(batches.z, batches.y, distance < extent * cull.reduced_scale);
-    return select(simpler, batches.x, distance < extent * cull.full_scale);
+// Lists a plant at its level of detail. Near the end of a level's range it is in the next level too, and the two share
+// its pixels. `first` is the first batch of plants or of debris, and `extents` the distance over the plant's extent.
+fn push_levels(rules: Rules, host: u32, size: u32, item: u32, first: u32, batches: vec3u, extents: f32) {
+    let ends = vec3f(cull.full_scale, cull.reduced_scale, FAR);
+    let level = select(u32(extents >= ends.x) + u32(extents >= ends.y), 0u, rules.everything);
+    let next = batches[min(level + 1u, 2u)];
+    let kept = (1.0 - extents / ends[level]) / max(cull.fade_band, 1e-9);
+    var fade = 0u;
+    if kept < 1.0 && next != batches[level] && !rules.everything && host != DEBRIS {
+        fade = clamp(u32(kept * 32.0), 1u, 31u);
+        push_visible(host, size | ((fade + 32u) << 10u), item, first + next);
+        atomicAdd(&batch_counts[2u * cull.batches], 1u);
+    }
+    push_visible(host, size | (fade << 10u), item, first + batches[level]);
 }
 
 @compute @workgroup_size(GROUP)
@@ -139,22 +172,34 @@ fn cull_plants(@builtin(global_invocation_id) thread: vec3u) {
         return;
     }
     let index = run.x + thread.x % RUN;
-    let host = run.y >> 16u;
+    let host = hosts[run.y >> 16u];
     let plant = &plants[index];
-    let rows = skin(hosts[host].first_joint, plant.joints, plant.weights);
-    let root = vec4f(plant.root, 1.0) * rows;
-    let scale = stretch(rows);
+    let place = place_on_map(host, plant.root);
+    var root: vec3f;
+    var scale = 1.0;
+    if is_tile(host) {
+        root = on_ground(place, plant.root);
+    } else {
+        let rows = skin(host.first_joint, plant.joints, plant.weights);
+        root = vec4f(plant.root, 1.0) * rows;
+        scale = stretch(rows);
+    }
     let extent = plant.extent * scale;
+    let rules = rules_for(is_tile(host), extent < COVER_EXTENT);
     let distance = distance(root, cull.eye);
-    if distance >= min(cull.distance, plant.reach * scale * cull.reach_scale)
-        || !sphere_in_view(root, extent * (swell(extent, distance) + length(cull.wind))) {
+    let variety = varieties[plant.variety];
+    let radius = extent * (swell(rules, extent, distance) * widening(rules, extent, distance) + length(cull.wind));
+    if distance >= min(rules.distance, range(rules, plant.reach * scale, variety.draw_distance))
+        || extent < cull.smallest || !sphere_in_view(rules, root, radius) {
         return;
     }
-    let variety = varieties[plant.variety];
     let id = plant.id;
-    let size = drawn_size(hosts[host].garden, variety.growth, variety.kind, id - variety.first_id, id, cull.now);
+    if is_tile(host) && !grows(host, place, variety.kind, id) {
+        return;
+    }
+    let size = drawn_size(host.garden, variety.growth, variety.kind, id - variety.first_id, id, cull.now);
     if size != 0u {
-        push_visible(host, size, index, choose_batch(variety.batches, extent * f32(size) / f32(FULL_SIZE), distance));
+        push_levels(rules, run.y >> 16u, size, index, 0u, variety.batches, distance / (extent * f32(size) / f32(FULL_SIZE)));
     }
 }
 
@@ -168,15 +213,17 @@ fn cull_debris(@builtin(global_invocation_id) thread: vec3u) {
     let plant = &plants[fallen.plant];
     let root = vec4f(plant.root, 1.0) * fallen.rows;
     let scale = stretch(fallen.rows);
-    let size = fallen.size_and_bearing >> 16u;
+    let size = (fallen.size_and_bearing >> 16u) & FULL_SIZE;
+    let rules = rules_for((fallen.size_and_bearing >> 31u) != 0u, plant.extent * scale < COVER_EXTENT);
+    let variety = varieties[plant.variety];
     let extent = plant.extent * scale * f32(size) / f32(FULL_SIZE);
     let distance = distance(root, cull.eye);
     let age = max(cull.time - fallen.time, 0.0);
     // No piece is thrown faster than 11 m/s, or falls past the ground.
     let fall = 0.5 * clamp(root.y - fallen.ground, 0.0, 8.0 * age * age);
-    if age < DEBRIS_SECONDS && distance < min(cull.distance, plant.reach * scale * cull.reach_scale)
-        && sphere_in_view(root - vec3f(0.0, fall, 0.0), 3.0 * MOST_SWELL * extent + fall + 11.0 * age) {
-        let batch = choose_batch(varieties[plant.variety].batches, extent, distance);
-        push_visible(DEBRIS, size, index, cull.batches + batch);
+    if age < DEBRIS_SECONDS && plant.extent * scale >= cull.smallest
+        && distance < min(rules.distance, range(rules, plant.reach * scale, variety.draw_distance))
+        && sphere_in_view(rules, root - vec3f(0.0, fall, 0.0), 3.0 * MOST_WIDENING * extent + fall + 11.0 * age) {
+        push_levels(rules, DEBRIS, size, index, cull.batches, variety.batches, distance / extent);
     }
 }

@@ -8,6 +8,13 @@ const DEBRIS: u32 = 0xffffu;
 const DEBRIS_SECONDS: f32 = 2.6;
 // A bound on `swell`.
 const MOST_SWELL: f32 = 2.0;
+// Ground cover is the plants on tiles whose extent is below this many metres.
+const COVER_EXTENT: f32 = 2.0;
+// A bound on `widening`.
+const MOST_WIDENING: f32 = 3.0;
+const TRAMPLERS: u32 = 32u;
+// Stands for infinity, which shaders need not support.
+const FAR: f32 = 1e15;
 
 struct Cull {
     // The view's sides, facing inwards.
@@ -32,16 +39,42 @@ struct Cull {
     visible_capacity: u32,
     first_debris: u32,
     debris: u32,
+    ground_origin: vec2i,
+    ground_extent: vec2u,
+    ground_spacing: u32,
+    tile_size: u32,
+    // Multiplies `reach_scale` for ground cover.
+    cover_scale: f32,
+    // Plants of less extent are left out.
+    smallest: f32,
+    // The way to the viewer in a parallel projection, or else zero.
+    to_viewer: vec3f,
+    // 1 draws all that is not on the ground in full, in view or not.
+    everything: u32,
+    to_sun: vec3f,
+    // The share of a level's range over which it fades into the next.
+    fade_band: f32,
+    // This view's index in the frame.
+    view: u32,
+    trampler_count: u32,
+    // Centre and radius.
+    tramplers: array<vec4f, TRAMPLERS>,
 }
 
 struct Host {
+    // A tile has no joints, and keeps its column and row here.
     first_joint: u32,
     // Where its record starts in `gardens`.
     garden: u32,
     // Its preset's entries in `clusters`: first one for each joint that carries plants, then the clusters proper.
     first_bone: u32,
     first_cluster: u32,
+    // In a preset with no host, the clusters of small plants come last, from here on, in order of falling reach.
+    first_small: u32,
     end_cluster: u32,
+    // A tile's random bits, and a bound on its ground's slope. Any other host has a slope below 0.
+    salt: u32,
+    slope: f32,
 }
 
 // Neighbours that follow the same joints, in order of falling reach.
@@ -80,6 +113,11 @@ struct Variety {
     kind: u32,
     // The id of the kind's plant number 0.
     first_id: u32,
+    // In metres.
+    draw_distance: f32,
+    // How much of the ground's colour it takes, and its mesh's mean colour as square roots.
+    tint: f32,
+    color: u32,
 }
 
 // A plant that has fallen, with its joints as they were.
@@ -88,12 +126,14 @@ struct Debris {
     time: f32,
     ground: f32,
     plant: u32,
-    // The plant's size in the high half; in the low half, the bearing that it is thrown along, in 1/65536 turns.
+    // In the high half the plant's size, and a top bit if it grew on the ground;
+    // in the low half, the bearing that it is thrown along, in 1/65536 turns.
     size_and_bearing: u32,
 }
 
 struct Visible {
-    // The host in the high half and the size in the low half.
+    // The host in the high half. The low half has the size in 10 bits, and above them the cross-fade: 0 for none,
+    // or the 32nds of the pixels that the fuller level keeps, plus 32 in the entry of the simpler level.
     host_and_size: u32,
     // An index into `plants`, or into `debris`.
     item: u32,
@@ -143,12 +183,35 @@ fn skin(first_joint: u32, packed_joints: u32, packed_weights: u32) -> mat3x4f {
     return rows;
 }
 
-// Where a garden has thinned, the plants that remain are drawn larger to cover for the rest; trees hardly so.
-fn swell(extent: f32, distance: f32) -> f32 {
-    return clamp(0.6 + 0.4 * distance / (extent * cull.reach_scale), 1.0, 1.0 + (MOST_SWELL - 1.0) / (1.0 + extent));
+// How the plants in hand are culled.
+struct Rules {
+    // Whether to draw them in full, in view or not.
+    everything: bool,
+    is_cover: bool,
+    reach_scale: f32,
+    distance: f32,
 }
 
-// The share of its size that a plant keeps at a distance. It shrinks away over the last tenth of its range.
-fn presence(reach: f32, distance: f32) -> f32 {
-    return saturate(10.0 - 10.0 * distance / (reach * cull.reach_scale));
+fn rules_for(on_ground: bool, is_small: bool) -> Rules {
+    if cull.everything != 0u && !on_ground {
+        return Rules(true, false, FAR, FAR);
+    }
+    let is_cover = on_ground && is_small;
+    return Rules(false, is_cover, cull.reach_scale * select(1.0, cull.cover_scale, is_cover), cull.distance);
+}
+
+// The distance at which a plant is gone.
+fn range(rules: Rules, reach: f32, draw_distance: f32) -> f32 {
+    return min(reach * rules.reach_scale, select(draw_distance, FAR, rules.everything));
+}
+
+// Where a garden has thinned, the plants that remain are drawn larger to cover for the rest; trees hardly so.
+fn swell(rules: Rules, extent: f32, distance: f32) -> f32 {
+    let most = select(1.0 + (MOST_SWELL - 1.0) / (1.0 + extent), 1.0, rules.is_cover);
+    return clamp(0.6 + 0.4 * distance / (extent * rules.reach_scale), 1.0, most);
+}
+
+// Ground cover keeps its height, and far blades grow wider than a pixel instead.
+fn widening(rules: Rules, extent: f32, distance: f32) -> f32 {
+    return select(1.0, clamp(distance / (extent * 36.0), 1.0, MOST_WIDENING), rules.is_cover);
 }

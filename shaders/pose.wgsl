@@ -13,22 +13,26 @@ struct Draw {
 
 struct Instance {
     rows: mat3x4f,
-    // A plant's bend at the tip, or a piece of debris's age, ground and bearing; then a random number.
-    motion: vec4f,
+    // Packed; see `Motion` in plants.wgsl.
+    motion: vec4u,
 }
 
+// Plants, debris and hosts are those of the first view.
 struct Tally {
     plants: u32,
     debris: u32,
     // What did not fit in the lists.
     dropped: u32,
     hosts: u32,
+    // The instances that the views so far have taken.
+    used: u32,
 }
 
 @group(0) @binding(9) var<storage, read> filled_host_list: FilledHeader;
 @group(0) @binding(11) var<storage, read> filled_run_list: FilledHeader;
 @group(0) @binding(14) var<storage, read> filled_visible_list: FilledVisibleList;
-// Holds each batch's count until `plan` replaces it with the batch's first instance.
+// Holds each batch's count until `plan` replaces it with the batch's first instance. After the last batch,
+// the count is of the plants that are in two levels at once.
 @group(0) @binding(15) var<storage, read_write> batch_starts: array<u32>;
 @group(0) @binding(16) var<storage, read> draw_batches: array<u32>;
 @group(0) @binding(17) var<storage, read_write> draws: array<Draw>;
@@ -37,31 +41,34 @@ struct Tally {
 
 @compute @workgroup_size(1)
 fn plan() {
-    var total = 0u;
-    for (var batch = 0u; batch <= 2u * cull.batches; batch++) {
+    let doubled = batch_starts[2u * cull.batches];
+    let first = tally.used;
+    var total = first;
+    for (var batch = 0u; batch < 2u * cull.batches; batch++) {
         let count = batch_starts[batch];
         batch_starts[batch] = total;
-        total += count;
+        total = min(total + count, cull.visible_capacity);
     }
+    batch_starts[2u * cull.batches] = total;
     for (var draw = 0u; draw < cull.draws; draw++) {
         let batch = draw_batches[draw];
         draws[draw].instance_count = batch_starts[batch + 1u] - batch_starts[batch];
         draws[draw].first_instance = batch_starts[batch] * cull.first_instance;
     }
-    let standing = batch_starts[cull.batches];
     let lost_runs = max(filled_run_list.count, cull.run_capacity) - cull.run_capacity;
-    let dropped = filled_visible_list.header.count - total + lost_runs * RUN;
-    tally = Tally(standing, total - standing, dropped, filled_host_list.groups.x);
+    tally.dropped += filled_visible_list.header.count - (total - first) + lost_runs * RUN;
+    tally.used = total;
+    if cull.view == 0u {
+        let standing = batch_starts[cull.batches];
+        tally.plants = standing - min(doubled, standing);
+        tally.debris = total - standing;
+        tally.hosts = filled_host_list.groups.x;
+    }
 }
 
 fn rotate(rotation: vec4f, vector: vec3f) -> vec3f {
     let twice = 2.0 * cross(rotation.xyz, vector);
     return vector + rotation.w * twice + cross(rotation.xyz, twice);
-}
-
-fn random(id: u32) -> f32 {
-    let mixed = id * 0x9e3779b9u;
-    return f32(((mixed ^ (mixed >> 15u)) * 0x85ebca6bu) >> 8u) / 16777216.0;
 }
 
 // Turns a card about the plant's stem to face the camera, and leans it back when seen from above.
@@ -74,52 +81,123 @@ fn face_camera(axes: mat3x3f, to_eye: vec3f) -> mat3x3f {
     return mat3x3f(right * width, up * height, cross(right, up) * width);
 }
 
+// From -1 to 1. Gusts roll downwind, with fronts that noise bends.
+fn gust(root: vec3f) -> f32 {
+    let downwind = dot(root.xz, cull.wind.xz) / max(length(cull.wind.xz), 1e-6);
+    return circle(cull.time * 0.207 - downwind * 0.06 + 0.9 * noise(root.xz / 13.0)).x;
+}
+
+// How a plant's tip gives way to the tramplers, as a share of its extent; and how deep in their shade it stands.
+fn trampled(root: vec3f) -> vec4f {
+    var push = vec2f(0.0);
+    var shade = 0.0;
+    for (var index = 0u; index < cull.trampler_count; index++) {
+        let trampler = cull.tramplers[index];
+        let away = root - trampler.xyz;
+        let share = 1.0 - smoothstep(0.35, 1.0, length(away) / max(trampler.w, 1e-6));
+        push += normalize(away.xz + 1e-4) * share;
+        shade = max(shade, share);
+    }
+    push /= max(length(push), 1.0);
+    return vec4f(0.7 * push.x, -0.55 * dot(push, push), 0.7 * push.y, shade);
+}
+
+// Multiplies the colours of a plant on the ground, so that it takes the terrain's hue and its light and shade.
+fn ground_tint(root: vec3f, variety: Variety) -> vec3f {
+    let facet = ground_at(vec2u(max(vec2i(root.xz * 1000.0) - cull.ground_origin, vec2i(0))));
+    let own = unpack4x8unorm(variety.color).rgb;
+    let sunlit = dot(normalize(vec3f(-facet.slope.x, 1.0, -facet.slope.y)), cull.to_sun) - cull.to_sun.y;
+    let patches = 0.72 + 0.3 * noise(root.xz / 1.3) + 0.26 * noise(root.xz / 5.0);
+    return mix(vec3f(1.0), facet.color / max(own * own, vec3f(1e-3)) * patches * (1.0 + 1.1 * sunlit), variety.tint);
+}
+
+// 1 keeps every pixel. Less keeps that share of them, and below 0 keeps the others.
+fn fade(code: u32) -> f32 {
+    return select(f32(code & 31u) / select(32.0, -32.0, code >= 32u), 1.0, code == 0u);
+}
+
 @compute @workgroup_size(GROUP)
 fn pose(@builtin(global_invocation_id) thread: vec3u) {
     if thread.x >= min(filled_visible_list.header.count, cull.visible_capacity) {
         return;
     }
     let visible = filled_visible_list.items[thread.x];
-    let host = visible.host_and_size >> 16u;
-    var index = visible.item;
-    var rows: mat3x4f;
-    var motion: vec3f;
-    if host == DEBRIS {
-        let fallen = debris[index];
-        index = fallen.plant;
-        rows = fallen.rows;
-        let bearing = f32(fallen.size_and_bearing & 0xffffu) / 65536.0;
-        motion = vec3f(max(cull.time - fallen.time, 0.0), fallen.ground, bearing);
+    let slot = batch_starts[visible.batch] + visible.rank;
+    if slot >= cull.visible_capacity {
+        return;
     }
-    let plant = plants[index];
-    if host != DEBRIS {
-        rows = skin(hosts[host].first_joint, plant.joints, plant.weights);
+    let is_debris = visible.host_and_size >> 16u == DEBRIS;
+    var fallen: Debris;
+    if is_debris {
+        fallen = debris[visible.item];
+    }
+    let plant = plants[select(visible.item, fallen.plant, is_debris)];
+    var rows = fallen.rows;
+    var grounded = (fallen.size_and_bearing >> 31u) != 0u;
+    if !is_debris {
+        let host = hosts[visible.host_and_size >> 16u];
+        grounded = is_tile(host);
+        if grounded {
+            rows = tile_rows(host, plant.root, plant.id);
+        } else {
+            rows = skin(host.first_joint, plant.joints, plant.weights);
+        }
     }
 
+    let variety = varieties[plant.variety];
     let root = vec4f(plant.root, 1.0) * rows;
     let scale = stretch(rows);
-    let to_eye = cull.eye - root;
-    let distance = max(length(to_eye), 1e-6);
-    let size = f32(visible.host_and_size & 0xffffu) / f32(FULL_SIZE) * presence(plant.reach * scale, distance);
-    let lengths = plant.scale * (size * swell(plant.extent * scale, distance));
+    let whole = plant.extent * scale;
+    let rules = rules_for(grounded, whole < COVER_EXTENT);
+    let distance = max(distance(cull.eye, root), 1e-6);
+    // It shrinks away over the last tenth of its range.
+    let presence = saturate(10.0 - 10.0 * distance / range(rules, plant.reach * scale, variety.draw_distance));
+    let size = f32(visible.host_and_size & FULL_SIZE) / f32(FULL_SIZE) * presence;
+    let wide = widening(rules, whole, distance);
+    let lengths = plant.scale * vec3f(wide, 1.0, wide) * (size * swell(rules, whole, distance));
     var axes = mat3x3f(
         vec4f(rotate(plant.rotation, vec3f(lengths.x, 0.0, 0.0)), 0.0) * rows,
         vec4f(rotate(plant.rotation, vec3f(0.0, lengths.y, 0.0)), 0.0) * rows,
         vec4f(rotate(plant.rotation, vec3f(0.0, 0.0, lengths.z)), 0.0) * rows,
     );
-    if visible.batch == varieties[plant.variety].card + select(0u, cull.batches, host == DEBRIS) {
-        axes = face_camera(axes, to_eye / distance);
+    if visible.batch == variety.card + select(0u, cull.batches, is_debris) {
+        axes = face_camera(axes, select((cull.eye - root) / distance, cull.to_viewer, any(cull.to_viewer != vec3f(0.0))));
     }
 
+    // Debris bends and is tinted as its plant was, so that nothing jumps when the one becomes the other.
     let chance = random(plant.id);
-    if host != DEBRIS {
-        // Gusts roll across the garden, and each plant flutters within them. Tall plants are stiffer.
-        let extent = plant.extent * scale * size;
-        let gust = sin(cull.time * 1.3 - dot(plant.root.xz, vec2f(0.31, 0.23)) + f32(host));
-        let flutter = sin(cull.time * (2.5 + chance) + chance * 40.0);
-        motion = cull.wind * (extent / (1.0 + 0.15 * extent) * (0.25 + 0.5 * gust + 0.25 * flutter));
+    let extent = whole * size;
+    let gust = gust(root);
+    let flutter = circle(cull.time * (0.4 + 0.16 * chance) + chance * 6.4).x;
+    // Tall plants are stiffer.
+    var bend = cull.wind * (extent / (1.0 + 0.3 * extent) * (0.25 + 0.5 * gust + 0.25 * flutter));
+    // No two neighbours are quite the same colour.
+    var tint = 1.0 + vec3f(0.42, 0.3, 0.12) * (chance - 0.5);
+    if whole < COVER_EXTENT {
+        let pressed = trampled(root);
+        bend = bend * (1.0 - pressed.w) + pressed.xyz * extent;
+        tint *= 1.0 - 0.45 * pressed.w;
     }
+    if grounded && variety.tint > 0.0 {
+        // Blades that a gust lays over catch more light, which shows the wind from afar.
+        tint *= ground_tint(root, variety) * (1.0 + variety.tint * gust * min(0.7 * length(cull.wind), 0.2));
+    }
+
+    var throw_or_fade = pack2x16snorm(vec2f(0.0, fade((visible.host_and_size >> 10u) & 63u)));
+    var fall = vec2f(0.0);
+    if is_debris {
+        // What grew on a host must clear it; what grew on the ground flies by its size.
+        let strength = select(1.0, clamp(whole / 4.0, 0.45, 1.0), grounded);
+        throw_or_fade = pack4x8snorm(vec4f(0.0, 0.0, circle(f32(fallen.size_and_bearing & 0xffffu) / 65536.0) * strength));
+        fall = vec2f(max(cull.time - fallen.time, 0.0) / 4.0, (root.y - fallen.ground) / 256.0);
+    }
+    let motion = vec4u(
+        pack2x16snorm(bend.xy / 8.0),
+        pack2x16snorm(vec2f(bend.z / 8.0, 0.0)) | throw_or_fade,
+        pack4x8unorm(vec4f(sqrt(max(tint, vec3f(0.0))) / 2.0, chance)),
+        pack2x16snorm(fall),
+    );
     let turned = transpose(axes);
     let placed = mat3x4f(vec4f(turned[0], root.x), vec4f(turned[1], root.y), vec4f(turned[2], root.z));
-    instances[batch_starts[visible.batch] + visible.rank] = Instance(placed, vec4f(motion, chance));
+    instances[slot] = Instance(placed, motion);
 }

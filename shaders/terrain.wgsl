@@ -9,7 +9,7 @@ fn blob_shade(position: vec3f, blob: vec4f) -> f32 {
 @vertex
 fn terrain(@location(0) position: vec3f, @location(1) normal: vec4f, @location(2) color: vec4f) -> Lit {
     var shade = 0.0;
-    for (var blob = 0u; blob < BLOBS; blob++) {
+    for (var blob = 0u; blob < select(BLOBS, 0u, SHADOW_TAPS > 1u || DEPTH_ONLY); blob++) {
         shade = max(shade, blob_shade(position, view.blobs[blob]));
     }
     let left = view.sky_light / max(view.sky_light + view.sun_color * saturate(view.to_sun.y), vec3f(1e-6));

@@ -1,14 +1,19 @@
-// The view, the light and the fragment stages that every surface shares.
+// The view, and the light and air of each vertex.
 //
 // Light and fog are computed for each vertex: the meshes are faceted, and a software driver has few cycles
 // to spend on a pixel.
 
 const BLOBS: u32 = 6u;
+const CASCADES: u32 = 4u;
+// Mist thins by a factor of e over this many metres of height.
+const MIST_DEPTH: f32 = 9.0;
 
 struct View {
     view_projection: mat4x4f,
-    // World space to shadow-map texture coordinates and depth.
-    shadow_projection: mat4x4f,
+    // World space to each shadow map's texture coordinates and depth, finest first.
+    cascades: array<mat4x4f, CASCADES>,
+    // How far receivers are pushed along their normal in each cascade, in metres.
+    shadow_offsets: vec4f,
     eye: vec3f,
     time: f32,
     to_sun: vec3f,
@@ -20,18 +25,26 @@ struct View {
     // One shadow-map texel, in texture coordinates.
     shadow_texel: f32,
     ground_light: vec3f,
-    // How far receivers are pushed along their normal, in metres.
-    shadow_offset: f32,
+    cascade_count: u32,
     horizon_color: vec3f,
     // 1 colours animals by the time since their last tick.
     staleness: f32,
     zenith_color: vec3f,
-    unused: f32,
-    // Spheres that darken the ground without a shadow map: centre and radius.
+    // 0 leaves out the tone curve.
+    exposure: f32,
+    // How far the clouds have drifted, in metres.
+    cloud_drift: vec2f,
+    // The ages at which an animal is green and red.
+    staleness_range: vec2f,
+    cloud_shadows: f32,
+    mist: f32,
+    mist_height: f32,
+    root_shade: f32,
+    // The bulk of the nearest hosts: centre and radius.
     blobs: array<vec4f, BLOBS>,
 }
 
-// Shadow-map samples a pixel: 0, 1 or 4.
+// Shadow-map samples a pixel: 0; 1, of the first cascade; or 4, of the finest cascade that holds the pixel.
 override SHADOW_TAPS: u32 = 0u;
 // Set for 8-bit targets that do not encode sRGB themselves.
 override ENCODE_SRGB: bool = false;
@@ -40,12 +53,6 @@ override CUT_OUT: bool = false;
 override DEPTH_ONLY: bool = false;
 
 @group(0) @binding(0) var<uniform> view: View;
-@group(0) @binding(1) var shadow_map: texture_depth_2d;
-@group(0) @binding(2) var shadow_sampler: sampler_comparison;
-
-// Alpha is remapped on upload so that the material's cut-off lies at one half.
-@group(2) @binding(0) var cut_out_texture: texture_2d<f32>;
-@group(2) @binding(1) var cut_out_sampler: sampler;
 
 struct Lit {
     @builtin(position) clip: vec4f,
@@ -53,13 +60,14 @@ struct Lit {
     // multiply them, the colours are already encoded for the target.
     @location(0) color: vec4f,
     @location(1) sun_and_u: vec4f,
+    // With one tap, the place in the shadow map; with more, in the world.
     @location(2) shadow_and_v: vec4f,
     @location(3) fog: vec3f,
 }
 
 struct Surface {
     position: vec3f,
-    // w is 1 on two-sided surfaces.
+    // w is above 0 on two-sided surfaces, and says how much light shines through them.
     normal: vec4f,
     albedo: vec3f,
     uv: vec2f,
@@ -90,7 +98,18 @@ fn haze(direction: vec3f) -> vec3f {
     return view.horizon_color + view.sun_color * (0.2 * towards_sun * towards_sun * towards_sun);
 }
 
-fn encode(color: vec3f) -> vec3f {
+// Deepens the darkest shade and rolls the highlights off. `tone_curve` in view.rs is the same.
+fn tone_curve(color: vec3f) -> vec3f {
+    if view.exposure == 0.0 {
+        return color;
+    }
+    let exposed = color * view.exposure;
+    let rise = exposed * (exposed + 0.05);
+    return 1.05 * rise / (rise + 0.24 * exposed + 0.09);
+}
+
+fn encode(light: vec3f) -> vec3f {
+    let color = tone_curve(light);
     if !ENCODE_SRGB {
         return color;
     }
@@ -108,6 +127,47 @@ fn passed_on(color: vec3f) -> vec3f {
     return encode(color);
 }
 
+// The share of the sun's light that the clouds let through.
+fn under_clouds(position: vec3f) -> f32 {
+    let at = (position.xz - view.to_sun.xz * (position.y / max(view.to_sun.y, 0.2)) - view.cloud_drift) / 70.0;
+    return 1.0 - view.cloud_shadows * smoothstep(0.52, 0.68, 0.7 * noise(at) + 0.3 * noise(at * 2.7));
+}
+
+// The share of the ambient light that reaches a point beneath the nearest hosts.
+fn under_hosts(position: vec3f) -> f32 {
+    var open = 1.0;
+    for (var index = 0u; index < BLOBS; index++) {
+        let blob = view.blobs[index];
+        let offset = (blob.xyz - position) / max(blob.w, 1e-6);
+        open *= 1.0 - 0.7 * saturate(offset.y * 4.0) * (1.0 - smoothstep(0.3, 1.2, length(offset.xz)));
+    }
+    return open;
+}
+
+// The share of light that crosses the mist: its density, which falls with height, is integrated along the ray.
+fn through_mist(position: vec3f, distance: f32) -> f32 {
+    let heights = max((vec2f(view.eye.y, position.y) - view.mist_height) / MIST_DEPTH, vec2f(-1.0));
+    let rise = max(abs(heights.y - heights.x), 1e-2);
+    return exp(-view.mist * distance * exp(-min(heights.x, heights.y)) * (1.0 - exp(-rise)) / rise);
+}
+
+// Where a point is in a cascade, and how far from the map's middle: 0.5 at its edge, and more outside it.
+fn in_cascade(position: vec3f, cascade: u32) -> vec4f {
+    let clip = view.cascades[cascade] * vec4f(position, 1.0);
+    let at = clip.xyz / clip.w;
+    let inside = clip.w > 0.0 && abs(at.z - 0.5) <= 0.5;
+    return vec4f(at, select(1.0, max(abs(at.x - 0.5), abs(at.y - 0.5)), inside));
+}
+
+// The finest cascade that holds a point, or else the last.
+fn cascade_of(position: vec3f) -> u32 {
+    var cascade = 0u;
+    while cascade + 1u < view.cascade_count && in_cascade(position, cascade).w > 0.49 {
+        cascade++;
+    }
+    return cascade;
+}
+
 fn light(surface: Surface) -> Lit {
     var lit: Lit;
     lit.clip = view.view_projection * vec4f(surface.position, 1.0);
@@ -119,21 +179,32 @@ fn light(surface: Surface) -> Lit {
         return lit;
     }
 
-    let ray = surface.position - view.eye;
-    let distance = length(ray);
+    let distance = length(surface.position - view.eye);
+    let ray = (surface.position - view.eye) / max(distance, 1e-6);
     var normal = surface.normal.xyz * inverseSqrt(max(dot(surface.normal.xyz, surface.normal.xyz), 1e-30));
-    let two_sided = surface.normal.w > 0.5;
-    normal = select(normal, -normal, two_sided && dot(normal, ray) > 0.0);
+    // The back of a thin leaf gets the sky's light through it, so its normal never points down.
+    let behind = surface.normal.w > 0.0 && dot(normal, ray) > 0.0;
+    normal = select(normal, vec3f(-normal.x, abs(normal.y), -normal.z), behind);
 
     let facing = dot(normal, view.to_sun);
-    // Sunlight shines through thin leaves.
-    let sunlit = max(facing, select(0.0, 0.15 - 0.5 * facing, two_sided));
+    // Sunlight shines through thin leaves, most of all towards the eye.
+    let backlit = max(dot(ray, view.to_sun), 0.0);
+    var sunlit = max(facing, surface.normal.w * max(0.15 - 0.5 * facing, 0.0)) + surface.normal.w * 0.5 * backlit * backlit;
+    var open = 1.0;
     let depth = saturate((distance - view.fog_start) * view.fog_rate);
-    let fog = depth * depth * (2.0 - depth);
-    let clear = surface.albedo * (1.0 - fog);
-    let ambient = clear * mix(view.ground_light, view.sky_light, normal.y * 0.5 + 0.5);
-    let sun = clear * view.sun_color * sunlit;
-    let fog_color = haze(ray / max(distance, 1e-6)) * fog;
+    var clear = 1.0 - depth * depth * (2.0 - depth);
+    if view.cloud_shadows > 0.0 {
+        sunlit *= under_clouds(surface.position);
+    }
+    if view.mist > 0.0 {
+        clear *= through_mist(surface.position, distance);
+    }
+    if SHADOW_TAPS > 1u {
+        open = under_hosts(surface.position);
+    }
+    let ambient = surface.albedo * (clear * open) * mix(view.ground_light, view.sky_light, normal.y * 0.5 + 0.5);
+    let sun = surface.albedo * view.sun_color * (clear * sunlit);
+    let fog_color = haze(ray) * (1.0 - clear);
 
     var in_shade = ambient;
     if CUT_OUT {
@@ -144,56 +215,15 @@ fn light(surface: Surface) -> Lit {
     lit.color = vec4f(passed_on(in_shade + sun), 1.0);
     if SHADOW_TAPS != 0u {
         let dark = passed_on(in_shade);
-        let in_map = view.shadow_projection * vec4f(surface.position + normal * view.shadow_offset, 1.0);
+        var place = (view.cascades[0] * vec4f(surface.position, 1.0)).xyz;
+        if SHADOW_TAPS > 1u {
+            // A leaf that is lit from behind must not be pushed into its own shadow.
+            let outwards = select(normal, view.to_sun, facing < 0.0);
+            place = surface.position + outwards * view.shadow_offsets[cascade_of(surface.position)];
+        }
         lit.sun_and_u = vec4f(lit.color.rgb - dark, lit.sun_and_u.w);
-        lit.shadow_and_v = vec4f(in_map.xyz, lit.shadow_and_v.w);
+        lit.shadow_and_v = vec4f(place, lit.shadow_and_v.w);
         lit.color = vec4f(dark, 1.0);
     }
     return lit;
-}
-
-fn shadow_tap(at: vec3f, x: f32, y: f32) -> f32 {
-    return textureSampleCompareLevel(shadow_map, shadow_sampler, at.xy + vec2f(x, y) * view.shadow_texel, at.z);
-}
-
-fn shaded(lit: Lit) -> vec3f {
-    if SHADOW_TAPS == 0u {
-        return lit.color.rgb;
-    }
-    let at = lit.shadow_and_v.xyz;
-    var open = 0.0;
-    if SHADOW_TAPS == 1u {
-        open = shadow_tap(at, 0.0, 0.0);
-    } else {
-        open = 0.25 * (shadow_tap(at, -0.3, 0.9) + shadow_tap(at, 0.9, 0.3) + shadow_tap(at, 0.3, -0.9)
-            + shadow_tap(at, -0.9, -0.3));
-    }
-    // Shadows fade out towards the map's edge.
-    let outside = saturate(max(abs(at.x - 0.5), abs(at.y - 0.5)) * 16.0 - 7.0);
-    return lit.color.rgb + lit.sun_and_u.rgb * max(open, outside);
-}
-
-@fragment
-fn plain(lit: Lit) -> @location(0) vec4f {
-    return vec4f(shaded(lit), lit.color.a);
-}
-
-fn cut_out_texel(lit: Lit) -> vec4f {
-    return textureSample(cut_out_texture, cut_out_sampler, vec2f(lit.sun_and_u.w, lit.shadow_and_v.w));
-}
-
-@fragment
-fn cut_out(lit: Lit) -> @location(0) vec4f {
-    let texel = cut_out_texel(lit);
-    if texel.a < 0.5 {
-        discard;
-    }
-    return vec4f(encode(shaded(lit) * texel.rgb + lit.fog), lit.color.a);
-}
-
-@fragment
-fn cut_out_depth(lit: Lit) {
-    if cut_out_texel(lit).a < 0.5 {
-        discard;
-    }
 }

@@ -27,21 +27,23 @@ macro_rules! modules {
 
 modules! {
     /// Compute stages that find the hosts, clusters, plants and debris in view.
-    CULL = "growth" "garden" "cull";
+    CULL = "noise" "growth" "garden" "ground" "cull";
     /// Compute stages that write indirect draws and instances.
-    POSE = "growth" "garden" "pose";
+    POSE = "noise" "growth" "garden" "ground" "pose";
     /// Plants and their debris.
-    PLANTS = "view" "plants";
+    PLANTS = "noise" "view" "shading" "plants";
     /// Skinned hosts.
-    HOSTS = "view" "hosts";
+    HOSTS = "noise" "view" "shading" "hosts";
     /// Rigid, tinted instances.
-    PROPS = "view" "props";
+    PROPS = "noise" "view" "shading" "props";
     /// Crowds of small animals.
-    ANIMALS = "view" "animals";
+    ANIMALS = "noise" "view" "shading" "animals";
     /// Terrain.
-    TERRAIN = "view" "terrain";
+    TERRAIN = "noise" "view" "shading" "terrain";
     /// The sky.
-    SKY = "view" "sky";
-    /// Stretches a picture over a larger target.
-    UPSCALE = "upscale";
+    SKY = "noise" "view" "shading" "sky";
+    /// Passes over the finished scene: stretching, glow and grading.
+    POST = "noise" "post";
+    /// Work to read the GPU's clock by.
+    CLOCK = "clock";
 }

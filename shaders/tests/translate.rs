@@ -63,3 +63,12 @@ fn every_entry_point_translates_to_msl() {
         Ok(text)
     });
 }
+
+#[test]
+fn every_sine_and_cosine_is_of_a_wrapped_angle() {
+    for (name, source) in hemiola_shaders::modules() {
+        let calls = source.lines().filter(|line| line.contains("sin(") || line.contains("cos("));
+        let others: Vec<_> = calls.filter(|line| line.trim() != "return vec2f(sin(angle), cos(angle));").collect();
+        assert!(others.is_empty(), "{name} must use `circle` in {others:?}");
+    }
+}

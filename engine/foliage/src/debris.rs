@@ -61,7 +61,7 @@ pub struct DebrisSpawn {
     pub host: HostId,
     /// Which plant of that garden's preset.
     pub id: PlantId,
-    /// Its species, transform and skin.
+    /// Its species, transform and skin, as [`Garden::plant`] gives them.
     pub plant: Plant,
     /// The size that it was drawn at, from 1 to [`FULL_SIZE`].
     pub size: u16,
@@ -131,7 +131,7 @@ impl DebrisQueue {
     /// If `host` is not an index into `gardens`.
     pub fn push(&mut self, gardens: &mut [Garden], host: HostId, removed: &mut Vec<Removed>) {
         let garden = &mut gardens[host.0 as usize];
-        let bounds = garden.preset().bounds();
+        let bounds = garden.plan();
         let cells_per_metre = PATCHES as f32 / bounds.size();
         let mut patch_of_cell = [None; PATCHES * PATCHES];
         for (index, patch) in self.patches.iter().enumerate().filter(|(_, patch)| patch.host == host) {
@@ -182,7 +182,7 @@ impl DebrisQueue {
             self.stats.pending -= 1;
             let spawn = gardens.get_mut(host.0 as usize).filter(|garden| garden.is_held(id)).and_then(|garden| {
                 let size = garden.hold(id, 0);
-                Some(DebrisSpawn { host, id, plant: *garden.preset().plants().get(id.0 as usize)?, size })
+                Some(DebrisSpawn { host, id, plant: garden.plant(id)?, size })
             });
             self.stats.skipped += u64::from(spawn.is_none());
             self.spawns.extend(spawn);

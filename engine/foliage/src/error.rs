@@ -55,6 +55,9 @@ pub enum GardenError {
     /// The host has [`MAX_CLEARINGS`](crate::MAX_CLEARINGS) already.
     #[error("this host has {} clearings already; wait for one to grow back", crate::MAX_CLEARINGS)]
     TooManyClearings,
+    /// The middle of a structure is beyond the edge of the [`Ground`](crate::Ground).
+    #[error("that place is beyond the edge of the ground")]
+    OffTheGround,
 }
 
 /// Stored bytes, of a preset or of saved gardens, that cannot be used.

@@ -2,7 +2,8 @@
 //!
 //! A [`Preset`] lays out plants on a [`Host`] and never changes. A [`Garden`] is one host's small record of harvests
 //! and structures. A plant has no state: its size is an integer function of the preset, the record and the [`Time`],
-//! which a server, its clients and a shader all compute alike. Nothing here needs a GPU.
+//! which a server, its clients and a shader all compute alike. A [`Ground`] tiles presets over terrain, with a garden
+//! for each tile. Nothing here needs a GPU.
 //!
 //! ```
 //! use glam::Vec3;
@@ -40,6 +41,7 @@ mod digest;
 mod envelope;
 mod error;
 mod garden;
+mod ground;
 mod growth;
 mod host;
 mod mesh;
@@ -61,6 +63,9 @@ pub use garden::{
 #[doc(hidden)]
 pub use garden::{GardenRecord, HarvestRecord, Revision};
 pub use glam;
+pub use ground::{Cover, Ground, GroundBuilder};
+#[doc(hidden)]
+pub use ground::{GroundMaps, TileRecord};
 pub use growth::{FULL_SIZE, Growth, Time};
 pub use host::{Anchor, Host};
 pub use mesh::{MAX_TEXTURE_SIZE, Material, Mesh, Part, Sampler, Texture, Wrap};

@@ -63,7 +63,17 @@ impl Garden {
     /// The nearest standing plant whose box, at its present size, the ray enters. The host's body hides nothing:
     /// shorten the ray to its [`raycast`](Host::raycast) for that.
     pub fn raycast(&self, joint_matrices: &[Mat4], ray: Ray, now: Time) -> Option<PlantHit> {
-        let hit = |(id, plant, fraction): (PlantId, &Plant, f32)| {
+        self.raycast_among(joint_matrices, ray, now, |_| true)
+    }
+
+    pub(crate) fn raycast_among(
+        &self,
+        joint_matrices: &[Mat4],
+        ray: Ray,
+        now: Time,
+        wanted: impl Fn(PlantId) -> bool,
+    ) -> Option<PlantHit> {
+        let hit = |(id, plant, fraction): (PlantId, Plant, f32)| {
             let bounds = self.preset().species_bounds(plant.species);
             let skin = plant.skin.matrix(joint_matrices);
             let (center, radius) = plant.sphere(bounds, fraction);
@@ -76,7 +86,7 @@ impl Garden {
             let grown = Bounds { min: bounds.min * fraction, max: bounds.max * fraction };
             Some(PlantHit { distance: ray.enter_box(to_mesh, grown)?, plant: id })
         };
-        self.standing(now).filter_map(hit).min_by(|a, b| a.distance.total_cmp(&b.distance))
+        self.standing(now, wanted).filter_map(hit).min_by(|a, b| a.distance.total_cmp(&b.distance))
     }
 
     /// The standing plants whose posed roots lie in a sphere.
@@ -87,17 +97,17 @@ impl Garden {
         radius: f32,
         now: Time,
     ) -> impl Iterator<Item = PlantId> {
-        self.standing(now).filter_map(move |(id, plant, _)| {
+        self.standing(now, |_| true).filter_map(move |(id, plant, _)| {
             let root = plant.skin.transform_point(joint_matrices, plant.transform.translation);
             (root.distance_squared(center) <= radius * radius).then_some(id)
         })
     }
 
-    /// Each plant that stands, with its size as a fraction.
-    fn standing(&self, now: Time) -> impl Iterator<Item = (PlantId, &Plant, f32)> {
-        self.preset().plants().iter().zip((0..).map(PlantId)).filter_map(move |(plant, id)| {
-            let size = self.size(id, now);
-            (size > 0).then(|| (id, plant, f32::from(size) / f32::from(FULL_SIZE)))
+    /// Each `wanted` plant that stands, with its size as a fraction.
+    fn standing(&self, now: Time, wanted: impl Fn(PlantId) -> bool) -> impl Iterator<Item = (PlantId, Plant, f32)> {
+        (0..self.preset().plants().len() as u32).map(PlantId).filter(move |&id| wanted(id)).filter_map(move |id| {
+            let size = Some(self.size(id, now)).filter(|&size| size > 0)?;
+            Some((id, self.plant(id)?, f32::from(size) / f32::from(FULL_SIZE)))
         })
     }
 }

@@ -102,6 +102,12 @@ impl Volume {
         parts.chain([self.shape as i32]).for_each(|part| digest.word(part as u64));
     }
 
+    /// Whether it may hold any point with this x and z.
+    pub(crate) fn may_hold(&self, [x, z]: [i32; 2]) -> bool {
+        let reach = self.half_size.iter().map(|&half| half.unsigned_abs()).sum::<u32>();
+        x.abs_diff(self.center[0]).max(z.abs_diff(self.center[2])) <= reach
+    }
+
     pub(crate) fn holds(&self, point: [i32; 3]) -> bool {
         let offset = [0, 1, 2].map(|axis| i64::from(point[axis]) - i64::from(self.center[axis]));
         let half = self.half_size.map(i64::from);

@@ -44,9 +44,6 @@ pub(crate) fn stretch(transform: &Mat4) -> f32 {
 pub(crate) struct Frustum(pub [Vec4; 4]);
 
 impl Frustum {
-    /// Holds everything.
-    pub const ALL: Self = Self([Vec4::W; 4]);
-
     pub fn new(view_projection: Mat4) -> Self {
         let [x, y, _, w] = [0, 1, 2, 3].map(|row| view_projection.row(row));
         Self([w + x, w - x, w + y, w - y].map(|plane| plane / plane.truncate().length()))

@@ -10,6 +10,9 @@ pub enum RenderError {
     /// A height field contradicts itself.
     #[error("the terrain cannot be drawn: {0}")]
     Terrain(String),
+    /// The tiles among one frame's hosts are not all of the same [`Ground`](hemiola_foliage::Ground).
+    #[error("the tiles of one frame must all be of one ground; use a renderer for each ground")]
+    TwoGrounds,
     /// An [`Offscreen`](crate::Offscreen) was asked for in a format that it cannot read back.
     #[error("a picture in {0:?} cannot be read back; use a format with 8 bits each of RGBA or BGRA")]
     Unreadable(wgpu::TextureFormat),

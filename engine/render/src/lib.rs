@@ -55,11 +55,13 @@ mod tests;
 mod view;
 
 pub use error::RenderError;
-pub use garden::{GardenRenderer, GardenSettings, GardenStats, PosedHost};
+pub use garden::{GardenRenderer, GardenSettings, GardenStats, PosedHost, Trampler};
 pub use glam;
 pub use gpu::{Gpu, GpuError};
 pub use offscreen::Offscreen;
-pub use pass::{PassFormat, PassSetup};
-pub use scene::{Animal, Camera, CrowdId, Frame, Gait, MeshId, Prop, Quality, Renderer, Shadows, Stats, Terrain};
+pub use pass::{PassFormat, PassSetup, ShadowMaps};
+pub use scene::{
+    Animal, Camera, CrowdId, Frame, Gait, MeshId, Motion, Prop, Quality, Renderer, Shadows, Stats, Terrain,
+};
 pub use view::{Atmosphere, View};
 pub use wgpu;

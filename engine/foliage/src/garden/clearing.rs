@@ -1,17 +1,18 @@
-//! Structures and fellings: sets of plants that are no run of numbers.
+//! Structures and felled volumes: sets of plants that are no run of numbers.
 //!
-//! A structure is a clearing that stays until it is removed; a felling is one that starts to grow back at once. Of
+//! A structure is a clearing that stays until it is removed; a felled volume is one that starts to grow back at once. Of
 //! the clearings that hold a plant, the one that let go last keeps it smallest, so the mask names only that one.
 
 use glam::Mat4;
-use serde::{Deserialize, Serialize};
 
 use super::{Garden, Removed, Yield};
+use crate::ground::Tile;
 use crate::{FULL_SIZE, GardenError, KindId, PlantId, Preset, Skin, Time, Volume};
 
 /// The most structures that may stand on one host.
 pub const MAX_STRUCTURES: usize = 32;
-/// The most clearings on one host: its structures, and the fellings and removed structures that are still growing back.
+/// The most clearings on one host: its structures, and the felled volumes and removed structures that are still growing
+/// back. Plants that are felled one by one do not count.
 pub const MAX_CLEARINGS: usize = 63;
 
 /// Names a structure within its garden. It is the same on every client, and is not reused.
@@ -39,53 +40,26 @@ impl Structure {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) enum Region {
-    Plant(u32),
-    Volume(Volume),
-}
-
-impl Region {
-    /// The plants in it, in ascending order.
-    fn plants(self, preset: &Preset) -> impl Iterator<Item = u32> {
-        let candidates = match self {
-            Self::Plant(plant) => plant..plant + 1,
-            Self::Volume(_) => 0..preset.roots().len() as u32,
-        };
-        candidates.filter(move |&plant| match self {
-            Self::Plant(_) => true,
-            Self::Volume(volume) => volume.holds(preset.roots()[plant as usize]),
-        })
-    }
-}
-
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Clearing {
     pub id: u32,
     pub tag: u32,
-    pub region: Region,
+    pub volume: Volume,
     /// When its plants sprout again; `None` while a structure stands.
     pub lifted: Option<Time>,
-    /// Derived from the region.
+    /// Derived from the volume.
     skin: Skin,
 }
 
 impl Clearing {
-    pub fn new(preset: &Preset, id: u32, tag: u32, region: Region, lifted: Option<Time>) -> Self {
-        let skin = match (region, preset.host()) {
-            (Region::Volume(volume), Some(host)) => host.nearest(volume.center()).skin,
-            _ => Skin::ROOT,
-        };
-        Self { id, tag, region, lifted, skin }
+    pub fn new(preset: &Preset, id: u32, tag: u32, volume: Volume, lifted: Option<Time>) -> Self {
+        let skin = preset.host().map_or(Skin::ROOT, |host| host.nearest(volume.center()).skin);
+        Self { id, tag, volume, lifted, skin }
     }
 
     fn structure(&self) -> Option<Structure> {
-        match (self.region, self.lifted) {
-            (Region::Volume(volume), None) => {
-                Some(Structure { id: StructureId(self.id), tag: self.tag, volume, skin: self.skin })
-            }
-            _ => None,
-        }
+        let Self { id, tag, volume, lifted, skin } = *self;
+        lifted.is_none().then_some(Structure { id: StructureId(id), tag, volume, skin })
     }
 
     fn holds_until(&self) -> Time {
@@ -107,10 +81,8 @@ impl Garden {
         now: Time,
         removed: &mut Vec<Removed>,
     ) -> Result<(StructureId, Yield), GardenError> {
-        if self.structures().count() >= MAX_STRUCTURES {
-            return Err(GardenError::TooManyStructures);
-        }
-        let clearing = Clearing::new(&self.preset, self.next_clearing, tag, Region::Volume(volume), None);
+        self.check_room(true, now)?;
+        let clearing = Clearing::new(&self.preset, self.next_clearing, tag, volume, None);
         Ok((StructureId(clearing.id), self.apply_clearing(clearing, now.max(self.changed_at), removed)?))
     }
 
@@ -119,17 +91,13 @@ impl Garden {
         self.apply_lift(id, now.max(self.changed_at))
     }
 
-    /// Harvests one plant, which starts to grow back at once.
-    pub fn fell_plant(&mut self, plant: PlantId, now: Time, removed: &mut Vec<Removed>) -> Result<Yield, GardenError> {
-        if plant.0 as usize >= self.preset.plants().len() {
-            return Err(GardenError::NoSuchPlant(plant));
-        }
-        self.fell(Region::Plant(plant.0), now, removed)
-    }
-
     /// Harvests the plants in a volume, which start to grow back at once.
     pub fn fell_volume(&mut self, volume: Volume, now: Time, removed: &mut Vec<Removed>) -> Result<Yield, GardenError> {
-        self.fell(Region::Volume(volume), now, removed)
+        let now = now.max(self.changed_at);
+        if self.rooted_in(volume).all(|plant| self.size(PlantId(plant), now) == 0) {
+            return Ok(Yield::NONE);
+        }
+        self.apply_clearing(Clearing::new(&self.preset, self.next_clearing, 0, volume, Some(now)), now, removed)
     }
 
     /// The structures that stand, oldest first.
@@ -137,26 +105,36 @@ impl Garden {
         self.clearings.iter().filter_map(Clearing::structure)
     }
 
-    fn fell(&mut self, region: Region, now: Time, removed: &mut Vec<Removed>) -> Result<Yield, GardenError> {
-        let now = now.max(self.changed_at);
-        if region.plants(&self.preset).all(|plant| self.size(PlantId(plant), now) == 0) {
-            return Ok(Yield::NONE);
+    /// Whether it can take one more clearing, which may be a `structure`.
+    pub(crate) fn check_room(&self, structure: bool, now: Time) -> Result<(), GardenError> {
+        if structure && self.structures().count() >= MAX_STRUCTURES {
+            Err(GardenError::TooManyStructures)
+        } else if self.live_clearings(now.max(self.changed_at)) >= MAX_CLEARINGS {
+            Err(GardenError::TooManyClearings)
+        } else {
+            Ok(())
         }
-        self.apply_clearing(Clearing::new(&self.preset, self.next_clearing, 0, region, Some(now)), now, removed)
     }
 
-    /// A region that names a plant must name one of the preset's.
+    fn live_clearings(&self, now: Time) -> usize {
+        self.clearings.iter().filter(|clearing| clearing.matters(&self.preset, now)).count()
+    }
+
+    fn rooted_in(&self, volume: Volume) -> impl Iterator<Item = u32> {
+        rooted_in(&self.preset, self.tile.as_ref(), volume)
+    }
+
     pub(crate) fn apply_clearing(
         &mut self,
         clearing: Clearing,
         now: Time,
         removed: &mut Vec<Removed>,
     ) -> Result<Yield, GardenError> {
-        let live = self.clearings.iter().filter(|old| old.matters(&self.preset, now)).count();
+        let live = self.live_clearings(now);
         if live >= MAX_CLEARINGS {
             return Err(GardenError::TooManyClearings);
         }
-        let taken = self.take(clearing.region.plants(&self.preset), now, removed);
+        let taken = self.take(self.rooted_in(clearing.volume), now, removed);
         self.begin_change(now);
         self.next_clearing = clearing.id.wrapping_add(1);
         let any_expired = live < self.clearings.len();
@@ -181,7 +159,7 @@ impl Garden {
             self.cleared.drain(..).for_each(|plant| self.mask.set_slot(plant, 0));
         }
         for (index, clearing) in self.clearings.iter().enumerate().skip(first) {
-            for plant in clearing.region.plants(&self.preset) {
+            for plant in rooted_in(&self.preset, self.tile.as_ref(), clearing.volume) {
                 match self.mask.slot(plant) {
                     0 => self.cleared.push(plant),
                     slot if self.clearings[slot - 1].holds_until() >= clearing.holds_until() => continue,
@@ -193,24 +171,54 @@ impl Garden {
         self.cleared.sort_unstable();
     }
 
+    /// The size that clearings and fellings leave a plant.
     pub(super) fn size_by_clearing(&self, kind: KindId, plant: u32, now: Time) -> u16 {
-        match self.mask.slot(plant) {
+        let by_volume = match self.mask.slot(plant) {
             0 => FULL_SIZE,
             slot => {
                 let age = now.age(self.clearings[slot - 1].holds_until());
                 self.preset.kinds()[kind.0 as usize].growth.size_at_age(age)
             }
-        }
+        };
+        by_volume.min(self.size_by_felling(plant, now))
     }
 
-    /// The numbers of a kind, from `number` up, that a clearing keeps below full size.
+    /// The numbers of a kind, from `number` up, that a clearing or a felling keeps below full size.
     pub(super) fn stunted_from(&self, kind: KindId, number: u32, now: Time) -> impl Iterator<Item = u32> {
         let found = &self.preset.kinds()[kind.0 as usize];
-        let start = self.cleared.partition_point(|&plant| plant < found.first + number);
-        self.cleared[start..]
-            .iter()
-            .take_while(|&&plant| plant < found.first + found.count)
-            .filter(move |&&plant| self.size_by_clearing(kind, plant, now) < FULL_SIZE)
+        let start = found.first + number;
+        let mut cleared =
+            self.cleared[self.cleared.partition_point(|&plant| plant < start)..].iter().copied().peekable();
+        let felled = &self.fellings[self.fellings.partition_point(|felling| felling.plant < start)..];
+        let mut felled = felled.iter().map(|felling| felling.plant).peekable();
+        let merged = std::iter::from_fn(move || {
+            let next = *cleared.peek().into_iter().chain(felled.peek()).min()?;
+            cleared.next_if_eq(&next).or(felled.next_if_eq(&next))
+        });
+        merged
+            .take_while(|&plant| plant < found.first + found.count)
+            .filter(move |&plant| self.size_by_clearing(kind, plant, now) < FULL_SIZE)
             .map(|plant| plant - found.first)
     }
+
+    /// The same, with those that do not grow on this tile of ground.
+    pub(super) fn unripe_from(&self, kind: KindId, number: u32, now: Time) -> impl Iterator<Item = u32> {
+        let found = &self.preset.kinds()[kind.0 as usize];
+        let mut stunted = self.stunted_from(kind, number, now).peekable();
+        let mut numbers = number..found.count;
+        std::iter::from_fn(move || match &self.tile {
+            None => stunted.next(),
+            Some(tile) => numbers.find(|&number| {
+                stunted.next_if_eq(&number).is_some() || !tile.grows(&self.preset, found.first + number)
+            }),
+        })
+    }
+}
+
+/// The plants whose roots a volume holds, in ascending order.
+fn rooted_in<'a>(preset: &'a Preset, tile: Option<&'a Tile>, volume: Volume) -> impl Iterator<Item = u32> + 'a {
+    (0..preset.plants().len() as u32).filter(move |&plant| match tile {
+        None => volume.holds(preset.roots()[plant as usize]),
+        Some(tile) => tile.is_rooted_in(preset, plant, &volume),
+    })
 }

@@ -5,12 +5,25 @@ use std::ops::Range;
 use bytemuck::{Pod, Zeroable};
 
 use super::mask::{SLOT_BITS, SLOT_MASK};
-use super::{Garden, Revision};
+use super::{Garden, NEVER, Revision};
 use crate::growth::MAX_AGE_MS;
 use crate::{Growth, KindId, MAX_CLEARINGS, MAX_KINDS, Time};
 
 /// Records are written afresh every 2²⁸ ms (three days), so that every age in one fits an `i32`.
 const EPOCH_BITS: u32 = 28;
+
+fn epoch(now: Time) -> i128 {
+    (now.0 >> EPOCH_BITS << EPOCH_BITS).into()
+}
+
+fn long_past(now: Time) -> i128 {
+    epoch(now) - i128::from(MAX_AGE_MS)
+}
+
+/// The low 32 bits of a time, once it is brought as near to `now` as changes no size before the next epoch.
+fn wrap(time: Time, now: Time) -> u32 {
+    i128::from(time.0).clamp(long_past(now), epoch(now) + (1 << EPOCH_BITS)) as u32
+}
 
 /// One kind's last harvest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
@@ -34,7 +47,8 @@ pub struct GardenRecord {
 }
 
 impl GardenRecord {
-    /// The size to draw a plant at, in the 32-bit steps that a shader takes. It equals [`Garden::drawn_size`].
+    /// The size to draw a plant at, in the 32-bit steps that a shader takes. Fellings and the ground apart, it equals
+    /// [`Garden::drawn_size`].
     pub fn drawn_size(&self, growth: &Growth, kind: KindId, number: u32, mask: u16, now: u32) -> u16 {
         let age = |time: u32| (now.wrapping_sub(time) as i32).max(0) as u32;
         let held = mask >> SLOT_BITS;
@@ -48,6 +62,11 @@ impl GardenRecord {
 }
 
 impl Revision {
+    /// Equal for revisions of one garden, as long as it is not given other records whole.
+    pub fn garden(&self) -> u64 {
+        self.origin
+    }
+
     /// Whether the [`GardenRecord`] may have changed since `seen`.
     pub fn record_differs(&self, seen: Revision) -> bool {
         (self.origin, self.records, self.epoch) != (seen.origin, seen.records, seen.epoch)
@@ -63,20 +82,34 @@ impl Garden {
 
     /// The record to upload. It holds until the [revision](Self::revision) changes.
     pub fn record(&self, now: Time) -> GardenRecord {
-        let epoch = i128::from(now.0 >> EPOCH_BITS << EPOCH_BITS);
-        let (long_past, future) = (epoch - i128::from(MAX_AGE_MS), epoch + (1 << EPOCH_BITS));
-        let wrap = |time: Time| i128::from(time.0).clamp(long_past, future) as u32;
-        let mut record = GardenRecord { sprouts: [long_past as u32; _], ..GardenRecord::zeroed() };
+        let wrap = |time: Time| wrap(time, now);
+        let mut record = GardenRecord { sprouts: [long_past(now) as u32; _], ..GardenRecord::zeroed() };
         for (out, harvest) in record.harvests.iter_mut().zip(&self.harvests) {
             *out = HarvestRecord { index: harvest.index, time: wrap(harvest.time) };
         }
         for (out, clearing) in record.sprouts[1..].iter_mut().zip(&self.clearings) {
-            *out = clearing.lifted.map_or(future as u32, wrap);
+            *out = wrap(clearing.lifted.unwrap_or(NEVER));
         }
         record
     }
 
-    /// An entry for each plant, padded to an even length. The low 6 bits are a slot of [`GardenRecord::sprouts`].
+    /// Whether it has nothing to upload, because every plant is whole.
+    pub fn is_untouched(&self) -> bool {
+        self.mask().is_empty() && self.fellings.is_empty() && self.harvests.iter().all(|harvest| harvest.index == 0)
+    }
+
+    /// Each singly felled plant, in order, and when it sprouts. They hold for as long as the record does.
+    pub fn fellings(&self, now: Time) -> impl ExactSizeIterator<Item = [u32; 2]> {
+        self.fellings.iter().map(move |felling| [felling.plant, wrap(felling.sprouts, now)])
+    }
+
+    /// Which tile of its [`ground`](Self::ground) it is.
+    pub fn tile_record(&self) -> Option<crate::TileRecord> {
+        self.tile.as_ref().map(|tile| tile.record)
+    }
+
+    /// An entry for each plant, padded to an even length, or none while all are 0.
+    /// The low 6 bits are a slot of [`GardenRecord::sprouts`].
     /// The high 10 are the size of a plant that awaits its debris, or 0.
     pub fn mask(&self) -> &[u16] {
         self.mask.entries()

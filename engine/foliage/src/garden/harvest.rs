@@ -55,7 +55,7 @@ impl Garden {
         if amount > 0 {
             let first = self.first_of_size(kind, FULL_SIZE, now);
             let pass_over = |index: u32, stunted: u32| index + u32::from(stunted < index);
-            let index = self.stunted_from(kind, first, now).fold(first + amount, pass_over);
+            let index = self.unripe_from(kind, first, now).fold(first + amount, pass_over);
             self.apply_harvest(kind, Harvest { index, time: now }, removed);
         }
         Ok(amount)

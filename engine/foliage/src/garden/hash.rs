@@ -15,6 +15,9 @@ fn weight_of_run(start: u32, end: u32) -> u64 {
 impl Garden {
     /// A hash of the size of every plant, in integers alone. Plants that only await their debris count as gone.
     pub fn hash(&self, now: Time) -> u64 {
+        if self.is_untouched() {
+            return mix(self.preset.plants().len() as u64);
+        }
         let mut sum = 0_u64;
         let mut add = |missing: u16, weight: u64| sum = sum.wrapping_add(weight.wrapping_mul(missing.into()));
         for (kind, id) in self.preset.kinds().iter().zip((0..=u8::MAX).map(KindId)) {

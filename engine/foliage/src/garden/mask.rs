@@ -1,4 +1,4 @@
-//! Sixteen bits for each plant, with enough history to tell a renderer what to upload.
+//! Sixteen bits for each plant, with enough history to tell a renderer what to upload. They take no memory until one is set.
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -29,7 +29,10 @@ impl Revision {
 
 #[derive(Debug)]
 pub(super) struct Mask {
-    /// Padded to a whole number of 32-bit words.
+    plants: usize,
+    /// How many entries are not 0.
+    used: usize,
+    /// Padded to a whole number of 32-bit words; empty until the first is set.
     entries: Vec<u16>,
     /// For each block, the value of `revision.mask` when it last changed.
     stamps: Vec<u64>,
@@ -39,7 +42,7 @@ pub(super) struct Mask {
 impl Clone for Mask {
     fn clone(&self) -> Self {
         let revision = Revision { origin: new_origin(), ..self.revision };
-        Self { entries: self.entries.clone(), stamps: self.stamps.clone(), revision }
+        Self { entries: self.entries.clone(), stamps: self.stamps.clone(), revision, ..*self }
     }
 }
 
@@ -52,31 +55,40 @@ fn new_origin() -> u64 {
 impl Mask {
     pub fn new(plants: usize) -> Self {
         Self {
-            entries: vec![0; plants.next_multiple_of(2)],
-            stamps: vec![0; plants.div_ceil(BLOCK)],
+            plants,
+            used: 0,
+            entries: Vec::new(),
+            stamps: Vec::new(),
             revision: Revision { origin: new_origin(), ..Revision::default() },
         }
     }
 
+    /// Empty while all are 0.
     pub fn entries(&self) -> &[u16] {
-        &self.entries
+        if self.used == 0 { &[] } else { &self.entries }
+    }
+
+    fn entry(&self, plant: u32) -> u16 {
+        self.entries.get(plant as usize).copied().unwrap_or(0)
     }
 
     pub fn slot(&self, plant: u32) -> usize {
-        (self.entries[plant as usize] & SLOT_MASK).into()
+        (self.entry(plant) & SLOT_MASK).into()
     }
 
     pub fn set_slot(&mut self, plant: u32, slot: usize) {
-        self.write(plant as usize, self.entries[plant as usize] & !SLOT_MASK | slot as u16);
+        self.write(plant as usize, self.entry(plant) & !SLOT_MASK | slot as u16);
     }
 
     pub fn held(&self, plant: PlantId) -> u16 {
-        self.entries.get(plant.0 as usize).map_or(0, |entry| entry >> SLOT_BITS)
+        self.entry(plant.0) >> SLOT_BITS
     }
 
     pub fn set_held(&mut self, plant: PlantId, size: u16) -> u16 {
-        let Some(&entry) = self.entries.get(plant.0 as usize) else { return 0 };
-        self.write(plant.0 as usize, entry & SLOT_MASK | size << SLOT_BITS);
+        let entry = self.entry(plant.0);
+        if (plant.0 as usize) < self.plants {
+            self.write(plant.0 as usize, entry & SLOT_MASK | size << SLOT_BITS);
+        }
         entry >> SLOT_BITS
     }
 
@@ -91,7 +103,8 @@ impl Mask {
 
     pub fn changes_since(&self, seen: Revision) -> impl Iterator<Item = Range<usize>> {
         let stranger = seen.origin != self.revision.origin;
-        let stamps = if stranger || seen.mask != self.revision.mask { &self.stamps[..] } else { &[] };
+        let stamps =
+            if self.used > 0 && (stranger || seen.mask != self.revision.mask) { &self.stamps[..] } else { &[] };
         let changed = move |stamp: &u64| stranger || *stamp > seen.mask;
         let mut next = 0;
         stamps.chunk_by(move |a, b| changed(a) == changed(b)).filter_map(move |run| {
@@ -106,7 +119,12 @@ impl Mask {
     }
 
     fn write(&mut self, plant: usize, entry: u16) {
-        self.entries[plant] = entry;
+        if self.entries.is_empty() {
+            (self.entries, self.stamps) =
+                (vec![0; self.plants.next_multiple_of(2)], vec![0; self.plants.div_ceil(BLOCK)]);
+        }
+        let old = std::mem::replace(&mut self.entries[plant], entry);
+        self.used = self.used + usize::from(entry != 0) - usize::from(old != 0);
         self.revision.mask += 1;
         self.stamps[plant / BLOCK] = self.revision.mask;
     }

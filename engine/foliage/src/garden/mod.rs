@@ -1,6 +1,7 @@
 //! The state of one host's plants: a few records, from which every size follows.
 
 mod clearing;
+mod felling;
 mod gpu;
 mod harvest;
 mod hash;
@@ -9,8 +10,9 @@ mod records;
 
 use std::sync::Arc;
 
-pub(crate) use self::clearing::{Clearing, Region};
+pub(crate) use self::clearing::Clearing;
 pub use self::clearing::{MAX_CLEARINGS, MAX_STRUCTURES, Structure, StructureId};
+pub(crate) use self::felling::{Felling, NEVER};
 pub use self::gpu::{GardenRecord, HarvestRecord};
 pub(crate) use self::harvest::Harvest;
 pub use self::harvest::Share;
@@ -18,7 +20,8 @@ pub use self::hash::foliage_hash;
 use self::mask::Mask;
 pub use self::mask::Revision;
 pub(crate) use self::records::{ClearingEntry, Records};
-use crate::{FULL_SIZE, KindId, MAX_KINDS, PlantId, Preset, Time, Transform};
+use crate::ground::Tile;
+use crate::{Bounds, FULL_SIZE, Ground, KindId, MAX_KINDS, Plant, PlantId, Preset, Time, Transform};
 
 /// A garden's index in the slice that a game keeps them in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -45,7 +48,11 @@ pub struct Removed {
 pub struct Yield([u32; MAX_KINDS]);
 
 impl Yield {
-    const NONE: Self = Self([0; MAX_KINDS]);
+    pub(crate) const NONE: Self = Self([0; MAX_KINDS]);
+
+    pub(crate) fn add(&mut self, other: Self) {
+        self.0.iter_mut().zip(other.0).for_each(|(amount, more)| *amount += more);
+    }
 
     /// The amount of one kind.
     pub fn of(&self, kind: KindId) -> u32 {
@@ -63,7 +70,8 @@ impl Yield {
     }
 }
 
-/// The plants on one host. It starts fully grown, and needs no update: sizes are a function of the time.
+/// The plants on one host, or on one tile of a [`Ground`]. It starts fully grown, and needs no update: sizes are
+/// a function of the time.
 ///
 /// A change appends the plants that it takes to a list that the caller owns and reuses; hand that list to a
 /// [`DebrisQueue`](crate::DebrisQueue), or clear it. A change dated before an earlier one happens at that one's time.
@@ -77,6 +85,10 @@ pub struct Garden {
     /// The plants that lie in any clearing, in ascending order.
     cleared: Vec<u32>,
     next_clearing: u32,
+    /// In the order of their plants.
+    fellings: Vec<Felling>,
+    next_felling: u32,
+    tile: Option<Tile>,
     changed_at: Time,
     mask: Mask,
 }
@@ -89,9 +101,31 @@ impl Garden {
             clearings: Vec::new(),
             cleared: Vec::new(),
             next_clearing: 0,
+            fellings: Vec::new(),
+            next_felling: 0,
+            tile: None,
             changed_at: Time(0),
             mask: Mask::new(preset.plants().len()),
             preset,
+        }
+    }
+
+    pub(crate) fn on_tile(preset: Arc<Preset>, tile: Tile) -> Self {
+        Self { tile: Some(tile), ..Self::new(preset) }
+    }
+
+    /// The ground that it is a tile of, if it is one. Its rest space is then the world.
+    pub fn ground(&self) -> Option<&Arc<Ground>> {
+        self.tile.as_ref().map(|tile| &tile.ground)
+    }
+
+    /// A plant as it stands in this garden: as in the preset, or on a tile, moved to its place on the ground.
+    /// `None` if the preset lacks it or it does not grow here.
+    pub fn plant(&self, id: PlantId) -> Option<Plant> {
+        let plant = *self.preset.plants().get(id.0 as usize)?;
+        match &self.tile {
+            None => Some(plant),
+            Some(tile) => tile.grows(&self.preset, id.0).then(|| tile.place(&self.preset, id.0)),
         }
     }
 
@@ -100,9 +134,12 @@ impl Garden {
         &self.preset
     }
 
-    /// A plant's size, from 0 to [`FULL_SIZE`]. A plant that the preset lacks has size 0.
+    /// A plant's size, from 0 to [`FULL_SIZE`]. A plant that the preset lacks, or the ground thins out, has size 0.
     pub fn size(&self, plant: PlantId, now: Time) -> u16 {
         let Some(found) = self.preset.plants().get(plant.0 as usize) else { return 0 };
+        if self.tile.as_ref().is_some_and(|tile| !tile.grows(&self.preset, plant.0)) {
+            return 0;
+        }
         self.size_by_harvest(found.kind, found.number, now).min(self.size_by_clearing(found.kind, plant.0, now))
     }
 
@@ -114,11 +151,12 @@ impl Garden {
         }
     }
 
-    /// How many plants of a kind are fully grown and not covered. It costs by the plants in clearings, not by the kind.
+    /// How many plants of a kind are fully grown and not covered. On a host it costs by the plants that are cleared or
+    /// felled; on a tile of ground it visits the kind.
     pub fn stock(&self, kind: KindId, now: Time) -> u32 {
         let Some(found) = self.preset.kinds().get(kind.0 as usize) else { return 0 };
         let first = self.first_of_size(kind, FULL_SIZE, now);
-        found.count - first - self.stunted_from(kind, first, now).count() as u32
+        found.count - first - self.unripe_from(kind, first, now).count() as u32
     }
 
     /// Heap bytes, without the shared preset.
@@ -126,7 +164,22 @@ impl Garden {
         size_of_val(&*self.harvests)
             + size_of_val(&*self.clearings)
             + size_of_val(&*self.cleared)
+            + size_of_val(&*self.fellings)
             + self.mask.heap_bytes()
+    }
+
+    pub(crate) fn tile(&self) -> Option<&Tile> {
+        self.tile.as_ref()
+    }
+
+    /// A box in rest space that holds its roots, seen from above.
+    pub(crate) fn plan(&self) -> Bounds {
+        self.tile.as_ref().map_or(self.preset.bounds(), Tile::plan)
+    }
+
+    /// A hash of all that decides which plants can stand in it.
+    pub(crate) fn fingerprint(&self) -> u64 {
+        self.tile.as_ref().map_or(self.preset.fingerprint(), Tile::fingerprint)
     }
 
     /// Keeps a plant drawn at `size`, or lets it go with 0. Returns the size that it was held at.
@@ -148,8 +201,10 @@ impl Garden {
     fn take(&self, plants: impl Iterator<Item = u32>, now: Time, removed: &mut Vec<Removed>) -> Yield {
         let mut taken = Yield::NONE;
         for id in plants.map(PlantId) {
-            let (size, plant) = (self.size(id, now), &self.preset.plants()[id.0 as usize]);
-            if size > 0 {
+            let size = self.size(id, now);
+            if size > 0
+                && let Some(plant) = self.plant(id)
+            {
                 removed.push(Removed {
                     plant: id,
                     kind: plant.kind,

@@ -4,14 +4,14 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Clearing, Garden, Harvest, Region};
-use crate::{MAX_CLEARINGS, Preset, Time};
+use super::{Clearing, Felling, Garden, Harvest, NEVER};
+use crate::{MAX_CLEARINGS, Preset, Time, Volume};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct ClearingEntry {
     pub id: u32,
     pub tag: u32,
-    pub region: Region,
+    pub volume: Volume,
     pub lifted_age: Option<i64>,
 }
 
@@ -21,6 +21,8 @@ pub(crate) struct Records {
     pub harvests: Vec<(u8, u32, i64)>,
     pub clearings: Vec<ClearingEntry>,
     pub next_clearing: u32,
+    /// For each felling, how many plants lie between it and the one before, and its age unless it is for good.
+    pub fellings: Vec<(u32, Option<i64>)>,
 }
 
 impl Time {
@@ -35,19 +37,12 @@ impl Time {
 
 impl ClearingEntry {
     pub fn new(clearing: &Clearing, now: Time) -> Self {
-        let Clearing { id, tag, region, lifted, .. } = *clearing;
-        Self { id, tag, region, lifted_age: lifted.map(|lifted| now.signed_age(lifted)) }
-    }
-
-    pub fn fits(&self, preset: &Preset) -> bool {
-        match self.region {
-            Region::Plant(plant) => (plant as usize) < preset.plants().len() && self.lifted_age.is_some(),
-            Region::Volume(_) => true,
-        }
+        let Clearing { id, tag, volume, lifted, .. } = *clearing;
+        Self { id, tag, volume, lifted_age: lifted.map(|lifted| now.signed_age(lifted)) }
     }
 
     pub fn clearing(&self, preset: &Preset, now: Time) -> Clearing {
-        Clearing::new(preset, self.id, self.tag, self.region, self.lifted_age.map(|age| now.before(age)))
+        Clearing::new(preset, self.id, self.tag, self.volume, self.lifted_age.map(|age| now.before(age)))
     }
 }
 
@@ -60,7 +55,18 @@ impl Records {
     pub fn fit(&self, preset: &Preset) -> bool {
         self.harvests.iter().all(|&(kind, index, _)| Self::harvest_fits(preset, kind, index))
             && self.clearings.len() <= MAX_CLEARINGS
-            && self.clearings.iter().all(|entry| entry.fits(preset))
+            && self.fellings.iter().map(|&(gap, _)| u64::from(gap) + 1).sum::<u64>() <= preset.plants().len() as u64
+    }
+
+    /// `None` for those of a garden that nothing has touched, which are then one byte.
+    pub fn unless_empty(self) -> Option<Self> {
+        (self != Self::default()).then_some(self)
+    }
+
+    /// From plants in ascending order, each with its age.
+    pub fn pack_fellings(fellings: impl Iterator<Item = (u32, Option<i64>)>) -> Vec<(u32, Option<i64>)> {
+        let mut next = 0;
+        fellings.map(|(plant, age)| (plant - std::mem::replace(&mut next, plant.saturating_add(1)), age)).collect()
     }
 }
 
@@ -81,7 +87,9 @@ impl Garden {
     pub(crate) fn records(&self, now: Time) -> Records {
         let harvests = self.harvests.iter().zip(0..=u8::MAX).filter(|(harvest, _)| harvest.index > 0);
         let clearings = self.clearings.iter().filter(|clearing| clearing.matters(&self.preset, now));
+        let fellings = self.fellings.iter().filter(|felling| felling.matters(&self.preset, now));
         Records {
+            fellings: Records::pack_fellings(fellings.map(|felling| (felling.plant, felling.age(now)))),
             harvests: harvests.map(|(harvest, kind)| (kind, harvest.index, now.signed_age(harvest.time))).collect(),
             clearings: clearings.map(|clearing| ClearingEntry::new(clearing, now)).collect(),
             next_clearing: self.next_clearing,
@@ -97,7 +105,15 @@ impl Garden {
         self.clearings.clear();
         self.clearings.extend(records.clearings.iter().map(|entry| entry.clearing(&self.preset, now)));
         self.next_clearing = records.next_clearing;
-        let lifts = self.clearings.iter().filter_map(|clearing| clearing.lifted);
+        let mut next = 0;
+        self.fellings.clear();
+        self.fellings.extend(records.fellings.iter().zip(0..).map(|(&(gap, age), serial)| {
+            next += gap + 1;
+            Felling { plant: next - 1, serial, sprouts: age.map_or(NEVER, |age| now.before(age)) }
+        }));
+        self.next_felling = self.fellings.len() as u32;
+        let felled = self.fellings.iter().map(|felling| felling.sprouts).filter(|&time| time != NEVER);
+        let lifts = self.clearings.iter().filter_map(|clearing| clearing.lifted).chain(felled);
         self.changed_at = self.harvests.iter().map(|harvest| harvest.time).chain(lifts).max().unwrap_or_default();
         self.mask.break_history();
         self.mark_from(0);

@@ -178,6 +178,12 @@ impl Preset {
         &self.roots
     }
 
+    /// A bound on how far a plant reaches from its root, however it is turned.
+    pub(crate) fn reach(&self, plant: &Plant) -> f32 {
+        let Bounds { min, max } = *self.species_bounds(plant.species);
+        (min.abs().max(max.abs()) * plant.transform.scale).length()
+    }
+
     pub(crate) fn species_bounds(&self, species: SpeciesId) -> &Bounds {
         &self.species_bounds[species.0 as usize]
     }

@@ -8,11 +8,12 @@ use super::manifest::Manifest;
 use super::message::{Notice, PROTOCOL, Request};
 use super::{Checksum, SyncError, SyncSettings};
 use crate::envelope::{decode, encode};
-use crate::garden::{Harvest, Records};
+use crate::garden::{Harvest, NEVER, Records};
 use crate::{Garden, HostId, KindId, Removed, StructureId, Time};
 
-/// More than the records of one garden can take.
+/// More than the records of one garden can take, without its fellings; and more than a felling can.
 const MAX_GARDEN_BYTES: usize = 8192;
+const MAX_FELLING_BYTES: usize = 16;
 const UNFIT: SyncError = SyncError::Malformed("a record does not fit its garden");
 
 /// Keeps local gardens equal to a [`SyncServer`](crate::SyncServer)'s. Make a new one for each connection.
@@ -36,8 +37,11 @@ impl SyncClient {
     pub fn new(gardens: &[Garden], settings: SyncSettings) -> Self {
         let mut manifest = Vec::new();
         encode(&Manifest::new(gardens), &mut manifest);
+        let longest = gardens.iter().fold(MAX_GARDEN_BYTES, |bytes, garden| {
+            bytes.saturating_add(MAX_GARDEN_BYTES + MAX_FELLING_BYTES * garden.preset().plants().len())
+        });
         let mut client = Self {
-            link: Link::new(settings.resend_after, (gardens.len() + 1) * MAX_GARDEN_BYTES),
+            link: Link::new(settings.resend_after, longest),
             stamp: Time(0),
             clock: None,
             checksum: None,
@@ -119,6 +123,7 @@ impl SyncClient {
                 return Err(SyncError::Refused(reason.chars().filter(|c| !c.is_control()).collect()));
             }
             Notice::Snapshot(all) => {
+                let all: Vec<Records> = all.into_iter().map(Option::unwrap_or_default).collect();
                 if all.len() != gardens.len() || !all.iter().zip(&*gardens).all(|(new, old)| new.fit(old.preset())) {
                     return Err(UNFIT);
                 }
@@ -140,10 +145,16 @@ impl SyncClient {
                 return Ok(Some(host));
             }
             Notice::Clear { host, entry, age } => {
-                let garden = fitting(gardens, host, |garden| entry.fits(garden.preset()))?;
+                let garden = fitting(gardens, host, |_| true)?;
                 let applied =
                     garden.apply_clearing(entry.clearing(garden.preset(), now), now.before(age), &mut self.removed);
                 self.repair_unless(applied.is_ok());
+                return Ok(Some(host));
+            }
+            Notice::Fell { host, plant, age } => {
+                let garden = fitting(gardens, host, |garden| (plant as usize) < garden.preset().plants().len())?;
+                let time = age.map(|age| now.before(age));
+                garden.apply_felling(plant, time.unwrap_or(NEVER), time.unwrap_or(now), &mut self.removed);
                 return Ok(Some(host));
             }
             Notice::Lift { host, id, age } => {

@@ -19,6 +19,8 @@ pub(super) struct Manifest {
     hosts: usize,
     /// A hash of which host wears which preset.
     assignment: u64,
+    /// A hash of where the tiles among them lie, and on what ground.
+    ground: u64,
 }
 
 impl Manifest {
@@ -32,7 +34,9 @@ impl Manifest {
                 presets.push(Entry { name: preset.name().to_owned(), plants: preset.plants().len(), fingerprint });
             }
         }
-        Self { presets, hosts: gardens.len(), assignment: assignment.0 }
+        let mut ground = Digest::default();
+        gardens.iter().filter(|garden| garden.ground().is_some()).for_each(|tile| ground.word(tile.fingerprint()));
+        Self { presets, hosts: gardens.len(), assignment: assignment.0, ground: ground.0 }
     }
 
     /// The first thing in which a client's manifest differs from this one, the server's.
@@ -54,6 +58,9 @@ impl Manifest {
         }
         if self.hosts != client.hosts {
             return Some(format!("the server has {} hosts and the client {}", self.hosts, client.hosts));
+        }
+        if self.ground != client.ground {
+            return Some("the ground has other heights, densities or tiles on the server".into());
         }
         (self.assignment != client.assignment).then(|| "the same presets are on other hosts on the server".into())
     }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::garden::{ClearingEntry, Records};
 
 /// Raise this with any change to the messages, or to how sizes follow from records.
-pub(super) const PROTOCOL: u32 = 1;
+pub(super) const PROTOCOL: u32 = 2;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) enum Request<'a> {
@@ -25,7 +25,8 @@ pub(super) enum Request<'a> {
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) enum Notice {
     Refused(String),
-    Snapshot(Vec<Records>),
+    /// `None` for a garden that nothing has touched.
+    Snapshot(Vec<Option<Records>>),
     Checksum([u8; 4]),
     Harvest {
         host: u32,
@@ -42,6 +43,12 @@ pub(super) enum Notice {
         host: u32,
         id: u32,
         age: i64,
+    },
+    /// With no age, the plant is gone for good.
+    Fell {
+        host: u32,
+        plant: u32,
+        age: Option<i64>,
     },
     /// A change that is none of the above, such as a restored save.
     Replace {

@@ -104,13 +104,15 @@ struct Told {
     fingerprint: u64,
     harvests: Vec<Harvest>,
     clearings: Vec<Clearing>,
+    next_felling: u32,
 }
 
 impl Told {
     fn new(garden: &Garden) -> Self {
         Self {
             revision: garden.revision(Time(0)),
-            fingerprint: garden.preset().fingerprint(),
+            fingerprint: garden.fingerprint(),
+            next_felling: garden.next_felling(),
             harvests: garden.harvests().to_vec(),
             clearings: garden.clearings().to_vec(),
         }
@@ -125,6 +127,9 @@ impl Told {
         let follows = revision.continues(self.revision)
             && self.clearings.iter().all(|old| old.lifted.is_some() || successor(old).is_some());
         if follows {
+            for felling in garden.fellings_since(self.next_felling) {
+                audience.tell(now, Notice::Fell { host, plant: felling.plant, age: felling.age(now) });
+            }
             let harvests = garden.harvests().iter().zip(&self.harvests).zip(0..=u8::MAX);
             for ((new, _), kind) in harvests.filter(|((new, old), _)| new != old) {
                 audience.tell(now, Notice::Harvest { host, kind, index: new.index, age: now.signed_age(new.time) });
@@ -142,7 +147,7 @@ impl Told {
         } else {
             audience.tell(now, Notice::Replace { host, records: garden.records(now) });
         }
-        self.revision = revision;
+        (self.revision, self.next_felling) = (revision, garden.next_felling());
         garden.harvests().clone_into(&mut self.harvests);
         garden.clearings().clone_into(&mut self.clearings);
     }
@@ -227,8 +232,7 @@ impl SyncServer {
     ///
     /// If the number of gardens or their presets have changed, the present clients are refused and must join again.
     pub fn update(&mut self, gardens: &[Garden], now: Time, mut transmit: impl FnMut(ClientId, &[u8])) {
-        if !gardens.iter().map(|garden| garden.preset().fingerprint()).eq(self.told.iter().map(|told| told.fingerprint))
-        {
+        if !gardens.iter().map(Garden::fingerprint).eq(self.told.iter().map(|told| told.fingerprint)) {
             self.change_presets(gardens);
         }
         for ((told, garden), host) in self.told.iter_mut().zip(gardens).zip(0..) {
@@ -281,7 +285,8 @@ impl SyncServer {
         let due = |peer: &Peer| peer.snapshot_at.is_none_or(|last| now.0.abs_diff(last.0) >= SNAPSHOT_INTERVAL_MS);
         for peer in peers.values_mut().filter(|peer| peer.wants_snapshot && peer.failure.is_none() && due(peer)) {
             if notice.is_empty() {
-                encode(&Notice::Snapshot(gardens.iter().map(|garden| garden.records(now)).collect()), notice);
+                let all = gardens.iter().map(|garden| garden.records(now).unless_empty());
+                encode(&Notice::Snapshot(all.collect()), notice);
                 self.snapshot_bytes = self.snapshot_bytes.max(notice.len());
             }
             peer.send(now, notice, scratch);

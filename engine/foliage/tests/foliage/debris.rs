@@ -76,7 +76,7 @@ fn whatever_gets_no_debris_is_counted_and_not_left_drawn() {
 }
 
 #[test]
-fn harvests_and_debris_allocate_nothing() {
+fn harvests_and_debris_allocate_only_each_gardens_mask_and_that_once() {
     let (mut gardens, mut queue) = (vec![Garden::new(grove(2000, 0)); 8], DebrisQueue::default());
     let mut removed = Vec::with_capacity(2000);
     let meter = hemiola_trace::AllocationMeter::new();
@@ -88,5 +88,5 @@ fn harvests_and_debris_allocate_nothing() {
         queue.spawn(&mut gardens, anywhere);
     }
     drop(scope);
-    assert_eq!((meter.allocations(), queue.stats().spawned), (0, 50_000));
+    assert_eq!((meter.allocations(), queue.stats().spawned), (2 * 8, 50_000));
 }

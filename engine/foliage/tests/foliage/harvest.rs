@@ -64,7 +64,7 @@ fn the_record_and_mask_give_the_same_sizes_across_the_32_bit_wrap() {
     let mut random = fastrand::Rng::with_seed(1);
     let mut garden = Garden::new(grove(300, 301));
     let mut now = Time((1 << 32) - 20_000);
-    let (mut seen, mut record, mut mask) = (Revision::default(), garden.record(Time(0)), vec![u16::MAX; 602]);
+    let (mut seen, mut record, mut mask) = (Revision::default(), garden.record(Time(0)), vec![0; 602]);
     let mut debris = DebrisQueue::default();
     debris.settings.plants_per_frame = 7;
     for step in 0..400 {
@@ -82,11 +82,17 @@ fn the_record_and_mask_give_the_same_sizes_across_the_32_bit_wrap() {
             record = garden.record(now);
         }
         garden.mask_changes(seen).for_each(|range| mask[range.clone()].copy_from_slice(&garden.mask()[range]));
+        if garden.mask().is_empty() {
+            mask.fill(0);
+        }
         seen = garden.revision(now);
         for (id, plant) in plant_ids(&garden).zip(garden.preset().plants()) {
             let growth = &garden.preset().kinds()[plant.kind.0 as usize].growth;
             let uploaded = record.drawn_size(growth, plant.kind, plant.number, mask[id.0 as usize], now.wrapped());
-            assert_eq!(uploaded, garden.drawn_size(id, now), "step {step}, {id:?}");
+            let felled = garden.fellings(now).find(|felling| felling[0] == id.0 && mask[id.0 as usize] >> 6 == 0);
+            let age = |[_, sprouts]: [u32; 2]| (now.wrapped().wrapping_sub(sprouts) as i32).max(0) as u32;
+            let by_felling = felled.map_or(FULL_SIZE, |felling| growth.size_at_age(age(felling)));
+            assert_eq!(uploaded.min(by_felling), garden.drawn_size(id, now), "step {step}, {id:?}");
         }
     }
 }
@@ -99,6 +105,9 @@ fn growth_and_harvests_upload_no_mask() {
     assert!(garden.revision(Time(0)).record_differs(seen));
     assert_eq!(garden.mask_changes(seen).count(), 0);
     assert_eq!(garden.revision(Time(0)), garden.revision(Time(30_000)));
+    assert!(garden.mask().is_empty() && garden.heap_bytes() < 100, "there is no mask yet");
+    garden.build(Volume::sphere(Vec3::ZERO, 1.0), 0, Time(0), &mut Vec::new()).unwrap();
+    let seen = garden.revision(Time(0));
     assert!(garden.clone().mask_changes(seen).eq(std::iter::once(0..4000)), "a clone is another garden");
 }
 

@@ -14,6 +14,7 @@ enum Action {
     Remove(usize),
     FellVolume(Volume),
     FellPlant(PlantId),
+    Uproot(PlantId),
 }
 
 fn action() -> impl Strategy<Value = Action> {
@@ -25,6 +26,7 @@ fn action() -> impl Strategy<Value = Action> {
         1 => (0..3_usize).prop_map(Action::Remove),
         1 => volume().prop_map(Action::FellVolume),
         1 => (0..200_u32).prop_map(|plant| Action::FellPlant(PlantId(plant))),
+        1 => (0..200_u32).prop_map(|plant| Action::Uproot(PlantId(plant))),
     ]
 }
 
@@ -87,6 +89,10 @@ proptest! {
                 Action::FellVolume(volume) => {
                     gained = amounts(garden.fell_volume(volume, now, &mut removed).unwrap());
                     inside(volume).filter(|_| !removed.is_empty()).for_each(|p| model[p].delay(now.0));
+                }
+                Action::Uproot(plant) => {
+                    gained = amounts(garden.uproot_plant(plant, now, &mut removed).unwrap());
+                    model[plant.0 as usize].delay(u64::MAX);
                 }
                 Action::FellPlant(plant) => {
                     gained = amounts(garden.fell_plant(plant, now, &mut removed).unwrap());

@@ -3,7 +3,9 @@
 mod bad_network;
 mod content;
 mod debris;
+mod fellings;
 mod fixtures;
+mod ground;
 mod harvest;
 mod ledger;
 mod posed;

@@ -28,3 +28,18 @@ fn a_version_1_save_opens() {
     let structure = gardens[0].structures().next().unwrap();
     assert_eq!((structure.tag, structure.volume), (7, Volume::sphere(Vec3::Y * 5.0, 2.0)));
 }
+
+/// The same as the first version's, with plant 20 uprooted and plant 21 felled at 4 s.
+#[test]
+fn a_version_2_save_opens() {
+    let mut gardens = [Garden::new(Preset::from_bytes("tortoise", PRESET).unwrap().into())];
+    restore_gardens(GARDENS, &mut gardens).unwrap();
+    gardens[0].uproot_plant(PlantId(20), Time(4000), &mut Vec::new()).unwrap();
+    gardens[0].fell_plant(PlantId(21), Time(4000), &mut Vec::new()).unwrap();
+    let mut restored = [Garden::new(gardens[0].preset().clone())];
+    restore_gardens(include_bytes!("stored/version-2.gardens"), &mut restored).unwrap();
+    for time in [4000, 14_000, 1 << 40].map(Time) {
+        assert_eq!(foliage_hash(&restored, time), foliage_hash(&gardens, time));
+    }
+    assert_eq!([20, 21].map(|plant| restored[0].size(PlantId(plant), Time(1 << 40))), [0, FULL_SIZE]);
+}

@@ -51,8 +51,8 @@ fn full_lists_refuse_a_change_and_take_nothing() {
     let built: Vec<_> =
         (0..MAX_STRUCTURES).map(|_| garden.build(far_away, 0, Time(0), &mut removed).unwrap()).collect();
     assert_eq!(garden.build(barn(), 0, Time(0), &mut removed), Err(GardenError::TooManyStructures));
-    for plant in 0..(MAX_CLEARINGS - MAX_STRUCTURES) as u32 {
-        garden.fell_plant(PlantId(plant), Time(0), &mut Vec::new()).unwrap();
+    for x in 0..MAX_CLEARINGS - MAX_STRUCTURES {
+        garden.fell_volume(Volume::sphere(Vec3::X * x as f32, 0.1), Time(0), &mut Vec::new()).unwrap();
     }
     assert_eq!(garden.fell_volume(barn(), Time(1999), &mut removed), Err(GardenError::TooManyClearings));
     assert_eq!(removed, []);

@@ -7,22 +7,22 @@ use hemiola_foliage::*;
 
 use crate::fixtures::*;
 
-const ID: ClientId = ClientId(1);
+pub const ID: ClientId = ClientId(1);
 
-struct Pair {
-    server: SyncServer,
-    client: SyncClient,
-    on_server: Vec<Garden>,
-    on_client: Vec<Garden>,
-    now: Time,
+pub struct Pair {
+    pub server: SyncServer,
+    pub client: SyncClient,
+    pub on_server: Vec<Garden>,
+    pub on_client: Vec<Garden>,
+    pub now: Time,
     local: Duration,
-    debris: DebrisQueue,
+    pub debris: DebrisQueue,
     /// Every packet that the server sent.
     sent: Vec<Vec<u8>>,
 }
 
 impl Pair {
-    fn new(on_server: Vec<Garden>, on_client: Vec<Garden>, now: Time) -> Self {
+    pub fn new(on_server: Vec<Garden>, on_client: Vec<Garden>, now: Time) -> Self {
         let mut server = SyncServer::new(&on_server, SyncSettings::default());
         server.connect(ID);
         let client = SyncClient::new(&on_client, SyncSettings::default());
@@ -30,14 +30,14 @@ impl Pair {
         Self { server, client, on_server, on_client, now, local: Duration::ZERO, debris, sent }
     }
 
-    fn joined(gardens: Vec<Garden>) -> Self {
+    pub fn joined(gardens: Vec<Garden>) -> Self {
         let mut pair = Self::new(gardens.clone(), gardens, Time(86_400_000));
         pair.run(1).unwrap();
         pair
     }
 
     /// Runs ticks of 20 ms, and returns how many bytes the server sent.
-    fn run(&mut self, ticks: u32) -> Result<usize, SyncError> {
+    pub fn run(&mut self, ticks: u32) -> Result<usize, SyncError> {
         let first = self.sent.len();
         for _ in 0..ticks {
             self.client.update(self.local, |packet| _ = self.server.receive(ID, packet));
@@ -53,7 +53,7 @@ impl Pair {
         Ok(self.sent[first..].iter().map(Vec::len).sum())
     }
 
-    fn agree(&self) -> bool {
+    pub fn agree(&self) -> bool {
         self.on_server.iter().zip(&self.on_client).all(|(ours, theirs)| {
             sizes(ours, self.now) == sizes(theirs, self.now) && ours.structures().eq(theirs.structures())
         })
@@ -88,7 +88,7 @@ fn joining_late_takes_one_step_few_bytes_and_no_debris() {
     pair.on_server[3].build(Volume::sphere(Vec3::new(9.0, 0.0, 9.0), 6.0), 42, pair.now, &mut Vec::new()).unwrap();
     assert_eq!(pair.client.time(pair.local), None);
     let bytes = pair.run(1).unwrap();
-    assert_eq!(bytes.div_ceil(250), 21, "bytes a creature");
+    assert_eq!(bytes.div_ceil(250), 23, "bytes a creature");
     assert!(pair.agree() && pair.server.has_joined(ID));
     assert_eq!(pair.debris.stats().requested, 0);
 
@@ -172,7 +172,7 @@ fn a_client_that_differs_is_told_how() {
     let mut server = SyncServer::new(&ours(), SyncSettings::default());
     server.connect(ID);
     let from_the_future = server.receive(ID, &[0, 0, 5, 0, 9, 0, 1, 0xff]).unwrap_err().to_string();
-    assert!(from_the_future.ends_with("the server speaks foliage protocol 1, and the client 9"));
+    assert!(from_the_future.ends_with("the server speaks foliage protocol 2, and the client 9"));
 }
 
 #[test]

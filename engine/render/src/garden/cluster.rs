@@ -12,8 +12,10 @@ use crate::model::{pack_skin, scatter, split};
 const CLUSTER: usize = 64;
 /// `RUN` in garden.wgsl.
 pub(crate) const RUN: u32 = 8;
-/// `MOST_SWELL` in garden.wgsl.
-const MOST_SWELL: f32 = 2.0;
+/// `MOST_SWELL`, `MOST_WIDENING` and `COVER_EXTENT` in garden.wgsl.
+pub(crate) const MOST_SWELL: f32 = 2.0;
+pub(crate) const MOST_WIDENING: f32 = 3.0;
+pub(crate) const COVER_EXTENT: f32 = 2.0;
 /// However far away, a garden keeps about one in this many of the plants that are large enough to see at all.
 const THINNEST: f32 = 400.0;
 
@@ -62,6 +64,15 @@ impl Plant {
         }
     }
 
+    fn is_small(&self) -> bool {
+        self.extent < COVER_EXTENT
+    }
+
+    /// A bound on how far from its root it is drawn, without the wind.
+    pub fn greatest_extent(&self) -> f32 {
+        self.extent * if self.is_small() { MOST_WIDENING } else { MOST_SWELL }
+    }
+
     fn influences(&self) -> impl Iterator<Item = u8> {
         let pairs = self.joints.to_le_bytes().into_iter().zip(self.weights.to_le_bytes());
         pairs.filter(|&(_, weight)| weight > 0).map(|(joint, _)| joint)
@@ -78,9 +89,8 @@ impl Plant {
 
 impl Cluster {
     fn around<'a>(plants: impl Iterator<Item = &'a Plant> + Clone, joints: u32) -> Self {
-        let Sphere { centre, radius } = Sphere::around(
-            plants.clone().map(|plant| Sphere { centre: plant.root, radius: plant.extent * MOST_SWELL }),
-        );
+        let Sphere { centre, radius } =
+            Sphere::around(plants.clone().map(|plant| Sphere { centre: plant.root, radius: plant.greatest_extent() }));
         let reach = plants.map(|plant| plant.reach).fold(0.0, f32::max);
         Self { centre, radius, joints, first_plant: 0, plants: 0, reach }
     }
@@ -95,11 +105,14 @@ pub(super) fn bones(plants: &[Plant]) -> impl Iterator<Item = Cluster> {
     carried.into_iter().map(|(joint, plants)| Cluster::around(plants.iter().copied(), joint.into()))
 }
 
-/// Reorders `plants`, which start at `first_plant` in the GPU's table, and returns their clusters.
-pub(super) fn arrange(plants: &mut [Plant], mut first_plant: u32) -> Vec<Cluster> {
-    let mut clusters = Vec::new();
-    plants.sort_by_cached_key(Plant::joint_set);
-    for followers in plants.chunk_by_mut(|a, b| a.joint_set() == b.joint_set()) {
+/// Reorders `plants`, which start at `first_plant` in the GPU's table, and returns their clusters. Those that may be
+/// ground cover, in a preset that `may_be_a_tile`, come apart from the others and in order of falling reach.
+pub(super) fn arrange(plants: &mut [Plant], mut first_plant: u32, may_be_a_tile: bool) -> [Vec<Cluster>; 2] {
+    let mut clusters = [Vec::new(), Vec::new()];
+    let class = |plant: &Plant| (plant.joint_set(), may_be_a_tile && plant.is_small());
+    plants.sort_by_cached_key(class);
+    for followers in plants.chunk_by_mut(|a, b| class(a) == class(b)) {
+        let clusters = &mut clusters[usize::from(class(&followers[0]).1)];
         split(followers, CLUSTER, &|plant| plant.root, &mut |group| {
             group.sort_unstable_by(|a, b| b.reach.total_cmp(&a.reach));
             let plants = group.len() as u32;
@@ -107,5 +120,6 @@ pub(super) fn arrange(plants: &mut [Plant], mut first_plant: u32) -> Vec<Cluster
             first_plant += plants;
         });
     }
+    clusters[1].sort_by(|a, b| b.reach.total_cmp(&a.reach));
     clusters
 }

@@ -1,13 +1,15 @@
-//! The compute pass that turns hosts into instances and indirect draws.
+//! The compute passes that turn hosts into instances and indirect draws, one pass for each view.
 
 use bytemuck::{Pod, Zeroable};
-use glam::{Vec3, Vec4};
+use glam::{IVec2, UVec2, Vec3, Vec4};
 
 use super::cluster::RUN;
 use super::debris::Pool;
+use super::ground::GroundTextures;
 use super::hosts::Hosts;
 use super::library::Library;
-use crate::buffer::{Buffer, Usage};
+use crate::buffer::{Buffer, Usage, bind_group};
+use crate::pass::storage_layout;
 
 /// `GROUP` in garden.wgsl.
 pub(crate) const GROUP: u32 = 64;
@@ -15,6 +17,9 @@ pub(crate) const GROUP: u32 = 64;
 pub(crate) const HEADER: u64 = 16;
 /// The size of `Instance` in pose.wgsl.
 pub(crate) const INSTANCE: usize = 64;
+
+/// `TRAMPLERS` in garden.wgsl.
+pub(crate) const TRAMPLERS: usize = 32;
 
 /// `Cull` in garden.wgsl.
 #[repr(C)]
@@ -37,6 +42,20 @@ pub(crate) struct Cull {
     pub visible_capacity: u32,
     pub first_debris: u32,
     pub debris: u32,
+    pub ground_origin: IVec2,
+    pub ground_extent: UVec2,
+    pub ground_spacing: u32,
+    pub tile_size: u32,
+    pub cover_scale: f32,
+    pub smallest: f32,
+    pub to_viewer: Vec3,
+    pub everything: u32,
+    pub to_sun: Vec3,
+    pub fade_band: f32,
+    pub view: u32,
+    pub trampler_count: u32,
+    pub padding: [u32; 2],
+    pub tramplers: [Vec4; TRAMPLERS],
 }
 
 /// `Visible` in garden.wgsl.
@@ -57,27 +76,36 @@ pub(crate) struct Tally {
     pub debris: u32,
     pub dropped: u32,
     pub hosts: u32,
+    pub used: u32,
 }
 
 /// Each stage's module, its entry point, and the bindings that it uses.
 const STAGES: [(&str, &str, &[u32]); 6] = [
-    (hemiola_shaders::CULL, "cull_hosts", &[0, 2, 3, 4, 8]),
-    (hemiola_shaders::CULL, "cull_clusters", &[0, 2, 3, 4, 5, 9, 10]),
-    (hemiola_shaders::CULL, "cull_plants", &[0, 1, 2, 3, 5, 6, 11, 12, 13]),
+    (hemiola_shaders::CULL, "cull_hosts", &[0, 2, 3, 4, 8, 20]),
+    (hemiola_shaders::CULL, "cull_clusters", &[0, 2, 3, 4, 5, 9, 10, 20]),
+    (hemiola_shaders::CULL, "cull_plants", &[0, 1, 2, 3, 5, 6, 11, 12, 13, 20, 21]),
     (hemiola_shaders::CULL, "cull_debris", &[0, 5, 6, 7, 12, 13]),
     (hemiola_shaders::POSE, "plan", &[0, 9, 11, 14, 15, 16, 17, 18]),
-    (hemiola_shaders::POSE, "pose", &[0, 2, 3, 5, 6, 7, 14, 15, 19]),
+    (hemiola_shaders::POSE, "pose", &[0, 2, 3, 5, 6, 7, 14, 15, 19, 20]),
 ];
+
+/// What one view keeps until it is drawn. The lists are only on the way to that, so the views take turns with them.
+pub(super) struct ViewOutput {
+    /// One for each stage.
+    bindings: Vec<wgpu::BindGroup>,
+    uniform: Buffer,
+    batches: Buffer,
+    pub draw_arguments: Buffer,
+    /// What vertices fetch their instance through, where an indirect draw cannot name its first instance.
+    pub fetch_bindings: Option<wgpu::BindGroup>,
+}
 
 pub(super) struct Culler {
     pipelines: [wgpu::ComputePipeline; 6],
-    /// One for each pipeline.
-    bindings: Vec<wgpu::BindGroup>,
-    uniform: Buffer,
+    pub views: Vec<ViewOutput>,
     host_list: Buffer,
     run_list: Buffer,
     pub visible_list: Buffer,
-    pub batches: Buffer,
     pub tally: Buffer,
     pub instances: Buffer,
 }
@@ -99,12 +127,10 @@ impl Culler {
         let list = |label| Buffer::new(device, label, storage | wgpu::BufferUsages::INDIRECT);
         Self {
             pipelines,
-            bindings: Vec::new(),
-            uniform: Buffer::new(device, "cull", wgpu::BufferUsages::UNIFORM),
+            views: Vec::new(),
             host_list: list("hosts in view"),
             run_list: list("runs in view"),
             visible_list: list("plants in view"),
-            batches: Buffer::new(device, "batches", storage),
             tally: Buffer::new(device, "tally", storage),
             instances: Buffer::new(device, "plant instances", storage | wgpu::BufferUsages::VERTEX),
         }
@@ -122,14 +148,24 @@ impl Culler {
         self.host_list.reserve(device, HEADER + 4 * u64::from(cull.hosts))
             | self.run_list.reserve(device, HEADER + 8 * u64::from(cull.run_capacity))
             | self.visible_list.reserve(device, HEADER + size_of::<Visible>() as u64 * visible)
-            | self.batches.reserve(device, 4 * (2 * u64::from(cull.batches) + 1))
             | self.instances.reserve(device, INSTANCE as u64 * visible)
     }
 
-    pub fn rebind(&mut self, device: &wgpu::Device, library: &Library, hosts: &Hosts, debris: &Pool) {
+    /// Makes the outputs and the bindings of one more view.
+    pub fn add_view(
+        &mut self,
+        device: &wgpu::Device,
+        queue: &wgpu::Queue,
+        inputs: (&Library, &Hosts, &Pool, &GroundTextures),
+    ) {
+        let ((library, hosts, debris, ground), storage) = (inputs, wgpu::BufferUsages::STORAGE);
+        let uniform = Buffer::with_size(device, "cull", wgpu::BufferUsages::UNIFORM, size_of::<Cull>() as u64);
+        let batches = Buffer::with_size(device, "batches", storage, 4 * (2 * u64::from(library.batches) + 1));
+        let mut draw_arguments = Buffer::new(device, "draws", storage | wgpu::BufferUsages::INDIRECT);
+        draw_arguments.fill(device, queue, &library.draw_arguments);
         let buffer = |binding| match binding {
-            0 => &self.uniform,
-            1 => &hosts.gardens,
+            0 => &uniform,
+            1 => &hosts.records.buffer,
             2 => &hosts.hosts,
             3 => &hosts.joints,
             4 => &library.clusters,
@@ -139,20 +175,30 @@ impl Culler {
             8 | 9 => &self.host_list,
             10 | 11 => &self.run_list,
             12 | 14 => &self.visible_list,
-            13 | 15 => &self.batches,
+            13 | 15 => &batches,
             16 => &library.draw_batches,
-            17 => &library.draw_arguments,
+            17 => &draw_arguments,
             18 => &self.tally,
             _ => &self.instances,
         };
+        let resource = |binding| match binding {
+            20 => wgpu::BindingResource::TextureView(&ground.surface),
+            21 => wgpu::BindingResource::TextureView(&ground.density),
+            _ => buffer(binding).raw.as_entire_binding(),
+        };
         let groups = STAGES.iter().zip(&self.pipelines).map(|(&(_, label, used), pipeline)| {
-            let entry = |&binding| wgpu::BindGroupEntry { binding, resource: buffer(binding).raw.as_entire_binding() };
+            let entry = |&binding| wgpu::BindGroupEntry { binding, resource: resource(binding) };
             let (layout, entries) = (&pipeline.get_bind_group_layout(0), &used.iter().map(entry).collect::<Vec<_>>());
             device.create_bind_group(&wgpu::BindGroupDescriptor { label: Some(label), layout, entries })
         });
-        self.bindings = groups.collect();
+        let bindings = groups.collect();
+        let fetched = [&self.instances, &batches].map(|buffer| buffer.raw.as_entire_binding());
+        let fetch_bindings = (!device.features().contains(wgpu::Features::INDIRECT_FIRST_INSTANCE))
+            .then(|| bind_group(device, &storage_layout(device, fetched.len()), &fetched));
+        self.views.push(ViewOutput { bindings, uniform, batches, draw_arguments, fetch_bindings });
     }
 
+    /// Records the pass of one view. Its instances follow those of the views before it.
     pub fn run(
         &mut self,
         queue: &wgpu::Queue,
@@ -160,11 +206,15 @@ impl Culler {
         cull: &Cull,
         timestamp_writes: Option<wgpu::ComputePassTimestampWrites<'_>>,
     ) {
-        self.uniform.write(queue, 0, std::slice::from_ref(cull));
+        let output = &mut self.views[cull.view as usize];
+        output.uniform.write(queue, 0, std::slice::from_ref(cull));
         for list in [&self.host_list, &self.run_list, &self.visible_list] {
             encoder.clear_buffer(&list.raw, 0, Some(HEADER));
         }
-        encoder.clear_buffer(&self.batches.raw, 0, None);
+        encoder.clear_buffer(&output.batches.raw, 0, None);
+        if cull.view == 0 {
+            encoder.clear_buffer(&self.tally.raw, 0, None);
+        }
 
         enum Size<'a> {
             Threads(u32),
@@ -180,7 +230,7 @@ impl Culler {
         ];
         let descriptor = wgpu::ComputePassDescriptor { label: Some("cull gardens"), timestamp_writes };
         let mut pass = encoder.begin_compute_pass(&descriptor);
-        for ((pipeline, bindings), size) in self.pipelines.iter().zip(&self.bindings).zip(sizes) {
+        for ((pipeline, bindings), size) in self.pipelines.iter().zip(&output.bindings).zip(sizes) {
             pass.set_pipeline(pipeline);
             pass.set_bind_group(0, bindings, &[]);
             match size {
@@ -192,8 +242,10 @@ impl Culler {
     }
 
     pub fn account(&mut self, usage: &mut Usage) {
-        let Self { uniform, host_list, run_list, visible_list, batches, tally, instances, .. } = self;
-        for buffer in [uniform, host_list, run_list, visible_list, batches, tally, instances] {
+        let Self { views, host_list, run_list, visible_list, tally, instances, .. } = self;
+        let outputs =
+            views.iter_mut().flat_map(|view| [&mut view.uniform, &mut view.batches, &mut view.draw_arguments]);
+        for buffer in outputs.chain([host_list, run_list, visible_list, tally, instances]) {
             buffer.account(usage);
         }
     }

@@ -5,13 +5,14 @@ use std::f32::consts::TAU;
 use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
-use glam::Vec4;
+use glam::{Mat4, Vec4};
 use hemiola_foliage::{DebrisSpawn, Preset};
 
 use super::PosedHost;
 use super::library::Library;
 use crate::bounds::rows;
 use crate::buffer::Buffer;
+use crate::model::scatter;
 
 /// `DEBRIS_SECONDS` in the shaders.
 pub(crate) const SECONDS: f32 = 2.6;
@@ -55,10 +56,21 @@ impl Pool {
 
     pub fn spawn(&mut self, host: &PosedHost<'_>, spawn: &DebrisSpawn, ground: f32, time: f32) {
         let preset = host.garden.preset();
-        let to_world = host.transform * spawn.plant.skin.matrix(host.joints);
-        let outwards = to_world.transform_vector3(spawn.plant.transform.translation - preset.bounds().center());
-        let bearing = (outwards.x.atan2(outwards.z) / TAU * 65536.0) as i32 as u16;
-        let size_and_bearing = u32::from(spawn.size) << 16 | u32::from(bearing);
+        let Some(in_preset) = preset.plants().get(spawn.id.0 as usize) else { return };
+        let (placed, on_ground) = (spawn.plant.transform, host.garden.ground().is_some());
+        let (to_world, turns) = if on_ground {
+            let turn = Mat4::from_rotation_translation(
+                placed.rotation * in_preset.transform.rotation.inverse(),
+                placed.translation,
+            );
+            (turn * Mat4::from_translation(-in_preset.transform.translation), scatter(spawn.id.0))
+        } else {
+            let to_world = host.transform * spawn.plant.skin.matrix(host.joints);
+            let outwards = to_world.transform_vector3(placed.translation - preset.bounds().center());
+            (to_world, outwards.x.atan2(outwards.z) / TAU)
+        };
+        let bearing = (turns * 65536.0) as i32 as u16;
+        let size_and_bearing = u32::from(on_ground) << 31 | u32::from(spawn.size) << 16 | u32::from(bearing);
         if self.pending.len() == self.capacity {
             self.pending.pop_front();
         }

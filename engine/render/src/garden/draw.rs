@@ -6,12 +6,12 @@ use wgpu::vertex_attr_array;
 use super::GardenRenderer;
 use super::cull::INSTANCE;
 use super::library::{Draw, PlantVertex};
-use crate::pass::{Layer, PassSetup, Program, per_instance, per_vertex};
+use crate::pass::{Finish, Layer, PassSetup, Program, per_instance, per_vertex};
 
 const VERTEX: [wgpu::VertexAttribute; 6] =
     vertex_attr_array![0 => Float32x3, 1 => Snorm8x4, 2 => Unorm8x4, 3 => Float32x2, 4 => Float32x3, 5 => Uint32x2];
 const INSTANCES: Option<wgpu::VertexBufferLayout<'static>> = per_instance::<[u8; INSTANCE]>(
-    &vertex_attr_array![8 => Float32x4, 9 => Float32x4, 10 => Float32x4, 11 => Float32x4],
+    &vertex_attr_array![8 => Float32x4, 9 => Float32x4, 10 => Float32x4, 11 => Uint32x4],
 );
 
 const PLANT: Program = Program {
@@ -32,11 +32,14 @@ impl GardenRenderer {
     ///
     /// It changes the pass's pipeline, bind groups 0 to 2, vertex buffers 0 and 1, and index buffer.
     pub fn draw(&self, pass: &mut wgpu::RenderPass<'_>, setup: &PassSetup) {
-        if !self.prepared {
-            return;
-        }
+        self.draw_view(0, pass, setup);
+    }
+
+    /// Draws what the last [`prepare_views`](Self::prepare_views) found for the view at `index`, if there was one.
+    pub fn draw_view(&self, index: usize, pass: &mut wgpu::RenderPass<'_>, setup: &PassSetup) {
+        let Some(output) = self.culler.views[..self.prepared_views].get(index) else { return };
         self.library.geometry.bind_buffers(pass);
-        let (plant, debris) = match &self.fetch_bindings {
+        let (plant, debris) = match &output.fetch_bindings {
             Some(bindings) => {
                 pass.set_bind_group(1, bindings, &[]);
                 (&PLANT_FETCHED, &DEBRIS_FETCHED)
@@ -51,10 +54,11 @@ impl GardenRenderer {
         for (program, falling) in [(plant, false), (debris, true)] {
             for run in self.library.draws.chunk_by(|a, b| state(a) == state(b)) {
                 // Binding compiles a pipeline, which must not wait for the first harvest.
-                let both_faces = falling || self.hosts.mirrored;
-                self.library.geometry.bind_section(pass, setup, program, &run[0].section, both_faces);
+                let (both_faces, cross_fade) = (falling || self.hosts.mirrored, self.cross_fading && !falling);
+                let finish = Finish { both_faces, cross_fade, cut_out: false };
+                self.library.geometry.bind_section(pass, setup, program, &run[0].section, finish);
                 if !falling || self.is_falling(&run[0]) {
-                    pass.multi_draw_indexed_indirect(&self.library.draw_arguments.raw, offset, run.len() as u32);
+                    pass.multi_draw_indexed_indirect(&output.draw_arguments.raw, offset, run.len() as u32);
                 }
                 offset += (run.len() * size_of::<DrawIndexedIndirectArgs>()) as u64;
             }

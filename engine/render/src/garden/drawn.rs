@@ -30,13 +30,13 @@ impl GardenRenderer {
         let tally: Tally = bytemuck::pod_read_unaligned(&read(&self.culler.tally.raw)?[..size_of::<Tally>()]);
         let list = read(&self.culler.visible_list.raw)?;
         let entries = list[HEADER as usize..].chunks_exact(size_of::<Visible>());
-        let entries = entries.take((tally.plants + tally.debris) as usize).map(bytemuck::pod_read_unaligned::<Visible>);
+        let entries = entries.take(tally.used as usize).map(bytemuck::pod_read_unaligned::<Visible>);
         let plants = entries.filter(|visible| visible.batch < self.library.batches).filter_map(|visible| {
             let (id, batches) = self.library.plant_table.get(visible.item as usize)?;
             Some(DrawnPlant {
                 host: HostId(visible.host_and_size >> 16),
                 plant: PlantId(*id),
-                size: visible.host_and_size as u16,
+                size: visible.host_and_size as u16 & hemiola_foliage::FULL_SIZE,
                 level: batches.iter().position(|&batch| batch == visible.batch)? as u8,
             })
         });

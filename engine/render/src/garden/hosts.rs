@@ -1,19 +1,19 @@
-//! Each host's joints, record and mask on the GPU. Only the joints are sent every frame.
+//! The table of hosts and tiles on the GPU. Only the joints of hosts that may be seen are sent every frame.
 
 use bytemuck::{Pod, Zeroable};
 use glam::{Mat4, Vec4};
-use hemiola_foliage::{Garden, GardenRecord, Revision, Time};
+use hemiola_foliage::{Garden, Time};
 
 use super::library::Library;
+use super::records::Records;
 use crate::RenderError;
-use crate::bounds::rows;
+use crate::bounds::{Sphere, rows};
 use crate::buffer::{Buffer, Usage};
 
 /// A host's index must fit in 16 bits, and the last value marks debris.
 const MAX_HOSTS: u64 = 0xffff;
-const RECORD_WORDS: usize = size_of::<GardenRecord>() / 4;
 
-/// A garden, and the pose of the host that carries it.
+/// A garden, and the pose of the host that carries it; or a [`tile`](Self::tile) of ground.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct PosedHost<'a> {
@@ -33,6 +33,13 @@ impl<'a> PosedHost<'a> {
         Self { garden, transform, joints }
     }
 
+    /// One of the [gardens of a ground](hemiola_foliage::Ground::gardens). It lies where the ground says, so its
+    /// `transform` and `joints` are not used.
+    #[inline]
+    pub fn tile(garden: &'a Garden) -> Self {
+        Self::new(garden, Mat4::IDENTITY, &[])
+    }
+
     /// From rest space to the world.
     pub(crate) fn joint(&self, index: usize) -> Mat4 {
         self.joints.get(index).map_or(self.transform, |joint| self.transform * *joint)
@@ -47,22 +54,43 @@ pub(crate) struct Host {
     pub garden: u32,
     pub first_bone: u32,
     pub first_cluster: u32,
+    pub first_small: u32,
     pub end_cluster: u32,
+    pub salt: u32,
+    pub slope: f32,
+}
+
+impl Host {
+    /// One that no view can see. It has no bones, so it falls at the first stage.
+    const UNSEEN: Self = Self {
+        first_joint: u32::MAX,
+        garden: 0,
+        first_bone: 0,
+        first_cluster: 0,
+        first_small: 0,
+        end_cluster: 0,
+        salt: 0,
+        slope: -1.0,
+    };
+
+    pub fn has_joints(&self) -> bool {
+        self.slope < 0.0 && *self != Self::UNSEEN
+    }
 }
 
 pub(crate) struct Hosts {
     pub table: Vec<Host>,
     next_table: Vec<Host>,
-    /// Where each garden was last written, and as of which revision.
-    seen: Vec<(u32, Revision)>,
     joint_rows: Vec<[Vec4; 3]>,
+    /// In the presets of the hosts, and in those of the tiles.
     pub plants: usize,
+    pub tile_plants: usize,
     pub runs: usize,
     /// Whether any host is drawn in mirror image.
     pub mirrored: bool,
     pub hosts: Buffer,
     pub joints: Buffer,
-    pub gardens: Buffer,
+    pub(super) records: Records,
 }
 
 impl Hosts {
@@ -71,18 +99,19 @@ impl Hosts {
         Self {
             table: Vec::new(),
             next_table: Vec::new(),
-            seen: Vec::new(),
             joint_rows: Vec::new(),
             plants: 0,
+            tile_plants: 0,
             runs: 0,
             mirrored: false,
             hosts: buffer("hosts"),
             joints: buffer("joints"),
-            gardens: buffer("garden records and masks"),
+            records: Records::new(device),
         }
     }
 
-    /// Returns whether any buffer was replaced. `library` must hold every host's preset.
+    /// Returns whether any buffer was replaced. `library` must hold every host's preset. `may_be_seen` is asked about
+    /// a sphere around each posed host and its plants.
     pub(super) fn update(
         &mut self,
         device: &wgpu::Device,
@@ -90,63 +119,66 @@ impl Hosts {
         library: &Library,
         hosts: &[PosedHost<'_>],
         now: Time,
+        may_be_seen: impl Fn(Sphere) -> bool,
     ) -> Result<bool, RenderError> {
         RenderError::check("hosts", hosts.len(), MAX_HOSTS)?;
         self.next_table.clear();
         self.joint_rows.clear();
-        (self.plants, self.runs, self.mirrored) = (0, 0, false);
-        let mut words = 0;
+        (self.plants, self.tile_plants, self.runs, self.mirrored) = (0, 0, 0, false);
+        let mut replaced = self.records.update(device, queue, hosts, now)?;
         for host in hosts {
             let preset = host.garden.preset();
             let entry = library.find(preset).expect("the library is rebuilt for new presets");
-            self.next_table.push(Host {
-                first_joint: self.joint_rows.len() as u32,
-                garden: words as u32,
+            let first_joint = self.joint_rows.len();
+            let mut placed = Host {
+                first_joint: first_joint as u32,
+                garden: self.records.first_word(host.garden, now),
                 first_bone: entry.first_bone,
                 first_cluster: entry.clusters.start,
+                first_small: entry.first_small,
                 end_cluster: entry.clusters.end,
-            });
-            let joints = preset.host().map_or(1, |host| host.skeleton().joints().len());
-            self.joint_rows.extend((0..joints).map(|joint| rows(&host.joint(joint))));
-            words += RECORD_WORDS + host.garden.mask().len() / 2;
-            self.plants += preset.plants().len();
+                ..Host::UNSEEN
+            };
             self.runs += entry.runs;
-            self.mirrored |= host.joint(0).determinant() < 0.0;
+            if let Some(tile) = host.garden.tile_record() {
+                (placed.first_joint, placed.salt, placed.slope) =
+                    (tile.at[1] << 16 | tile.at[0], tile.salt, tile.slope);
+                self.tile_plants += preset.plants().len();
+            } else {
+                let mut sphere = Sphere::point(host.joint(0).transform_point3(entry.sphere.centre));
+                for joint in 0..preset.host().map_or(1, |host| host.skeleton().joints().len()) {
+                    let joint = host.joint(joint);
+                    let moved = entry.sphere.transformed(&joint);
+                    sphere.radius = sphere.radius.max(moved.centre.distance(sphere.centre) + moved.radius);
+                    self.joint_rows.push(rows(&joint));
+                }
+                if !may_be_seen(sphere) {
+                    self.joint_rows.truncate(first_joint);
+                    placed = Host::UNSEEN;
+                }
+                self.plants += preset.plants().len();
+                self.mirrored |= host.joint(0).determinant() < 0.0;
+            }
+            self.next_table.push(placed);
         }
         let room = device.limits().max_storage_buffer_binding_size;
-        RenderError::check("bytes of gardens (two a plant)", words * 4, room)?;
         RenderError::check("joints", self.joint_rows.len(), room / size_of::<[Vec4; 3]>() as u64)?;
+        replaced |= self.joints.fill(device, queue, &self.joint_rows);
 
-        let mut replaced = self.joints.fill(device, queue, &self.joint_rows);
-        if self.table != self.next_table {
-            std::mem::swap(&mut self.table, &mut self.next_table);
-            replaced |= self.hosts.fill(device, queue, &self.table);
+        std::mem::swap(&mut self.table, &mut self.next_table);
+        if size_of_val(&*self.table) as u64 > self.hosts.raw.size() {
+            return Ok(self.hosts.fill(device, queue, &self.table) | replaced);
         }
-        if self.gardens.reserve(device, words as u64 * 4) {
-            self.seen.clear();
-            replaced = true;
-        }
-        self.seen.resize(hosts.len(), Default::default());
-        for ((host, placed), seen) in hosts.iter().zip(&self.table).zip(&mut self.seen) {
-            let current = (placed.garden, host.garden.revision(now));
-            if current == *seen {
-                continue;
-            }
-            let known = if seen.0 == placed.garden { seen.1 } else { Revision::default() };
-            let first = placed.garden as usize;
-            if current.1.record_differs(known) {
-                let record = [host.garden.record(now)];
-                self.gardens.write(queue, first, bytemuck::cast_slice::<_, u32>(&record));
-            }
-            for range in host.garden.mask_changes(known) {
-                self.gardens.write(queue, (first + RECORD_WORDS) * 2 + range.start, &host.garden.mask()[range]);
-            }
-            *seen = current;
+        let differs = |&index: &usize| self.next_table.get(index) != Some(&self.table[index]);
+        if let Some((first, last)) = (0..hosts.len()).find(differs).zip((0..hosts.len()).rfind(differs)) {
+            self.hosts.write(queue, first, &self.table[first..=last]);
         }
         Ok(replaced)
     }
 
     pub(super) fn account(&mut self, usage: &mut Usage) {
-        [&mut self.hosts, &mut self.joints, &mut self.gardens].into_iter().for_each(|buffer| buffer.account(usage));
+        for buffer in [&mut self.hosts, &mut self.joints, &mut self.records.buffer] {
+            buffer.account(usage);
+        }
     }
 }

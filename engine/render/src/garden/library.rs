@@ -1,4 +1,4 @@
-//! The presets in use, as the GPU sees them. Nothing here changes from frame to frame.
+//! The presets in use, as the GPU sees them. Nothing here changes in a steady frame.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -6,13 +6,15 @@ use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
-use hemiola_foliage::{Growth, Mesh, Preset};
+use hemiola_foliage::{Ground, Growth, Mesh, Preset};
 use wgpu::util::DrawIndexedIndirectArgs;
 
+use super::FAR;
 use super::cluster::{self, Plant, RUN};
 use crate::RenderError;
+use crate::bounds::Sphere;
 use crate::buffer::{Buffer, Usage};
-use crate::model::{Geometry, Model, Section, Vertex};
+use crate::model::{Geometry, Model, Section, Vertex, pack_color};
 
 /// A batch that no plant is in, even after the shader adds the offset of the debris batches.
 const NO_CARD: u32 = 1 << 30;
@@ -36,7 +38,17 @@ pub(crate) struct Variety {
     pub growth: Growth,
     pub kind: u32,
     pub first_id: u32,
-    pub padding: [u32; 3],
+    pub draw_distance: f32,
+    pub tint: f32,
+    pub color: u32,
+}
+
+/// A variety before the settings are applied to it.
+struct Source {
+    variety: Variety,
+    mesh_name: String,
+    triangles: usize,
+    preset: usize,
 }
 
 /// Where one preset lies in the tables.
@@ -44,6 +56,9 @@ pub(super) struct Entry {
     pub preset: Arc<Preset>,
     pub first_bone: u32,
     pub clusters: Range<u32>,
+    pub first_small: u32,
+    /// Around the host and its plants at rest, however they are swollen and bent.
+    pub sphere: Sphere,
     /// How many runs its clusters make when all are in view.
     pub runs: usize,
     /// For each `PlantId`, its index in the plant table.
@@ -95,6 +110,9 @@ pub(super) struct Library {
     pub draws: Vec<Draw>,
     pub species: usize,
     pub batches: u32,
+    sources: Vec<Source>,
+    /// The indirect draws with no instances, which each view starts from.
+    pub draw_arguments: Vec<DrawIndexedIndirectArgs>,
     /// For each entry of the plant table, its `PlantId` and its variety's batches.
     #[cfg(test)]
     pub plant_table: Vec<(u32, [u32; 3])>,
@@ -102,7 +120,6 @@ pub(super) struct Library {
     pub plants: Buffer,
     pub varieties: Buffer,
     pub draw_batches: Buffer,
-    pub draw_arguments: Buffer,
 }
 
 impl Library {
@@ -112,7 +129,7 @@ impl Library {
         RenderError::check("plants in distinct presets", total, room)?;
 
         let mut library = Self::empty(device);
-        let (mut species, mut varieties) = (Vec::<Species<'_>>::new(), Vec::new());
+        let (mut species, mut sources) = (Vec::<Species<'_>>::new(), Vec::new());
         let (mut plants, mut clusters) = (Vec::with_capacity(total), Vec::new());
         for preset in presets {
             let shared = preset.species().iter().map(|mesh| {
@@ -130,15 +147,19 @@ impl Library {
                 species.mirrored |= plant.transform.is_mirrored();
                 let variety = *known.entry((plant.species, plant.kind)).or_insert_with(|| {
                     let kind = &preset.kinds()[plant.kind.0 as usize];
-                    varieties.push(Variety {
+                    let variety = Variety {
                         batches: species.batches,
                         card: species.card,
                         growth: kind.growth,
                         kind: plant.kind.0.into(),
                         first_id: kind.first,
-                        padding: [0; 3],
-                    });
-                    varieties.len() as u32 - 1
+                        draw_distance: FAR,
+                        tint: 0.0,
+                        color: u32::from_le_bytes(pack_color(species.levels[0].mean_color(), 0.0)),
+                    };
+                    let (mesh_name, triangles) = (species.mesh.name.clone(), species.levels[0].facets.len());
+                    sources.push(Source { variety, mesh_name, triangles, preset: library.entries.len() });
+                    sources.len() as u32 - 1
                 });
                 plants.push(Plant::new(plant, id, variety, species.extent));
             }
@@ -146,13 +167,18 @@ impl Library {
             let (own, first_bone) = (&mut plants[first_plant..], clusters.len() as u32);
             clusters.extend(cluster::bones(own));
             let first_cluster = clusters.len();
-            clusters.extend(cluster::arrange(own, first_plant as u32));
+            let [large, small] = cluster::arrange(own, first_plant as u32, preset.host().is_none());
+            let first_small = (first_cluster + large.len()) as u32;
+            clusters.extend(large.into_iter().chain(small));
+            let margin = own.iter().map(|plant| plant.greatest_extent() + plant.extent).fold(0.0, f32::max);
             let mut places = vec![0; own.len()];
             (first_plant as u32..).zip(&*own).for_each(|(place, plant)| places[plant.id as usize] = place);
             library.entries.push(Entry {
                 preset: Arc::clone(preset),
                 first_bone,
                 clusters: first_cluster as u32..clusters.len() as u32,
+                first_small,
+                sphere: Sphere { centre: preset.bounds().center(), radius: preset.bounds().radius() + margin },
                 runs: clusters[first_cluster..].iter().map(|cluster| cluster.plants.div_ceil(RUN) as usize).sum(),
                 places,
                 species: shared,
@@ -160,12 +186,37 @@ impl Library {
         }
 
         #[cfg(test)]
-        library.plant_table.extend(plants.iter().map(|p| (p.id, varieties[p.variety as usize].batches)));
+        library.plant_table.extend(plants.iter().map(|p| (p.id, sources[p.variety as usize].variety.batches)));
         library.clusters.fill(device, queue, &clusters);
+        library.plants.reserve(device, size_of_val(&*plants) as u64);
         library.plants.fill(device, queue, &plants);
-        library.varieties.fill(device, queue, &varieties);
+        library.varieties.reserve(device, (sources.len() * size_of::<Variety>()) as u64);
+        library.sources = sources;
         library.add_draws(device, queue, &species)?;
         Ok(library)
+    }
+
+    /// Writes the varieties, with each mesh's draw distance by its name. A mesh with more than `max_triangles` starts
+    /// at its second level.
+    pub fn tune(
+        &mut self,
+        queue: &wgpu::Queue,
+        distances: &HashMap<String, f32>,
+        max_triangles: u32,
+        ground: Option<&Ground>,
+    ) {
+        let tuned = self.sources.iter().map(|Source { variety, mesh_name, triangles, preset }| {
+            let preset = &self.entries[*preset].preset;
+            let ground = ground.filter(|ground| ground.presets().iter().any(|tile| Arc::ptr_eq(tile, preset)));
+            let [full, reduced, least] = variety.batches;
+            Variety {
+                batches: [if *triangles > max_triangles as usize { reduced } else { full }, reduced, least],
+                draw_distance: distances.get(mesh_name).map_or(FAR, |metres| metres.clamp(1e-6, FAR)),
+                tint: ground.map_or(0.0, |ground| ground.maps().tints[variety.kind as usize]),
+                ..*variety
+            }
+        });
+        self.varieties.write(queue, 0, &tuned.collect::<Vec<_>>());
     }
 
     pub fn empty(device: &wgpu::Device) -> Self {
@@ -176,13 +227,14 @@ impl Library {
             draws: Vec::new(),
             species: 0,
             batches: 0,
+            sources: Vec::new(),
+            draw_arguments: Vec::new(),
             #[cfg(test)]
             plant_table: Vec::new(),
             clusters: Buffer::new(device, "clusters", storage),
             plants: Buffer::new(device, "plants", storage),
             varieties: Buffer::new(device, "varieties", storage),
             draw_batches: Buffer::new(device, "batch of each draw", storage),
-            draw_arguments: Buffer::new(device, "draws", storage | wgpu::BufferUsages::INDIRECT),
         }
     }
 
@@ -215,7 +267,7 @@ impl Library {
             first_index: draw.section.indices.start,
             ..Default::default()
         });
-        self.draw_arguments.fill(device, queue, &arguments.collect::<Vec<_>>());
+        self.draw_arguments = arguments.collect();
         self.draw_batches.fill(device, queue, &twice().map(|(draw, offset)| draw.batch + offset).collect::<Vec<_>>());
         self.geometry.upload(device, queue)
     }
@@ -226,7 +278,7 @@ impl Library {
 
     pub fn account(&mut self, usage: &mut Usage) {
         self.geometry.account(usage);
-        let Self { clusters, plants, varieties, draw_batches, draw_arguments, .. } = self;
-        [clusters, plants, varieties, draw_batches, draw_arguments].into_iter().for_each(|b| b.account(usage));
+        let Self { clusters, plants, varieties, draw_batches, .. } = self;
+        [clusters, plants, varieties, draw_batches].into_iter().for_each(|b| b.account(usage));
     }
 }

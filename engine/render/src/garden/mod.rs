@@ -6,24 +6,27 @@ pub(crate) mod debris;
 mod draw;
 #[cfg(test)]
 pub(crate) mod drawn;
+mod ground;
 pub(crate) mod hosts;
 pub(crate) mod library;
+pub(crate) mod records;
 
+use std::collections::HashMap;
 use std::fmt;
 use std::sync::Arc;
 
-use glam::Vec3;
+use glam::{UVec2, Vec3, Vec4};
 use hemiola_foliage::{DebrisSpawn, Preset, Time};
 use hemiola_trace::{MemoryTag, zone};
 
-use self::cull::{Cull, Culler, Tally};
+use self::cull::{Cull, Culler, TRAMPLERS, Tally};
 use self::debris::Pool;
+use self::ground::GroundTextures;
 use self::hosts::Hosts;
 pub use self::hosts::PosedHost;
 use self::library::Library;
-use crate::bounds::Frustum;
-use crate::buffer::{Usage, bind_group};
-use crate::pass::storage_layout;
+use crate::bounds::{Frustum, Sphere};
+use crate::buffer::Usage;
 use crate::{RenderError, View, readback};
 
 /// At a density of 1, plants begin to thin at this many times their extent.
@@ -31,8 +34,10 @@ const REACH: f32 = 80.0;
 /// At a detail of 1, a plant loses its full mesh, and then its reduced one, at this many times its extent.
 const FULL: f32 = 40.0;
 const REDUCED: f32 = 90.0;
-/// Stands for infinity, which shaders need not support.
-const FAR: f32 = 1e15;
+/// The share of a level's range over which it cross-fades into the next.
+const FADE_BAND: f32 = 0.15;
+/// `FAR` in garden.wgsl. It stands for infinity, which shaders need not support.
+pub(crate) const FAR: f32 = 1e15;
 
 /// How many plants to draw, and how well. Any of it may change from one frame to the next.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -42,33 +47,68 @@ pub struct GardenSettings {
     pub detail: f32,
     /// Scales the distance at which gardens begin to thin. Infinity keeps every plant.
     pub density: f32,
-    /// `false` draws every standing plant in full, in view or not, and ignores the other settings.
+    /// `false` draws every standing plant in full, in view or not, and ignores the other settings. Plants on the
+    /// ground are always culled: there may be more of them than any list can hold.
     pub cull: bool,
     /// Also keeps the plants that this offset would bring into view, so that their shadows can fall there.
     pub shadow_reach: Vec3,
-    /// The most plants and debris in one frame. Each takes 80 bytes; the rest are counted as dropped.
+    /// The most plants and debris in one frame, in all views together. Each takes 80 bytes; the rest, from the last
+    /// view back, are counted as dropped.
     pub max_drawn: u32,
+    /// Dithers from one level of detail to the next, so that no plant pops. It is off by default, since a software
+    /// driver pays for it in every pixel.
+    pub cross_fade: bool,
+    /// A mesh with more triangles than this is drawn reduced, however near it is. By default there is no limit.
+    pub max_triangles: u32,
+}
+
+/// Something that small plants bend away from, such as a foot. See [`GardenRenderer::set_tramplers`].
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Trampler {
+    /// In the world.
+    pub position: Vec3,
+    /// Plants whose roots are within this many metres give way, and darken.
+    pub radius: f32,
+}
+
+impl Trampler {
+    /// One at `position`, in the world.
+    pub fn new(position: Vec3, radius: f32) -> Self {
+        Self { position, radius }
+    }
 }
 
 impl Default for GardenSettings {
     fn default() -> Self {
-        Self { detail: 1.0, density: 1.0, cull: true, shadow_reach: Vec3::ZERO, max_drawn: 100_000 }
+        Self {
+            detail: 1.0,
+            density: 1.0,
+            cull: true,
+            shadow_reach: Vec3::ZERO,
+            max_drawn: 100_000,
+            cross_fade: false,
+            max_triangles: u32::MAX,
+        }
     }
 }
 
-/// Counters of a [`GardenRenderer`]. Those that the GPU counts are from the latest frame that it has finished.
+/// Counters of a [`GardenRenderer`]. Those that the GPU counts are from the latest frame that it has finished,
+/// and from its first view.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct GardenStats {
-    /// In all the gardens, standing or not.
+    /// On all the hosts, standing or not.
     pub plants: u64,
+    /// On the whole ground that the tiles are of, as by [`Ground::plants`](hemiola_foliage::Ground::plants).
+    pub ground_plants: u64,
     /// Hosts that passed the first stage of culling.
     pub hosts_in_view: u32,
     /// Standing plants drawn.
     pub plants_drawn: u32,
     /// Fallen plants drawn as debris.
     pub debris_drawn: u32,
-    /// Plants in view that did not fit in the visible lists.
+    /// Plants in any view that did not fit in the visible lists.
     pub plants_dropped: u32,
     /// In each pass.
     pub draw_calls: u32,
@@ -91,10 +131,14 @@ pub struct GardenRenderer {
     pub(crate) hosts: Hosts,
     debris: Pool,
     culler: Culler,
-    /// What vertices fetch their instance through, where an indirect draw cannot name its first instance.
-    fetch_bindings: Option<wgpu::BindGroup>,
+    ground: GroundTextures,
+    draw_distances: HashMap<String, f32>,
+    tramplers: Vec<Vec4>,
+    /// The `max_triangles` that the library was tuned for; `None` if it must be tuned again.
+    tuned_for: Option<u32>,
     bindings_outdated: bool,
-    prepared: bool,
+    prepared_views: usize,
+    cross_fading: bool,
     tallies: readback::Ring<()>,
     stats: GardenStats,
     memory: MemoryTag,
@@ -113,10 +157,14 @@ impl GardenRenderer {
             hosts: Hosts::new(device),
             debris: Pool::new(device, debris::POOL),
             culler: Culler::new(device),
-            fetch_bindings: None,
+            ground: GroundTextures::blank(device, queue),
+            draw_distances: HashMap::new(),
+            tramplers: Vec::with_capacity(TRAMPLERS),
+            tuned_for: None,
             bindings_outdated: true,
-            prepared: false,
-            tallies: readback::Ring::new(device, size_of::<Tally>() as u64),
+            prepared_views: 0,
+            cross_fading: false,
+            tallies: readback::Ring::new(device, size_of::<Tally>().next_multiple_of(8) as u64),
             stats: GardenStats::default(),
             memory,
         }
@@ -128,6 +176,22 @@ impl GardenRenderer {
         self.debris.spawn(host, spawn, ground, time);
     }
 
+    /// Draws the plants whose mesh has this name only up to `metres` from the camera. They shrink away over the last
+    /// tenth of that. Infinity, the default, leaves them to thin out like the rest.
+    pub fn set_draw_distance(&mut self, mesh_name: &str, metres: f32) {
+        let metres = metres.min(FAR);
+        if self.draw_distances.get(mesh_name) != Some(&metres) {
+            self.draw_distances.insert(mesh_name.into(), metres);
+            self.tuned_for = None;
+        }
+    }
+
+    /// Sets what plants that extend less than 2 m bend away from, until the next call. The first 32 count.
+    pub fn set_tramplers(&mut self, tramplers: &[Trampler]) {
+        self.tramplers.clear();
+        self.tramplers.extend(tramplers.iter().take(TRAMPLERS).map(|it| it.position.extend(it.radius)));
+    }
+
     pub(crate) fn clear_debris(&mut self) {
         self.debris.pending.clear();
         self.debris.reset(&self.library);
@@ -135,7 +199,7 @@ impl GardenRenderer {
 
     /// Uploads what changed, and records the compute pass that culls and poses the plants as they are at `now`.
     ///
-    /// Keep `hosts` in the same order from frame to frame: a garden that changes place is uploaded again. When a new
+    /// `hosts` may hold [tiles](PosedHost::tile) of one ground, and may come, go and change places. When a new
     /// preset appears, the presets in use are uploaded, the others are let go, and falling debris vanishes.
     ///
     /// # Errors
@@ -148,92 +212,190 @@ impl GardenRenderer {
         hosts: &[PosedHost<'_>],
         now: Time,
     ) -> Result<(), RenderError> {
-        self.prepare_timed(encoder, view, hosts, now, None)
+        self.prepare_views(encoder, std::slice::from_ref(view), hosts, now)
     }
 
+    /// As [`prepare`](Self::prepare), for several views in one submission, such as a camera and its shadow cascades, or
+    /// the halves of a split screen. Draw each with [`draw_view`](Self::draw_view). Debris keeps the first view's time.
+    ///
+    /// # Errors
+    ///
+    /// As for `prepare`.
+    pub fn prepare_views(
+        &mut self,
+        encoder: &mut wgpu::CommandEncoder,
+        views: &[View],
+        hosts: &[PosedHost<'_>],
+        now: Time,
+    ) -> Result<(), RenderError> {
+        let reach = self.settings.shadow_reach;
+        let may_be_seen = |sphere: Sphere| {
+            views.iter().any(|view| {
+                sphere.centre.distance(view.eye) - sphere.radius < view.distance
+                    && Frustum::new(view.view_projection).swept(reach).touches(sphere)
+            })
+        };
+        self.prepare_timed(encoder, views, hosts, now, may_be_seen, None)
+    }
+
+    /// Hosts that `may_be_seen` turns down get no joints on the GPU.
     pub(crate) fn prepare_timed(
         &mut self,
         encoder: &mut wgpu::CommandEncoder,
-        view: &View,
+        views: &[View],
         hosts: &[PosedHost<'_>],
         now: Time,
+        may_be_seen: impl Fn(Sphere) -> bool,
         timestamps: Option<wgpu::ComputePassTimestampWrites<'_>>,
     ) -> Result<(), RenderError> {
         let (_zone, _memory) = (zone!("prepare gardens"), self.memory.enter());
-        self.prepared = false;
+        self.prepared_views = 0;
         self.collect_tallies();
-        if hosts.iter().any(|host| self.library.find(host.garden.preset()).is_none()) {
-            self.load_presets(hosts)?;
-        }
-        self.bindings_outdated |= self.hosts.update(&self.device, &self.queue, &self.library, hosts, now)?;
-        self.debris.update(&self.queue, &self.library, view.time);
+        let Some(first) = views.first() else { return Ok(()) };
+        self.load(hosts)?;
+        let may_be_seen = |sphere| !self.settings.cull || may_be_seen(sphere);
+        self.bindings_outdated |=
+            self.hosts.update(&self.device, &self.queue, &self.library, hosts, now, may_be_seen)?;
+        self.debris.update(&self.queue, &self.library, first.time);
 
-        let mut cull = self.cull_inputs(view, now);
-        self.bindings_outdated |= self.culler.reserve(&self.device, &mut cull);
-        if std::mem::take(&mut self.bindings_outdated) {
-            self.culler.rebind(&self.device, &self.library, &self.hosts, &self.debris);
-            let fetched = [&self.culler.instances, &self.culler.batches].map(|buffer| buffer.raw.as_entire_binding());
-            self.fetch_bindings = (cull.first_instance == 0)
-                .then(|| bind_group(&self.device, &storage_layout(&self.device, fetched.len()), &fetched));
+        let mut shared = self.frame_inputs(views.len(), now);
+        if self.culler.reserve(&self.device, &mut shared) | std::mem::take(&mut self.bindings_outdated) {
+            self.culler.views.clear();
         }
-        self.culler.run(&self.queue, encoder, &cull, timestamps);
+        for (index, view) in views.iter().enumerate() {
+            if index == self.culler.views.len() {
+                self.culler.add_view(
+                    &self.device,
+                    &self.queue,
+                    (&self.library, &self.hosts, &self.debris, &self.ground),
+                );
+            }
+            // The passes are timed as one, from the start of the first to the end of the last.
+            let (is_first, is_last) = (index == 0, index + 1 == views.len());
+            let stamps =
+                timestamps.as_ref().filter(|_| is_first || is_last).map(|all| wgpu::ComputePassTimestampWrites {
+                    query_set: all.query_set,
+                    beginning_of_pass_write_index: all.beginning_of_pass_write_index.filter(|_| is_first),
+                    end_of_pass_write_index: all.end_of_pass_write_index.filter(|_| is_last),
+                });
+            let cull = self.view_inputs(view, Cull { view: index as u32, ..shared });
+            self.culler.run(&self.queue, encoder, &cull, stamps);
+        }
         self.tallies.request(encoder, &self.culler.tally.raw, ());
-        self.prepared = true;
+        (self.prepared_views, self.cross_fading) = (views.len(), self.settings.cross_fade);
 
         let mut usage = Usage::default();
         self.library.account(&mut usage);
         self.hosts.account(&mut usage);
         self.debris.buffer.account(&mut usage);
         self.culler.account(&mut usage);
+        self.ground.account(&mut usage);
         (self.stats.upload_bytes, self.stats.gpu_bytes) = (usage.uploaded, usage.resident);
         (self.stats.plants, self.stats.draw_calls) = (self.hosts.plants as u64, self.draw_calls());
         Ok(())
     }
 
-    fn load_presets(&mut self, hosts: &[PosedHost<'_>]) -> Result<(), RenderError> {
-        let _zone = zone!("load presets");
-        let mut presets: Vec<Arc<Preset>> = Vec::new();
-        for preset in hosts.iter().map(|host| host.garden.preset()) {
-            if !presets.iter().any(|known| Arc::ptr_eq(known, preset)) {
-                presets.push(Arc::clone(preset));
+    /// Uploads the ground and the presets, if they are new.
+    fn load(&mut self, hosts: &[PosedHost<'_>]) -> Result<(), RenderError> {
+        let mut grounds = hosts.iter().filter_map(|host| host.garden.ground());
+        let ground = grounds.next();
+        if let Some(ground) = ground {
+            if grounds.any(|other| !Arc::ptr_eq(other, ground)) {
+                return Err(RenderError::TwoGrounds);
+            }
+            if self.ground.ground.as_ref().is_none_or(|known| !Arc::ptr_eq(known, ground)) {
+                self.ground = GroundTextures::new(&self.device, &self.queue, ground)?;
+                (self.bindings_outdated, self.tuned_for) = (true, None);
             }
         }
-        self.library = Library::new(&self.device, &self.queue, &presets)?;
-        self.debris.reset(&self.library);
-        self.bindings_outdated = true;
+        self.stats.ground_plants = ground.map_or(0, |ground| ground.plants());
+        if hosts.iter().any(|host| self.library.find(host.garden.preset()).is_none()) {
+            let _zone = zone!("load presets");
+            // All of the ground's come at once, so that streaming its tiles loads nothing.
+            let of_ground = ground.into_iter().flat_map(|ground| ground.presets());
+            let mut presets: Vec<Arc<Preset>> = Vec::new();
+            for preset in hosts.iter().map(|host| host.garden.preset()).chain(of_ground) {
+                if !presets.iter().any(|known| Arc::ptr_eq(known, preset)) {
+                    presets.push(Arc::clone(preset));
+                }
+            }
+            self.library = Library::new(&self.device, &self.queue, &presets)?;
+            self.debris.reset(&self.library);
+            (self.bindings_outdated, self.tuned_for) = (true, None);
+        }
+        let max_triangles = if self.settings.cull { self.settings.max_triangles } else { u32::MAX };
+        if self.tuned_for.replace(max_triangles) != Some(max_triangles) {
+            self.library.tune(&self.queue, &self.draw_distances, max_triangles, self.ground.ground.as_deref());
+        }
         Ok(())
     }
 
-    fn cull_inputs(&self, view: &View, now: Time) -> Cull {
-        let GardenSettings { detail, density, cull, shadow_reach, max_drawn } = self.settings;
-        let limit = |distance: f32| if cull { distance.clamp(1e-6, FAR) } else { FAR };
-        let frustum = if cull { Frustum::new(view.view_projection).swept(shadow_reach) } else { Frustum::ALL };
-        let everything = self.hosts.plants + self.hosts.plants.min(debris::POOL);
-        let everything = u32::try_from(everything).unwrap_or(u32::MAX);
-        Cull {
-            planes: frustum.0,
-            eye: view.eye,
-            time: view.time,
-            wind: view.atmosphere.wind,
+    /// What is the same in every view.
+    fn frame_inputs(&self, views: usize, now: Time) -> Cull {
+        let GardenSettings { detail, density, cull, max_drawn, cross_fade, .. } = self.settings;
+        let most = |plants: usize| {
+            let each = plants * (1 + usize::from(cross_fade)) + plants.min(debris::POOL);
+            u32::try_from(each.saturating_mul(views)).unwrap_or(u32::MAX)
+        };
+        let (on_hosts, on_tiles) = (most(self.hosts.plants), most(self.hosts.tile_plants));
+        let mut inputs = Cull {
             now: now.wrapped(),
-            reach_scale: limit(density * REACH),
-            full_scale: limit(detail * FULL),
-            reduced_scale: limit(detail * REDUCED),
-            distance: limit(view.distance),
+            reach_scale: finite(density * REACH),
+            full_scale: finite(detail * FULL),
+            reduced_scale: finite(detail * REDUCED),
             hosts: self.hosts.table.len() as u32,
             batches: self.library.batches,
             draws: 2 * self.library.draws.len() as u32,
             first_instance: self.device.features().contains(wgpu::Features::INDIRECT_FIRST_INSTANCE).into(),
-            run_capacity: u32::try_from(self.hosts.runs).unwrap_or(u32::MAX),
-            visible_capacity: if cull { everything.min(max_drawn) } else { everything },
+            // Most runs that are listed yield a plant, so they need no more room than the plants.
+            run_capacity: (self.hosts.runs as u64).min(if cull {
+                u64::from(max_drawn).max(1 << 18)
+            } else {
+                u32::MAX.into()
+            }) as u32,
+            visible_capacity: match cull {
+                true => on_hosts.saturating_add(on_tiles).min(max_drawn),
+                false => on_hosts.saturating_add(on_tiles.min(max_drawn)),
+            },
             first_debris: self.debris.first as u32,
             debris: self.debris.live.len() as u32,
+            ground_extent: UVec2::ONE,
+            ground_spacing: 1,
+            tile_size: 1,
+            everything: (!cull).into(),
+            fade_band: if cross_fade { FADE_BAND } else { 0.0 },
+            trampler_count: self.tramplers.len() as u32,
+            ..Cull::default()
+        };
+        inputs.tramplers[..self.tramplers.len()].copy_from_slice(&self.tramplers);
+        if let Some(maps) = self.ground.ground.as_ref().map(|ground| ground.maps()) {
+            (inputs.ground_origin, inputs.ground_extent) =
+                (maps.origin.into(), (UVec2::from(maps.size) - 1) * maps.spacing);
+            (inputs.ground_spacing, inputs.tile_size) = (maps.spacing, maps.tile_size);
+        }
+        inputs
+    }
+
+    fn view_inputs(&self, view: &View, shared: Cull) -> Cull {
+        let [right, up, _, depth] = [0, 1, 2, 3].map(|row| view.view_projection.row(row).truncate());
+        Cull {
+            planes: Frustum::new(view.view_projection).swept(self.settings.shadow_reach).0,
+            eye: view.eye,
+            time: view.time,
+            wind: view.atmosphere.wind,
+            distance: finite(view.distance),
+            cover_scale: view.ground_cover.clamp(0.0, 1e6),
+            smallest: view.smallest,
+            to_viewer: if depth == Vec3::ZERO { right.cross(up).normalize_or_zero() } else { Vec3::ZERO },
+            to_sun: view.atmosphere.to_sun.normalize_or(Vec3::Y),
+            ..shared
         }
     }
 
     fn collect_tallies(&mut self) {
         self.tallies.collect(|bytes, ()| {
-            let Tally { plants, debris, dropped, hosts } = bytemuck::pod_read_unaligned(bytes);
+            let Tally { plants, debris, dropped, hosts, .. } =
+                bytemuck::pod_read_unaligned(&bytes[..size_of::<Tally>()]);
             self.stats = GardenStats {
                 plants_drawn: plants,
                 debris_drawn: debris,
@@ -249,6 +411,10 @@ impl GardenRenderer {
         self.collect_tallies();
         self.stats
     }
+}
+
+fn finite(distance: f32) -> f32 {
+    distance.clamp(1e-6, FAR)
 }
 
 impl fmt::Debug for GardenRenderer {

@@ -37,8 +37,7 @@ impl Model {
             let (sum, total) = self.facets.iter().fold((Vec3::ZERO, 1e-20), |(sum, total), facet| {
                 let away = (facet.centre().y - height) / (top - low.y).max(1e-6);
                 let weight = facet.area() / (0.03 + away * away).powi(2);
-                let color = facet.corners.iter().map(|corner| corner.color).sum::<Vec3>() / 3.0;
-                (sum + color * tints[facet.material] * weight, total + weight)
+                (sum + facet.color() * tints[facet.material] * weight, total + weight)
             });
             sum / total
         };
@@ -64,6 +63,9 @@ impl Model {
             triangles.push([at(-0.2, low.y), at(0.2, low.y), tip]);
         }
         let facets = triangles.into_iter().map(|corners| Facet { corners, material: 0 }).collect();
-        Some(Self { facets, materials: vec![Material::default()] })
+        // Light shines through a card as it does through the leaves that it stands for.
+        let mut material = Material::default();
+        material.double_sided = self.materials.iter().all(|material| material.double_sided);
+        Some(Self { facets, materials: vec![material] })
     }
 }

@@ -118,17 +118,20 @@ impl<V: Pod> Geometry<V> {
         pass.set_index_buffer(self.index_buffer.raw.slice(..), wgpu::IndexFormat::Uint32);
     }
 
-    /// Sets the pipeline and the texture of a section. A mirror reverses the winding of triangles, so with
-    /// `mirrored` instances about, neither face is culled.
+    /// Sets the pipeline and the texture of a section, whose instances ask for `finish`.
     pub fn bind_section(
         &self,
         pass: &mut wgpu::RenderPass<'_>,
         setup: &PassSetup,
         program: &Program,
         section: &Section,
-        mirrored: bool,
+        finish: Finish,
     ) {
-        let finish = Finish { cut_out: section.texture.is_some(), both_faces: section.both_faces || mirrored };
+        let finish = Finish {
+            cut_out: section.texture.is_some(),
+            both_faces: section.both_faces || finish.both_faces,
+            ..finish
+        };
         setup.bind(pass, program, finish);
         if let Some(texture) = section.texture {
             pass.set_bind_group(2, &self.textures[texture].0, &[]);

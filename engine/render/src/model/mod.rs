@@ -2,6 +2,7 @@
 
 mod card;
 mod geometry;
+mod mipmap;
 mod simplify;
 mod texture;
 
@@ -32,6 +33,10 @@ pub(crate) struct Facet {
 impl Facet {
     pub fn centre(&self) -> Vec3 {
         self.corners.iter().map(|corner| corner.position).sum::<Vec3>() / 3.0
+    }
+
+    pub fn color(&self) -> Vec3 {
+        self.corners.iter().map(|corner| corner.color).sum::<Vec3>() / 3.0
     }
 
     pub fn area(&self) -> f32 {
@@ -88,6 +93,14 @@ impl Model {
     /// How far it extends from its origin.
     pub fn extent(&self) -> f32 {
         self.corners().map(|corner| corner.position.length()).fold(1e-6, f32::max)
+    }
+
+    /// Weighted by area, with the textures.
+    pub fn mean_color(&self) -> Vec3 {
+        let tints: Vec<Vec3> = self.materials.iter().map(texture::mean_color).collect();
+        let weighted = |facet: &Facet| (facet.color() * tints[facet.material]).extend(1.0) * facet.area();
+        let sum: Vec4 = self.facets.iter().map(weighted).sum();
+        sum.truncate() / sum.w.max(1e-20)
     }
 
     /// Cuts it into compact pieces, and returns the centre of each facet's piece.

@@ -2,10 +2,13 @@
 //!
 //! Each collapse moves one vertex onto a neighbour, so the result keeps within the original's bounds and needs no
 //! new skin weights. The cost of a collapse is its quadric error (Garland and Heckbert's measure).
+//!
+//! A collapse may run along a texture seam but never across one. This is not left to `meshopt`, because that would
+//! have every user of the crate, and every cross-compilation, need a C++ compiler.
 
 use std::collections::HashMap;
 
-use glam::{DMat4, DVec3, Vec3};
+use glam::{DMat4, DVec3, Vec2, Vec3};
 
 use super::{Corner, Facet, Model};
 
@@ -25,6 +28,8 @@ struct Welded {
     quadrics: Vec<DMat4>,
     /// Each triangle's facet in the model, and its vertices.
     triangles: Vec<(usize, [usize; 3])>,
+    /// For each facet in the model, the material and the coordinates of its corners, if it has a texture.
+    charts: Vec<Option<(usize, [Vec2; 3])>>,
 }
 
 impl Welded {
@@ -38,7 +43,14 @@ impl Welded {
             })
         };
         let triangles = model.facets.iter().map(|facet| facet.corners.map(&mut weld)).enumerate().collect();
-        let mut welded = Self { quadrics: vec![DMat4::ZERO; vertices.len()], vertices, triangles };
+        let chart = |facet: &Facet| {
+            model.materials[facet.material]
+                .texture
+                .as_ref()
+                .map(|_| (facet.material, facet.corners.map(|corner| corner.uv)))
+        };
+        let charts = model.facets.iter().map(chart).collect();
+        let mut welded = Self { quadrics: vec![DMat4::ZERO; vertices.len()], vertices, triangles, charts };
         welded.drop_collapsed();
 
         let mut uses = HashMap::<_, u32>::new();
@@ -68,6 +80,24 @@ impl Welded {
         (b - a).cross(c - a)
     }
 
+    /// The material and coordinate that a textured triangle has at one of its vertices.
+    fn wedge(&self, triangle: usize, vertex: usize) -> Option<(usize, Vec2)> {
+        let (facet, vertices) = self.triangles[triangle];
+        let (material, uvs) = self.charts[facet]?;
+        Some((material, uvs[vertices.iter().position(|&known| known == vertex)?]))
+    }
+
+    /// The coordinate that each textured triangle `around` a vertex gets when that moves to `to`: the one that a
+    /// neighbour on the same side of any seam has there. `None` if one has no such neighbour.
+    fn moved_uvs(&self, around: &[usize], from: usize, to: usize) -> Option<Vec<(usize, Vec2)>> {
+        let textured = around.iter().filter_map(|&triangle| Some((triangle, self.wedge(triangle, from)?)));
+        let moved = |(triangle, wedge)| {
+            let mut same_side = around.iter().filter(|&&other| self.wedge(other, from) == Some(wedge));
+            Some((triangle, same_side.find_map(|&other| self.wedge(other, to))?.1))
+        };
+        textured.map(moved).collect()
+    }
+
     fn drop_collapsed(&mut self) {
         self.triangles.retain(|&(_, [a, b, c])| a != b && b != c && c != a);
     }
@@ -84,6 +114,10 @@ impl Welded {
                     (place.dot((self.quadrics[from] + self.quadrics[to]) * place), from, to)
                 });
                 candidates.push(if forth.0 <= back.0 { forth } else { back });
+                // A seam may forbid the cheaper way, and allow the other.
+                if self.wedge(index, a).is_some() {
+                    candidates.push(if forth.0 <= back.0 { back } else { forth });
+                }
             }
         }
         candidates.sort_by(|a, b| a.0.total_cmp(&b.0));
@@ -101,7 +135,13 @@ impl Welded {
             if touched[from] || touched[to] || triangles.clone().any(flips) {
                 continue;
             }
+            let Some(uvs) = self.moved_uvs(&around[from], from, to) else { continue };
             left -= triangles.filter(|triangle| triangle.contains(&to)).count();
+            for (index, uv) in uvs {
+                let (facet, vertices) = self.triangles[index];
+                let corners = self.charts[facet].iter_mut().flat_map(|chart| chart.1.iter_mut().zip(vertices));
+                corners.filter(|&(_, vertex)| vertex == from).for_each(|(corner, _)| *corner = uv);
+            }
             for &index in &around[from] {
                 self.triangles[index].1 = moved(self.triangles[index].1);
             }
@@ -134,6 +174,10 @@ impl Model {
                     corner.normal = welded.area(triangle).normalize_or(corner.normal);
                 }
             }
+            corners
+                .iter_mut()
+                .zip(welded.charts[index].iter().flat_map(|chart| chart.1))
+                .for_each(|(corner, uv)| corner.uv = uv);
             Facet { corners, material }
         };
         let facets: Vec<Facet> = welded.triangles.iter().map(facet).collect();
@@ -148,6 +192,33 @@ mod tests {
     use hemiola_foliage::Mesh;
 
     use super::*;
+
+    #[test]
+    fn a_simplified_sheet_keeps_its_texture_in_place_on_both_sides_of_a_seam() {
+        // The halves of a gently curved sheet take their texels from places far apart.
+        let uv = |at: Vec3, right: bool| Vec2::new(at.x, at.z) / 100.0 + if right { 0.5 } else { 0.0 };
+        let at = |x: u8, z: u8| Vec3::new(x.into(), 0.2 * (f32::from(x) * 0.3 + f32::from(z) * 0.2).sin(), z.into());
+        let mut sheet = Mesh::new("sheet");
+        for (x, z) in (0..16).flat_map(|x| (0..16).map(move |z| (x, z))) {
+            for corners in [[at(x, z), at(x, z + 1), at(x + 1, z + 1)], [at(x, z), at(x + 1, z + 1), at(x + 1, z)]] {
+                sheet.push_triangle(corners, [1.0; 4]);
+                sheet.uvs.splice(sheet.uvs.len() - 3.., corners.map(|corner| uv(corner, x >= 8)));
+            }
+        }
+        sheet.parts[0].material.texture =
+            Some(hemiola_foliage::Texture { width: 1, height: 1, rgba: vec![255; 4] }.into());
+        let simple = Model::new(&sheet).simplified(60).unwrap();
+        assert!(simple.facets.len() <= 60);
+        for facet in &simple.facets {
+            let right = facet.centre().x > 8.0;
+            assert!(
+                facet
+                    .corners
+                    .iter()
+                    .all(|c| c.uv == uv(c.position, right) && (c.position.x == 8.0 || (c.position.x > 8.0) == right))
+            );
+        }
+    }
 
     #[test]
     fn a_simplified_ball_is_still_a_ball() {

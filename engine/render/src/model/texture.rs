@@ -4,6 +4,7 @@ use glam::{Vec3, Vec4};
 use hemiola_foliage::{Material, Texture};
 use wgpu::util::DeviceExt;
 
+use super::mipmap::{self, Level};
 use crate::buffer::bind_group;
 use crate::pass::picture_layout;
 
@@ -29,18 +30,6 @@ pub(super) fn mean_color(material: &Material) -> Vec3 {
     sum.truncate() / sum.w.max(1.0)
 }
 
-/// The next mipmap. Colour is weighted by alpha, so that what is cut out does not bleed into the edges, and alpha
-/// is raised a little, so that leaves do not thin away with distance.
-fn halve(level: &[[u8; 4]], [width, height]: [u32; 2]) -> Vec<[u8; 4]> {
-    let texel = |x: u32, y: u32| level[(y.min(height - 1) * width + x.min(width - 1)) as usize].map(f32::from);
-    let average = |x: u32, y: u32| {
-        let block = [(0, 0), (1, 0), (0, 1), (1, 1)].map(|(dx, dy)| Vec4::from(texel(2 * x + dx, 2 * y + dy)));
-        let sum: Vec4 = block.iter().map(|texel| texel.with_w(1.0) * (texel.w + 0.01)).sum();
-        (sum / sum.w).with_w(sum.w / 4.0 * 1.08).to_array().map(|channel| channel.round() as u8)
-    };
-    (0..(height / 2).max(1)).flat_map(|y| (0..(width / 2).max(1)).map(move |x| average(x, y))).collect()
-}
-
 /// Returns the texture's bindings and its size in bytes. Levels that the device cannot hold are left out.
 pub(super) fn upload(
     device: &wgpu::Device,
@@ -48,13 +37,11 @@ pub(super) fn upload(
     material: &Material,
     texture: &Texture,
 ) -> (wgpu::BindGroup, u64) {
-    let mut levels = vec![([texture.width, texture.height], texels(material, texture).collect::<Vec<_>>())];
-    while let Some((size, level)) = levels.last().filter(|(size, _)| *size != [1, 1]) {
-        levels.push((size.map(|side| (side / 2).max(1)), halve(level, *size)));
-    }
-    levels.retain(|(size, _)| size.iter().all(|&side| side <= device.limits().max_texture_dimension_2d));
-    let data: Vec<u8> = levels.iter().flat_map(|(_, level)| level.as_flattened()).copied().collect();
-    let [width, height] = levels[0].0;
+    let full = Level { size: [texture.width, texture.height], texels: texels(material, texture).collect() };
+    let mut levels = mipmap::chain(full);
+    levels.retain(|level| level.size.iter().all(|&side| side <= device.limits().max_texture_dimension_2d));
+    let data: Vec<u8> = levels.iter().flat_map(|level| level.texels.as_flattened()).copied().collect();
+    let [width, height] = levels[0].size;
     let descriptor = wgpu::TextureDescriptor {
         label: Some("cut-out"),
         size: wgpu::Extent3d { width, height, depth_or_array_layers: 1 },

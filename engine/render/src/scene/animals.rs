@@ -1,7 +1,5 @@
 //! Crowds of small animals. Only those in view are uploaded; the shader moves them on and animates them.
 
-use std::f32::consts::{PI, TAU};
-
 use bytemuck::{Pod, Zeroable};
 use glam::{Vec2, Vec3, Vec3Swizzles};
 use hemiola_foliage::Mesh;
@@ -9,7 +7,7 @@ use wgpu::vertex_attr_array;
 
 use super::crowd::{Crowd, Member};
 use super::instanced::{Instanced, List};
-use super::{Shadows, Sight};
+use super::{Motion, Shadows, Sight};
 use crate::RenderError;
 use crate::bounds::Sphere;
 use crate::model::{Model, Vertex, scatter};
@@ -20,20 +18,6 @@ const FULL: f32 = 130.0;
 const RANGE: f32 = 480.0;
 /// How far from its cell an animal is still found, in metres: it moves on between ticks.
 const DRIFT: f32 = 6.0;
-
-/// How a type of animal moves its body. Its mesh faces +Z, with its feet at the origin.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Gait {
-    /// Swings whatever is near the ground, in diagonal pairs.
-    Walk,
-    /// Bounds along.
-    Hop,
-    /// Flaps whatever reaches out sideways.
-    Fly,
-    /// Ripples from head to tail.
-    Slither,
-}
 
 /// A type of animal that [`Renderer::add_crowd`](crate::Renderer::add_crowd) has taken.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -61,25 +45,6 @@ const PROGRAM: Program = Program {
     layer: Layer::Solid,
 };
 
-impl Gait {
-    /// `low` and `high` are the corners of the mesh's box. Smaller animals move faster.
-    fn animate(self, vertex: Vertex, low: Vec3, high: Vec3) -> AnimalVertex {
-        let (at, size) = (vertex.position, (high - low).max(Vec3::splat(1e-3)));
-        let pace = 9.0 / size.max_element().sqrt();
-        let (swing, delay, rhythm) = match self {
-            Self::Walk => {
-                let leg = (1.0 - at.y / (0.4 * size.y)).max(0.0);
-                let delay = if (at.x > 0.0) == (at.z > low.z.midpoint(high.z)) { 0.0 } else { PI };
-                (Vec3::Z * (leg * 0.2 * size.y), delay, [pace, 0.03 * size.y, 0.0])
-            }
-            Self::Hop => (Vec3::ZERO, 0.0, [0.5 * pace, 0.6 * size.y, 0.0]),
-            Self::Fly => (Vec3::Y * ((at.x.abs() - 0.08 * size.x).max(0.0) * 0.8), 0.0, [1.3 * pace, 0.0, 1.0]),
-            Self::Slither => (Vec3::X * (0.09 * size.z), at.z / size.z * TAU, [0.8 * pace, 0.0, 0.2]),
-        };
-        AnimalVertex { vertex, swing, delay, rhythm: rhythm.into() }
-    }
-}
-
 struct Kind {
     crowd: Crowd,
     levels: [usize; 2],
@@ -98,11 +63,14 @@ impl Animals {
         Self { instanced: Instanced::new(device), kinds: Vec::new(), shown: Vec::new() }
     }
 
-    pub fn add(&mut self, mesh: &Mesh, gait: Gait) -> Result<CrowdId, RenderError> {
+    pub fn add(&mut self, mesh: &Mesh, motion: Motion) -> Result<CrowdId, RenderError> {
         let model = Model::checked(mesh)?;
         let ((low, high), sphere) = (model.span(), model.sphere());
         let target = (model.facets.len() / 4).clamp(8, 60);
-        let (full, [reduced]) = self.instanced.add_levels(model, [target], |_, vertex| gait.animate(vertex, low, high));
+        let (full, [reduced]) = self.instanced.add_levels(model, [target], |_, vertex| {
+            let (swing, delay, rhythm) = motion.at(vertex.position, low, high);
+            AnimalVertex { vertex, swing, delay, rhythm }
+        });
         self.kinds.push(Kind { crowd: Crowd::new(), levels: [full, reduced], sphere });
         Ok(CrowdId(self.kinds.len() - 1))
     }

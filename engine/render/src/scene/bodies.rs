@@ -17,7 +17,7 @@ use crate::model::{Model, Vertex, pack_skin};
 use crate::pass::{Layer, PassSetup, Program, per_instance, per_vertex, storage_layout};
 
 /// At a detail of 1, a host loses its full mesh, and then its reduced one, at this many times its radius.
-const FULL: f32 = 18.0;
+const FULL: f32 = 14.0;
 const REDUCED: f32 = 40.0;
 /// The share of a host's radius that casts a blob; the rest is taken for limbs.
 const BULK: f32 = 0.55;
@@ -87,7 +87,7 @@ impl Bodies {
         let bones = bones.map(|(joint, points)| (joint, Sphere::around(points.into_iter()))).collect();
 
         let triangles = model.facets.len();
-        let targets = [(triangles / 3).clamp(200, 2000), (triangles / 10).clamp(150, 300)];
+        let targets = [(triangles / 4).clamp(200, 2000), (triangles / 10).clamp(150, 300)];
         let (full, [reduced, least]) = self.instanced.add_levels(model, targets, |corner, vertex| {
             let (joints, weights) = pack_skin(corner.skin);
             SkinnedVertex { vertex, joints, weights }
@@ -121,7 +121,7 @@ impl Bodies {
 
         self.instanced.clear();
         self.seen.clear();
-        for (host, placed) in hosts.iter().zip(&uploaded.table) {
+        for (host, placed) in hosts.iter().zip(&uploaded.table).filter(|(_, placed)| placed.has_joints()) {
             let Some(body) = host.garden.preset().host().and_then(|shape| self.find(shape)) else { continue };
             let body = &self.bodies[body];
             self.posed.clear();

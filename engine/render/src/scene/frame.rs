@@ -6,10 +6,12 @@ use hemiola_foliage::Time;
 
 use super::{Prop, Quality, Shadows, shadow};
 use crate::bounds::{Frustum, Sphere};
-use crate::{Atmosphere, PosedHost, View};
+use crate::{Atmosphere, PosedHost, Trampler, View};
 
 /// The distance to the near plane, in metres.
 const NEAR: f32 = 0.2;
+/// The most that anything is taken to rise above the ground that it shades, in metres.
+pub(super) const TALLEST: f32 = 40.0;
 
 /// A perspective camera with +Y up.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -52,18 +54,22 @@ pub struct Frame<'a> {
     pub time: f32,
     /// The time that plants have grown to.
     pub now: Time,
-    /// The hosts and their gardens, in the same order each frame.
+    /// The hosts and their gardens, and the [tiles](PosedHost::tile) of ground that are loaded.
     pub hosts: &'a [PosedHost<'a>],
     /// The rigid meshes.
     pub props: &'a [Prop],
+    /// What small plants bend away from. The first 32 count.
+    pub tramplers: &'a [Trampler],
     /// Light, sky and wind.
     pub atmosphere: Atmosphere,
     /// What to trade for frame time.
     pub quality: Quality,
     /// `false` draws every plant in full, for comparison.
     pub cull_plants: bool,
-    /// Colours animals by the time since their last tick: green up to 10 ms, yellow at 0.1 s, red from 1 s.
+    /// Colours animals by the time since their last tick, from green through yellow to red.
     pub show_staleness: bool,
+    /// The ages in seconds that are green and red then, on a logarithmic scale: 0.01 and 1 by default.
+    pub staleness_range: [f32; 2],
 }
 
 impl Frame<'_> {
@@ -75,16 +81,23 @@ impl Frame<'_> {
             now: Time(0),
             hosts: &[],
             props: &[],
+            tramplers: &[],
             atmosphere: Atmosphere::default(),
             quality: Quality::default(),
             cull_plants: true,
             show_staleness: false,
+            staleness_range: [0.01, 1.0],
         }
     }
 
     pub(super) fn view(&self, size: [u32; 2]) -> View {
         let view = View::new(self.camera.view_projection(size), self.camera.eye, self.time);
-        View { atmosphere: self.atmosphere, distance: self.quality.view_distance.max(1.0), ..view }
+        let Quality { shadows, view_distance, ground_cover, .. } = self.quality;
+        let atmosphere = match shadows {
+            Shadows::All => self.atmosphere,
+            _ => Atmosphere { cloud_shadows: 0.0, mist: 0.0, ..self.atmosphere },
+        };
+        View { atmosphere, distance: view_distance.max(1.0), ground_cover, ..view }
     }
 }
 
@@ -120,14 +133,15 @@ impl Sight {
 
     /// For something that stands on the ground.
     pub fn sees_shadow(&self, sphere: Sphere) -> bool {
-        let smallest = match self.shadows {
+        let distance = sphere.centre.distance(self.eye);
+        let (smallest, farthest) = match self.shadows {
             Shadows::Off | Shadows::Blobs => return false,
             // The map is too coarse for anything smaller, except right by the camera.
-            Shadows::Hosts => 0.03 * sphere.centre.distance(self.eye),
-            Shadows::All => 0.0,
+            Shadows::Hosts => (0.03 * distance, 2.0 * shadow::RADIUS),
+            Shadows::All => (0.003 * distance, self.distance),
         };
         sphere.radius >= smallest
-            && sphere.centre.distance(self.eye) - sphere.radius < 2.0 * shadow::RADIUS
-            && self.frustum.swept(self.shadow_slant * (2.0 * sphere.radius)).touches(sphere)
+            && distance - sphere.radius < farthest
+            && self.frustum.swept(self.shadow_slant * (2.0 * sphere.radius).min(TALLEST)).touches(sphere)
     }
 }

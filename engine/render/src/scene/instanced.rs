@@ -5,7 +5,7 @@ use bytemuck::Pod;
 use crate::RenderError;
 use crate::buffer::{Buffer, Usage};
 use crate::model::{Corner, Geometry, Model, Section, Vertex};
-use crate::pass::{PassSetup, Program};
+use crate::pass::{Finish, PassSetup, Program};
 
 #[derive(Clone, Copy)]
 pub(super) enum List {
@@ -98,7 +98,9 @@ impl<V: Pod, I: Pod> Instanced<V, I> {
         for (sections, batches) in &self.models {
             let Batch { instances, first, mirrored } = &batches[list as usize];
             for section in sections.iter().filter(|_| !instances.is_empty()) {
-                self.geometry.bind_section(pass, setup, program, section, *mirrored);
+                // A mirror reverses the winding of triangles, so with one about, neither face is culled.
+                let finish = Finish { both_faces: *mirrored, ..Finish::default() };
+                self.geometry.bind_section(pass, setup, program, section, finish);
                 pass.draw_indexed(section.indices.clone(), 0, *first..first + instances.len() as u32);
                 calls += 1;
             }

@@ -5,6 +5,8 @@ mod bodies;
 mod crowd;
 mod frame;
 mod instanced;
+mod motion;
+mod post;
 mod props;
 mod quality;
 mod shadow;
@@ -16,17 +18,19 @@ mod timer;
 
 use std::fmt;
 
-use glam::Vec3;
+use glam::{Vec2, Vec3};
 use hemiola_foliage::{DebrisSpawn, Mesh};
 use hemiola_trace::{MemoryTag, zone};
 
 use self::animals::Animals;
-pub use self::animals::{CrowdId, Gait};
+pub use self::animals::CrowdId;
 use self::bodies::Bodies;
 pub use self::crowd::Animal;
 use self::frame::Sight;
 pub use self::frame::{Camera, Frame};
 use self::instanced::List;
+pub use self::motion::{Gait, Motion};
+use self::post::Post;
 use self::props::Props;
 pub use self::props::{MeshId, Prop};
 pub use self::quality::{Quality, Shadows};
@@ -37,14 +41,16 @@ pub use self::stats::Stats;
 use self::targets::{Shape, Targets};
 use self::terrain::Ground;
 pub use self::terrain::Terrain;
-use self::timer::{Timed, Timer};
-use crate::bounds::Sphere;
+use self::timer::{Timed, Timer, part_of};
+use crate::bounds::{Frustum, Sphere};
 use crate::buffer::Usage;
-use crate::view::ViewUniform;
-use crate::{GardenRenderer, PassFormat, PassSetup, PosedHost, RenderError};
+use crate::view::{CASCADES, ViewUniform};
+use crate::{GardenRenderer, PassFormat, PassSetup, PosedHost, RenderError, View};
 
-/// How high above the ground a plant may stand and still shade it from outside the view, in metres.
-const GARDEN_HEIGHT: f32 = 14.0;
+/// Below this detail, a plant with more than so many triangles is never drawn in full.
+const LOW_DETAIL: (f32, u32) = (0.45, 64);
+/// The room in the visible lists, below the highest qualities and at them.
+const MAX_DRAWN: [u32; 2] = [100_000, 400_000];
 
 /// Draws sky, terrain, hosts with their gardens, props and crowds, with shadows and fog.
 ///
@@ -68,6 +74,7 @@ pub struct Renderer {
     /// Around what casts a shadow in this frame, apart from plants and animals.
     casters: Vec<Sphere>,
     targets: Option<Targets>,
+    post: Post,
     timer: Option<Timer>,
     always_time: bool,
     stats: Stats,
@@ -96,6 +103,7 @@ impl Renderer {
             main: PassSetup::new(device, queue, main),
             casters: Vec::new(),
             targets: None,
+            post: Post::new(format),
             timer: Timer::new(device, queue),
             always_time: false,
             stats: Stats::default(),
@@ -131,8 +139,17 @@ impl Renderer {
     ///
     /// If the mesh contradicts itself.
     pub fn add_crowd(&mut self, mesh: &Mesh, gait: Gait) -> Result<CrowdId, RenderError> {
+        self.add_crowd_with(mesh, gait.into())
+    }
+
+    /// As [`add_crowd`](Self::add_crowd), with a motion of your own.
+    ///
+    /// # Errors
+    ///
+    /// If the mesh contradicts itself.
+    pub fn add_crowd_with(&mut self, mesh: &Mesh, motion: Motion) -> Result<CrowdId, RenderError> {
         let _memory = self.memory.enter();
-        self.animals.add(mesh, gait)
+        self.animals.add(mesh, motion)
     }
 
     /// Adds an animal, or tells what it did in its latest tick. Keep slots dense: each up to the highest takes 40
@@ -164,6 +181,11 @@ impl Renderer {
         self.gardens.spawn_debris(host, spawn, ground, time);
     }
 
+    /// See [`GardenRenderer::set_draw_distance`].
+    pub fn set_draw_distance(&mut self, mesh_name: &str, metres: f32) {
+        self.gardens.set_draw_distance(mesh_name, metres);
+    }
+
     /// Times each pass even while no profiler records. It does nothing on a device without timestamp queries.
     pub fn set_gpu_timing(&mut self, on: bool) {
         self.always_time = on;
@@ -183,45 +205,82 @@ impl Renderer {
         let (_zone, _memory) = (zone!("render"), self.memory.enter());
         self.stats();
         let timed = self.always_time || hemiola_trace::is_recording();
-        let mut timer = self.timer.as_mut().filter(|_| timed);
-        timer.iter_mut().for_each(|timer| timer.begin_frame());
+        let mut timer = self.timer.take_if(|_| timed);
+        let recorded = self.render_timed(encoder, target, frame, timer.as_mut());
+        self.timer = self.timer.take().or(timer);
+        recorded
+    }
 
-        let Quality { detail, plant_density, shadows, render_scale, antialias, .. } = frame.quality;
+    fn render_timed(
+        &mut self,
+        encoder: &mut wgpu::CommandEncoder,
+        target: &wgpu::TextureView,
+        frame: &Frame<'_>,
+        mut timer: Option<&mut Timer>,
+    ) -> Result<(), RenderError> {
+        timer.iter_mut().for_each(|timer| timer.begin_frame());
+        let Quality { shadows, render_scale, antialias, finish, .. } = frame.quality;
         let size = [target.texture().width(), target.texture().height()];
         let view = frame.view(size);
         let sight = Sight::new(&view, &frame.quality);
-        let settings = &mut self.gardens.settings;
-        (settings.detail, settings.density, settings.cull) = (detail, plant_density, frame.cull_plants);
-        settings.shadow_reach = if shadows == Shadows::All { sight.shadow_slant * GARDEN_HEIGHT } else { Vec3::ZERO };
-        let stamps = timer.as_mut().map(|timer| timer.compute(Timed::Cull));
-        self.gardens.prepare_timed(encoder, &view, frame.hosts, frame.now, stamps)?;
+        self.shadows.set_quality(&self.device, &frame.quality);
+        self.shadows.aim(&view, frame.camera.forward(), &mut self.main);
+        self.cull_gardens(encoder, frame, view, &sight, timer.as_deref_mut())?;
         let usage = self.gather(frame, &sight)?;
 
         let scaled = size.map(|side| ((side as f32 * render_scale.clamp(0.25, 1.0)).round() as u32).max(1));
-        let shape = Shape { size: scaled, samples: if antialias { 4 } else { 1 }, scaled: scaled != size };
+        let shape =
+            Shape { size: scaled, samples: if antialias { 4 } else { 1 }, scaled: scaled != size, finished: finish };
         let targets = self.targets.take().filter(|targets| targets.shape == shape);
         let targets = targets.unwrap_or_else(|| Targets::new(&self.device, self.format, shape));
-        if self.shadows.mode != shadows {
-            self.shadows.set_mode(&self.device, shadows);
-            self.main.set_shadows(&self.shadows.input());
-        }
         self.main.set_samples(shape.samples);
-        let mut uniform = ViewUniform { staleness: frame.show_staleness.into(), ..(&view).into() };
-        self.shadows.aim(&mut uniform, frame.camera.forward());
-        if shadows == Shadows::Blobs {
+        let green = frame.staleness_range[0].max(1e-6);
+        let staleness_range = Vec2::new(green, frame.staleness_range[1].max(green * 1.01));
+        let mut uniform = ViewUniform { staleness: frame.show_staleness.into(), staleness_range, ..(&view).into() };
+        if matches!(shadows, Shadows::Blobs | Shadows::All) {
             uniform.blobs.iter_mut().zip(self.bodies.blobs(view.eye)).for_each(|(slot, blob)| *slot = blob);
         }
         self.main.set_uniform(&uniform);
 
-        let mut timer = self.timer.take_if(|_| timed);
-        self.stats.draw_calls = self.record(encoder, target, &targets, view.atmosphere.horizon_color, timer.as_mut());
-        self.timer = self.timer.take().or(timer);
+        let _zone = zone!("record passes");
+        let horizon = view.atmosphere.tone_curve(view.atmosphere.horizon_color);
+        let mut calls = self.record_shadows(encoder, timer.as_deref_mut());
+        calls += self.record_scene(encoder, target, &targets, horizon, timer.as_deref_mut());
+        let last = if finish { Timed::Finish } else { Timed::Upscale };
+        let stamps = timer.as_mut().filter(|_| targets.scene.is_some()).map(|timer| timer.render(last));
+        calls += self.post.record(&self.device, encoder, &targets, target, stamps);
+        timer.into_iter().for_each(|timer| timer.end_frame(encoder));
 
         let gardens = self.gardens.stats();
+        let compiled = self.main.pipelines_compiled() + self.shadows.passes[0].pipelines_compiled();
+        (self.stats.draw_calls, self.stats.pipelines_compiled) = (calls, (compiled + self.post.pipelines.len()) as u32);
         self.stats.upload_bytes = gardens.upload_bytes + usage.uploaded;
         self.stats.gpu_bytes = gardens.gpu_bytes + usage.resident + targets.bytes() + self.shadows.bytes();
         self.targets = Some(targets);
         Ok(())
+    }
+
+    /// Culls the plants for the camera, and for each cascade that they cast into.
+    fn cull_gardens(
+        &mut self,
+        encoder: &mut wgpu::CommandEncoder,
+        frame: &Frame<'_>,
+        view: View,
+        sight: &Sight,
+        timer: Option<&mut Timer>,
+    ) -> Result<(), RenderError> {
+        let (Quality { detail, plant_density, .. }, rich) = (frame.quality, self.shadows.casts_all());
+        let settings = &mut self.gardens.settings;
+        (settings.detail, settings.density, settings.cull) = (detail, plant_density, frame.cull_plants);
+        (settings.cross_fade, settings.max_drawn) = (rich, MAX_DRAWN[usize::from(rich && frame.quality.antialias)]);
+        settings.max_triangles = if detail < LOW_DETAIL.0 { LOW_DETAIL.1 } else { u32::MAX };
+        self.gardens.set_tramplers(frame.tramplers);
+        let mut views = [view; 1 + CASCADES];
+        let cascades = if rich { &self.shadows.views[..] } else { &[] };
+        views[1..][..cascades.len()].copy_from_slice(cascades);
+        let may_be_seen = |sphere| sight.sees(sphere) || sight.sees_shadow(sphere);
+        let stamps = timer.map(|timer| timer.compute(Timed::Cull));
+        self.gardens.prepare_timed(encoder, &views[..=cascades.len()], frame.hosts, frame.now, may_be_seen, stamps)
     }
 
     /// Finds and uploads what is in view, apart from the plants.
@@ -245,53 +304,45 @@ impl Renderer {
         Ok(usage)
     }
 
-    /// Records the render passes, and returns the number of draw calls.
-    fn record(
+    /// Returns the number of draw calls, as the next two do.
+    fn draw_solids(&self, pass: &mut wgpu::RenderPass<'_>, setup: &PassSetup, list: List) -> u32 {
+        self.props.draw(pass, setup, list) + self.bodies.draw(pass, setup, list) + self.animals.draw(pass, setup, list)
+    }
+
+    fn record_shadows(&self, encoder: &mut wgpu::CommandEncoder, timer: Option<&mut Timer>) -> u32 {
+        let (shadows, mut calls) = (&self.shadows, 0);
+        let stamps = timer.filter(|_| !shadows.views.is_empty()).map(|timer| timer.render(Timed::Shadows));
+        for (index, (view, setup)) in shadows.views.iter().zip(&shadows.passes).enumerate() {
+            let mut pass = shadows.begin(encoder, index, part_of(&stamps, index, shadows.views.len()));
+            calls += self.draw_solids(&mut pass, setup, List::Shadow);
+            if shadows.casts_all() {
+                self.gardens.draw_view(1 + index, &mut pass, setup);
+                let frustum = Frustum::new(view.view_projection);
+                calls += self.gardens.draw_calls()
+                    + self.ground.as_ref().map_or(0, |ground| ground.cast(&mut pass, setup, frustum));
+            }
+        }
+        calls
+    }
+
+    fn record_scene(
         &self,
         encoder: &mut wgpu::CommandEncoder,
         target: &wgpu::TextureView,
         targets: &Targets,
         horizon: Vec3,
-        mut timer: Option<&mut Timer>,
+        timer: Option<&mut Timer>,
     ) -> u32 {
-        let _zone = zone!("record passes");
-        let Self { shadows, main, .. } = self;
-        let solids = |pass: &mut wgpu::RenderPass<'_>, setup, list| {
-            self.props.draw(pass, setup, list)
-                + self.bodies.draw(pass, setup, list)
-                + self.animals.draw(pass, setup, list)
-        };
-        let gardens = |pass: &mut wgpu::RenderPass<'_>, setup| {
-            self.gardens.draw(pass, setup);
-            self.gardens.draw_calls()
-        };
-        let mut calls = 0;
-        if shadows.mode.need_a_map() {
-            let mut pass = shadows.begin(encoder, timer.as_mut().map(|timer| timer.render(Timed::Shadows)));
-            calls += solids(&mut pass, &shadows.pass, List::Shadow);
-            if shadows.mode == Shadows::All {
-                calls += gardens(&mut pass, &shadows.pass);
-            }
-        }
-
-        let stamps = timer.as_mut().map(|timer| timer.render(Timed::Scene));
+        let (main, stamps) = (&self.main, timer.map(|timer| timer.render(Timed::Scene)));
         let mut pass = targets.begin(encoder, target, main.clear_color(horizon), stamps);
         // Roughly near to far, so that the depth test spares the most pixels.
-        calls += solids(&mut pass, main, List::Opaque);
-        calls += gardens(&mut pass, main);
-        calls += self.ground.as_ref().map_or(0, |ground| ground.draw(&mut pass, main));
-        calls += self.sky.draw(&mut pass, main);
-        calls += self.props.draw(&mut pass, main, List::Translucent);
-        drop(pass);
-
-        if targets.shape.scaled {
-            targets.upscale(encoder, target, timer.as_mut().map(|timer| timer.render(Timed::Upscale)));
-            calls += 1;
-        }
-        if let Some(timer) = timer {
-            timer.end_frame(encoder);
-        }
-        calls
+        let solids = self.draw_solids(&mut pass, main, List::Opaque);
+        self.gardens.draw(&mut pass, main);
+        solids
+            + self.gardens.draw_calls()
+            + self.ground.as_ref().map_or(0, |ground| ground.draw(&mut pass, main))
+            + self.sky.draw(&mut pass, main, self.shadows.casts_all())
+            + self.props.draw(&mut pass, main, List::Translucent)
     }
 
     /// The counters. It never waits for the GPU: after [`Gpu::wait`](crate::Gpu::wait) they are all from the last frame.
@@ -299,6 +350,7 @@ impl Renderer {
         let gardens = self.gardens.stats();
         self.stats = Stats {
             plants: gardens.plants,
+            ground_plants: gardens.ground_plants,
             plants_drawn: gardens.plants_drawn,
             plants_dropped: gardens.plants_dropped,
             debris_drawn: gardens.debris_drawn,

@@ -10,14 +10,9 @@ pub enum Shadows {
     Blobs,
     /// Hosts and props shade the terrain, from a small map.
     Hosts,
-    /// Hosts, props, plants and animals shade everything, with soft edges.
+    /// Terrain, hosts, props, plants and animals shade everything, from four cascades with soft edges. Cloud shadows,
+    /// mist, cross-fades and a sky that is painted for each pixel come with it.
     All,
-}
-
-impl Shadows {
-    pub(super) fn need_a_map(self) -> bool {
-        matches!(self, Self::Hosts | Self::All)
-    }
 }
 
 /// The settings that trade looks for frame time. Any of them may change from one frame to the next.
@@ -30,14 +25,18 @@ pub struct Quality {
     pub detail: f32,
     /// Scales the distance at which gardens begin to thin.
     pub plant_density: f32,
+    /// Multiplies `plant_density` for [ground cover](crate::View::ground_cover).
+    pub ground_cover: f32,
     /// Where the fog becomes opaque, in metres.
     pub view_distance: f32,
     /// What casts and receives shadows.
     pub shadows: Shadows,
     /// The share of the target's width and height that is drawn, from 0.25 to 1, and then stretched.
     pub render_scale: f32,
-    /// Four samples a pixel.
+    /// Four samples a pixel, and finer shadow maps.
     pub antialias: bool,
+    /// A last pass that adds glow, grades the colours and darkens the corners.
+    pub finish: bool,
 }
 
 impl Default for Quality {
@@ -52,25 +51,42 @@ impl Quality {
     pub const LOW: Self = Self {
         detail: 0.2,
         plant_density: 0.27,
+        ground_cover: 0.1,
         view_distance: 360.0,
         shadows: Shadows::Hosts,
         render_scale: 1.0,
         antialias: false,
+        finish: false,
     };
     /// For an integrated GPU.
-    pub const MEDIUM: Self =
-        Self { detail: 0.7, plant_density: 0.8, view_distance: 440.0, shadows: Shadows::All, ..Self::LOW };
+    pub const MEDIUM: Self = Self {
+        detail: 0.7,
+        plant_density: 0.8,
+        ground_cover: 0.16,
+        view_distance: 440.0,
+        shadows: Shadows::All,
+        ..Self::LOW
+    };
     /// For a discrete GPU, and for pictures.
-    pub const HIGH: Self =
-        Self { detail: 2.0, plant_density: 2.0, view_distance: 560.0, antialias: true, ..Self::MEDIUM };
+    pub const HIGH: Self = Self {
+        detail: 2.0,
+        plant_density: 2.0,
+        ground_cover: 0.26,
+        view_distance: 560.0,
+        antialias: true,
+        finish: true,
+        ..Self::MEDIUM
+    };
 
     const LOWEST: Self = Self {
         detail: 0.1,
         plant_density: 0.15,
+        ground_cover: 0.08,
         view_distance: 300.0,
         shadows: Shadows::Blobs,
         render_scale: 0.4,
         antialias: false,
+        finish: false,
     };
 
     /// A ladder whose cost rises with `level`, for holding a frame rate. It passes through [`Quality::LOW`] at
@@ -94,10 +110,12 @@ impl Quality {
         Self {
             detail: between(low.detail, high.detail, share),
             plant_density: between(low.plant_density, high.plant_density, share),
+            ground_cover: between(low.ground_cover, high.ground_cover, share),
             view_distance: between(low.view_distance, high.view_distance, share),
             shadows: low.shadows,
             render_scale,
             antialias: level >= 0.85,
+            finish: level >= 0.95,
         }
     }
 }
@@ -111,7 +129,7 @@ mod tests {
         assert_eq!([0.4, 0.7, 1.0].map(Quality::at), [Quality::LOW, Quality::MEDIUM, Quality::HIGH]);
         let knobs = |step: u8| {
             let q = Quality::at(f32::from(step) / 100.0);
-            [q.detail, q.plant_density, q.view_distance, q.render_scale, f32::from(q.shadows as u8)]
+            [q.detail, q.plant_density, q.ground_cover, q.view_distance, q.render_scale, f32::from(q.shadows as u8)]
         };
         for step in 0..100 {
             assert!(knobs(step).iter().zip(knobs(step + 1)).all(|(&low, high)| low <= high), "step {step}");

@@ -111,28 +111,36 @@ impl Painter {
 
 pub(super) struct Sky {
     pub vertices: Buffer,
-    count: u32,
+    /// Where the vertices of the dome end, where those of the ridges start, and where they end.
+    marks: [u32; 3],
 }
 
 impl Sky {
     pub fn new(device: &wgpu::Device, queue: &wgpu::Queue) -> Self {
         let mut painter = Painter::default();
         painter.dome();
+        let dome = painter.0.len();
         painter.sun();
         for cloud in 0..18 {
             painter.cloud(cloud * 8, (cloud as f32 + scatter(cloud + 500)) * TAU / 18.0);
         }
+        let ridges = painter.0.len();
         painter.ridge(1000, 26, 0.15, 0.6);
         let mut vertices = Buffer::new(device, "sky", wgpu::BufferUsages::VERTEX);
         vertices.fill(device, queue, &painter.0);
-        Self { vertices, count: painter.0.len() as u32 }
+        Self { vertices, marks: [dome, ridges, painter.0.len()].map(|mark| mark as u32) }
     }
 
-    /// Returns the number of draw calls.
-    pub fn draw(&self, pass: &mut wgpu::RenderPass<'_>, setup: &PassSetup) -> u32 {
-        setup.bind(pass, &PROGRAM, Finish { cut_out: false, both_faces: true });
+    /// A `painted` sky has its sun and clouds computed for each pixel. Returns the number of draw calls.
+    pub fn draw(&self, pass: &mut wgpu::RenderPass<'_>, setup: &PassSetup, painted: bool) -> u32 {
+        let ([dome, ridges, end], finish) = (self.marks, Finish { both_faces: true, ..Finish::default() });
         pass.set_vertex_buffer(0, self.vertices.raw.slice(..));
-        pass.draw(0..self.count, 0..1);
-        1
+        if painted {
+            setup.bind(pass, &Program { layer: Layer::PaintedSky, ..PROGRAM }, finish);
+            pass.draw(0..dome, 0..1);
+        }
+        setup.bind(pass, &PROGRAM, finish);
+        pass.draw(if painted { ridges } else { 0 }..end, 0..1);
+        1 + u32::from(painted)
     }
 }

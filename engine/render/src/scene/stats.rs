@@ -11,8 +11,10 @@ use super::timer::NAMES;
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Stats {
-    /// In all the gardens, standing or not.
+    /// On all the hosts, standing or not.
     pub plants: u64,
+    /// On the whole ground, as by [`Ground::plants`](hemiola_foliage::Ground::plants).
+    pub ground_plants: u64,
     /// Standing plants drawn.
     pub plants_drawn: u32,
     /// Plants in view that did not fit in the visible lists.
@@ -35,6 +37,8 @@ pub struct Stats {
     pub garden_gpu_bytes: u64,
     /// Held on the GPU for everything but the caller's target.
     pub gpu_bytes: u64,
+    /// Render pipelines compiled so far. Each stalls the frame that first needs it.
+    pub pipelines_compiled: u32,
     pub(super) pass_times: [Duration; NAMES.len()],
 }
 
@@ -49,7 +53,7 @@ impl Stats {
 type Figure = (Stat, fn(&Stats) -> u64);
 
 /// The entries of the stats registry that mirror [`Stats`].
-pub(super) struct Published([Figure; 9]);
+pub(super) struct Published([Figure; 10]);
 
 impl Published {
     pub fn new() -> Self {
@@ -60,6 +64,7 @@ impl Published {
             (Stat::counter("render/animals drawn"), |stats| stats.animals_drawn.into()),
             (Stat::counter("render/hosts drawn"), |stats| stats.hosts_drawn.into()),
             (Stat::counter("render/draw calls"), |stats| stats.draw_calls.into()),
+            (Stat::counter("render/pipelines compiled"), |stats| stats.pipelines_compiled.into()),
             (Stat::bytes("render/upload"), |stats| stats.upload_bytes),
             (Stat::bytes("gpu/gardens"), |stats| stats.garden_gpu_bytes),
             (Stat::bytes("gpu/total"), |stats| stats.gpu_bytes),

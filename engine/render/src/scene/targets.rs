@@ -12,13 +12,23 @@ pub(super) struct Shape {
     pub samples: u32,
     /// Whether `size` is less than the caller's target.
     pub scaled: bool,
+    pub finished: bool,
+}
+
+/// A texture that one pass draws and a later one samples.
+pub(super) struct Picture {
+    pub view: wgpu::TextureView,
+    pub bindings: wgpu::BindGroup,
 }
 
 pub(super) struct Targets {
     pub shape: Shape,
     depth: wgpu::TextureView,
     multisampled: Option<wgpu::TextureView>,
-    small: Option<(wgpu::TextureView, wgpu::BindGroup, wgpu::RenderPipeline)>,
+    /// The scene, unless it is drawn straight into the caller's target.
+    pub scene: Option<Picture>,
+    /// The finishing pass's highlights, before and after they are blurred.
+    pub glow: Option<[Picture; 2]>,
 }
 
 impl Targets {
@@ -27,30 +37,34 @@ impl Targets {
             attachment(device, label, shape.size, format, samples, usage).create_view(&Default::default())
         };
         let none = wgpu::TextureUsages::empty();
-        let small = shape.scaled.then(|| {
-            let view = view("scaled picture", format, 1, wgpu::TextureUsages::TEXTURE_BINDING);
-            // On a software driver, filtering every pixel of the target costs more than the smaller picture saves.
-            let software = device.adapter_info().device_type == wgpu::DeviceType::Cpu;
-            let filter = if software { wgpu::FilterMode::Nearest } else { wgpu::FilterMode::Linear };
+        // On a software driver, filtering every pixel of the target costs more than the smaller picture saves.
+        let software = device.adapter_info().device_type == wgpu::DeviceType::Cpu;
+        let filter = if software && !shape.finished { wgpu::FilterMode::Nearest } else { wgpu::FilterMode::Linear };
+        let picture = |label, size| {
+            let texture = attachment(device, label, size, format, 1, wgpu::TextureUsages::TEXTURE_BINDING);
+            let view = texture.create_view(&Default::default());
             let sampler = wgpu::SamplerDescriptor { mag_filter: filter, min_filter: filter, ..Default::default() };
             let sampler = device.create_sampler(&sampler);
             let resources = [wgpu::BindingResource::TextureView(&view), wgpu::BindingResource::Sampler(&sampler)];
-            let bindings = bind_group(device, &picture_layout(device), &resources);
-            (view, bindings, upscale_pipeline(device, format))
-        });
+            Picture { bindings: bind_group(device, &picture_layout(device), &resources), view }
+        };
         Self {
             shape,
             depth: view("depth", DEPTH, shape.samples, none),
             multisampled: (shape.samples > 1).then(|| view("multisampled picture", format, shape.samples, none)),
-            small,
+            scene: (shape.scaled || shape.finished).then(|| picture("scene", shape.size)),
+            glow: shape
+                .finished
+                .then(|| ["highlights", "glow"].map(|label| picture(label, shape.size.map(|side| side / 4)))),
         }
     }
 
     /// Assumes four bytes a pixel in every texture.
     pub fn bytes(&self) -> u64 {
-        let Shape { size: [width, height], samples, scaled } = self.shape;
-        let layers = samples + if samples > 1 { samples } else { 0 } + u32::from(scaled);
-        u64::from(width) * u64::from(height) * 4 * u64::from(layers)
+        let Shape { size: [width, height], samples, finished, .. } = self.shape;
+        let layers = samples + if samples > 1 { samples } else { 0 } + u32::from(self.scene.is_some());
+        let bytes = u64::from(width) * u64::from(height) * 4;
+        bytes * u64::from(layers) + u64::from(finished) * bytes / 8
     }
 
     /// Begins the main pass of a frame that ends in `target`.
@@ -77,7 +91,7 @@ impl Targets {
     }
 
     fn color<'a>(&'a self, target: &'a wgpu::TextureView) -> wgpu::RenderPassColorAttachment<'a> {
-        let resolved = self.small.as_ref().map_or(target, |small| &small.0);
+        let resolved = self.scene.as_ref().map_or(target, |scene| &scene.view);
         match &self.multisampled {
             Some(view) => {
                 let mut attachment = cleared(view);
@@ -88,55 +102,9 @@ impl Targets {
             None => cleared(resolved),
         }
     }
-
-    /// Stretches a scaled picture over `target`.
-    pub fn upscale(
-        &self,
-        encoder: &mut wgpu::CommandEncoder,
-        target: &wgpu::TextureView,
-        timestamp_writes: Option<wgpu::RenderPassTimestampWrites<'_>>,
-    ) {
-        let Some((_, bindings, pipeline)) = &self.small else { return };
-        let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
-            label: Some("upscale"),
-            color_attachments: &[Some(cleared(target))],
-            timestamp_writes,
-            ..Default::default()
-        });
-        pass.set_pipeline(pipeline);
-        pass.set_bind_group(0, bindings, &[]);
-        pass.draw(0..3, 0..1);
-    }
 }
 
-fn cleared(view: &wgpu::TextureView) -> wgpu::RenderPassColorAttachment<'_> {
+pub(super) fn cleared(view: &wgpu::TextureView) -> wgpu::RenderPassColorAttachment<'_> {
     let ops = wgpu::Operations { load: wgpu::LoadOp::Clear(wgpu::Color::BLACK), store: wgpu::StoreOp::Store };
     wgpu::RenderPassColorAttachment { view, depth_slice: None, resolve_target: None, ops }
-}
-
-fn upscale_pipeline(device: &wgpu::Device, format: wgpu::TextureFormat) -> wgpu::RenderPipeline {
-    let label = Some("upscale");
-    let source = wgpu::ShaderSource::Wgsl(hemiola_shaders::UPSCALE.into());
-    let module = &device.create_shader_module(wgpu::ShaderModuleDescriptor { label, source });
-    let layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
-        label,
-        bind_group_layouts: &[Some(&picture_layout(device))],
-        immediate_size: 0,
-    });
-    device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
-        label,
-        layout: Some(&layout),
-        vertex: wgpu::VertexState { module, entry_point: None, compilation_options: Default::default(), buffers: &[] },
-        primitive: Default::default(),
-        depth_stencil: None,
-        multisample: Default::default(),
-        fragment: Some(wgpu::FragmentState {
-            module,
-            entry_point: None,
-            compilation_options: Default::default(),
-            targets: &[Some(format.into())],
-        }),
-        multiview_mask: None,
-        cache: None,
-    })
 }

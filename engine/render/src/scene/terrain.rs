@@ -5,9 +5,10 @@ use std::collections::HashMap;
 use bytemuck::{Pod, Zeroable};
 use glam::{IVec2, Vec2, Vec3, Vec3Swizzles};
 
+use super::frame::TALLEST;
 use super::{Shadows, Sight};
 use crate::RenderError;
-use crate::bounds::Sphere;
+use crate::bounds::{Frustum, Sphere};
 use crate::buffer::Buffer;
 use crate::model::{pack_color, pack_normal};
 use crate::pass::{Finish, Layer, PassSetup, Program, per_vertex};
@@ -76,7 +77,7 @@ struct Patch {
     coarser: [bool; 4],
 }
 
-/// A patch in view.
+/// A patch that is in view, or may cast a shadow into it.
 struct Chosen {
     patch: Patch,
     distance: f32,
@@ -85,6 +86,7 @@ struct Chosen {
     high: Vec3,
     /// Whether a shadow may fall on it.
     shaded: bool,
+    in_view: bool,
 }
 
 impl Chosen {
@@ -160,7 +162,8 @@ impl Field {
         let (fine, (low, size)) = (sight.detail >= FINE, self.square(node));
         let distance = self.gap(node, eye).length();
         let (low, high) = (Vec3::new(low.x, floor, low.y), Vec3::new(low.x + size, ceiling, low.y + size));
-        if distance > sight.distance || !sight.frustum.touches_box(low, high) {
+        let reach_of_shadow = if sight.shadows == Shadows::All { sight.shadow_slant * TALLEST } else { Vec3::ZERO };
+        if distance > sight.distance || !sight.frustum.swept(reach_of_shadow).touches_box(low, high) {
             return;
         }
         if node.level > u32::from(fine) && self.splits(node, eye, reach) {
@@ -168,7 +171,14 @@ impl Field {
         } else {
             let parent = |side| Node { level: node.level + 1, at: (node.at + side) >> 1 };
             let patch = Patch { node, fine, coarser: SIDES.map(|side| !self.splits(parent(side), eye, reach)) };
-            chosen.push(Chosen { patch, distance, low, high, shaded: true });
+            chosen.push(Chosen {
+                patch,
+                distance,
+                low,
+                high,
+                shaded: true,
+                in_view: sight.frustum.touches_box(low, high),
+            });
         }
     }
 
@@ -263,10 +273,18 @@ impl Ground {
         // Looking a shadow up doubles what a pixel costs a software driver, so open ground does without.
         for (shaded, layer) in [(true, Layer::Ground), (false, Layer::Solid)] {
             setup.bind(pass, &Program { layer, ..PROGRAM }, Finish::default());
-            for chosen in self.visible.iter().filter(|chosen| chosen.shaded == shaded) {
+            for chosen in self.visible.iter().filter(|chosen| chosen.in_view && chosen.shaded == shaded) {
                 pass.draw(self.built[&chosen.patch].clone(), 0..1);
             }
         }
-        self.visible.len() as u32
+        self.visible.iter().filter(|chosen| chosen.in_view).count() as u32
+    }
+
+    /// Draws into a shadow map that covers `frustum`. Returns the number of draw calls.
+    pub fn cast(&self, pass: &mut wgpu::RenderPass<'_>, setup: &PassSetup, frustum: Frustum) -> u32 {
+        pass.set_vertex_buffer(0, self.vertices.raw.slice(..));
+        setup.bind(pass, &PROGRAM, Finish::default());
+        let casting = self.visible.iter().filter(|chosen| frustum.touches_box(chosen.low, chosen.high));
+        casting.map(|chosen| pass.draw(self.built[&chosen.patch].clone(), 0..1)).count() as u32
     }
 }

@@ -108,12 +108,16 @@ fn the_shader_and_the_cpu_agree_on_every_size() {
             let host = random(3);
             let garden = &mut gardens[host as usize];
             let volume = Volume::sphere(Vec3::new(random(20) as f32 - 10.0, 0.0, random(20) as f32 - 10.0), 3.0);
-            match (random(6), garden.structures().map(|structure| structure.id).collect::<Vec<_>>().pop()) {
+            match (random(8), garden.structures().map(|structure| structure.id).collect::<Vec<_>>().pop()) {
                 (0, _) => drop(garden.harvest(WOOD, Share::Percent(random(100) as _), now, &mut removed).unwrap()),
                 (1, _) => drop(garden.harvest(BERRIES, Share::Percent(67), now, &mut removed).unwrap()),
                 (2, _) => drop(garden.build(volume, 0, now, &mut removed).unwrap()),
                 (3, _) => drop(garden.fell_volume(volume, now, &mut removed).unwrap()),
                 (4, Some(structure)) => drop(garden.remove(structure, now).unwrap()),
+                (5 | 6, _) => {
+                    (0..30).for_each(|_| _ = garden.fell_plant(PlantId(random(400)), now, &mut removed).unwrap())
+                }
+                (7, _) => drop(garden.uproot_plant(PlantId(random(400)), now, &mut removed).unwrap()),
                 _ => {}
             }
             debris.push(&mut gardens, HostId(host), &mut removed);

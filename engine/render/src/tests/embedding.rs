@@ -67,7 +67,12 @@ fn gardens_too_large_for_the_device_are_refused_and_the_renderer_goes_on() {
     let mut rig = Rig::new(gpu);
 
     let (huge, small) = (Garden::new(meadow(130, 20.0)), Garden::new(meadow(30, 20.0)));
-    for (hosts, cause) in [(vec![at_rest(&huge)], "16900 plants"), (vec![at_rest(&small); 500], "bytes of gardens")] {
+    let mut built_on = small.clone();
+    built_on.build(hemiola_foliage::Volume::sphere(Vec3::ZERO, 2.0), 0, Time(0), &mut Vec::new()).unwrap();
+    let many = vec![built_on; 500];
+    for (hosts, cause) in
+        [(vec![at_rest(&huge)], "16900 plants"), (many.iter().map(at_rest).collect(), "bytes of gardens")]
+    {
         let mut encoder = rig.gpu.device.create_command_encoder(&Default::default());
         let error = rig.gardens.prepare(&mut encoder, &usual_view(), &hosts, Time(0)).unwrap_err().to_string();
         assert!(error.contains(cause), "{error}");

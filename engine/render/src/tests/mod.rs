@@ -3,7 +3,9 @@
 mod content;
 mod culling;
 mod embedding;
+mod ground;
 mod layouts;
 mod plants;
 mod rig;
 mod scene;
+mod views;

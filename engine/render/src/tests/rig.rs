@@ -89,7 +89,7 @@ pub fn is_green([r, g, b]: [u8; 3]) -> bool {
 pub struct Rig {
     pub gpu: Gpu,
     pub gardens: GardenRenderer,
-    pass: PassSetup,
+    pub pass: PassSetup,
     format: PassFormat,
     target: Offscreen,
 }
@@ -118,6 +118,13 @@ impl Rig {
     }
 
     pub fn draw(&mut self, view: &View, hosts: &[PosedHost<'_>], now: Time) -> Picture {
+        let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
+        self.gardens.prepare(&mut encoder, view, hosts, now).unwrap();
+        self.finish(encoder, 0, view)
+    }
+
+    /// Draws one of the views that have been prepared, after whatever `encoder` holds.
+    pub fn finish(&mut self, mut encoder: wgpu::CommandEncoder, index: usize, view: &View) -> Picture {
         let attachment = |format| {
             let texture = self.gpu.device.create_texture(&wgpu::TextureDescriptor {
                 label: None,
@@ -135,8 +142,6 @@ impl Rig {
         let samples = self.format.color.filter(|_| self.format.samples > 1).map(attachment);
         let farthest = if self.format.depth_compare == wgpu::CompareFunction::Less { 1.0 } else { 0.0 };
 
-        let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
-        self.gardens.prepare(&mut encoder, view, hosts, now).unwrap();
         self.pass.set_view(view);
         let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
             color_attachments: &[Some(wgpu::RenderPassColorAttachment {
@@ -152,7 +157,7 @@ impl Rig {
             }),
             ..Default::default()
         });
-        self.gardens.draw(&mut pass, &self.pass);
+        self.gardens.draw_view(index, &mut pass, &self.pass);
         drop(pass);
         self.gpu.queue.submit([encoder.finish()]);
         Picture::read(&self.target)

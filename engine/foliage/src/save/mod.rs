@@ -1,12 +1,14 @@
 //! Gardens as bytes for a saved game, which still open after the presets are rebuilt.
 
+mod version_1;
+
 use serde::{Deserialize, Serialize};
 
 use crate::envelope::Envelope;
-use crate::garden::{Records, Region};
+use crate::garden::Records;
 use crate::{FULL_SIZE, FormatError, Garden, Growth, MAX_PLANTS, Preset, Time};
 
-const SAVE: Envelope = Envelope { name: "garden save", magic: *b"HMLGARDN", version: 1 };
+const SAVE: Envelope = Envelope { name: "garden save", magic: *b"HMLGARDN", version: 2 };
 const UNFIT: FormatError = FormatError::Damaged("a record is out of range");
 
 #[derive(Serialize, Deserialize)]
@@ -14,7 +16,7 @@ struct Save {
     time: u64,
     presets: Vec<SavedPreset>,
     /// For each host, an index into `presets` and the records, with ages counted from `time`.
-    gardens: Vec<(usize, Records)>,
+    gardens: Vec<(usize, Option<Records>)>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -49,7 +51,7 @@ pub fn save_gardens(gardens: &[Garden], now: Time) -> Vec<u8> {
     for garden in gardens {
         let preset = garden.preset();
         let known = save.presets.iter().position(|saved| saved.fingerprint == preset.fingerprint());
-        save.gardens.push((known.unwrap_or(save.presets.len()), garden.records(now)));
+        save.gardens.push((known.unwrap_or(save.presets.len()), garden.records(now).unless_empty()));
         if known.is_none() {
             let kinds = preset.kinds().iter().map(|kind| SavedKind {
                 name: kind.name.clone(),
@@ -69,13 +71,17 @@ pub fn save_gardens(gardens: &[Garden], now: Time) -> Vec<u8> {
 /// structures and felled volumes stay where they were, and singly felled plants stand again. Gardens past the last
 /// saved one are left alone.
 pub fn restore_gardens(bytes: &[u8], gardens: &mut [Garden]) -> Result<Restored, FormatError> {
-    let mut save: Save = SAVE.open(bytes)?;
+    SAVE.check(bytes)?;
+    let mut save: Save = match bytes[8..12] {
+        [1, 0, 0, 0] => SAVE.open::<version_1::Save>(bytes)?.migrate()?,
+        _ => SAVE.open(bytes)?,
+    };
     if save.gardens.len() > gardens.len() {
         return Err(FormatError::TooFewHosts { saved: save.gardens.len(), present: gardens.len() });
     }
     let mut restored = Restored { time: Time(save.time), rebuilt: 0, missing_kinds: Vec::new() };
     for ((preset, records), garden) in save.gardens.iter_mut().zip(&*gardens) {
-        let old = save.presets.get(*preset).ok_or(UNFIT)?;
+        let (old, records) = (save.presets.get(*preset).ok_or(UNFIT)?, records.get_or_insert_default());
         if old.fingerprint != garden.preset().fingerprint() {
             carry_over(records, old, garden.preset(), &mut restored)?;
         }
@@ -83,8 +89,8 @@ pub fn restore_gardens(bytes: &[u8], gardens: &mut [Garden]) -> Result<Restored,
             return Err(UNFIT);
         }
     }
-    for ((_, records), garden) in save.gardens.iter().zip(gardens) {
-        garden.set_records(records, restored.time);
+    for ((_, records), garden) in save.gardens.into_iter().zip(gardens) {
+        garden.set_records(&records.unwrap_or_default(), restored.time);
     }
     Ok(restored)
 }
@@ -96,7 +102,7 @@ fn carry_over(
     restored: &mut Restored,
 ) -> Result<(), FormatError> {
     restored.rebuilt += 1;
-    records.clearings.retain(|entry| matches!(entry.region, Region::Volume(_)));
+    records.fellings.clear();
     for (kind, index, age) in std::mem::take(&mut records.harvests) {
         let sound = |kind: &&SavedKind| index <= kind.count && kind.count as usize <= MAX_PLANTS;
         let was = old.kinds.get(kind as usize).filter(sound).ok_or(UNFIT)?;

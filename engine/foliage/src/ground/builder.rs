@@ -1,0 +1,221 @@
+//! From a height map, presets and densities to a ground.
+
+use std::sync::Arc;
+
+use glam::{Vec2, Vec3, Vec3Swizzles};
+
+use super::{Ground, GroundMaps};
+use crate::digest::Digest;
+use crate::volume::{MAX_COORDINATE, millimetres};
+use crate::{ContentError, HostId, Preset};
+
+/// The most samples along a side: the size of a texture that every device can hold.
+const MAX_SAMPLES: usize = 8192;
+const MAX_TILES: usize = 1 << 20;
+/// Plants begin to thin at this share of their greatest slope.
+const THINNING_SLOPE: f32 = 0.7;
+
+/// Where one kind of plant grows on a [`Ground`], and how it looks there.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Cover {
+    /// For each sample of the height map, the share of the kind's plants that grow there. Empty, the default, is all.
+    pub density: Vec<f32>,
+    /// The rise per metre at which none grows; they thin from 70% of it. The default is 1, or 45°.
+    pub max_slope: f32,
+    /// How much of the ground's [colour](GroundBuilder::colors) its plants take, from 0, the default, to 1.
+    pub tint: f32,
+}
+
+impl Default for Cover {
+    fn default() -> Self {
+        Self { density: Vec::new(), max_slope: 1.0, tint: 0.0 }
+    }
+}
+
+/// Collects the parts of a [`Ground`]. [`build`](Self::build) reports whatever is wrong with them.
+#[derive(Clone, Debug)]
+pub struct GroundBuilder {
+    origin: Vec2,
+    spacing: f32,
+    size: [u32; 2],
+    heights: Vec<f32>,
+    colors: Vec<Vec3>,
+    tile_size: f32,
+    presets: Vec<Arc<Preset>>,
+    covers: Vec<(String, Cover)>,
+    seed: u32,
+    first_tile: u32,
+}
+
+fn invalid(problem: impl Into<String>) -> ContentError {
+    ContentError::invalid("the ground", problem)
+}
+
+impl GroundBuilder {
+    pub(super) fn new(origin: Vec2, spacing: f32, size: [u32; 2], heights: &[f32]) -> Self {
+        let (colors, presets, covers) = Default::default();
+        Self {
+            origin,
+            spacing,
+            size,
+            heights: heights.to_vec(),
+            colors,
+            tile_size: 0.0,
+            presets,
+            covers,
+            seed: 0,
+            first_tile: 0,
+        }
+    }
+
+    /// Sets the tiles' side in metres, and the presets that they choose from. All have the same kinds and no host.
+    /// Their roots lie from 0 to `size` in x and z, and y counts from the ground.
+    pub fn tiles(&mut self, size: f32, presets: impl IntoIterator<Item = Arc<Preset>>) -> &mut Self {
+        (self.tile_size, self.presets) = (size, presets.into_iter().collect());
+        self
+    }
+
+    /// Says where a kind grows. A kind with no cover has the default one.
+    pub fn cover(&mut self, kind: impl Into<String>, cover: Cover) -> &mut Self {
+        self.covers.push((kind.into(), cover));
+        self
+    }
+
+    /// The terrain's linear colour at each sample, for plants that take a [tint](Cover::tint).
+    pub fn colors(&mut self, colors: &[[f32; 3]]) -> &mut Self {
+        self.colors = colors.iter().map(|&color| color.into()).collect();
+        self
+    }
+
+    /// Another seed lays the same presets out differently.
+    pub fn seed(&mut self, seed: u32) -> &mut Self {
+        self.seed = seed;
+        self
+    }
+
+    /// Says where its tiles begin in a slice that holds other gardens before them, such as the creatures'. The
+    /// ground's methods then take that whole slice, and its ids count from the slice's start. The default is 0.
+    pub fn first_tile(&mut self, id: HostId) -> &mut Self {
+        self.first_tile = id.0;
+        self
+    }
+
+    /// Checks everything, and rounds lengths to the millimetre.
+    pub fn build(self) -> Result<Arc<Ground>, ContentError> {
+        self.check_maps()?;
+        self.check_presets()?;
+        let [x, spacing, z] = millimetres(Vec3::new(self.origin.x, self.spacing, self.origin.y));
+        let mut maps = GroundMaps {
+            origin: [x, z],
+            spacing: spacing as u32,
+            tile_size: millimetres(Vec3::splat(self.tile_size))[0] as u32,
+            size: self.size,
+            heights: self.heights.iter().map(|&height| millimetres(Vec3::splat(height))[0]).collect(),
+            colors: self.colors,
+            densities: Vec::new(),
+            tints: Vec::new(),
+        };
+        let tiles = maps.extent().map(|length| length.div_ceil(maps.tile_size));
+        ContentError::check_count("tiles along a side", tiles[0].max(tiles[1]) as usize, 0xffff)?;
+        ContentError::check_count("tiles", tiles[0] as usize * tiles[1] as usize, MAX_TILES)?;
+
+        ContentError::check_count("gardens before the first tile", self.first_tile as usize, 1 << 30)?;
+
+        let [width, depth] = self.size;
+        let samples = || (0..depth).flat_map(|z| (0..width).map(move |x| [x, z]));
+        let slopes: Vec<f32> = samples().map(|at| maps.slope(at)).collect();
+        let (usual, mut plants) = (Cover::default(), 0.0);
+        for kind in 0..self.presets[0].kinds().len() {
+            let names_it = |name: &str| self.presets[0].kind_named(name).is_some_and(|id| usize::from(id.0) == kind);
+            let cover = self.covers.iter().rfind(|(name, _)| names_it(name)).map_or(&usual, |(_, cover)| cover);
+            // In quarters of a cell at full density. A sample on the edge stands for half as much ground.
+            let mut covered = 0;
+            for (index, ([x, z], slope)) in samples().zip(&slopes).enumerate() {
+                let level = ((1.0 - slope / cover.max_slope) / (1.0 - THINNING_SLOPE)).clamp(0.0, 1.0);
+                let share = cover.density.get(index).map_or(1.0, |share| share.clamp(0.0, 1.0));
+                let density = (share * level * 255.0).round() as u8;
+                let sides = |at: u32, count: u32| if at == 0 || at == count - 1 { 1 } else { 2 };
+                covered += u64::from(density) * sides(x, width) * sides(z, depth);
+                maps.densities.push(density);
+            }
+            maps.tints.push(if maps.colors.is_empty() { 0.0 } else { cover.tint.clamp(0.0, 1.0) });
+            let counts = self.presets.iter().map(|preset| f64::from(preset.kinds()[kind].count));
+            let cell = (f64::from(maps.spacing) / f64::from(maps.tile_size)).powi(2);
+            plants += counts.sum::<f64>() / self.presets.len() as f64 * cell * covered as f64 / (4.0 * 255.0);
+        }
+
+        let mut digest = Digest::default();
+        let words = [x as u32, z as u32, maps.spacing, maps.tile_size, width, self.seed];
+        words.into_iter().chain(maps.heights.iter().map(|&height| height as u32)).for_each(|w| digest.word(w.into()));
+        digest.bytes(&maps.densities);
+        self.presets.iter().for_each(|preset| digest.word(preset.fingerprint()));
+        let reaches = self.presets.iter().flat_map(|preset| preset.plants().iter().map(|plant| preset.reach(plant)));
+        let reach = reaches.fold(0.0, f32::max);
+        let (presets, seed, first_tile) = (self.presets, self.seed, self.first_tile);
+        Ok(Arc::new(Ground {
+            maps,
+            presets,
+            tiles,
+            first_tile,
+            seed,
+            reach,
+            plants: plants.round() as u64,
+            fingerprint: digest.0,
+        }))
+    }
+
+    fn check_maps(&self) -> Result<(), ContentError> {
+        let [width, depth] = self.size.map(|side| side as usize);
+        ContentError::check_count("heights along a side", width.max(depth), MAX_SAMPLES)?;
+        let samples = self.heights.len();
+        if width.min(depth) < 2 || samples != width * depth {
+            return Err(invalid(format!(
+                "it has {samples} heights for {width} by {depth} samples, of at least 2 by 2"
+            )));
+        }
+        for (what, metres) in [("spacing", self.spacing), ("tile size", self.tile_size)] {
+            if !(0.01..=1000.0).contains(&metres) {
+                return Err(invalid(format!("its {what} is {metres} m; it must be from 0.01 to 1000")));
+            }
+        }
+        let far = self.origin + Vec2::new(width as f32 - 1.0, depth as f32 - 1.0) * self.spacing;
+        let corners = [self.origin.x, self.origin.y, far.x, far.y];
+        if !corners.iter().chain(&self.heights).all(|value| value.abs() <= MAX_COORDINATE) {
+            return Err(invalid("its corners and heights must be numbers within 100 km of the origin"));
+        }
+        if ![0, samples].contains(&self.colors.len()) {
+            return Err(invalid(format!("it has {} colours for {samples} heights", self.colors.len())));
+        }
+        for (kind, Cover { density, max_slope, tint }) in &self.covers {
+            if ![0, samples].contains(&density.len()) {
+                return Err(invalid(format!("\"{kind}\" has {} densities for {samples} heights", density.len())));
+            }
+            if *max_slope <= 0.0 || density.iter().chain([max_slope, tint]).any(|value| value.is_nan()) {
+                return Err(invalid(format!("the cover of \"{kind}\" holds NaN, or a slope that is not above 0")));
+            }
+        }
+        Ok(())
+    }
+
+    fn check_presets(&self) -> Result<(), ContentError> {
+        let first = self.presets.first().ok_or_else(|| invalid("it has no presets; give it some with `tiles`"))?;
+        if let Some((kind, _)) = self.covers.iter().find(|(kind, _)| first.kind_named(kind).is_none()) {
+            return Err(invalid(format!("it has a cover for \"{kind}\", and its presets have no such kind")));
+        }
+        for preset in &self.presets {
+            let invalid = |problem: String| ContentError::invalid(format!("preset \"{}\"", preset.name()), problem);
+            if preset.host().is_some() {
+                return Err(invalid("it has a host, so it cannot be a tile of ground".into()));
+            }
+            if !preset.kinds().iter().map(|kind| &kind.name).eq(first.kinds().iter().map(|kind| &kind.name)) {
+                return Err(invalid(format!("it needs the kinds of \"{}\", in the same order", first.name())));
+            }
+            let mut roots = preset.plants().iter().map(|plant| plant.transform.translation.xz());
+            if let Some(root) = roots.find(|root| root.min_element() < 0.0 || root.max_element() > self.tile_size) {
+                return Err(invalid(format!("it has a plant at {root}; a tile spans 0 to {} m", self.tile_size)));
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,75 @@
+//! Heights and densities in integers. ground.wgsl reads them in the same steps.
+
+use glam::{Vec2, Vec3};
+
+/// Lengths are in millimetres, and a *place* is an (x, z) that counts from `origin`.
+#[derive(Debug)]
+pub struct GroundMaps {
+    /// The x and z of the first sample.
+    pub origin: [i32; 2],
+    /// Between samples.
+    pub spacing: u32,
+    /// The side of a tile.
+    pub tile_size: u32,
+    /// Samples along x and z.
+    pub size: [u32; 2],
+    /// One for each sample.
+    pub heights: Vec<i32>,
+    /// One for each sample, or none.
+    pub colors: Vec<Vec3>,
+    /// For each kind, one for each sample, with the slope already taken into account.
+    pub densities: Vec<u8>,
+    /// For each kind, how much of the ground's colour it takes.
+    pub tints: Vec<f32>,
+}
+
+impl GroundMaps {
+    pub(super) fn extent(&self) -> [u32; 2] {
+        self.size.map(|samples| (samples - 1) * self.spacing)
+    }
+
+    pub(super) fn holds(&self, place: [u32; 2]) -> bool {
+        let [width, depth] = self.extent();
+        place[0] < width && place[1] < depth
+    }
+
+    /// The place on the map that is nearest to a point of the world.
+    pub(super) fn nearest(&self, at: Vec2) -> [u32; 2] {
+        let along = |axis: usize| (f64::from(at[axis]) * 1000.0).round() - f64::from(self.origin[axis]);
+        [0, 1].map(|axis| (along(axis) as u32).min(self.extent()[axis] - 1))
+    }
+
+    /// The index of the first sample of the cell that holds a place, and how far into that cell the place is.
+    fn cell(&self, place: [u32; 2]) -> (usize, [u32; 2]) {
+        let [x, z] = place.map(|along| along / self.spacing);
+        ((z * self.size[0] + x) as usize, place.map(|along| along % self.spacing))
+    }
+
+    /// The map must hold the place.
+    pub(super) fn height(&self, place: [u32; 2]) -> i32 {
+        let ((first, [x, z]), row) = (self.cell(place), self.size[0] as usize);
+        let [low, corner, high] =
+            [0, if x >= z { 1 } else { row }, row + 1].map(|at| i64::from(self.heights[first + at]));
+        let rise = (corner - low) * i64::from(x.max(z)) + (high - corner) * i64::from(x.min(z));
+        (low + rise / i64::from(self.spacing)) as i32
+    }
+
+    /// From 0 to `255 << 16`, at which every plant grows. The map must hold the place.
+    pub(super) fn density(&self, kind: u8, place: [u32; 2]) -> u32 {
+        let ((first, within), row) = (self.cell(place), self.size[0] as usize);
+        let first = first + usize::from(kind) * self.heights.len();
+        let [x, z] = within.map(|along| along * 256 / self.spacing);
+        let across = |at: usize| u32::from(self.densities[at]) * (256 - x) + u32::from(self.densities[at + 1]) * x;
+        across(first) * (256 - z) + across(first + row) * z
+    }
+
+    /// The steepest rise per metre from a sample to its neighbours.
+    pub(super) fn slope(&self, [x, z]: [u32; 2]) -> f32 {
+        let height =
+            |x: u32, z: u32| self.heights[(z.min(self.size[1] - 1) * self.size[0] + x.min(self.size[0] - 1)) as usize];
+        let step = |a: i32, b: i32| a.abs_diff(height(x, z)).max(b.abs_diff(height(x, z))) as f32;
+        let along_x = step(height(x.saturating_sub(1), z), height(x + 1, z));
+        let along_z = step(height(x, z.saturating_sub(1)), height(x, z + 1));
+        (along_x * along_x + along_z * along_z).sqrt() / self.spacing as f32
+    }
+}

@@ -1,0 +1,76 @@
+// Plants on tiles of ground, step for step as ground/tile.rs and ground/maps.rs in hemiola-foliage place them.
+//
+// A *place* is an x and a z in millimetres from the ground's origin.
+
+// For each sample, the bits of its height in metres, and its colour as square roots.
+@group(0) @binding(20) var ground_surface: texture_2d<u32>;
+// A layer for each kind.
+@group(0) @binding(21) var ground_density: texture_2d_array<u32>;
+
+fn is_tile(host: Host) -> bool {
+    return host.slope >= 0.0;
+}
+
+fn tile_corner(host: Host) -> vec2u {
+    return vec2u(host.first_joint & 0xffffu, host.first_joint >> 16u) * cull.tile_size;
+}
+
+// Where a point of a tile's preset lands.
+fn place_on_map(host: Host, point: vec3f) -> vec2u {
+    let last = vec2u(cull.tile_size - 1u);
+    let along = min(vec2u(max(point.xz * 1000.0, vec2f(0.0))), last);
+    let mirrored = select(along, last - along, (vec2u(host.salt) & vec2u(1u, 2u)) != vec2u(0u));
+    return tile_corner(host) + select(mirrored, mirrored.yx, (host.salt & 4u) != 0u);
+}
+
+fn in_world(place: vec2u) -> vec2f {
+    return vec2f(cull.ground_origin + vec2i(place)) / 1000.0;
+}
+
+struct Facet {
+    height: f32,
+    // Rise per metre along x and z.
+    slope: vec2f,
+    color: vec3f,
+}
+
+fn ground_at(anywhere: vec2u) -> Facet {
+    let place = min(anywhere, cull.ground_extent - 1u);
+    let cell = place / cull.ground_spacing;
+    let within = vec2f(place % cull.ground_spacing) / f32(cull.ground_spacing);
+    let along_x = within.x >= within.y;
+    let low = textureLoad(ground_surface, cell, 0).xy;
+    let corner = textureLoad(ground_surface, cell + select(vec2u(0u, 1u), vec2u(1u, 0u), along_x), 0).xy;
+    let high = textureLoad(ground_surface, cell + 1u, 0).xy;
+    let steps = select(within.yx, within, along_x);
+    let weights = vec3f(1.0 - steps.x, steps.x - steps.y, steps.y);
+    let heights = bitcast<vec3f>(vec3u(low.x, corner.x, high.x));
+    let rises = (heights.yz - heights.xy) * (1000.0 / f32(cull.ground_spacing));
+    let color = mat3x3f(unpack4x8unorm(low.y).rgb, unpack4x8unorm(corner.y).rgb, unpack4x8unorm(high.y).rgb) * weights;
+    return Facet(dot(heights, weights), select(rises.yx, rises, along_x), color * color);
+}
+
+// A point of a tile's preset, in the world.
+fn on_ground(place: vec2u, point: vec3f) -> vec3f {
+    let at = in_world(place);
+    return vec3f(at.x, ground_at(place).height + point.y, at.y);
+}
+
+fn grows(host: Host, place: vec2u, kind: u32, id: u32) -> bool {
+    let cell = min(place, cull.ground_extent - 1u) / cull.ground_spacing;
+    let within = place % cull.ground_spacing * 256u / cull.ground_spacing;
+    let near = vec2u(textureLoad(ground_density, cell, kind, 0).x, textureLoad(ground_density, cell + vec2u(1u, 0u), kind, 0).x);
+    let far = vec2u(textureLoad(ground_density, cell + vec2u(0u, 1u), kind, 0).x, textureLoad(ground_density, cell + 1u, kind, 0).x);
+    let across = near * (256u - within.y) + far * within.y;
+    let density = across.x * (256u - within.x) + across.y * within.x;
+    return all(place < cull.ground_extent) && (scramble(id ^ host.salt) >> 16u) * 255u < density;
+}
+
+// What takes a plant from its preset to the world: a turn about its root, and the move to its place.
+fn tile_rows(host: Host, root: vec3f, id: u32) -> mat3x4f {
+    let turn = circle(f32(scramble(id ^ host.salt) & 0xffffu) / 65536.0);
+    let x = vec3f(turn.y, 0.0, turn.x);
+    let z = vec3f(-turn.x, 0.0, turn.y);
+    let offset = on_ground(place_on_map(host, root), root) - vec3f(dot(x, root), root.y, dot(z, root));
+    return mat3x4f(vec4f(x, offset.x), vec4f(0.0, 1.0, 0.0, offset.y), vec4f(z, offset.z));
+}
