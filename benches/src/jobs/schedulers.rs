@@ -1,13 +1,15 @@
 //! Each scheduler, set up to run a list of jobs.
 
-use std::sync::{Arc, Once};
+use std::sync::Arc;
 
 use bevy_ecs::prelude::*;
 use bevy_ecs::schedule::MultiThreadedExecutor;
-use bevy_tasks::{ComputeTaskPool, TaskPoolBuilder};
+use bevy_tasks::{ComputeTaskPool, ParallelSlice, TaskPoolBuilder};
 use hemiola_jobs::{Graph, Jobs};
+use rayon::prelude::*;
 
-use super::Job;
+use super::graphs::Job;
+use crate::pools::start_rayon;
 
 /// Takes the jobs and the number of workers, and returns a function that runs one frame.
 pub(super) type Build = fn(&[Arc<Job>], usize) -> Box<dyn FnMut()>;
@@ -64,27 +66,19 @@ fn layers(jobs: &[Arc<Job>]) -> Vec<Vec<Arc<Job>>> {
     layers
 }
 
-/// The calling thread joins rayon's pool, which saves it two wake-ups a frame. As with Bevy, the pool is global.
 fn rayon(jobs: &[Arc<Job>], workers: usize) -> Box<dyn FnMut()> {
-    static POOL: Once = Once::new();
-    POOL.call_once(|| {
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(workers + 1).use_current_thread();
-        pool.build_global().expect("nothing else in this program uses rayon");
-    });
+    start_rayon(workers);
     let layers = layers(jobs);
-    Box::new(move || {
-        for layer in &layers {
-            rayon::scope(|scope| layer.iter().for_each(|job| scope.spawn(|_| job.run())));
-        }
-    })
+    Box::new(move || layers.iter().for_each(|layer| layer.par_iter().for_each(|job| job.run())))
 }
 
-/// A scope's caller runs tasks too.
+/// The caller runs tasks too. A task is dear, so a wide layer, whose jobs are equal, gets one for each thread.
 fn bevy_tasks(jobs: &[Arc<Job>], workers: usize) -> Box<dyn FnMut()> {
     let (layers, pool) = (layers(jobs), TaskPoolBuilder::new().num_threads(workers).build());
     Box::new(move || {
         for layer in &layers {
-            pool.scope(|scope| layer.iter().for_each(|job| scope.spawn(async { job.run() })));
+            let chunk_len = if layer.len() < 20 { 1 } else { layer.len().div_ceil(workers + 1) };
+            layer.par_chunk_map(&pool, chunk_len, |_, chunk| chunk.iter().for_each(|job| job.run()));
         }
     })
 }

@@ -4,13 +4,12 @@ use std::any::Any;
 use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 
 use hemiola_trace::MemoryContext;
 
 use crate::Jobs;
-use crate::pool::{Pool, Queued};
-use crate::scope::Scope;
+use crate::pool::{Pool, Queued, Scope};
 use crate::sync::{AtomicBool, UnsafeCell};
 
 /// A reusable piece of urgent work that owns its data, so that a frame can end without it.
@@ -142,8 +141,8 @@ impl<T: Send + 'static> fmt::Debug for Errand<T> {
 
 impl<T> Shared<T> {
     fn is_idle(&self) -> bool {
-        // Acquire: pairs with `call`.
-        !self.in_flight.load(Acquire)
+        // SeqCst: pairs with `call`.
+        !self.in_flight.load(SeqCst)
     }
 
     /// # Safety
@@ -155,14 +154,18 @@ impl<T> Shared<T> {
             let _memory = memory.enter();
             *panic = catch_unwind(AssertUnwindSafe(|| state.as_mut().map(self.work))).err();
         });
-        // Release: pairs with `is_idle`.
-        self.in_flight.store(false, Release);
+        // SeqCst: pairs with `is_idle`. Either a waiter sees this, or the worker then sees the waiter.
+        self.in_flight.store(false, SeqCst);
     }
 }
 
 impl<T: Send> Queued for Shared<T> {
+    fn scope(&self) -> &Scope {
+        &self.scope
+    }
+
     unsafe fn run(&self) {
         // SAFETY: the same contract.
-        self.scope.run(|| unsafe { self.call() });
+        unsafe { self.call() };
     }
 }

@@ -1,43 +1,17 @@
 //! The handle to the workers.
 
-use std::future::poll_fn;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, OnceLock, mpsc};
-use std::task::Poll;
+use std::sync::{Arc, mpsc};
 use std::time::Duration;
 use std::{fmt, io};
 
 use bevy_tasks::TaskPool;
 use hemiola_trace::{Label, MemoryTag};
 
-use crate::background::{self, Background, Cancellation};
-use crate::parallel;
+use crate::background::{Background, BackgroundThreads, Cancellation};
 use crate::pinning::{self, Pinned, ThreadId};
 use crate::pool::Pool;
-use crate::signal::Sleeper;
-use crate::threads::Threads;
-
-/// How to set up [`Jobs`]. Start from the default and change what you need.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct JobsSettings {
-    /// Threads that help the game thread within a frame. The default is one for each further core.
-    pub workers: usize,
-    /// Threads for background jobs, started at the first one. The default, and the least, is one.
-    pub background_threads: usize,
-    /// How long a worker looks for more work before it parks. The default, 50 µs, is about the cost of waking it.
-    pub spin: Duration,
-    /// Whether a thread that wakes may take the core of one that is running, which may be the game thread. The default
-    /// is `false`, which puts the threads under Linux's `SCHED_BATCH`. Other systems ignore it.
-    pub preempt: bool,
-}
-
-impl Default for JobsSettings {
-    fn default() -> Self {
-        let workers = bevy_tasks::available_parallelism() - 1;
-        Self { workers, background_threads: 1, spin: Duration::from_micros(50), preempt: false }
-    }
-}
+use crate::threads::{self, Threads};
+use crate::{JobsSettings, Worker, join, loops};
 
 /// Worker threads, and the ways to hand them work. Clones share the workers.
 ///
@@ -47,76 +21,80 @@ pub struct Jobs(Arc<Inner>);
 
 struct Inner {
     pool: Arc<Pool>,
-    /// `None` on a borrowed pool.
+    /// `None` if the threads are lent.
     worker_ids: Option<Vec<ThreadId>>,
-    background_threads: usize,
-    preempt: bool,
-    closing: Arc<AtomicBool>,
-    background: OnceLock<Threads>,
-    _workers: Option<Threads>,
+    background: BackgroundThreads,
+    workers: Threads,
 }
 
 impl Jobs {
     /// Starts `workers` threads. With none, all of a frame's work runs on the thread that asks for it.
+    ///
+    /// WebAssembly has no threads, so there it starts none.
+    ///
+    /// ```
+    /// assert_eq!(hemiola_jobs::Jobs::new(3).workers(), 3);
+    /// ```
     pub fn new(workers: usize) -> Self {
         Self::with_settings(&JobsSettings { workers, ..JobsSettings::default() })
     }
 
     /// Starts threads as `settings` say.
+    ///
+    /// # Panics
+    /// If the system refuses a thread.
     pub fn with_settings(settings: &JobsSettings) -> Self {
         let _memory = MemoryTag::new("jobs").enter();
-        let pool = Arc::new(Pool::new(settings.workers, settings.spin));
-        let threads = Threads::new("worker", settings.workers, settings.preempt);
+        let (mut inner, workers) = Inner::new(settings);
         let (started, ids) = mpsc::channel();
-        for _ in 0..settings.workers {
-            let (pool, started) = (Arc::clone(&pool), started.clone());
-            // These threads have no other tasks, so a runner keeps its thread and parks it directly.
-            threads.spawn(move || {
+        for worker in workers {
+            let started = started.clone();
+            inner.workers.spawn("worker", settings, move || {
                 let _ = started.send(pinning::this_thread());
-                pool.work_until_shut_down();
+                worker.run();
             });
         }
-        Self::assemble(pool, Some(ids.iter().take(settings.workers).collect()), Some(threads), settings)
+        inner.worker_ids = Some(ids.iter().take(inner.pool.workers).collect());
+        Self(Arc::new(inner))
+    }
+
+    /// Starts no worker threads, and returns `settings.workers` [`Worker`]s for a host to run on threads of its own.
+    ///
+    /// Background jobs still get their own threads, and `preempt` and `stack_size` apply only to those.
+    ///
+    /// ```
+    /// use hemiola_jobs::{Jobs, JobsSettings};
+    ///
+    /// let (jobs, workers) = Jobs::lent(&JobsSettings::default());
+    /// let threads: Vec<_> = workers.into_iter().map(|worker| std::thread::spawn(|| worker.run())).collect();
+    /// assert_eq!(jobs.join(|| 1, || 2), (1, 2));
+    /// drop(jobs);
+    /// threads.into_iter().for_each(|thread| thread.join().unwrap());
+    /// ```
+    pub fn lent(settings: &JobsSettings) -> (Self, Vec<Worker>) {
+        let _memory = MemoryTag::new("jobs").enter();
+        let (inner, workers) = Inner::new(settings);
+        (Self(Arc::new(inner)), workers)
     }
 
     /// Uses the threads of a pool that you already have, such as Bevy's `ComputeTaskPool`, as the workers.
     ///
     /// This spawns one task for each thread. A task gives its thread back whenever it has nothing to do, and ends when
-    /// the last clone of the `Jobs` drops. Background jobs still get a thread of their own.
+    /// the last clone of the `Jobs` drops. A thread that is waiting in a `scope` or a `par_iter` is never used.
+    /// Background jobs still get a thread of their own.
+    ///
+    /// ```
+    /// use hemiola_jobs::Jobs;
+    /// use hemiola_jobs::bevy_tasks::TaskPoolBuilder;
+    ///
+    /// let pool = TaskPoolBuilder::new().num_threads(3).build();
+    /// assert_eq!(Jobs::on_pool(&pool).workers(), 3);
+    /// ```
     pub fn on_pool(task_pool: &TaskPool) -> Self {
-        let _memory = MemoryTag::new("jobs").enter();
-        let settings = JobsSettings { workers: task_pool.thread_num(), ..JobsSettings::default() };
-        let pool = Arc::new(Pool::new(settings.workers, settings.spin));
-        for _ in 0..settings.workers {
-            let pool = Arc::clone(&pool);
-            let runner = poll_fn(move |task| {
-                while let Some(seen) = pool.work_until_idle() {
-                    if pool.new_work.enqueue(seen, Sleeper::Task(task.waker().clone())) {
-                        return Poll::Pending;
-                    }
-                }
-                Poll::Ready(())
-            });
-            task_pool.spawn(runner).detach();
-        }
-        Self::assemble(pool, None, None, &settings)
-    }
-
-    fn assemble(
-        pool: Arc<Pool>,
-        ids: Option<Vec<ThreadId>>,
-        workers: Option<Threads>,
-        settings: &JobsSettings,
-    ) -> Self {
-        Self(Arc::new(Inner {
-            pool,
-            worker_ids: ids,
-            background_threads: settings.background_threads.max(1),
-            preempt: settings.preempt,
-            closing: Arc::default(),
-            background: OnceLock::new(),
-            _workers: workers,
-        }))
+        let (jobs, _workers) = Self::lent(&JobsSettings { workers: task_pool.thread_num(), ..JobsSettings::default() });
+        #[cfg(not(target_family = "wasm"))]
+        _workers.into_iter().for_each(|worker| crate::bevy_pool::lend(task_pool, worker));
+        jobs
     }
 
     /// The number of workers, not counting the game thread.
@@ -131,13 +109,20 @@ impl Jobs {
 
     /// Calls `body` on each item, on this thread and any free workers. Allocates nothing, and may be nested.
     ///
-    /// Threads claim one item at a time, in order, which suits items of a microsecond or more. For smaller ones, use
-    /// [`for_each_chunk`](Self::for_each_chunk).
+    /// Each thread starts on a range of its own, the same in every frame, and takes over part of another's when it runs
+    /// dry. It measures the items as it goes and takes about 2 µs of them at a time, so they may be of any cost.
+    ///
+    /// ```
+    /// let jobs = hemiola_jobs::Jobs::default();
+    /// let mut ages = vec![0_u32; 100_000];
+    /// jobs.for_each(&mut ages, |age| *age += 1);
+    /// assert!(ages.iter().all(|&age| age == 1));
+    /// ```
     ///
     /// # Panics
     /// If `body` does, with its payload, after the items in hand are done. The rest are skipped.
     pub fn for_each<T: Send>(&self, items: &mut [T], body: impl Fn(&mut T) + Sync) {
-        self.for_each_chunk(items, 1, |_, chunk| body(&mut chunk[0]));
+        loops::for_each(&self.0.pool, items, body);
     }
 
     /// As [`for_each`](Self::for_each), on chunks of `chunk_len` items (at least one; the last may be shorter).
@@ -156,22 +141,37 @@ impl Jobs {
     /// assert!(positions.iter().all(|&position| position == 1.0));
     /// ```
     pub fn for_each_chunk<T: Send>(&self, items: &mut [T], chunk_len: usize, body: impl Fn(usize, &mut [T]) + Sync) {
-        parallel::for_each_chunk(&self.0.pool, items, chunk_len, body);
+        loops::for_each_chunk(&self.0.pool, items, chunk_len, body);
     }
 
     /// Runs `here` on this thread while a worker runs `there`. Allocates nothing.
     ///
     /// If no worker has taken `there` when `here` ends, this thread runs it, so neither may wait for the other.
+    /// Joins may be nested finely: deep inside others, while every worker is busy, one is just two calls.
+    ///
+    /// ```
+    /// fn sum(jobs: &hemiola_jobs::Jobs, values: &[u64]) -> u64 {
+    ///     if values.len() <= 256 {
+    ///         return values.iter().sum();
+    ///     }
+    ///     let (front, back) = values.split_at(values.len() / 2);
+    ///     let (front, back) = jobs.join(|| sum(jobs, front), || sum(jobs, back));
+    ///     front + back
+    /// }
+    /// assert_eq!(sum(&hemiola_jobs::Jobs::default(), &[2; 10_000]), 20_000);
+    /// ```
     ///
     /// # Panics
     /// If either does, with its payload, once neither is running.
+    #[inline]
     pub fn join<A, B: Send>(&self, here: impl FnOnce() -> A, there: impl FnOnce() -> B + Send) -> (A, B) {
-        parallel::join(&self.0.pool, here, there)
+        join::join(&self.0.pool, here, there)
     }
 
     /// Starts a job that may take many frames, such as loading a file. It never runs on the game thread or a worker.
     ///
-    /// `name` names its zone, so it should be one of a few, not one for each file.
+    /// `name` names its zone, so it should be one of a few, not one for each file. On WebAssembly, which has no
+    /// threads, the job runs inside this call.
     ///
     /// ```
     /// let jobs = hemiola_jobs::Jobs::new(0);
@@ -186,7 +186,7 @@ impl Jobs {
         name: &str,
         work: impl FnOnce(&Cancellation) -> T + Send + 'static,
     ) -> Background<T> {
-        background::spawn(self.background_threads(), Label::new(name), Arc::clone(&self.0.closing), work)
+        self.0.background.spawn(Label::new(name), work)
     }
 
     /// Keeps this thread on its present core, and the workers off that core, until the guard drops.
@@ -195,21 +195,14 @@ impl Jobs {
     /// Threads that this thread starts meanwhile inherit its one core, so start the renderer first.
     ///
     /// # Errors
-    /// Needs Linux, two cores, and workers of its own rather than those of [`on_pool`](Self::on_pool).
+    /// Needs Linux, two cores, and workers of its own rather than lent ones.
     pub fn pin_threads(&self) -> io::Result<Pinned> {
         let Some(workers) = &self.0.worker_ids else {
             return Err(io::Error::new(io::ErrorKind::Unsupported, "the threads of a borrowed pool cannot be pinned"));
         };
         // Started now, so that they do not inherit the game thread's core.
-        self.background_threads();
+        self.0.background.start();
         pinning::pin(self.clone(), workers)
-    }
-
-    fn background_threads(&self) -> &Threads {
-        self.0.background.get_or_init(|| {
-            let _memory = MemoryTag::new("jobs").enter();
-            Threads::new("background", self.0.background_threads, self.0.preempt)
-        })
     }
 
     pub(crate) fn pool(&self) -> &Arc<Pool> {
@@ -218,7 +211,7 @@ impl Jobs {
 }
 
 impl Default for Jobs {
-    /// One worker for each core besides the game thread's.
+    /// About one worker for each core besides the game thread's: see [`JobsSettings::workers`].
     fn default() -> Self {
         Self::with_settings(&JobsSettings::default())
     }
@@ -230,10 +223,19 @@ impl fmt::Debug for Jobs {
     }
 }
 
+impl Inner {
+    fn new(settings: &JobsSettings) -> (Self, Vec<Worker>) {
+        let pool = Arc::new(Pool::new(if threads::AVAILABLE { settings.workers } else { 0 }, settings.spin));
+        // SAFETY: the pool is new.
+        let workers = unsafe { Worker::all(&pool) };
+        let background = BackgroundThreads::new(settings);
+        (Self { pool, worker_ids: None, background, workers: Threads::default() }, workers)
+    }
+}
+
 impl Drop for Inner {
     fn drop(&mut self) {
-        // Relaxed: a request that carries no data.
-        self.closing.store(true, Relaxed);
+        // The fields then cancel the background jobs, and wait for the threads.
         self.pool.shut_down();
     }
 }

@@ -36,20 +36,23 @@
 #![allow(unsafe_code)]
 
 mod background;
+#[cfg(not(target_family = "wasm"))]
+mod bevy_pool;
 mod errand;
 mod graph;
 mod jobs;
+mod join;
+mod loops;
 mod pages;
 mod panic;
-mod parallel;
 mod pinning;
 mod pool;
 mod prefetch;
-mod scope;
-mod signal;
+mod settings;
 mod sync;
 mod threads;
 mod vectors;
+mod worker;
 
 pub use background::{Background, BackgroundError, Cancellation};
 pub use errand::Errand;
@@ -57,10 +60,12 @@ pub use graph::{
     Access, Binding, BuildError, Graph, GraphBuilder, JobBuilder, JobContext, JobId, JobRef, JobTime, Phase, Read,
     RunError, RunStats, SendAccess, Slot, Write,
 };
-pub use jobs::{Jobs, JobsSettings};
+pub use jobs::Jobs;
 pub use pages::prefer_huge_pages;
 pub use panic::JobPanic;
 pub use pinning::Pinned;
 pub use prefetch::prefetch;
+pub use settings::JobsSettings;
 pub use vectors::with_wide_vectors;
+pub use worker::Worker;
 pub use {bevy_tasks, bumpalo};

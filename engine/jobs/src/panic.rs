@@ -2,6 +2,7 @@
 
 use std::any::Any;
 use std::fmt;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Mutex, PoisonError};
 
 use hemiola_trace::Label;
@@ -36,5 +37,38 @@ impl JobPanic {
 impl fmt::Debug for JobPanic {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("JobPanic").field("job", &self.job).field("message", &self.message).finish_non_exhaustive()
+    }
+}
+
+/// Drops a user's value where a panic has nobody to go to. The panic hook has reported it by then.
+pub(crate) fn drop_quietly<T>(value: T) {
+    if let Err(payload) = catch_unwind(AssertUnwindSafe(|| drop(value))) {
+        // A payload may panic when it drops, too, and so without end. The second in a row is leaked.
+        std::mem::forget(catch_unwind(AssertUnwindSafe(|| drop(payload))));
+    }
+}
+
+/// Keeps the first of several panics.
+pub(crate) struct FirstPanic<T>(Mutex<Option<T>>);
+
+impl<T> FirstPanic<T> {
+    pub(crate) fn new() -> Self {
+        Self(Mutex::new(None))
+    }
+
+    /// Never unwinds.
+    #[cold]
+    pub(crate) fn record(&self, panic: T) {
+        let mut first = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if first.is_none() {
+            *first = Some(panic);
+        } else {
+            drop(first);
+            drop_quietly(panic);
+        }
+    }
+
+    pub(crate) fn into_inner(self) -> Option<T> {
+        self.0.into_inner().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -1,44 +1,44 @@
-//! A `bevy_tasks` pool that can be dropped from any thread.
+//! The threads that a `Jobs` starts for itself.
 
 use std::cell::Cell;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::thread::{self, JoinHandle};
 
-use bevy_tasks::{TaskPool, TaskPoolBuilder};
+use crate::JobsSettings;
+
+/// Whether the platform can start threads.
+pub(crate) const AVAILABLE: bool = !cfg!(target_family = "wasm");
 
 thread_local! {
-    static IS_POOL_THREAD: Cell<bool> = const { Cell::new(false) };
+    static IS_OWN_THREAD: Cell<bool> = const { Cell::new(false) };
 }
 
-/// The pool is `None` only while it drops.
-pub(crate) struct Threads(Option<TaskPool>);
+/// Waits for its threads when it drops. They must have been told to end.
+#[derive(Default)]
+pub(crate) struct Threads(Vec<JoinHandle<()>>);
 
 impl Threads {
-    pub(crate) fn new(name: &'static str, count: usize, preempt: bool) -> Self {
-        let started = AtomicUsize::new(0);
-        let builder =
-            TaskPoolBuilder::new().num_threads(count).thread_name(name.to_owned()).on_thread_spawn(move || {
-                IS_POOL_THREAD.set(true);
-                if !preempt {
-                    stop_preempting();
-                }
-                hemiola_trace::set_thread_name(&format!("{name} {}", started.fetch_add(1, Relaxed) + 1));
-            });
-        Self(Some(builder.build()))
-    }
-
-    pub(crate) fn spawn(&self, work: impl FnOnce() + Send + 'static) {
-        if let Some(pool) = &self.0 {
-            pool.spawn(async move { work() }).detach();
-        }
+    /// # Panics
+    /// If the system refuses another thread.
+    pub(crate) fn spawn(&mut self, kind: &'static str, settings: &JobsSettings, work: impl FnOnce() + Send + 'static) {
+        let (index, preempt) = (self.0.len(), settings.preempt);
+        let builder = thread::Builder::new().name(format!("{kind} ({index})")).stack_size(settings.stack_size);
+        let started = builder.spawn(move || {
+            IS_OWN_THREAD.set(true);
+            if !preempt {
+                stop_preempting();
+            }
+            hemiola_trace::set_thread_name(&format!("{kind} {}", index + 1));
+            work();
+        });
+        self.0.push(started.unwrap_or_else(|error| panic!("cannot start {kind} thread {}: {error}", index + 1)));
     }
 }
 
 impl Drop for Threads {
     fn drop(&mut self) {
         // An errand or a background job may hold the last `Jobs`, and a thread cannot wait for itself to end.
-        if IS_POOL_THREAD.get() {
-            let pool = self.0.take();
-            std::thread::spawn(move || drop(pool));
+        if !IS_OWN_THREAD.get() {
+            self.0.drain(..).for_each(|thread| _ = thread.join());
         }
     }
 }

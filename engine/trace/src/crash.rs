@@ -3,26 +3,51 @@
 
 /// Prints a backtrace to standard error when the process aborts, and then lets it die. It does nothing outside Unix.
 ///
-/// Sending `SIGABRT` to a program that hangs then shows where its main thread stands. Call it only in a process that
-/// another one watches and can kill: printing allocates, so it may block if the abort came from inside the allocator.
+/// Sending `SIGABRT` to a program that hangs then shows where its main thread stands.
+///
+/// **The handler is not async-signal-safe**: naming the frames allocates and takes locks. If the abort came from inside
+/// the allocator, the handler may block or fault, and the backtrace is lost. The code that it interrupted never resumes,
+/// and an alarm ends the process after 10 seconds in any case.
 pub fn backtrace_on_abort() {
     #[cfg(unix)]
-    {
-        use std::io::Write;
+    unix::handle(libc::SIGABRT, unix::print_backtrace);
+}
 
-        extern "C" fn last_words(signal: libc::c_int) {
-            let text = format!("stack backtrace:\n{}\n", std::backtrace::Backtrace::force_capture());
-            let _ = std::io::stderr().write_all(text.as_bytes());
-            // SAFETY: both calls are async-signal-safe. The signal is blocked until this handler returns, and then
-            // its default action ends the process.
-            unsafe {
-                libc::signal(signal, libc::SIG_DFL);
-                libc::raise(signal);
-            }
+#[cfg(unix)]
+mod unix {
+    use std::backtrace::Backtrace;
+    use std::fs::File;
+    use std::io::Write;
+    use std::mem::{self, ManuallyDrop};
+    use std::os::fd::FromRawFd;
+    use std::ptr;
+
+    const PATIENCE_SECONDS: u32 = 10;
+
+    /// Has `handler` take the next `signal`. One after that gets the default action, even during the handler.
+    pub(super) fn handle(signal: libc::c_int, handler: extern "C" fn(libc::c_int)) {
+        // SAFETY: all zeros is a valid action with an empty mask, and the handler has the signature that it expects.
+        unsafe {
+            let mut action: libc::sigaction = mem::zeroed();
+            action.sa_sigaction = handler as libc::sighandler_t;
+            action.sa_flags = libc::SA_RESETHAND | libc::SA_NODEFER;
+            libc::sigaction(signal, &action, ptr::null_mut());
         }
+    }
 
-        // SAFETY: the handler has the signature that `signal` expects. It is not async-signal-safe, but the code that
-        // it interrupts never resumes, and the caller has accepted that the dying process may block or fault in it.
-        unsafe { libc::signal(libc::SIGABRT, last_words as extern "C" fn(libc::c_int) as libc::sighandler_t) };
+    pub(super) extern "C" fn print_backtrace(signal: libc::c_int) {
+        handle(libc::SIGALRM, die);
+        // SAFETY: it takes no pointer.
+        unsafe { libc::alarm(PATIENCE_SECONDS) };
+        let text = format!("stack backtrace:\n{}\n", Backtrace::force_capture());
+        // Not `io::stderr`, whose lock a thread that hangs may hold.
+        // SAFETY: the descriptor is only written to, and never closed.
+        let _ = ManuallyDrop::new(unsafe { File::from_raw_fd(libc::STDERR_FILENO) }).write_all(text.as_bytes());
+        die(signal);
+    }
+
+    extern "C" fn die(_: libc::c_int) {
+        // SAFETY: it is async-signal-safe, and the signal has its default action again, which ends the process.
+        unsafe { libc::raise(libc::SIGABRT) };
     }
 }

@@ -32,6 +32,13 @@ pub(crate) struct StatEntry {
 ///
 /// Handles with the same name share one value, and the first one sets the kind. Slashes group names, as in
 /// `ticks/herd/spent`. Each distinct name is kept until the process ends.
+///
+/// ```
+/// use hemiola_trace::Stat;
+///
+/// Stat::counter("paths/backlog").set(12.0);
+/// assert_eq!(Stat::find("paths/backlog").map(Stat::get), Some(12.0));
+/// ```
 #[derive(Clone, Copy)]
 pub struct Stat(pub(crate) &'static StatEntry);
 

@@ -19,6 +19,13 @@ pub(crate) struct LabelEntry {
 /// A zone's name that is known only at run time, such as a job's. Make it once and keep it.
 ///
 /// Each distinct name is kept until the process ends.
+///
+/// ```
+/// let label = hemiola_trace::Label::new(&format!("squad {}", 3));
+/// for _ in 0..10 {
+///     let _zone = label.zone();
+/// }
+/// ```
 #[derive(Clone, Copy)]
 pub struct Label(pub(crate) &'static LabelEntry);
 
@@ -122,7 +129,13 @@ impl ZoneSite {
     }
 }
 
-/// Opens a zone with a constant name: `let _zone = zone!("cull");`.
+/// Opens a zone with a constant name, which lasts until the guard drops.
+///
+/// ```
+/// fn cull() {
+///     let _zone = hemiola_trace::zone!("cull");
+/// }
+/// ```
 #[macro_export]
 macro_rules! zone {
     ($name:expr) => {{

@@ -1,13 +1,16 @@
 //! Scratch memory: one bump arena for each thread that takes part in a run.
 
-use std::sync::Mutex;
+use std::sync::PoisonError;
 
 use bumpalo::Bump;
 use hemiola_trace::MemoryTag;
 
+use crate::pool::Padded;
+use crate::sync::Mutex;
+
 pub(super) struct Arenas {
-    /// Those that no thread holds now. The game thread's is on top between runs.
-    free: Mutex<Vec<Bump>>,
+    /// By home. A thread holds its lock for as long as it takes part, and no other waits for it.
+    arenas: Vec<Padded<Mutex<Bump>>>,
     /// What each arena can hold without growing.
     capacity: usize,
     pub(super) used: usize,
@@ -17,42 +20,40 @@ pub(super) struct Arenas {
 
 impl Arenas {
     pub(super) fn new() -> Self {
-        Self { free: Mutex::default(), capacity: 0, used: 0, high_water: 0, tag: MemoryTag::new("jobs/frame arenas") }
+        Self { arenas: Vec::new(), capacity: 0, used: 0, high_water: 0, tag: MemoryTag::new("jobs/frame arenas") }
     }
 
     pub(super) fn prepare(&mut self, threads: usize) {
-        let free = self.free.get_mut().unwrap_or_else(std::sync::PoisonError::into_inner);
-        if free.len() < threads {
+        if self.arenas.len() < threads {
             let _memory = self.tag.enter();
-            free.resize_with(threads, || Bump::with_capacity(self.capacity));
+            self.arenas.resize_with(threads, || Padded(Mutex::new(Bump::with_capacity(self.capacity))));
         }
     }
 
-    pub(super) fn take(&self) -> Bump {
-        // There are too few only if a thread from outside helps, while it waits for the job that runs this graph.
-        self.free.lock().ok().and_then(|mut free| free.pop()).unwrap_or_default()
+    pub(super) fn with(&self, home: usize, work: impl FnOnce(&Bump)) {
+        // Two threads have one home only if both are from outside the pool.
+        let (held, spare) = (self.arenas[home].0.try_lock(), Bump::new());
+        work(held.as_deref().unwrap_or(&spare));
     }
 
-    pub(super) fn put_back(&self, arena: Bump) {
-        if let Ok(mut free) = self.free.lock() {
-            free.push(arena);
-        }
+    fn each(&mut self) -> impl Iterator<Item = &mut Bump> {
+        self.arenas.iter_mut().map(|arena| arena.0.get_mut().unwrap_or_else(PoisonError::into_inner))
     }
 
     /// Empties the arenas. Any thread may get all the jobs next time, so each is given room for a whole run.
     pub(super) fn reset(&mut self) {
-        let free = self.free.get_mut().unwrap_or_else(std::sync::PoisonError::into_inner);
-        self.used = free.iter_mut().map(|arena| arena.iter_allocated_chunks().map(<[_]>::len).sum::<usize>()).sum();
+        let capacity = self.capacity;
+        let used = self.each().map(|arena| arena.iter_allocated_chunks().map(<[_]>::len).sum::<usize>()).sum();
         // A dropped collection gives its bytes back. Its only trace is an arena that had to grow for it.
-        let grown = free.iter().map(Bump::allocated_bytes).filter(|&size| size > self.capacity).max();
-        let needed = self.used.max(grown.unwrap_or(0));
-        self.high_water = self.high_water.max(needed);
-        if needed > self.capacity {
+        let grown = self.each().map(|arena| arena.allocated_bytes()).filter(|&size| size > capacity).max();
+        let needed = grown.unwrap_or(0).max(used);
+        (self.used, self.high_water) = (used, self.high_water.max(needed));
+        if needed > capacity {
             let _memory = self.tag.enter();
-            free.fill_with(|| Bump::with_capacity(needed + self.used));
-            self.capacity = free.iter().map(Bump::allocated_bytes).max().unwrap_or(0);
+            self.each().for_each(|arena| *arena = Bump::with_capacity(needed + used));
+            self.capacity = self.each().map(|arena| arena.allocated_bytes()).max().unwrap_or(0);
         } else {
-            free.iter_mut().for_each(Bump::reset);
+            self.each().for_each(Bump::reset);
         }
     }
 }

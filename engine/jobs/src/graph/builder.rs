@@ -87,12 +87,30 @@ impl GraphBuilder {
     }
 
     /// Adds a phase after the earlier ones. Its jobs start when all of theirs have ended.
+    ///
+    /// ```
+    /// let mut frame = hemiola_jobs::Graph::builder("frame");
+    /// let score = frame.slot::<u32>("score");
+    /// let [update, draw] = ["update", "draw"].map(|name| frame.phase(name));
+    /// frame.job("show", score.read(), |score, _| assert_eq!(*score, 1)).in_phase(draw);
+    /// frame.job("count", score.write(), |score, _| *score += 1).in_phase(update);
+    /// frame.build()?.run(&hemiola_jobs::Jobs::new(1), [score.bind_mut(&mut 0)])?;
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn phase(&mut self, name: &str) -> Phase {
         self.phases.push(name.to_owned());
         Phase { graph: self.id, index: self.phases.len() - 1 }
     }
 
     /// Adds a job that any thread may run. `work` gets references in the shape of `access`.
+    ///
+    /// ```
+    /// let mut frame = hemiola_jobs::Graph::builder("frame");
+    /// let (wind, sails) = (frame.slot::<f32>("wind"), frame.slot::<[f32]>("sails"));
+    /// frame.job("blow", (wind.read(), sails.write()), |(wind, sails), context| {
+    ///     context.jobs().for_each(sails, |sail| *sail += wind);
+    /// });
+    /// ```
     ///
     /// A job cannot write what it declared as read:
     ///
@@ -133,6 +151,12 @@ impl GraphBuilder {
     }
 
     /// Adds a job that only the thread which calls [`Graph::run`] may run. Nothing that it uses need be `Send`.
+    ///
+    /// ```
+    /// let mut frame = hemiola_jobs::Graph::builder("frame");
+    /// let title = frame.slot::<std::rc::Rc<str>>("title");
+    /// frame.game_thread_job("show", title.read(), |title, _| println!("{title}"));
+    /// ```
     pub fn game_thread_job<A, F>(&mut self, name: &str, access: A, work: F) -> JobBuilder<'_>
     where
         A: Access,

@@ -1,8 +1,7 @@
 //! Calls jobs: with their slots, a zone, an arena and a clock, and with their panics caught.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::Mutex;
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
 use bumpalo::Bump;
@@ -13,6 +12,8 @@ use super::schedule::Nodes;
 use super::shape::{Role, Shape};
 use super::slot::Address;
 use super::{JobContext, JobId, Node};
+use crate::panic::FirstPanic;
+use crate::sync::now;
 use crate::{JobPanic, Jobs};
 
 /// Longer times are cut to this, so that sums of them cannot overflow.
@@ -39,9 +40,7 @@ pub(super) struct Execution<'a> {
     pub(super) spans: Option<&'a [Span]>,
     /// Whether anything was recording zones when the run began.
     pub(super) traced: bool,
-    /// How many times a helper has joined in. Relaxed: read only after the run.
-    pub(super) helpers: AtomicUsize,
-    pub(super) panic: Mutex<Option<JobPanic>>,
+    pub(super) panic: FirstPanic<JobPanic>,
 }
 
 // SAFETY: the bodies and the addresses are what is not `Sync`. `Nodes::run` gives each body to one thread at a time,
@@ -96,11 +95,11 @@ impl Execution<'_> {
         let node = &self.nodes[index];
         let is_job = || matches!(self.shape.roles[index], Role::Job | Role::GameThreadJob);
         let _zone = (self.traced && is_job()).then(|| node.label.zone());
-        let start = self.spans.map(|_| Instant::now());
+        let start = self.spans.map(|_| now());
         // SAFETY: the same contract.
         unsafe { self.call(node, context) };
         if let Some(start) = start {
-            self.record_time(index, start, start.elapsed());
+            self.record_time(index, start, now() - start);
         }
     }
 
@@ -113,22 +112,15 @@ impl Execution<'_> {
 
     #[cold]
     fn record_panic(&self, node: usize, payload: Box<dyn std::any::Any + Send>) {
-        if let Ok(mut first) = self.panic.lock() {
-            first.get_or_insert_with(|| JobPanic::new(self.nodes[node].label, payload));
-        }
+        self.panic.record(JobPanic::new(self.nodes[node].label, payload));
     }
 }
 
 impl Nodes for Execution<'_> {
-    type Seat = Bump;
+    type Scratch = Bump;
 
-    fn sit(&self) -> Bump {
-        self.helpers.fetch_add(1, Relaxed);
-        self.arenas.take()
-    }
-
-    fn leave(&self, arena: Bump) {
-        self.arenas.put_back(arena);
+    fn with_scratch(&self, home: usize, work: impl FnOnce(&Bump)) {
+        self.arenas.with(home, work);
     }
 
     #[inline]

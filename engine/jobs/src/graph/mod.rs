@@ -7,6 +7,8 @@ mod error;
 mod execute;
 mod inspect;
 mod pace;
+mod plan;
+mod ready;
 mod schedule;
 mod shape;
 mod slot;
@@ -16,7 +18,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use bumpalo::Bump;
-use hemiola_trace::Label;
+use hemiola_trace::{Label, MemoryTag};
 use web_time::Instant;
 
 pub use builder::{GraphBuilder, JobBuilder, JobId, JobRef, Phase};
@@ -25,8 +27,10 @@ pub use inspect::{JobTime, RunStats};
 pub use slot::{Access, Binding, Read, SendAccess, Slot, Write};
 
 use crate::Jobs;
-use crate::sync::UnsafeCell;
+use crate::panic::FirstPanic;
+use crate::sync::{UnsafeCell, now};
 use execute::{Execution, Span};
+use pace::Measured;
 use shape::{Role, Shape};
 use slot::{Address, Claim};
 
@@ -50,6 +54,7 @@ pub struct Graph {
     pace: pace::Pace,
     arenas: arena::Arenas,
     gauges: inspect::Gauges,
+    memory: MemoryTag,
 }
 
 struct Node {
@@ -124,6 +129,7 @@ impl Graph {
             pace: pace::Pace::default(),
             arenas: arena::Arenas::new(),
             gauges: inspect::Gauges::new(name),
+            memory: MemoryTag::new("jobs"),
             externals: Vec::new(),
             id,
             name,
@@ -138,6 +144,16 @@ impl Graph {
     ///
     /// `bindings` lends the game's data to the slots. Jobs with no order between them may still run one after the
     /// other, so they must not wait for each other. A steady run allocates nothing.
+    ///
+    /// ```
+    /// let mut frame = hemiola_jobs::Graph::builder("frame");
+    /// let score = frame.slot::<u32>("score");
+    /// frame.job("count", score.write(), |score, _| *score += 1);
+    /// let (mut frame, mut points) = (frame.build()?, 0);
+    /// frame.run(&hemiola_jobs::Jobs::default(), [score.bind_mut(&mut points)])?;
+    /// assert_eq!(points, 1);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     ///
     /// The borrow checker sees to it that two slots never share what one of them may write:
     ///
@@ -185,7 +201,12 @@ impl Graph {
         if timed {
             self.spans.fill_with(Span::default);
         }
+        let start = now();
         self.arenas.prepare(jobs.workers() + 1);
+        if shared {
+            let _memory = self.memory.enter();
+            self.schedule.prepare(&self.shape, jobs.workers() + 1);
+        }
         let execution = Execution {
             nodes: &self.nodes,
             shape: &self.shape,
@@ -193,34 +214,32 @@ impl Graph {
             externals: &self.externals,
             jobs,
             arenas: &self.arenas,
-            start: Instant::now(),
+            start,
             spans: timed.then_some(&self.spans),
             traced: hemiola_trace::is_recording(),
-            helpers: 0.into(),
-            panic: None.into(),
+            panic: FirstPanic::new(),
         };
-        let arena = self.arenas.take();
-        if shared {
-            self.schedule.run(&self.shape, jobs.pool(), &execution, &arena);
-        } else {
-            execution.run_alone(&arena);
+        let shared = shared && self.schedule.run(&self.shape, jobs.pool(), &execution);
+        if !shared {
+            self.arenas.with(0, |arena| execution.run_alone(arena));
         }
-        self.arenas.put_back(arena);
-        let (Execution { start, helpers, panic, .. }, end) = (execution, Instant::now());
+        let (panic, end) = (execution.panic.into_inner(), now());
 
-        let work_nanos = if timed {
+        let measured = if timed {
             let nanos = |node: usize| self.spans[node].nanos.load(Relaxed);
             if jobs.workers() > 0 {
-                self.schedule.learn(&self.shape, nanos, self.pace.runs());
+                self.schedule.learn(nanos, self.pace.runs());
             }
-            (0..self.nodes.len()).filter(|&node| self.shape.roles[node] != Role::External).map(nanos).sum()
+            let inside = (0..self.nodes.len()).filter(|&node| self.shape.roles[node] != Role::External);
+            Measured::Work(inside.map(nanos).sum())
         } else {
-            (end - start).as_nanos() as u64 * (1 + helpers.into_inner().min(jobs.workers()) as u64)
+            let nanos = (end - start).as_nanos() as u64;
+            if shared { Measured::SharedRun(nanos) } else { Measured::Work(nanos) }
         };
-        self.pace.observe(work_nanos, self.nodes.len());
+        self.pace.observe(measured, self.nodes.len());
         self.arenas.reset();
         self.gauges.update(jobs, start, end, &self.arenas);
-        panic.into_inner().ok().flatten().map_or(Ok(()), |panic| Err(RunError::Panicked(panic)))
+        panic.map_or(Ok(()), |panic| Err(RunError::Panicked(panic)))
     }
 }
 

@@ -11,6 +11,14 @@ const FEW_JOBS: u64 = 64;
 /// Sharing stops only after this many cheap runs in a row, so that a graph with quiet frames keeps its workers.
 const CHEAP_RUNS_BEFORE_SERIAL: u32 = 8;
 
+/// What a run showed, in nanoseconds.
+pub(super) enum Measured {
+    /// The jobs' own time: the sum of their times, or the length of a run on one thread.
+    Work(u64),
+    /// The length of a shared run. It includes the cost of sharing, so it cannot show that sharing pays.
+    SharedRun(u64),
+}
+
 #[derive(Default)]
 pub(super) struct Pace {
     runs: u64,
@@ -28,18 +36,22 @@ impl Pace {
     }
 
     pub(super) fn should_time(&self, jobs: usize) -> bool {
-        // The first run is cold, so the second is timed too.
         jobs as u64 <= FEW_JOBS
             || self.nanos_per_job >= CHEAP_TO_TIME_NANOS
-            || self.runs == 1
+            || (1..CHEAP_RUNS_BEFORE_SERIAL).contains(&self.cheap_runs)
+            // The first runs are cold, so more of them are timed.
+            || (self.runs < RUNS_PER_TIMING && self.runs.is_power_of_two())
             || self.runs.is_multiple_of(RUNS_PER_TIMING)
     }
 
-    /// `work_nanos` is the run's time summed over the threads that took part.
-    pub(super) fn observe(&mut self, work_nanos: u64, jobs: usize) {
+    pub(super) fn observe(&mut self, measured: Measured, jobs: usize) {
         self.runs += 1;
-        self.nanos_per_job = work_nanos / jobs.max(1) as u64;
-        self.cheap_runs = if self.nanos_per_job < HAND_OVER_NANOS { self.cheap_runs.saturating_add(1) } else { 0 };
+        let (Measured::Work(nanos) | Measured::SharedRun(nanos)) = measured;
+        self.nanos_per_job = nanos / jobs.max(1) as u64;
+        if let Measured::Work(_) = measured {
+            let cheap = self.nanos_per_job < HAND_OVER_NANOS;
+            self.cheap_runs = if cheap { self.cheap_runs.saturating_add(1) } else { 0 };
+        }
     }
 }
 
@@ -51,20 +63,27 @@ mod tests {
     fn tiny_jobs_stay_on_one_thread_until_a_run_is_heavy() {
         let mut pace = Pace::default();
         for _ in 0..CHEAP_RUNS_BEFORE_SERIAL {
-            assert!(pace.should_share());
-            pace.observe(10_000, 1000);
+            assert!(pace.should_share() && pace.should_time(1000));
+            pace.observe(Measured::Work(10_000), 1000);
         }
         assert!(!pace.should_share());
-        pace.observe(1_000_000, 1000);
+        pace.observe(Measured::Work(1_000_000), 1000);
+        assert!(pace.should_share());
+    }
+
+    #[test]
+    fn a_shared_run_that_is_short_because_it_is_shared_stays_shared() {
+        let mut pace = Pace::default();
+        (0..100).for_each(|_| pace.observe(Measured::SharedRun(40_000), 1000));
         assert!(pace.should_share());
     }
 
     #[test]
     fn only_large_graphs_of_short_jobs_skip_timing() {
         let mut pace = Pace::default();
-        (0..2).for_each(|_| pace.observe(1_000_000, 1000));
+        (0..3).for_each(|_| pace.observe(Measured::Work(1_000_000), 1000));
         assert!(!pace.should_time(1000) && pace.should_time(40));
-        pace.observe(9_000_000, 1000);
+        pace.observe(Measured::SharedRun(9_000_000), 1000);
         assert!(pace.should_time(1000));
     }
 }

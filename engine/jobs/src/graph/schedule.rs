@@ -1,238 +1,305 @@
 //! Hands a graph's nodes to threads as they become ready. See "Graphs" in `protocol.md`.
 
-use std::cmp::Reverse;
-use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
+use std::sync::atomic::Ordering::{AcqRel, Relaxed};
 
-use super::shape::{Role, Shape};
-use crate::pool::{Padded, Pool, Work};
-use crate::sync::{AtomicU32, AtomicU64, AtomicUsize, fence};
+use super::plan::Plan;
+use super::ready::{Batch, Ready};
+use super::shape::Shape;
+use crate::pool::{Participant, Pool, Work};
+use crate::sync::{AtomicBool, AtomicU32};
 
-/// A thread claims several ready nodes at once until they add up to this, to share the cost of the hand-over.
-const GRAIN_NANOS: u64 = 8_000;
-/// Shorter jobs are ranked as if this long. Ranking them by the noise in their times would scatter neighbours, whose
-/// counters and data share cache lines, over the threads.
-const LEAST_RANKED_NANOS: u64 = 4_000;
+/// A thread claims several ready nodes at once until they add up to this, to share the cost of claiming.
+const BATCH_NANOS: u64 = 8_000;
+/// A thread may look into one other queue for each this much work that it does.
+const NANOS_PER_LOOK: u64 = 16_000;
+/// It takes a node from there if that node's chain is longer than its own best by more than this.
+const CHAIN_MARGIN_NANOS: u64 = 16_000;
 
 /// The scheduler's view of a graph's jobs.
 pub(crate) trait Nodes: Sync {
     /// What a thread holds while it takes part.
-    type Seat;
+    type Scratch;
 
-    fn sit(&self) -> Self::Seat;
-
-    fn leave(&self, seat: Self::Seat);
+    /// Calls `work` with the scratch for a thread's home.
+    fn with_scratch(&self, home: usize, work: impl FnOnce(&Self::Scratch));
 
     /// Returns whether the node's successors may run. Must not unwind.
     ///
     /// # Safety
     /// Once a run for each node, after its predecessors, and on the run's own thread if its role says so.
-    unsafe fn run(&self, node: usize, seat: &Self::Seat) -> bool;
+    unsafe fn run(&self, node: usize, scratch: &Self::Scratch) -> bool;
 }
 
+/// How many of a node's predecessors have yet to end. Whoever ends the last puts the full count back.
+#[repr(align(64))]
+struct Waits(AtomicU32);
+
 pub(crate) struct Schedule {
-    /// Expected nanoseconds for each node.
-    costs: Vec<u64>,
-    chains: Vec<u64>,
-    /// Nodes by rank: the game thread's first, then the others from the next multiple of 64. Within each part, the
-    /// head of the longest chain comes first.
-    by_rank: Vec<u32>,
-    rank_of: Vec<u32>,
-    /// How many of `ready`'s words are the game thread's.
-    own_words: usize,
-    own_nodes: usize,
-    /// One bit for each rank.
-    ready: Vec<AtomicU64>,
-    /// Predecessors that have yet to end.
-    waits: Vec<AtomicU32>,
+    plan: Plan,
+    outdated: bool,
+    ready: Ready,
+    waits: Vec<Waits>,
+    roots: Vec<u32>,
+    /// For each node, its first successor that is a hub.
+    hub_after: Vec<Option<u32>>,
 }
 
 impl Schedule {
     pub(crate) fn new(shape: &Shape) -> Self {
-        let is_own = |node: &u32| shape.roles[*node as usize] == Role::GameThreadJob;
-        let (mut by_rank, shared): (Vec<u32>, Vec<u32>) = (0..shape.len() as u32).partition(is_own);
-        let (own_nodes, own_words) = (by_rank.len(), by_rank.len().div_ceil(64));
-        by_rank.resize(own_words * 64, 0);
-        by_rank.extend(shared);
-        let mut schedule = Self {
-            costs: vec![GRAIN_NANOS; shape.len()],
-            chains: vec![0; shape.len()],
-            rank_of: vec![0; shape.len()],
-            own_words,
-            own_nodes,
-            ready: (0..by_rank.len().div_ceil(64)).map(|_| AtomicU64::new(0)).collect(),
-            waits: shape.waits.iter().map(|_| AtomicU32::new(0)).collect(),
-            by_rank,
-        };
-        schedule.rank(shape);
-        schedule
+        let hub_after = |node| shape.successors(node).find(|&next| shape.is_hub(next)).map(|hub| hub as u32);
+        Self {
+            plan: Plan::new(shape),
+            outdated: true,
+            ready: Ready::new(0, 0),
+            waits: shape.waits.iter().map(|&count| Waits(AtomicU32::new(count))).collect(),
+            roots: (0..shape.len() as u32).filter(|&node| shape.waits[node as usize] == 0).collect(),
+            hub_after: (0..shape.len()).map(hub_after).collect(),
+        }
     }
 
     /// Takes measured times into account. They only steer choices; no result depends on them.
-    pub(crate) fn learn(&mut self, shape: &Shape, nanos: impl Fn(usize) -> u64, earlier_runs: u64) {
-        for (node, cost) in self.costs.iter_mut().enumerate() {
-            // A job that was cold or preempted once should not look long for many frames.
-            *cost = match earlier_runs {
-                0 => nanos(node),
-                1 => nanos(node).min(*cost),
-                _ => (*cost + nanos(node).min(*cost * 4 + 100)) / 2,
-            };
-        }
-        self.rank(shape);
+    pub(crate) fn learn(&mut self, nanos: impl Fn(usize) -> u64, earlier_runs: u64) {
+        self.outdated |= self.plan.learn(nanos, earlier_runs);
     }
 
-    fn rank(&mut self, shape: &Shape) {
-        shape.longest_chains(|node| self.costs[node].max(LEAST_RANKED_NANOS), &mut self.chains);
-        for part in [0..self.own_nodes, self.own_words * 64..self.by_rank.len()] {
-            self.by_rank[part.clone()].sort_unstable_by_key(|&node| (Reverse(self.chains[node as usize]), node));
-            part.for_each(|rank| self.rank_of[self.by_rank[rank] as usize] = rank as u32);
+    /// Gets ready for runs on `threads` threads. It allocates only when that number changes.
+    pub(crate) fn prepare(&mut self, shape: &Shape, threads: usize) {
+        if self.ready.threads() != threads {
+            (self.ready, self.outdated) = (Ready::new(shape.len(), threads), true);
+        }
+        if std::mem::take(&mut self.outdated) {
+            self.plan.make(shape, threads);
+            self.ready.lay_out(&self.plan);
         }
     }
 
     /// Runs every node whose predecessors succeed, on this thread and on `pool`'s workers.
-    pub(crate) fn run<N: Nodes>(&mut self, shape: &Shape, pool: &Pool, nodes: &N, seat: &N::Seat) {
-        // Relaxed: listing the offer publishes these. The last run left no bit set.
-        for (node, &count) in shape.waits.iter().enumerate() {
-            self.waits[node].store(count, Relaxed);
-            if count == 0 {
-                let rank = self.rank_of[node] as usize;
-                self.ready[rank / 64].fetch_or(1 << (rank % 64), Relaxed);
-            }
+    ///
+    /// Returns false, having run nothing, if the pool cannot take another offer from this thread.
+    pub(crate) fn run<N: Nodes>(&mut self, shape: &Shape, pool: &Pool, nodes: &N) -> bool {
+        self.prepare(shape, pool.workers + 1);
+        let run = Run { schedule: self, shape, nodes, failed: AtomicBool::new(false) };
+        let shared = pool.share(&run, |owner| {
+            let Some(owner) = owner else { return false };
+            let mut freed = Freed::default();
+            run.schedule.roots.iter().for_each(|&root| freed.add(&run.schedule.ready, root as usize));
+            nodes.with_scratch(0, |scratch| run.drain(owner, freed, scratch, &|| false));
+            true
+        });
+        if run.failed.load(Relaxed) {
+            // Relaxed: the next run's offer publishes these.
+            self.waits.iter().zip(&shape.waits).for_each(|(waits, &count)| waits.0.store(count, Relaxed));
         }
-        let run = Run { schedule: self, shape, pool, nodes, draining: Padded(AtomicUsize::new(0)) };
-        let invite = run.available() > usize::from(!run.any_ready(0..self.own_words));
-        pool.share(&run, invite, &mut || run.drain(0, seat, &|| false), &|| run.any_ready(0..self.ready.len()));
+        shared
     }
 }
 
+/// Every thread reads this for each job, so it shares no cache line with the rest of the owner's stack.
+#[repr(align(128))]
 struct Run<'a, N> {
     schedule: &'a Schedule,
     shape: &'a Shape,
-    pool: &'a Pool,
     nodes: &'a N,
-    /// Threads inside `drain`. Relaxed: the fences there order it.
-    draining: Padded<AtomicUsize>,
+    /// Whether a node failed, which leaves counts half spent. Relaxed: read after the run.
+    failed: AtomicBool,
 }
 
-/// Ranks within one word of `ready`.
-#[derive(Clone, Copy)]
-struct Batch {
-    word: usize,
-    bits: u64,
+/// The nodes that a thread has made ready since it last told anybody.
+#[derive(Default)]
+struct Freed {
+    /// Not yet published.
+    pending: Option<Batch>,
+    /// A home that has gained a node.
+    home: Option<usize>,
+    pinned: bool,
 }
 
-impl Batch {
-    fn ranks(self) -> impl Iterator<Item = usize> {
-        let mut bits = self.bits;
-        std::iter::from_fn(move || {
-            let bit = (bits != 0).then(|| bits.trailing_zeros() as usize)?;
-            bits &= bits - 1;
-            Some(self.word * 64 + bit)
-        })
+impl Freed {
+    #[inline]
+    fn add(&mut self, ready: &Ready, node: usize) {
+        let bit = ready.bit_of(node);
+        if !self.pending.as_mut().is_some_and(|pending| pending.merge(bit)) {
+            self.publish(ready);
+            self.pending = Some(bit);
+        }
     }
+
+    #[inline]
+    fn publish(&mut self, ready: &Ready) {
+        let Some(batch) = self.pending.take() else { return };
+        ready.publish(batch);
+        if batch.queue() == ready.pinned() {
+            self.pinned = true;
+        } else {
+            self.home = Some(batch.queue());
+        }
+    }
+}
+
+/// One thread's state while it takes part.
+struct Cursor {
+    home: usize,
+    is_owner: bool,
+    /// Expected nanoseconds of work since it last looked into other queues, and the queue to look into next.
+    credit: u64,
+    next_look: usize,
+    /// A hub, and how many of its predecessors this thread has ended without counting them yet.
+    owed: Option<(u32, u32)>,
 }
 
 impl<N: Nodes> Run<'_, N> {
-    /// Runs ready nodes from the words from `first_word` on, until there are none.
-    fn drain(&self, first_word: usize, seat: &N::Seat, called_away: &dyn Fn() -> bool) {
-        self.draining.0.fetch_add(1, Relaxed);
-        let mut claimed = self.claim(first_word);
-        while let Some(mut batch) = claimed {
-            for rank in batch.ranks() {
-                // SAFETY: `release` set this bit once, after the node's predecessors, and `claim` gave it to this
-                // thread alone. Only the run's own thread starts at the game thread's words.
-                if !unsafe { self.nodes.run(self.schedule.by_rank[rank] as usize, seat) } {
-                    batch.bits &= !(1 << (rank % 64));
-                }
-            }
-            let (for_anyone, for_game_thread) = self.release(batch);
-            claimed = if called_away() { None } else { self.claim(first_word) };
-            if !(for_anyone || for_game_thread) || self.everyone_is_draining() {
-                continue;
-            }
-            // Announcing after the claim means that a plain chain of jobs wakes nobody.
-            if for_anyone && self.any_ready(self.schedule.own_words..self.schedule.ready.len()) {
-                self.pool.announce();
-            } else if for_game_thread && first_word > 0 {
-                self.pool.notify_waiters();
-            }
-        }
-        self.draining.0.fetch_sub(1, Relaxed);
-        // SeqCst: pairs with `everyone_is_draining`. This thread looks at `ready` again before it sleeps.
-        fence(SeqCst);
-    }
-
-    /// If so, they will all find the bits that this thread has set, without being told.
-    fn everyone_is_draining(&self) -> bool {
-        // SeqCst: pairs with the end of `drain`. Either this sees a thread gone, or that thread sees the bits.
-        fence(SeqCst);
-        self.draining.0.load(Relaxed) > self.pool.workers
-    }
-
-    /// Takes the best ready node, and more with it if they are short and enough are left for the other threads.
-    fn claim(&self, first_word: usize) -> Option<Batch> {
-        let Schedule { ready, costs, by_rank, .. } = self.schedule;
+    /// Runs ready nodes until there are none.
+    fn drain(&self, me: &Participant<'_>, mut freed: Freed, scratch: &N::Scratch, called_away: &dyn Fn() -> bool) {
+        let (Schedule { plan, ready, .. }, home) = (self.schedule, me.home());
+        let mut cursor = Cursor { home, is_owner: me.is_owner(), credit: 0, next_look: home + 1, owed: None };
+        let mut leaving = false;
         loop {
-            let mut words = ready.iter().enumerate().skip(first_word);
-            let seen = words
-                .find_map(|(word, bits)| Some(Batch { word, bits: bits.load(Relaxed) }).filter(|b| b.bits != 0))?;
-            let next_word = words.next().map_or(0, |(_, bits)| bits.load(Relaxed));
-            let share = ((seen.bits.count_ones() + next_word.count_ones()) as usize).div_ceil(self.pool.workers + 1);
-            let (mut wanted, mut nanos) = (0, 0);
-            for rank in seen.ranks().take(share) {
-                nanos += costs[by_rank[rank] as usize];
-                if wanted != 0 && nanos > GRAIN_NANOS {
-                    break;
-                }
-                wanted |= 1 << (rank % 64);
+            freed.publish(ready);
+            let mut claimed = if leaving { None } else { self.claim_before_hub(&mut cursor) };
+            if claimed.is_none() {
+                self.settle(&mut cursor, &mut freed);
+                freed.publish(ready);
+                claimed = if leaving { None } else { self.claim(&mut cursor) };
             }
-            // Acquire: pairs with `publish`.
-            let bits = ready[seen.word].fetch_and(!wanted, Acquire) & wanted;
-            if bits != 0 {
-                return Some(Batch { word: seen.word, bits });
+            // Inviting after the claim means that a plain chain of jobs wakes nobody. A thief invites as well, since
+            // others may have left while its search had that queue out of the set.
+            let stolen_from = claimed.map(Batch::queue).filter(|&queue| queue != home && queue != ready.pinned());
+            if let Some(queue) = freed.home.take().or(stolen_from)
+                && me.should_invite()
+                && let Some(left) = ready.occupied_homes(queue).find(|&queue| ready.peek(queue).is_some())
+            {
+                me.invite(left);
+            }
+            if std::mem::take(&mut freed.pinned) && !cursor.is_owner {
+                me.call_owner();
+            }
+            let Some(batch) = claimed else { return };
+            for (_, node) in ready.nodes(batch, plan) {
+                // SAFETY: this bit was set once, after the node's predecessors, and `take` gave it to this thread
+                // alone. Only the run's own thread takes from the game thread's queue.
+                if unsafe { self.nodes.run(node, scratch) } {
+                    self.release(node, &mut cursor, &mut freed);
+                } else {
+                    self.failed.store(true, Relaxed);
+                }
+            }
+            leaving = called_away();
+        }
+    }
+
+    /// Claims the best nodes of this thread's queue, if they too lead to the hub that it owes. That hub cannot be
+    /// ready before they end, so the debt delays nothing.
+    fn claim_before_hub(&self, cursor: &mut Cursor) -> Option<Batch> {
+        let (Schedule { plan, ready, hub_after, .. }, (hub, _)) = (self.schedule, cursor.owed?);
+        let own = ready.peek(cursor.home).filter(|_| !cursor.is_owner || ready.peek(ready.pinned()).is_none())?;
+        let (wanted, nanos) = self.portion(self.best_of(own, cursor));
+        cursor.credit += nanos;
+        // All of them, since another thread may take any.
+        ready.nodes(wanted, plan).all(|(_, node)| hub_after[node] == Some(hub)).then(|| ready.take(wanted))?
+    }
+
+    /// Claims from the game thread's own queue if this is that thread, then from its home, then from any.
+    fn claim(&self, cursor: &mut Cursor) -> Option<Batch> {
+        let ready = &self.schedule.ready;
+        loop {
+            let seen = match cursor.is_owner.then(|| ready.peek(ready.pinned())).flatten() {
+                Some(pinned) => pinned,
+                None => self.best_of(ready.peek(cursor.home).or_else(|| ready.peek_any(cursor.home))?, cursor),
+            };
+            let (wanted, nanos) = self.portion(seen);
+            if let Some(batch) = ready.take(wanted) {
+                cursor.credit += nanos;
+                return Some(batch);
             }
         }
     }
 
-    /// Counts the batch as done. Returns whether that made nodes ready for any thread, and for the game thread.
-    fn release(&self, done: Batch) -> (bool, bool) {
-        let Schedule { ready, waits, by_rank, rank_of, own_words, .. } = self.schedule;
-        let (mut for_anyone, mut for_game_thread) = (false, false);
-        let mut publish = |batch: Batch| {
-            if batch.bits != 0 {
-                // Release: pairs with `claim`.
-                ready[batch.word].fetch_or(batch.bits, Release);
-                *(if batch.word < *own_words { &mut for_game_thread } else { &mut for_anyone }) = true;
+    /// `seen`, or another queue's head that starts a longer chain. The longer the jobs, the more queues are compared.
+    #[inline]
+    fn best_of(&self, seen: Batch, cursor: &mut Cursor) -> Batch {
+        let Schedule { plan, ready, .. } = self.schedule;
+        let head = |batch| ready.nodes(batch, plan).next().map_or(0, |(_, node)| node);
+        let looks = (cursor.credit + plan.costs[head(seen)]) / NANOS_PER_LOOK;
+        if looks == 0 {
+            return seen;
+        }
+        let (mut best, mut to_beat) = (seen, plan.chains[head(seen)] + CHAIN_MARGIN_NANOS);
+        for queue in ready.occupied_homes(cursor.next_look).filter(|&queue| queue != seen.queue()).take(looks as usize)
+        {
+            cursor.next_look = (queue + 1) % ready.threads();
+            if let Some(other) = ready.peek(queue).filter(|&other| plan.chains[head(other)] > to_beat) {
+                (best, to_beat) = (other, plan.chains[head(other)]);
             }
-        };
-        let mut freed = Batch { word: 0, bits: 0 };
-        for next in done.ranks().flat_map(|rank| self.shape.successors(by_rank[rank] as usize)) {
+        }
+        cursor.credit = 0;
+        best
+    }
+
+    /// The best node of `seen`, and more if they are short and half are left for others. Also their expected time.
+    #[inline]
+    fn portion(&self, seen: Batch) -> (Batch, u64) {
+        let Schedule { plan, ready, .. } = self.schedule;
+        let (mut wanted, mut nanos) = (seen, 0);
+        wanted.bits = 0;
+        for (bit, node) in ready.nodes(seen, plan).take(seen.bits.count_ones().div_ceil(2) as usize) {
+            if wanted.bits != 0 && nanos + plan.costs[node] > BATCH_NANOS {
+                break;
+            }
+            (wanted.bits, nanos) = (wanted.bits | bit, nanos + plan.costs[node]);
+        }
+        (wanted, nanos)
+    }
+
+    /// Counts `node` as done for its successors. A hub is counted later, for many nodes at once.
+    #[inline]
+    fn release(&self, node: usize, cursor: &mut Cursor, freed: &mut Freed) {
+        let hub = self.schedule.hub_after[node];
+        for next in self.shape.successors(node).filter(|&next| Some(next as u32) != hub) {
+            self.count_down(next, 1, freed);
+        }
+        match (hub, &mut cursor.owed) {
+            (None, _) => {}
+            (Some(hub), Some((owed, count))) if *owed == hub => *count += 1,
+            (Some(hub), _) => {
+                self.settle(cursor, freed);
+                cursor.owed = Some((hub, 1));
+            }
+        }
+    }
+
+    #[inline]
+    fn settle(&self, cursor: &mut Cursor, freed: &mut Freed) {
+        if let Some((hub, count)) = cursor.owed.take() {
+            self.count_down(hub as usize, count, freed);
+        }
+    }
+
+    #[inline]
+    fn count_down(&self, node: usize, ended: u32, freed: &mut Freed) {
+        let (waits, all) = (&self.schedule.waits[node].0, self.shape.waits[node]);
+        if ended < all {
             // AcqRel: pairs with itself, so that the last predecessor to end passes on the work of them all.
-            if waits[next].fetch_sub(1, AcqRel) == 1 {
-                let rank = rank_of[next] as usize;
-                if freed.word != rank / 64 {
-                    publish(std::mem::replace(&mut freed, Batch { word: rank / 64, bits: 0 }));
-                }
-                freed.bits |= 1 << (rank % 64);
+            if waits.fetch_sub(ended, AcqRel) > ended {
+                return;
             }
+            // Relaxed: nobody reads it again in this run.
+            waits.store(all, Relaxed);
         }
-        publish(freed);
-        (for_anyone, for_game_thread)
-    }
-
-    fn any_ready(&self, words: std::ops::Range<usize>) -> bool {
-        self.schedule.ready[words].iter().any(|bits| bits.load(Relaxed) != 0)
+        freed.add(&self.schedule.ready, node);
     }
 }
 
 impl<N: Nodes> Work for Run<'_, N> {
     fn available(&self) -> usize {
-        let shared = &self.schedule.ready[self.schedule.own_words..];
-        shared.iter().map(|bits| bits.load(Relaxed).count_ones() as usize).sum()
+        self.schedule.ready.count(0, 3)
     }
 
-    fn help(&self, called_away: &dyn Fn() -> bool) {
-        let seat = self.nodes.sit();
-        self.drain(self.schedule.own_words, &seat, called_away);
-        self.nodes.leave(seat);
+    fn has_work_for_owner(&self) -> bool {
+        let ready = &self.schedule.ready;
+        ready.peek(ready.pinned()).is_some() || ready.count(0, 1) > 0
+    }
+
+    fn help(&self, me: &Participant<'_>, called_away: &dyn Fn() -> bool) {
+        self.nodes.with_scratch(me.home(), |scratch| self.drain(me, Freed::default(), scratch, called_away));
     }
 }

@@ -1,5 +1,8 @@
 //! A graph's edges, apart from what its jobs do.
 
+/// A node with this many predecessors is a hub, as the end of a phase often is.
+const HUB_WAITS: u32 = 8;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Role {
     Job,
@@ -36,8 +39,18 @@ impl Shape {
     }
 
     #[inline]
-    pub(crate) fn successors(&self, node: usize) -> impl Iterator<Item = usize> {
+    pub(crate) fn successors(&self, node: usize) -> impl DoubleEndedIterator<Item = usize> {
         self.targets[self.starts[node] as usize..self.starts[node + 1] as usize].iter().map(|&next| next as usize)
+    }
+
+    pub(crate) fn is_hub(&self, node: usize) -> bool {
+        self.waits[node] >= HUB_WAITS
+    }
+
+    /// The same nodes with every edge turned round, so that `successors` gives predecessors.
+    pub(crate) fn reversed(&self) -> Self {
+        let edges = (0..self.len()).flat_map(|from| self.successors(from).map(move |to| (to, from)));
+        Self::new(self.roles.clone(), edges.collect())
     }
 
     /// Sets `lengths[n]` to the greatest total cost of a chain that starts at node `n`.

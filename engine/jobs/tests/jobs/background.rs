@@ -63,3 +63,34 @@ fn a_panic_is_reported_once_and_the_next_job_runs() {
     assert!(matches!(broken.try_take(), Some(Err(BackgroundError::Taken("parse")))));
     assert_eq!(jobs.background("next", |_| 5).wait().unwrap(), 5);
 }
+
+#[test]
+fn a_background_job_can_wait_for_others_on_any_number_of_threads() {
+    fn count_leaves(jobs: &Jobs, depth: u32) -> hemiola_jobs::Background<u32> {
+        let inner = jobs.clone();
+        jobs.background("count", move |_| match depth {
+            0 => 1,
+            _ => [count_leaves(&inner, depth - 1), count_leaves(&inner, depth - 1)]
+                .map(|half| half.wait().unwrap())
+                .iter()
+                .sum(),
+        })
+    }
+    for background_threads in [1, 2, 5] {
+        let mut settings = hemiola_jobs::JobsSettings::default();
+        (settings.workers, settings.background_threads) = (0, background_threads);
+        let jobs = Jobs::with_settings(&settings);
+        assert_eq!(count_leaves(&jobs, 6).wait().unwrap(), 64);
+    }
+}
+
+#[test]
+fn the_wait_may_be_in_a_part_of_the_background_job_that_a_worker_took() {
+    let jobs = Jobs::new(1);
+    let inner = jobs.clone();
+    let outer = jobs.background("outer", move |_| {
+        let taken = Gate::default();
+        inner.join(|| taken.wait(), || (taken.open(), inner.background("inner", |_| 7).wait().unwrap()).1).1
+    });
+    assert_eq!(outer.wait().unwrap(), 7);
+}

@@ -203,3 +203,60 @@ fn the_critical_path_is_the_longest_measured_chain_and_is_drawn() {
     assert!(dot.contains(r"input\nwrites world\n") && dot.contains(r#"label="late"; n3;"#), "{dot}");
     assert_eq!((dot.matches("->").count(), dot.matches("[color=red]").count()), (4, 2), "{dot}");
 }
+
+#[test]
+fn the_longest_chain_goes_first_whichever_thread_it_was_planned_for() {
+    let jobs = Jobs::new(3);
+    let blockers = [(); 3].map(|()| occupy_a_worker(&jobs));
+    let mut graph = Graph::builder("chains");
+    let log = graph.slot::<Mutex<Vec<usize>>>("log");
+    // Eight chains of two jobs. The second of each stands for work of a length that is reported, not measured.
+    for chain in [3, 7, 0, 5, 1, 6, 2, 4] {
+        let head = format!("head {chain}");
+        graph.job(&head, log.read(), move |log, _| {
+            log.lock().unwrap().push(chain);
+            thread::sleep(Duration::from_millis(1));
+        });
+        let tail = graph.external_work(&format!("tail {chain}")).after(&head).id();
+        let report = move |(), context: &hemiola_jobs::JobContext<'_>| {
+            context.report_time(tail, std::time::Instant::now(), Duration::from_secs(100 * chain as u64));
+        };
+        graph.job(&format!("report {chain}"), (), report).after(tail);
+    }
+    let (mut graph, mut order) = (graph.build().unwrap(), Mutex::default());
+    for _ in 0..3 {
+        order = Mutex::default();
+        graph.run(&jobs, [log.bind(&order)]).unwrap();
+    }
+    assert_eq!(order.into_inner().unwrap(), [7, 6, 5, 4, 3, 2, 1, 0]);
+    assert_eq!(graph.critical_path()[1].name, "tail 7");
+    assert!(graph.to_dot().contains(r#"tail 7\n700.0s" style=dashed color=red"#));
+    blockers.iter().for_each(|(_, release)| release.open());
+}
+
+#[test]
+fn wide_phases_keep_their_order_and_recover_from_a_panic() {
+    let mut graph = Graph::builder("wide phases");
+    let (ended, fail) = (graph.slot::<AtomicU32>("ended"), graph.slot::<bool>("fail"));
+    for number in 0..3 {
+        let phase = graph.phase(&number.to_string());
+        for index in 0..100 {
+            let job = graph.job(&format!("{number}/{index}"), (ended.read(), fail.read()), move |(ended, &fail), _| {
+                if fail && (number, index) == (1, 50) {
+                    std::panic::resume_unwind(Box::new(()));
+                }
+                work();
+                assert_eq!(ended.fetch_add(1, Relaxed) / 100, number);
+            });
+            job.in_phase(phase);
+        }
+    }
+    let mut graph = graph.build().unwrap();
+    for jobs in [1, 12, 3].map(Jobs::new) {
+        for failing in (0..60).map(|run| run % 7 == 3) {
+            let count = AtomicU32::new(0);
+            assert_eq!(graph.run(&jobs, [ended.bind(&count), fail.bind(&failing)]).is_err(), failing);
+            assert_eq!(count.into_inner(), if failing { 199 } else { 300 });
+        }
+    }
+}

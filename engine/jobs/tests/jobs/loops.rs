@@ -103,3 +103,64 @@ fn a_panic_in_one_half_waits_for_the_other() {
     }));
     assert!(outcome.is_err() && ended);
 }
+
+#[test]
+fn every_item_is_done_once_whatever_the_costs_and_the_threads() {
+    for jobs in [1, 2, 9, 40].map(Jobs::new) {
+        for len in [2, 3, 7, 41, 1000, 100_003] {
+            let mut items: Vec<_> = (0..len).map(|index| (index, 0)).collect();
+            // One loop in the program that is brief for a while, and then has costly neighbours in changing places.
+            for round in 0..12 {
+                let costly = if round < 6 { 0..0 } else { len * (round - 6) / 6..len * (round - 6) / 6 + 50 };
+                jobs.for_each(&mut items, |(index, count)| {
+                    if costly.contains(index) {
+                        crate::graphs::work();
+                    }
+                    *count += 1;
+                });
+            }
+            assert!(items.iter().all(|&(_, count)| count == 12));
+        }
+    }
+}
+
+#[test]
+fn joins_nest_beyond_what_a_thread_can_offer() {
+    fn chain(jobs: &Jobs, depth: u32) -> u32 {
+        if depth == 0 {
+            let mut items = [0; 5];
+            jobs.for_each(&mut items, |item| *item = 1);
+            let mut graph = hemiola_jobs::Graph::builder("deep");
+            let total = graph.slot::<[u32]>("items");
+            graph.job("double", total.write(), |items, _| items.iter_mut().for_each(|item| *item *= 2));
+            graph.build().unwrap().run(jobs, [total.bind_mut(&mut items)]).unwrap();
+            return items.iter().sum();
+        }
+        // Waiting for the other half to be taken leaves no surplus, so every join that can be offered is.
+        let taken = Gate::default();
+        let here = || {
+            if depth > 140 {
+                taken.wait();
+            }
+            chain(jobs, depth - 1)
+        };
+        let (rest, one) = jobs.join(here, || (taken.open(), 1).1);
+        rest + one
+    }
+    assert_eq!(chain(&Jobs::new(1), 204), 214);
+}
+
+#[test]
+fn more_callers_than_a_pool_has_room_for_all_get_their_results() {
+    let (jobs, other, all_inside) = (Jobs::new(2), Jobs::new(1), std::sync::Barrier::new(40));
+    thread::scope(|scope| {
+        for _ in 0..40 {
+            scope.spawn(|| {
+                let mut rows = [[0; 20]; 20];
+                let fill = || other.for_each(&mut rows, |row| jobs.for_each(row, |cell| *cell += 1));
+                jobs.join(|| all_inside.wait(), fill);
+                assert_eq!(rows, [[1; 20]; 20]);
+            });
+        }
+    });
+}

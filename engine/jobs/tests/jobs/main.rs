@@ -4,8 +4,10 @@ mod background;
 mod building;
 mod errands;
 mod graphs;
+mod lending;
 mod loops;
 mod memory;
+mod panics;
 mod random_graphs;
 mod workers;
 

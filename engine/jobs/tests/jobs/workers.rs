@@ -7,7 +7,7 @@ use hemiola_jobs::bevy_tasks::{TaskPoolBuilder, block_on};
 
 use crate::Gate;
 
-fn on_the_worker<T: Send>(jobs: &Jobs, work: impl FnOnce() -> T + Send) -> T {
+pub fn on_the_worker<T: Send>(jobs: &Jobs, work: impl FnOnce() -> T + Send) -> T {
     let taken = Gate::default();
     jobs.join(|| taken.wait(), || (taken.open(), work()).1).1
 }
@@ -24,6 +24,28 @@ fn a_borrowed_pool_does_our_work_and_still_does_its_own() {
     assert!(jobs.pin_threads().is_err());
     drop(pool);
     assert_eq!(jobs.join(|| 1, || 2), (1, 2));
+}
+
+/// Fills about `mib` MiB of stack.
+fn use_stack(mib: usize) -> usize {
+    fn descend(levels: usize) -> usize {
+        let mut block = [1_u8; 1 << 16];
+        std::hint::black_box(&mut block);
+        if levels == 0 { 0 } else { descend(levels - 1) + usize::from(std::hint::black_box(&block)[levels]) }
+    }
+    descend(mib * 16) / 16
+}
+
+#[test]
+fn threads_have_a_main_threads_stack_or_the_size_that_was_set() {
+    let mut settings = hemiola_jobs::JobsSettings::default();
+    settings.workers = 1;
+    for (stack_size, mib) in [(settings.stack_size, 7), (32 << 20, 24)] {
+        settings.stack_size = stack_size;
+        let jobs = Jobs::with_settings(&settings);
+        assert_eq!(on_the_worker(&jobs, || use_stack(mib)), mib);
+        assert_eq!(jobs.background("deep", move |_| use_stack(mib)).wait().unwrap(), mib);
+    }
 }
 
 #[cfg(target_os = "linux")]

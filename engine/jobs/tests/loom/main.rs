@@ -4,18 +4,22 @@
 
 #[path = "../../src/errand.rs"]
 mod errand;
-#[path = "../../src/parallel.rs"]
-mod parallel;
-#[path = "../../src/pool.rs"]
+#[path = "../../src/join.rs"]
+mod join;
+#[path = "../../src/loops/mod.rs"]
+mod loops;
+#[path = "../../src/panic.rs"]
+mod panic;
+#[path = "../../src/graph/plan.rs"]
+mod plan;
+#[path = "../../src/pool/mod.rs"]
 mod pool;
+#[path = "../../src/graph/ready.rs"]
+mod ready;
 #[path = "../../src/graph/schedule.rs"]
 mod schedule;
-#[path = "../../src/scope.rs"]
-mod scope;
 #[path = "../../src/graph/shape.rs"]
 mod shape;
-#[path = "../../src/signal.rs"]
-mod signal;
 
 mod models;
 mod sync;
@@ -38,10 +42,14 @@ impl Jobs {
 fn model(workers: usize, preemptions: usize, frame: fn(&Jobs)) {
     let mut builder = loom::model::Builder::new();
     builder.preemption_bound.get_or_insert(preemptions);
+    builder.max_branches = 10_000;
     builder.check(move || {
         let pool = Arc::new(pool::Pool::new(workers, Duration::ZERO));
-        let spawn = |pool: Arc<pool::Pool>| loom::thread::spawn(move || pool.work_until_shut_down());
-        let threads: Vec<_> = std::iter::repeat_n(Arc::clone(&pool), workers).map(spawn).collect();
+        // SAFETY: one thread for each worker.
+        let spawn = |(worker, pool): (_, Arc<pool::Pool>)| {
+            loom::thread::spawn(move || unsafe { pool.work_until_shut_down(worker) })
+        };
+        let threads: Vec<_> = std::iter::repeat_n(Arc::clone(&pool), workers).enumerate().map(spawn).collect();
         frame(&Jobs(Arc::clone(&pool)));
         pool.shut_down();
         threads.into_iter().for_each(|thread| thread.join().unwrap());

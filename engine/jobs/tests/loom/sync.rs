@@ -1,13 +1,88 @@
 //! `src/sync.rs`, over loom.
 
-use std::cell::Cell;
+use std::sync::LazyLock;
+use std::sync::atomic::Ordering::{self, SeqCst};
+use std::time::Instant;
 
 pub(crate) use loom::cell::UnsafeCell;
-pub(crate) use loom::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, AtomicUsize, fence};
+pub(crate) use loom::sync::atomic::{AtomicPtr, AtomicU32};
 pub(crate) use loom::sync::{Mutex, MutexGuard};
 
-loom::thread_local! {
-    pub(crate) static SCOPE: Cell<*const ()> = Cell::new(std::ptr::null());
+// Small, so that the models reach the limits.
+pub(crate) const MAX_NESTING: usize = 2;
+pub(crate) const EXTRA_GUESTS: usize = 0;
+
+macro_rules! thread_cell {
+    ($(#[$meta:meta])* static $name:ident: $type:ty = $value:expr) => {
+        loom::thread_local!(static $name: std::cell::Cell<$type> = std::cell::Cell::new($value));
+    };
+}
+pub(crate) use thread_cell;
+
+/// Time stands still, so that every execution makes the same choices.
+pub(crate) fn now() -> Instant {
+    static START: LazyLock<Instant> = LazyLock::new(Instant::now);
+    *START
+}
+
+/// Loom takes a `SeqCst` access for an acquire-release one, but models `SeqCst` fences. One after each such write gives
+/// what the protocol relies on: a thread's later load is not moved ahead of it.
+fn fenced<T>(order: Ordering, result: T) -> T {
+    if order == SeqCst {
+        loom::sync::atomic::fence(SeqCst);
+    }
+    result
+}
+
+macro_rules! atomics {
+    ($($name:ident($value:ty): $($update:ident)*;)*) => {$(
+        pub(crate) struct $name(loom::sync::atomic::$name);
+
+        impl $name {
+            pub(crate) fn new(value: $value) -> Self {
+                Self(loom::sync::atomic::$name::new(value))
+            }
+
+            pub(crate) fn load(&self, order: Ordering) -> $value {
+                self.0.load(order)
+            }
+
+            /// A swap, since loom lets a plain store and another thread's update both come first.
+            pub(crate) fn store(&self, value: $value, order: Ordering) {
+                self.swap(value, order);
+            }
+
+            pub(crate) fn compare_exchange(
+                &self,
+                old: $value,
+                new: $value,
+                success: Ordering,
+                failure: Ordering,
+            ) -> Result<$value, $value> {
+                self.0.compare_exchange(old, new, success, failure).map(|old| fenced(success, old))
+            }
+
+            pub(crate) fn fetch_update(
+                &self,
+                success: Ordering,
+                failure: Ordering,
+                change: impl FnMut($value) -> Option<$value>,
+            ) -> Result<$value, $value> {
+                self.0.fetch_update(success, failure, change).map(|old| fenced(success, old))
+            }
+
+            $(pub(crate) fn $update(&self, value: $value, order: Ordering) -> $value {
+                fenced(order, self.0.$update(value, order))
+            })*
+        }
+    )*};
+}
+
+atomics! {
+    AtomicBool(bool): swap;
+    AtomicU8(u8): swap fetch_and fetch_or;
+    AtomicU64(u64): swap fetch_add fetch_sub fetch_and fetch_or fetch_max;
+    AtomicUsize(usize): swap fetch_add;
 }
 
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

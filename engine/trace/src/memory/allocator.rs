@@ -17,6 +17,9 @@ use crate::tracy;
 /// ```
 ///
 /// Each block takes 24 bytes more, which the figures leave out.
+///
+/// Tracy's pools show only the blocks that were allocated while it was connected. The tags' own figures count every
+/// block since the program began.
 #[derive(Debug)]
 pub struct TrackingAllocator<A = System>(A);
 

@@ -45,6 +45,20 @@ impl Account {
 /// An allocation belongs to the innermost tag entered on its thread. It stays with that tag when it grows, and until
 /// it is freed, wherever that happens. Slashes group names, as in `foliage/preset/orchard`. Each distinct name is kept
 /// until the process ends.
+///
+/// ```
+/// use hemiola_trace::{MemoryTag, TrackingAllocator};
+///
+/// #[global_allocator]
+/// static ALLOCATOR: TrackingAllocator = TrackingAllocator::system();
+///
+/// let tag = MemoryTag::new("navigation");
+/// let grid = {
+///     let _memory = tag.enter();
+///     vec![0_u8; 4096]
+/// };
+/// assert_eq!(tag.live_bytes(), grid.len());
+/// ```
 #[derive(Clone, Copy)]
 pub struct MemoryTag(pub(super) &'static Account);
 

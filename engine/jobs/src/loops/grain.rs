@@ -1,0 +1,78 @@
+//! How many of a loop's items to take at once, from measured times.
+
+use web_time::Instant;
+
+use crate::sync::now;
+
+/// A batch should last about this long. Claiming one takes some 20 ns, and a claimed batch cannot be stolen.
+const BATCH_NANOS: u64 = 2_000;
+/// A batch is at most this many times as long as the one that was measured.
+pub(super) const GROWTH: usize = 8;
+/// Once the grain has settled, the clock is read after this many batches.
+const BATCHES_PER_TIMING: u32 = 4;
+/// A thread whose last batches took this long has met items that cost far more than those before them.
+const STRAGGLER_NANOS: u64 = 4 * BATCHES_PER_TIMING as u64 * BATCH_NANOS;
+
+/// A thread's last batch, which took far longer than planned. The other threads had nothing to take meanwhile.
+#[derive(Clone, Copy)]
+pub(super) struct Straggler {
+    pub(super) nanos: u32,
+    pub(super) items: u32,
+}
+
+/// One thread's batch size in one part of a loop. It starts at a single item.
+pub(super) struct Grain {
+    items: usize,
+    limit: usize,
+    /// When the clock was last read, and what has been done since.
+    since: Instant,
+    items_since: usize,
+    batches_until_timing: u32,
+    last_batch: usize,
+    /// The time between the last two reads of the clock.
+    last_nanos: u64,
+}
+
+impl Grain {
+    pub(super) fn new(limit: usize) -> Self {
+        Self { items: 1, limit, since: now(), items_since: 0, batches_until_timing: 1, last_batch: 0, last_nanos: 0 }
+    }
+
+    /// How many of the `left` items in a range to take. Batches shrink towards its end, so that threads end together.
+    #[inline]
+    pub(super) fn batch(&self, left: usize) -> usize {
+        (left / 4).clamp(self.items.div_ceil(GROWTH), self.items).min(left)
+    }
+
+    /// Takes note of a batch that has just ended.
+    #[inline]
+    pub(super) fn record(&mut self, batch: usize) {
+        self.last_batch = batch;
+        self.items_since += batch;
+        self.batches_until_timing -= 1;
+        if self.batches_until_timing == 0 {
+            let end = now();
+            self.last_nanos = nanos(self.since, end);
+            let fitting = self.items_since as u64 * BATCH_NANOS / self.last_nanos.max(1);
+            let grown = batch.saturating_mul(GROWTH);
+            self.items = fitting.clamp(1, grown.min(self.limit) as u64) as usize;
+            self.batches_until_timing = match self.items {
+                items if items == grown => 1,
+                // Batches that the limit keeps short are timed no more often than others.
+                items => BATCHES_PER_TIMING * (fitting / items as u64).clamp(1, 16) as u32,
+            };
+            (self.since, self.items_since) = (end, 0);
+        }
+    }
+
+    /// For a thread that has run dry.
+    pub(super) fn straggler(&self) -> Option<Straggler> {
+        let took = if self.items_since == 0 { self.last_nanos } else { nanos(self.since, now()) };
+        let straggler = Straggler { nanos: took.try_into().unwrap_or(u32::MAX), items: self.last_batch as u32 };
+        (self.last_batch > 1 && took > STRAGGLER_NANOS).then_some(straggler)
+    }
+}
+
+pub(super) fn nanos(start: Instant, end: Instant) -> u64 {
+    (end - start).as_nanos() as u64
+}
