@@ -110,7 +110,7 @@ impl Jobs {
     /// Calls `body` on each item, on this thread and any free workers. Allocates nothing, and may be nested.
     ///
     /// Each thread starts on a range of its own, the same in every frame, and takes over part of another's when it runs
-    /// dry. It measures the items as it goes and takes about 2 µs of them at a time, so they may be of any cost.
+    /// dry. It measures the items as it goes and takes about 4 µs of them at a time, so they may be of any cost.
     ///
     /// ```
     /// let jobs = hemiola_jobs::Jobs::default();

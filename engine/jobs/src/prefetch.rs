@@ -30,3 +30,15 @@ fn prefetch_line(address: *const i8) {
     #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
     let _ = address;
 }
+
+/// As [`prefetch`], for one line that this thread will write: it is taken from other cores' caches, not copied.
+#[inline]
+pub(crate) fn prefetch_to_write<T>(value: &T) {
+    // SAFETY: a prefetch is only a hint. The intrinsic would give this instruction only with a target feature.
+    #[cfg(target_arch = "x86_64")]
+    unsafe {
+        std::arch::asm!("prefetchw [{}]", in(reg) value, options(nostack, readonly, preserves_flags));
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    prefetch(value);
+}

@@ -124,6 +124,12 @@ impl Nodes for Execution<'_> {
     }
 
     #[inline]
+    unsafe fn prefetch(&self, node: usize) {
+        // SAFETY: no other thread has this node.
+        self.nodes[node].body.with_mut(|body| crate::prefetch::prefetch(unsafe { &**body }));
+    }
+
+    #[inline]
     unsafe fn run(&self, node: usize, arena: &Bump) -> bool {
         let context = JobContext { run: self, arena };
         // SAFETY: the same contract.

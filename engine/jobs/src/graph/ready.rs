@@ -102,6 +102,12 @@ impl Ready {
         set_bits(batch.bits).map(|bit| (1 << bit, ranked[bit] as usize))
     }
 
+    /// The best node of a batch that is not empty.
+    #[inline]
+    pub(super) fn head(&self, batch: Batch, plan: &Plan) -> usize {
+        self.nodes(batch, plan).next().map_or(0, |(_, node)| node)
+    }
+
     #[inline]
     pub(super) fn publish(&self, batch: Batch) {
         self.word(batch.word as usize).fetch_or(batch.bits, SeqCst);

@@ -1,19 +1,23 @@
 //! Hands a graph's nodes to threads as they become ready. See "Graphs" in `protocol.md`.
 
 use std::sync::atomic::Ordering::{AcqRel, Relaxed};
+use std::time::Duration;
 
 use super::plan::Plan;
 use super::ready::{Batch, Ready};
-use super::shape::Shape;
+use super::shape::{Role, Shape};
 use crate::pool::{Participant, Pool, Work};
+use crate::prefetch::prefetch_to_write;
 use crate::sync::{AtomicBool, AtomicU32};
 
-/// A thread claims several ready nodes at once until they add up to this, to share the cost of claiming.
-const BATCH_NANOS: u64 = 8_000;
-/// A thread may look into one other queue for each this much work that it does.
+/// Before a job, a thread looks into one other queue for each this much of the job's time.
 const NANOS_PER_LOOK: u64 = 16_000;
-/// It takes a node from there if that node's chain is longer than its own best by more than this.
+/// Shorter jobs earn looks too, but this many times more slowly.
+const SHORT_JOB_DIVISOR: u64 = 4;
+/// A thread takes a node from another queue if that node's chain is longer than its own best by more than this.
 const CHAIN_MARGIN_NANOS: u64 = 16_000;
+/// How long a thread that has run dry before a hub waits for the jobs behind it.
+const LINGER: Duration = Duration::from_micros(4);
 
 /// The scheduler's view of a graph's jobs.
 pub(crate) trait Nodes: Sync {
@@ -22,6 +26,12 @@ pub(crate) trait Nodes: Sync {
 
     /// Calls `work` with the scratch for a thread's home.
     fn with_scratch(&self, home: usize, work: impl FnOnce(&Self::Scratch));
+
+    /// Starts fetching what `run` will read.
+    ///
+    /// # Safety
+    /// This thread is about to `run` the node.
+    unsafe fn prefetch(&self, node: usize);
 
     /// Returns whether the node's successors may run. Must not unwind.
     ///
@@ -140,6 +150,8 @@ impl Freed {
 struct Cursor {
     home: usize,
     is_owner: bool,
+    /// Whether any thread wanted work when this one last looked.
+    others_idle: bool,
     /// Expected nanoseconds of work since it last looked into other queues, and the queue to look into next.
     credit: u64,
     next_look: usize,
@@ -151,15 +163,22 @@ impl<N: Nodes> Run<'_, N> {
     /// Runs ready nodes until there are none.
     fn drain(&self, me: &Participant<'_>, mut freed: Freed, scratch: &N::Scratch, called_away: &dyn Fn() -> bool) {
         let (Schedule { plan, ready, .. }, home) = (self.schedule, me.home());
-        let mut cursor = Cursor { home, is_owner: me.is_owner(), credit: 0, next_look: home + 1, owed: None };
+        let mut cursor =
+            Cursor { home, is_owner: me.is_owner(), others_idle: false, credit: 0, next_look: home + 1, owed: None };
         let mut leaving = false;
         loop {
             freed.publish(ready);
+            cursor.others_idle = me.should_invite();
             let mut claimed = if leaving { None } else { self.claim_before_hub(&mut cursor) };
             if claimed.is_none() {
+                let hub = cursor.owed.map(|(hub, _)| hub as usize);
                 self.settle(&mut cursor, &mut freed);
                 freed.publish(ready);
                 claimed = if leaving { None } else { self.claim(&mut cursor) };
+                let has_news = freed.home.is_some() || freed.pinned;
+                if claimed.is_none() && !leaving && !has_news && hub.is_some_and(|hub| self.shape.fans_out(hub)) {
+                    claimed = self.linger(me, &mut cursor);
+                }
             }
             // Inviting after the claim means that a plain chain of jobs wakes nobody. A thief invites as well, since
             // others may have left while its search had that queue out of the set.
@@ -174,17 +193,57 @@ impl<N: Nodes> Run<'_, N> {
                 me.call_owner();
             }
             let Some(batch) = claimed else { return };
-            for (_, node) in ready.nodes(batch, plan) {
-                // SAFETY: this bit was set once, after the node's predecessors, and `take` gave it to this thread
-                // alone. Only the run's own thread takes from the game thread's queue.
-                if unsafe { self.nodes.run(node, scratch) } {
-                    self.release(node, &mut cursor, &mut freed);
-                } else {
-                    self.failed.store(true, Relaxed);
-                }
-            }
+            // SAFETY: each bit was set once, after the node's predecessors, and `take` gave it to this thread alone.
+            // Only the run's own thread takes from the game thread's queue.
+            let succeeded = unsafe { self.run_batch(batch, scratch) };
+            ready.nodes(succeeded, plan).for_each(|(_, node)| self.release(node, &mut cursor, &mut freed));
             leaving = called_away();
         }
+    }
+
+    /// Returns the nodes that succeeded. No atomic write comes between two of them, so the processor can fetch one's
+    /// data while it ends the other.
+    ///
+    /// # Safety
+    /// As for [`Nodes::run`], for each node.
+    #[inline]
+    unsafe fn run_batch(&self, batch: Batch, scratch: &N::Scratch) -> Batch {
+        let Schedule { plan, ready, .. } = self.schedule;
+        // SAFETY: the same contract.
+        ready.nodes(batch, plan).for_each(|(_, node)| unsafe { self.nodes.prefetch(node) });
+        let mut succeeded = batch;
+        for (bit, node) in ready.nodes(batch, plan) {
+            if bit > batch.bits / 2 {
+                // The last node. Any sooner, and other threads would take the lines back.
+                self.prefetch_counts(batch);
+            }
+            // SAFETY: the same contract.
+            if !unsafe { self.nodes.run(node, scratch) } {
+                succeeded.bits &= !bit;
+                self.failed.store(true, Relaxed);
+            }
+        }
+        succeeded
+    }
+
+    /// Starts fetching the counts that `release` will lower.
+    #[inline(never)]
+    fn prefetch_counts(&self, batch: Batch) {
+        let Schedule { plan, ready, waits, .. } = self.schedule;
+        for next in ready.nodes(batch, plan).flat_map(|(_, node)| self.shape.successors(node)) {
+            if self.shape.waits[next] > 1 && !self.shape.is_hub(next) {
+                prefetch_to_write(&waits[next]);
+            }
+        }
+    }
+
+    /// Waits a moment for the jobs behind a hub, since leaving the run and being called back takes longer.
+    #[inline(never)]
+    fn linger(&self, me: &Participant<'_>, cursor: &mut Cursor) -> Option<Batch> {
+        let ready = &self.schedule.ready;
+        let has_own = || ready.peek(cursor.home).is_some() || cursor.is_owner && ready.peek(ready.pinned()).is_some();
+        me.spin_until(LINGER, has_own);
+        self.claim(cursor)
     }
 
     /// Claims the best nodes of this thread's queue, if they too lead to the hub that it owes. That hub cannot be
@@ -192,7 +251,7 @@ impl<N: Nodes> Run<'_, N> {
     fn claim_before_hub(&self, cursor: &mut Cursor) -> Option<Batch> {
         let (Schedule { plan, ready, hub_after, .. }, (hub, _)) = (self.schedule, cursor.owed?);
         let own = ready.peek(cursor.home).filter(|_| !cursor.is_owner || ready.peek(ready.pinned()).is_none())?;
-        let (wanted, nanos) = self.portion(self.best_of(own, cursor));
+        let (wanted, nanos) = self.portion(self.best_of(own, cursor), cursor);
         cursor.credit += nanos;
         // All of them, since another thread may take any.
         ready.nodes(wanted, plan).all(|(_, node)| hub_after[node] == Some(hub)).then(|| ready.take(wanted))?
@@ -206,7 +265,7 @@ impl<N: Nodes> Run<'_, N> {
                 Some(pinned) => pinned,
                 None => self.best_of(ready.peek(cursor.home).or_else(|| ready.peek_any(cursor.home))?, cursor),
             };
-            let (wanted, nanos) = self.portion(seen);
+            let (wanted, nanos) = self.portion(seen, cursor);
             if let Some(batch) = ready.take(wanted) {
                 cursor.credit += nanos;
                 return Some(batch);
@@ -215,17 +274,19 @@ impl<N: Nodes> Run<'_, N> {
     }
 
     /// `seen`, or another queue's head that starts a longer chain. The longer the jobs, the more queues are compared.
-    #[inline]
+    #[inline(always)]
     fn best_of(&self, seen: Batch, cursor: &mut Cursor) -> Batch {
         let Schedule { plan, ready, .. } = self.schedule;
-        let head = |batch| ready.nodes(batch, plan).next().map_or(0, |(_, node)| node);
-        let looks = (cursor.credit + plan.costs[head(seen)]) / NANOS_PER_LOOK;
-        if looks == 0 {
-            return seen;
-        }
+        let looks = (cursor.credit / SHORT_JOB_DIVISOR + plan.allowance(ready.head(seen, plan))) / NANOS_PER_LOOK;
+        if looks == 0 { seen } else { self.compare_queues(seen, looks as usize, cursor) }
+    }
+
+    #[inline(never)]
+    fn compare_queues(&self, seen: Batch, looks: usize, cursor: &mut Cursor) -> Batch {
+        let Schedule { plan, ready, .. } = self.schedule;
+        let head = |batch| ready.head(batch, plan);
         let (mut best, mut to_beat) = (seen, plan.chains[head(seen)] + CHAIN_MARGIN_NANOS);
-        for queue in ready.occupied_homes(cursor.next_look).filter(|&queue| queue != seen.queue()).take(looks as usize)
-        {
+        for queue in ready.occupied_homes(cursor.next_look).filter(|&queue| queue != seen.queue()).take(looks) {
             cursor.next_look = (queue + 1) % ready.threads();
             if let Some(other) = ready.peek(queue).filter(|&other| plan.chains[head(other)] > to_beat) {
                 (best, to_beat) = (other, plan.chains[head(other)]);
@@ -235,17 +296,20 @@ impl<N: Nodes> Run<'_, N> {
         best
     }
 
-    /// The best node of `seen`, and more if they are short and half are left for others. Also their expected time.
-    #[inline]
-    fn portion(&self, seen: Batch) -> (Batch, u64) {
+    /// The best node of `seen`, and more if they are short, with their expected time. Half are left if they are
+    /// another thread's, or if one is idle.
+    #[inline(always)]
+    fn portion(&self, seen: Batch, cursor: &Cursor) -> (Batch, u64) {
         let Schedule { plan, ready, .. } = self.schedule;
         let (mut wanted, mut nanos) = (seen, 0);
         wanted.bits = 0;
-        for (bit, node) in ready.nodes(seen, plan).take(seen.bits.count_ones().div_ceil(2) as usize) {
-            if wanted.bits != 0 && nanos + plan.costs[node] > BATCH_NANOS {
+        let whole = seen.queue() == cursor.home && !cursor.others_idle;
+        let most = if whole { u64::BITS } else { seen.bits.count_ones().div_ceil(2) };
+        for (bit, node) in ready.nodes(seen, plan).take(most as usize) {
+            if wanted.bits != 0 && nanos + plan.allowance(node) >= plan.batch_nanos {
                 break;
             }
-            (wanted.bits, nanos) = (wanted.bits | bit, nanos + plan.costs[node]);
+            (wanted.bits, nanos) = (wanted.bits | bit, nanos + plan.allowance(node));
         }
         (wanted, nanos)
     }
@@ -285,7 +349,17 @@ impl<N: Nodes> Run<'_, N> {
             // Relaxed: nobody reads it again in this run.
             waits.store(all, Relaxed);
         }
-        freed.add(&self.schedule.ready, node);
+        if self.shape.roles[node] == Role::PhaseEnd {
+            self.start_phase(node, freed);
+        } else {
+            freed.add(&self.schedule.ready, node);
+        }
+    }
+
+    /// The end of a phase has nothing to run, so it is never queued.
+    #[inline(never)]
+    fn start_phase(&self, end: usize, freed: &mut Freed) {
+        self.shape.successors(end).for_each(|next| self.count_down(next, 1, freed));
     }
 }
 

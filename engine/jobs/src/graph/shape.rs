@@ -47,6 +47,10 @@ impl Shape {
         self.waits[node] >= HUB_WAITS
     }
 
+    pub(crate) fn fans_out(&self, node: usize) -> bool {
+        self.successors(node).nth(1).is_some()
+    }
+
     /// The same nodes with every edge turned round, so that `successors` gives predecessors.
     pub(crate) fn reversed(&self) -> Self {
         let edges = (0..self.len()).flat_map(|from| self.successors(from).map(move |to| (to, from)));

@@ -5,13 +5,13 @@ use web_time::Instant;
 use crate::sync::now;
 
 /// A batch should last about this long. Claiming one takes some 20 ns, and a claimed batch cannot be stolen.
-const BATCH_NANOS: u64 = 2_000;
+const BATCH_NANOS: u64 = 4_000;
 /// A batch is at most this many times as long as the one that was measured.
 pub(super) const GROWTH: usize = 8;
 /// Once the grain has settled, the clock is read after this many batches.
 const BATCHES_PER_TIMING: u32 = 4;
 /// A thread whose last batches took this long has met items that cost far more than those before them.
-const STRAGGLER_NANOS: u64 = 4 * BATCHES_PER_TIMING as u64 * BATCH_NANOS;
+const STRAGGLER_NANOS: u64 = 3 * BATCHES_PER_TIMING as u64 * BATCH_NANOS;
 
 /// A thread's last batch, which took far longer than planned. The other threads had nothing to take meanwhile.
 #[derive(Clone, Copy)]

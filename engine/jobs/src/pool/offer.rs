@@ -1,13 +1,14 @@
 //! Offering borrowed work to other threads. See "Offers" in `protocol.md`.
 
-use std::{mem, ptr};
+use std::time::Duration;
+use std::{hint, mem, ptr};
 
 use hemiola_trace::MemoryContext;
 
 use super::listing::{Listing, Position};
 use super::mailbox::Call;
 use super::{AbortOnUnwind, Pool, Scope};
-use crate::sync::MAX_NESTING;
+use crate::sync::{MAX_NESTING, now};
 
 /// Borrowed work that any number of threads can take pieces of. No method may unwind.
 pub(crate) trait Work: Sync {
@@ -123,6 +124,14 @@ impl Participant<'_> {
     /// Says that the work has gained a piece for its owner alone.
     pub(crate) fn call_owner(&self) {
         self.pool.threads[self.position.thread].mailbox.call(Call::Check);
+    }
+
+    /// Spins until `done`, for no longer than `limit` or the pool's spin time. The thread does not count as idle.
+    pub(crate) fn spin_until(&self, limit: Duration, done: impl Fn() -> bool) {
+        let (start, limit) = (now(), limit.min(self.pool.spin));
+        while now() - start < limit && !done() {
+            hint::spin_loop();
+        }
     }
 
     /// Each thread that starts work calls two more, so that an owner pays for one wake-up however many workers there are.

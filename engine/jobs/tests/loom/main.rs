@@ -14,6 +14,8 @@ mod panic;
 mod plan;
 #[path = "../../src/pool/mod.rs"]
 mod pool;
+#[path = "../../src/prefetch.rs"]
+mod prefetch;
 #[path = "../../src/graph/ready.rs"]
 mod ready;
 #[path = "../../src/graph/schedule.rs"]
@@ -40,15 +42,18 @@ impl Jobs {
 ///
 /// `LOOM_MAX_PREEMPTIONS` replaces `preemptions`, for a deeper search.
 fn model(workers: usize, preemptions: usize, frame: fn(&Jobs)) {
+    // SAFETY: one thread for each worker.
+    model_with(workers, preemptions, |pool, worker| unsafe { pool.work_until_shut_down(worker) }, frame);
+}
+
+/// As `model`, with `life` as the whole life of each worker's thread.
+fn model_with(workers: usize, preemptions: usize, life: fn(&pool::Pool, usize), frame: fn(&Jobs)) {
     let mut builder = loom::model::Builder::new();
     builder.preemption_bound.get_or_insert(preemptions);
     builder.max_branches = 10_000;
     builder.check(move || {
         let pool = Arc::new(pool::Pool::new(workers, Duration::ZERO));
-        // SAFETY: one thread for each worker.
-        let spawn = |(worker, pool): (_, Arc<pool::Pool>)| {
-            loom::thread::spawn(move || unsafe { pool.work_until_shut_down(worker) })
-        };
+        let spawn = |(worker, pool): (_, Arc<pool::Pool>)| loom::thread::spawn(move || life(&pool, worker));
         let threads: Vec<_> = std::iter::repeat_n(Arc::clone(&pool), workers).enumerate().map(spawn).collect();
         frame(&Jobs(Arc::clone(&pool)));
         pool.shut_down();

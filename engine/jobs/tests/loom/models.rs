@@ -1,6 +1,7 @@
 //! The frames that loom explores.
 
 use std::sync::{Arc, LazyLock};
+use std::task::Waker;
 
 use loom::cell::UnsafeCell;
 use loom::sync::{Condvar, Mutex};
@@ -10,9 +11,9 @@ use crate::errand::Errand;
 use crate::join::join;
 use crate::loops::for_each;
 use crate::schedule::{Nodes, Schedule};
-use crate::shape::Role::{GameThreadJob, Job};
+use crate::shape::Role::{GameThreadJob, Job, PhaseEnd};
 use crate::shape::{Role, Shape};
-use crate::{Jobs, model};
+use crate::{Jobs, model, model_with, sync};
 
 /// Plain data, on which loom reports any two accesses that the code under test has failed to order.
 #[derive(Default)]
@@ -75,7 +76,7 @@ fn a_range_that_is_split_loses_no_item() {
 
 #[test]
 fn two_thieves_take_each_item_once() {
-    model(2, 1, |jobs| {
+    model(2, 2, |jobs| {
         let mut counts: [Count; 6] = Default::default();
         raise_each(jobs, &mut counts);
         assert_eq!(counts.map(|count| count.get()), [1; 6]);
@@ -84,7 +85,7 @@ fn two_thieves_take_each_item_once() {
 
 #[test]
 fn the_first_helper_calls_the_second() {
-    model(2, 1, |jobs| {
+    model(2, 2, |jobs| {
         let (arrived, all_here) = (std::sync::atomic::AtomicUsize::new(0), Gate::default());
         for_each(jobs.pool(), &mut [(); 3], |()| {
             if arrived.fetch_add(1, std::sync::atomic::Ordering::Relaxed) == 2 {
@@ -98,7 +99,7 @@ fn the_first_helper_calls_the_second() {
 
 #[test]
 fn two_workers_that_enter_one_join_run_its_half_once() {
-    model(2, 1, |jobs| {
+    model(2, 2, |jobs| {
         let (taken, theirs) = (Gate::default(), Count::default());
         join(jobs.pool(), || taken.wait(), || (taken.open(), theirs.raise()));
         assert_eq!(theirs.get(), 1);
@@ -116,7 +117,7 @@ fn a_waiter_is_called_to_work_inside_what_it_waits_for() {
 
 #[test]
 fn a_worker_that_prefers_an_errand_passes_its_call_on() {
-    model(2, 1, |jobs| {
+    model(2, 2, |jobs| {
         let gate = Arc::new(Gate::default());
         let mut errand = Errand::new(Arc::clone(&gate), |gate| gate.wait());
         let here = || {
@@ -194,6 +195,38 @@ fn an_errand_can_be_dropped_in_any_state() {
     assert_eq!(Arc::strong_count(&ALIVE), 1);
 }
 
+/// Returns only if a worker comes.
+fn join_with_a_worker(jobs: &Jobs) {
+    let taken = Gate::default();
+    join(jobs.pool(), || taken.wait(), || taken.open());
+}
+
+#[test]
+fn a_worker_that_is_polled_as_a_task_is_woken_for_work_and_for_the_end() {
+    let life = |pool: &crate::pool::Pool, worker| {
+        let waker = Waker::from(Arc::new(sync::thread::current()));
+        // SAFETY: one thread for each worker.
+        while unsafe { pool.poll_worker(worker, &waker) }.is_pending() {
+            sync::thread::park();
+        }
+    };
+    model_with(1, 3, life, join_with_a_worker);
+}
+
+#[test]
+fn a_worker_that_is_dropped_just_as_it_is_called_passes_the_call_on() {
+    // SAFETY: one thread for each worker.
+    let life = |pool: &crate::pool::Pool, worker| unsafe {
+        if worker == 0 {
+            let _ = pool.poll_worker(worker, Waker::noop());
+            pool.retire_worker(worker);
+        } else {
+            pool.work_until_shut_down(worker);
+        }
+    };
+    model_with(2, 2, life, join_with_a_worker);
+}
+
 const DIAMOND: [(usize, usize); 4] = [(0, 1), (0, 2), (1, 3), (2, 3)];
 
 /// A graph that checks the order and the thread of each node, and then calls `job`.
@@ -204,6 +237,17 @@ struct Checked<F> {
     owner: ThreadId,
 }
 
+impl<F> Checked<F> {
+    fn check_predecessors(&self, node: usize) {
+        for earlier in (0..node).filter(|&earlier| self.shape.successors(earlier).any(|next| next == node)) {
+            match self.shape.roles[earlier] {
+                PhaseEnd => self.check_predecessors(earlier),
+                _ => assert_eq!(self.ran[earlier].get(), 1),
+            }
+        }
+    }
+}
+
 impl<F: Fn(usize) -> bool + Sync> Nodes for Checked<F> {
     type Scratch = ();
 
@@ -211,10 +255,11 @@ impl<F: Fn(usize) -> bool + Sync> Nodes for Checked<F> {
         work(&());
     }
 
+    unsafe fn prefetch(&self, _: usize) {}
+
     unsafe fn run(&self, node: usize, (): &()) -> bool {
         assert!(self.shape.roles[node] != Role::GameThreadJob || thread::current().id() == self.owner);
-        let mut earlier = (0..node).filter(|&earlier| self.shape.successors(earlier).any(|next| next == node));
-        assert!(earlier.all(|earlier| self.ran[earlier].get() == 1));
+        self.check_predecessors(node);
         self.ran[node].raise();
         (self.job)(node)
     }
@@ -235,7 +280,7 @@ fn a_job_sees_all_that_its_predecessors_wrote() {
 
 #[test]
 fn no_job_is_lost_when_one_worker_prunes_a_queue_that_another_fills() {
-    model(2, 1, |jobs| assert_eq!(run(jobs, &[Job; 4], &DIAMOND, |_| true), [1; 4]));
+    model(2, 2, |jobs| assert_eq!(run(jobs, &[Job; 4], &DIAMOND, |_| true), [1; 4]));
 }
 
 #[test]
@@ -255,6 +300,13 @@ fn a_hub_runs_when_every_thread_has_paid_what_it_owes() {
         assert_eq!(run(jobs, &[Job; 9], &edges, |_| true), [1; 9]);
     };
     model(1, 2, check);
+}
+
+#[test]
+fn a_phase_sees_all_that_the_one_before_it_wrote() {
+    const ROLES: &[Role] = &[Job, Job, PhaseEnd, Job, GameThreadJob];
+    const EDGES: &[(usize, usize)] = &[(0, 2), (1, 2), (2, 3), (2, 4)];
+    model(1, 2, |jobs| assert_eq!(run(jobs, ROLES, EDGES, |_| true), [1, 1, 0, 1, 1]));
 }
 
 /// Node 1 frees the game thread's node 2, and node 3. A worker stays in node 3 until node 2 has run.

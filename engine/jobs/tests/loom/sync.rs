@@ -104,13 +104,15 @@ pub(crate) mod thread {
     }
 
     impl Thread {
-        pub(crate) fn id(&self) -> usize {
-            Arc::as_ptr(&self.0).addr()
-        }
-
         pub(crate) fn unpark(&self) {
             *self.0.0.lock().unwrap() = true;
             self.0.1.notify_one();
+        }
+    }
+
+    impl std::task::Wake for Thread {
+        fn wake(self: Arc<Self>) {
+            self.unpark();
         }
     }
 

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use crate::errand::Errand;
+use crate::graph::Graph;
 use crate::loops::for_each;
 use crate::machine::{nanos, spend, take_counts, thread};
 use crate::{counts, simulate};
@@ -29,6 +30,26 @@ fn a_graph_of_empty_jobs_settles_on_one_thread_with_31_workers_and_spreads_again
         cost.store(0, Relaxed);
         threads_in_frames(128 + 8);
         assert_eq!(threads_in_frames(10), 1);
+    });
+}
+
+#[test]
+fn neighbouring_jobs_that_are_short_between_bursts_run_side_by_side_in_one() {
+    simulate(2, |jobs| {
+        let mut graph = Graph::builder("bursts");
+        let burst = graph.slot::<u64>("burst");
+        for job in 0..12 {
+            graph.job(&job.to_string(), burst.read(), move |burst, _| spend(if job < 2 { *burst } else { 1000 }));
+        }
+        let mut graph = graph.build().unwrap();
+        let mut frame = |cost: u64| {
+            let start = nanos();
+            graph.run(jobs, [burst.bind(&cost)]).unwrap();
+            nanos() - start
+        };
+        let mut burst_after_calm = || ((0..120).for_each(|_| _ = frame(500)), frame(3_000_000)).1;
+        burst_after_calm();
+        assert!(burst_after_calm() < 3_100_000);
     });
 }
 

@@ -17,6 +17,8 @@ mod loops;
 mod panic;
 #[path = "../../src/pool/mod.rs"]
 mod pool;
+#[path = "../../src/prefetch.rs"]
+mod prefetch;
 
 mod behaviour;
 mod counts;
