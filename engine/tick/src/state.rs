@@ -213,6 +213,45 @@ impl SetState {
         }
     }
 
+    /// Whether [`push_awake`](Self::push_awake) and [`swap_remove`](Self::swap_remove) may be used. They do what a push or
+    /// a pop would do with its swaps, in so few instructions that the cache misses of several calls overlap.
+    #[inline]
+    pub fn has_short_cut(&self) -> bool {
+        self.schedule.roster.awake() == self.schedule.roster.rows().len() && self.settings.tiers.is_empty()
+    }
+
+    #[inline]
+    pub fn push_awake(&mut self, key: Key, input: Option<PriorityInput>) {
+        let row = self.schedule.roster.awake();
+        self.schedule.roster.push(key);
+        self.schedule.roster.wake_first_sleeper(self.schedule.clock.now);
+        self.journal(Change::join(input.unwrap_or(PriorityInput::UNPLACED)));
+        self.ranking.displace(row);
+        self.note_join(row);
+    }
+
+    #[inline]
+    pub fn swap_remove(&mut self, row: usize, key: Key) {
+        self.schedule.roster.swap_remove(row);
+        self.journal(Change::Leave(row as u32));
+        self.ranking.displace(row);
+        self.note_leave(key);
+    }
+
+    #[inline]
+    fn note_join(&mut self, row: usize) {
+        self.ranking.note_join(&mut self.out.journal);
+        if self.vacated.is_some() {
+            self.touch(row);
+        }
+    }
+
+    #[inline]
+    fn note_leave(&mut self, key: Key) {
+        self.ranking.note_leave();
+        self.vacated.iter_mut().for_each(|slots| slots.push(key.slot));
+    }
+
     /// Adds a row at the end, asleep.
     #[inline]
     pub fn push(&mut self, key: Key, input: Option<PriorityInput>) {
@@ -220,10 +259,7 @@ impl SetState {
         self.schedule.roster.push(key);
         self.journal(Change::Push(key));
         input.into_iter().for_each(|input| self.journal(Change::input(row, input)));
-        self.ranking.note_join(&mut self.out.journal);
-        if self.vacated.is_some() {
-            self.touch(row);
-        }
+        self.note_join(row);
     }
 
     /// Removes the last row, which is asleep.
@@ -232,8 +268,7 @@ impl SetState {
         self.schedule.roster.pop();
         self.schedule.alarms.cancel(key);
         self.journal(Change::Pop);
-        self.ranking.note_leave();
-        self.vacated.iter_mut().for_each(|slots| slots.push(key.slot));
+        self.note_leave(key);
     }
 
     /// Makes an object count as removed, without moving any row.

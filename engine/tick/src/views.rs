@@ -64,7 +64,7 @@ impl<T: Publish> Views<T> {
     }
 
     /// The views by [slot](Handle::slot), as a renderer wants them. An empty slot holds some old view;
-    /// [`at`](Self::at) tells which are empty.
+    /// [`at`](Self::at) tells which are empty. A [`Snapshot`](crate::Snapshot) restores neither those nor their number.
     #[inline]
     pub fn as_slice(&self) -> &[T::View] {
         &self.views

@@ -8,5 +8,5 @@ mod pace;
 pub(crate) mod parallel;
 mod work;
 
-pub(crate) use pace::{Pace, Timing};
+pub(crate) use pace::{Pace, RecentCost, Timing};
 pub(crate) use work::{Batch, Call, Filter, Kernel, Output, Progress, Run, Source, Ticked};

@@ -25,11 +25,29 @@ impl Pace {
 pub(crate) struct Timing {
     pub deadline: u64,
     pub budget: u64,
-    /// The cost of a tick: the set's mean, and the lower of the latest two groups'.
+    /// The set's mean cost of a tick.
     pub mean: f32,
-    pub recent: f32,
+    pub recent: RecentCost,
     /// Whether a slow tick that would not fit is passed over. If not, it ends the batch.
     pub postpones: bool,
+}
+
+/// What a tick cost in the latest groups, in nanoseconds.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct RecentCost {
+    latest: f32,
+    /// The lower of the latest two, so that one stall does not end a turn.
+    pub sure: f32,
+}
+
+impl RecentCost {
+    pub fn new(cost: f32) -> Self {
+        Self { latest: cost, sure: cost }
+    }
+
+    pub fn min(self, other: Self) -> Self {
+        Self { latest: self.latest.min(other.latest), sure: self.sure.min(other.sure) }
+    }
 }
 
 /// One thread's watch on a deadline.
@@ -37,18 +55,16 @@ pub(super) struct Timer<'a> {
     timing: Timing,
     stopwatch: &'a Stopwatch,
     mark: u64,
-    /// The cost of a tick in the latest group.
-    latest: f32,
 }
 
 impl<'a> Timer<'a> {
     #[inline]
     pub fn new(timing: Timing, stopwatch: &'a Stopwatch) -> Self {
-        Self { timing, stopwatch, mark: stopwatch.now(), latest: timing.recent }
+        Self { timing, stopwatch, mark: stopwatch.now() }
     }
 
     #[inline]
-    pub fn recent(&self) -> f32 {
+    pub fn recent(&self) -> RecentCost {
         self.timing.recent
     }
 
@@ -65,13 +81,13 @@ impl<'a> Timer<'a> {
     /// The size of the next group: zero if one more tick would not fit, and less than `stride` near the deadline.
     #[inline]
     pub fn group(&self, stride: usize) -> usize {
-        let left = self.left().min(1 << 60) as i64 as f32;
-        if left > 2.0 * self.latest * stride as i32 as f32 {
+        let (left, RecentCost { latest, sure }) = (self.left().min(1 << 60) as i64 as f32, self.timing.recent);
+        if left > 2.0 * latest * stride as i32 as f32 {
             stride
-        } else if left == 0.0 || left < self.timing.recent {
+        } else if left == 0.0 || left < sure {
             0
         } else {
-            ((left / (2.0 * self.latest)) as usize).clamp(1, stride)
+            ((left / (2.0 * latest)) as usize).clamp(1, stride)
         }
     }
 
@@ -88,7 +104,7 @@ impl<'a> Timer<'a> {
             return 0;
         }
         let each = time as i64 as f32 / ticks as i32 as f32;
-        (self.timing.recent, self.latest) = (each.min(self.latest), each);
+        self.timing.recent = RecentCost { latest: each, sure: each.min(self.timing.recent.latest) };
         let unit = self.timing.budget / u64::from(Row::SLOWEST);
         let slow = time > unit && each > SLOW * self.timing.mean && unit > 0;
         if slow { (time / unit).min(Row::SLOWEST.into()) as u8 } else { 0 }

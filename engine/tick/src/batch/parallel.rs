@@ -7,6 +7,7 @@ use arrayvec::ArrayVec;
 use hemiola_jobs::Jobs;
 
 use super::kernel::{Objects, Serial};
+use super::pace::RecentCost;
 use super::work::{Batch, Call, Kernel, Output, Progress};
 use crate::schedule::roster::Row;
 
@@ -103,7 +104,7 @@ impl<T: Send, F: Fn(&Call<'_>, Objects<'_, T>, &mut Output) + Sync> Kernel for S
         });
         drop(pieces);
 
-        let mut all = Progress { recent: f32::INFINITY, work: Some(0), ..Progress::default() };
+        let mut all = Progress { recent: RecentCost::new(f32::INFINITY), work: Some(0), ..Progress::default() };
         for (piece, lane) in lanes.iter_mut().enumerate() {
             merge((&mut all, out), entries(piece).start, (&lane.progress, &mut lane.out));
             self.objects.1.append(&mut lane.spawned);

@@ -5,7 +5,7 @@ use std::ops::Range;
 use arrayvec::ArrayVec;
 use hemiola_jobs::prefetch;
 
-use super::pace::{Pace, Timer};
+use super::pace::{Pace, RecentCost, Timer};
 use crate::context::{Requests, Surroundings};
 use crate::rank::{Change, Displaced};
 use crate::schedule::grid::Grid;
@@ -141,8 +141,7 @@ pub(crate) struct Progress {
     pub dropped: u64,
     /// The time on all threads together, if there were several.
     pub work: Option<u64>,
-    /// As [`Timing::recent`](super::Timing::recent), at the end.
-    pub recent: f32,
+    pub recent: RecentCost,
 }
 
 impl Progress {
@@ -257,7 +256,7 @@ impl Batch<'_> {
                 break;
             }
         }
-        Progress { reached: progress.done, recent: timer.map_or(0.0, |timer| timer.recent()), ..progress }
+        Progress { reached: progress.done, recent: timer.map(|timer| timer.recent()).unwrap_or_default(), ..progress }
     }
 
     /// Books up to `size` ticks. Returns whether it came to a slow tick that ends the batch.

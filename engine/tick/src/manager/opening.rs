@@ -5,6 +5,7 @@ use hemiola_jobs::Jobs;
 use crate::context::Playback;
 use crate::panic::FirstPanic;
 use crate::priority::Viewer;
+use crate::rank::{Change, Stamp};
 use crate::schedule::clock::{Due, FrameTime};
 use crate::set::erased::AnySet;
 use crate::state::SetState;
@@ -58,6 +59,7 @@ fn open_busy_set(set: &mut dyn AnySet, opening: &Opening<'_>, boards: &mut Board
         set.wake_due(clock.now);
     }
     set.state_mut().schedule.clock = clock;
+    set.state_mut().journal(Change::Now(Stamp::new(clock.now, false)));
     charge(set, Overhead::Membership);
 
     if stale || set.state().is_dirty() {

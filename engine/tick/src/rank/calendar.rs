@@ -11,8 +11,9 @@ use crate::priority::Viewer;
 /// Smaller sets are scored whole in every pass. So are those of which an eighth is wanted.
 const FILED_FROM: usize = 1 << 14;
 const WHOLE_FROM_WANTED: usize = 8;
-/// All the steps there are.
+/// All the steps there are, and the most for which picking out the due rows is faster than going through all.
 const WHOLE: u32 = 256;
+const MOST_STEPS: u32 = 48;
 /// The threshold lies this far below the lowest score that made the list.
 const MARGIN: f32 = 0.9;
 /// A viewer at rest is still allowed this part of the priority's falloff in a step.
@@ -35,8 +36,8 @@ saved_struct! {
         hurry: u32,
         /// Extra steps that short lists have called for.
         owed_steps: f32,
-        /// Passes in a row whose cutoff lay far above the threshold.
-        high_passes: u32,
+        /// Frames in a row in which the cutoff lay far above the threshold.
+        high_frames: u32,
         /// The set's time and the viewers at the last pass.
         time: u64,
         viewers: Vec<[f32; 3]>,
@@ -54,6 +55,8 @@ pub(super) struct Window {
     pub threshold: f32,
     pub step_time: f32,
     pub speed: f32,
+    /// How many have passed since the last pass.
+    frames: f32,
 }
 
 impl Window {
@@ -115,7 +118,8 @@ impl Calendar {
         self.owed_steps -= extra;
         let files = demand.awake >= FILED_FROM && demand.want.saturating_mul(WHOLE_FROM_WANTED) < demand.awake;
         let partial = files && self.filed && self.hurry < 16;
-        let steps = if partial { ((frames + extra).max(strides) as u32).min(WHOLE) } else { WHOLE };
+        let steps =
+            Some((frames + extra).max(strides) as u32).filter(|&steps| partial && steps <= MOST_STEPS).unwrap_or(WHOLE);
         if steps == WHOLE {
             (self.speed, self.hurry) = (self.speed.max(wanted_speed), 0);
         } else {
@@ -126,7 +130,7 @@ impl Calendar {
         }
         let (first, Self { threshold, step_time, speed, .. }) = (self.step.wrapping_add(1), &*self);
         let (threshold, step_time, speed) = (*threshold, *step_time, *speed);
-        let window = Window { first, more: (steps - 1) as u8, files, threshold, step_time, speed };
+        let window = Window { first, more: (steps - 1) as u8, files, threshold, step_time, speed, frames };
         (self.step, self.filed) = (window.last(), files);
         window
     }
@@ -152,15 +156,17 @@ impl Calendar {
         }
         let (target, lap) = (MARGIN * supply.cutoff, demand.awake as f32 / demand.want as f32);
         let growth = 2.0 / lap.min(supply.oldest / self.step_time).max(1.0);
-        self.high_passes = if target > 4.0 * self.threshold { self.high_passes.saturating_add(1) } else { 0 };
-        let lasting = self.high_passes as f32 > (lap / 3.0).max(16.0);
+        self.high_frames =
+            if target > 4.0 * self.threshold { self.high_frames.saturating_add(window.frames as u32) } else { 0 };
+        let lasting = self.high_frames as f32 > (lap / 3.0).max(16.0);
         let shortage = demand.want as f32 / supply.near_due.max(1) as f32;
         if !window.files || self.threshold == 0.0 || lasting || window.is_whole() && target < self.threshold {
             // Rows that were filed by a much higher threshold would come late.
             self.filed &= target >= 0.8 * self.threshold;
             self.threshold = target;
         } else if target >= self.threshold {
-            self.threshold = target.min(self.threshold * (1.0 + 2.0 * growth));
+            self.threshold =
+                target.min(self.threshold * (1.0 + growth * window.frames) * (1.0 + growth * window.frames));
         } else if shortage > 4.0 {
             self.filed = false;
         } else {

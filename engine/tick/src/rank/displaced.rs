@@ -3,33 +3,35 @@
 /// A bit for each row.
 #[derive(Default)]
 pub(crate) struct Displaced {
-    /// Since the list in use was asked for. Empty if there are none.
-    for_list: Vec<u64>,
-    /// Since the pass under way was asked for.
-    for_pass: Vec<u64>,
+    /// Those since the list in use was asked for, and those since the pass under way was. Empty if there are none.
+    words: Vec<[u64; 2]>,
 }
 
 impl Displaced {
     #[inline]
     pub fn insert(&mut self, row: usize) {
-        for bits in [&mut self.for_list, &mut self.for_pass] {
-            if row / 64 >= bits.len() {
-                bits.resize(row / 64 + 1, 0);
-            }
-            bits[row / 64] |= 1 << (row % 64);
+        if row / 64 >= self.words.len() {
+            self.grow(row / 64 + 1);
         }
+        self.words[row / 64].iter_mut().for_each(|word| *word |= 1 << (row % 64));
+    }
+
+    #[cold]
+    fn grow(&mut self, len: usize) {
+        self.words.resize(len, [0; 2]);
     }
 
     #[inline]
     pub fn contains(&self, row: usize) -> bool {
-        self.for_list.get(row / 64).is_some_and(|word| word >> (row % 64) & 1 == 1)
+        self.words.get(row / 64).is_some_and(|[word, _]| word >> (row % 64) & 1 == 1)
     }
 
     pub fn begin_pass(&mut self) {
-        self.for_pass.clear();
+        self.words.iter_mut().for_each(|[_, for_pass]| *for_pass = 0);
     }
 
     pub fn adopt_list(&mut self) {
-        self.for_list.clone_from(&self.for_pass);
+        self.words.iter_mut().for_each(|[for_list, for_pass]| *for_list = *for_pass);
+        while self.words.pop_if(|[word, _]| *word == 0).is_some() {}
     }
 }

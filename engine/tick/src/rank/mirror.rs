@@ -9,12 +9,12 @@ use crate::priority::PriorityInput;
 use crate::tier::{Level, LevelChange};
 
 /// How many lines of the journal ahead a row is prefetched.
-const AHEAD: usize = 8;
+const AHEAD: usize = 24;
 /// Each thread reads all of a journal to find its own rows, so few can gain, and only from a long one.
 const MAX_READERS: usize = 8;
 const WORTH_SHARING: usize = 1 << 14;
 
-/// A set's time in 44 wrapping bits of 16 µs, which tell waits of up to nine years.
+/// A set's time in 44 wrapping bits of 16 µs, which tell waits of up to four years.
 #[derive(Clone, Copy, Default)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Stamp([u32; 2]);
@@ -58,11 +58,18 @@ pub(crate) struct Record {
 impl Record {
     const LEVEL: u32 = 7 << 16;
 
-    /// In units of [`Stamp::SECONDS`].
+    /// Its [`details`](Self::details), and the rest of its stamp.
     #[inline(always)]
-    pub fn wait_until(&self, now: Stamp) -> f32 {
-        let now = now.bits() | ((1 << Stamp::SHIFT) - 1);
-        (now.wrapping_sub(self.packed.bits()) >> Stamp::SHIFT) as i64 as f32
+    pub fn words(&self) -> [u32; 2] {
+        self.packed.0
+    }
+
+    /// The time from a record's [`words`](Self::words) to `now`, in units of [`Stamp::SECONDS`]. It goes by halves, which
+    /// vectorise.
+    #[inline(always)]
+    pub fn wait([low, high]: [u32; 2], Stamp([now_low, now_high]): Stamp) -> f32 {
+        let low = (now_low >> Stamp::SHIFT) as i32 - (low >> Stamp::SHIFT) as i32;
+        now_high.wrapping_sub(high) as i32 as f32 * (1 << (32 - Stamp::SHIFT)) as f32 + low as f32
     }
 
     /// The bits that [`importance`](Self::importance), [`level`](Self::level) and [`is_fresh`](Self::is_fresh) read.
@@ -108,7 +115,7 @@ impl Record {
 /// One line of the journal, in 20 bytes. Numbers are rows.
 #[derive(Clone, Copy)]
 pub(crate) enum Change {
-    /// The time of the ticks that follow.
+    /// The time of the ticks and joins that follow.
     Now(Stamp),
     Ticked(u32),
     TickedAt(u32, [f32; 3], Importance),
@@ -119,6 +126,10 @@ pub(crate) enum Change {
     Push(Key),
     Swap(u32, u32),
     Pop,
+    /// An awake row at the end, which has joined now, for a mirror with no keys.
+    Join([f32; 3], Importance),
+    /// The last row takes this one's place.
+    Leave(u32),
 }
 
 impl Change {
@@ -135,9 +146,14 @@ impl Change {
         Self::Input(row as u32, input.position, importance(input))
     }
 
+    #[inline]
+    pub fn join(input: PriorityInput) -> Self {
+        Self::Join(input.position, importance(input))
+    }
+
     /// Whether it concerns no more than one row's record.
     fn is_local(&self) -> bool {
-        !matches!(self, Self::Slept(_) | Self::Push(_) | Self::Swap(..) | Self::Pop)
+        !matches!(self, Self::Slept(_) | Self::Push(_) | Self::Swap(..) | Self::Pop | Self::Join(..) | Self::Leave(_))
     }
 }
 
@@ -186,7 +202,7 @@ impl Mirror {
                 .collect();
             jobs.for_each(&mut shards, |shard| {
                 for (position, &change) in lines.iter().enumerate() {
-                    shard.prefetch(lines.get(position + 2 * AHEAD));
+                    shard.prefetch(lines.get(position + AHEAD));
                     shard.apply(change);
                 }
             });
@@ -195,9 +211,18 @@ impl Mirror {
     }
 
     fn apply_all(&mut self, journal: &[Change]) {
-        for (position, &change) in journal.iter().enumerate() {
-            self.shard().prefetch(journal.get(position + AHEAD));
-            self.apply(change);
+        let mut position = 0;
+        while position < journal.len() {
+            let mut shard = self.shard();
+            while let Some(&change) = journal.get(position).filter(|change| change.is_local()) {
+                shard.prefetch(journal.get(position + AHEAD));
+                shard.apply(change);
+                position += 1;
+            }
+            shard.prefetch(journal.get(position + AHEAD));
+            self.now = shard.now;
+            journal.get(position).into_iter().for_each(|&change| self.apply(change));
+            position += 1;
         }
     }
 
@@ -207,12 +232,14 @@ impl Mirror {
             Change::Now(now) => self.now = now,
             Change::Slept(row) => self.set_level(row as usize, 0),
             Change::Push(key) => {
-                self.reserve(1);
-                let mut record = Record { position: [0.0; 3], packed: self.now };
-                record.place(PriorityInput::UNPLACED.position, importance(PriorityInput::UNPLACED));
-                self.records.push(record);
-                self.due.push(self.next_step);
+                self.push(PriorityInput::UNPLACED.position, importance(PriorityInput::UNPLACED));
                 self.keys.iter_mut().for_each(|keys| keys.push(key));
+            }
+            Change::Join(position, importance) => self.push(position, importance),
+            Change::Leave(row) => {
+                self.records.swap_remove(row as usize);
+                self.due[row as usize] = self.next_step;
+                self.due.pop();
             }
             Change::Swap(a, b) => {
                 let (a, b) = (a as usize, b as usize);
@@ -227,6 +254,15 @@ impl Mirror {
             }
             local => self.shard().apply(local),
         }
+    }
+
+    #[inline]
+    fn push(&mut self, position: [f32; 3], importance: Importance) {
+        self.reserve(1);
+        let mut record = Record { position, packed: Stamp::from_bits(self.now.bits() | Stamp::FRESH) };
+        record.place(position, importance);
+        self.records.push(record);
+        self.due.push(self.next_step);
     }
 
     fn set_level(&mut self, row: usize, to: Level) {
@@ -265,8 +301,12 @@ struct Shard<'a> {
 impl Shard<'_> {
     #[inline(always)]
     fn prefetch(&self, change: Option<&Change>) {
-        if let Some(&(Change::TickedAt(row, ..) | Change::Ticked(row) | Change::Swap(row, _))) = change {
-            self.records.get((row as usize).wrapping_sub(self.first_row)).into_iter().for_each(prefetch);
+        if let Some(&(Change::TickedAt(row, ..) | Change::Ticked(row) | Change::Swap(row, _) | Change::Leave(row))) =
+            change
+        {
+            let index = (row as usize).wrapping_sub(self.first_row);
+            self.records.get(index).into_iter().for_each(prefetch);
+            self.due.get(index).into_iter().for_each(prefetch);
         }
     }
 
@@ -283,7 +323,12 @@ impl Shard<'_> {
             Change::Input(row, position, importance) => self.edit(row, |record| record.place(position, importance)),
             Change::Last(row, last) => self.edit(row, |record| record.set_last(last)),
             Change::Level(row, level) => self.edit(row, |record| _ = record.set_level(level)),
-            Change::Slept(_) | Change::Push(_) | Change::Swap(..) | Change::Pop => {}
+            Change::Slept(_)
+            | Change::Push(_)
+            | Change::Swap(..)
+            | Change::Pop
+            | Change::Join(..)
+            | Change::Leave(_) => {}
         }
     }
 

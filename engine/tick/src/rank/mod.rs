@@ -150,6 +150,7 @@ impl Ranking {
         let ranker = self.ensure_ranker(schedule.roster.rows());
         let Knowledge { mirror, calendar, .. } = ranker.knowledge(journal);
         calendar.forget();
+        mirror.apply(Change::Now(Stamp::new(schedule.clock.now, false)));
         mirror.level_changes.clear();
         mirror.keys = (!settings.tiers.is_empty()).then(|| schedule.roster.rows().iter().map(Row::key).collect());
         for (index, row) in schedule.roster.rows().iter().enumerate() {
@@ -167,6 +168,9 @@ impl Ranking {
     /// Stops making lists. `for_good` gives back the memory, unless inputs would be lost.
     pub fn deactivate(&mut self, for_good: bool, journal: &mut Vec<Change>) {
         self.status.active = false;
+        if let Some(ranker) = &mut self.ranker {
+            ranker.knowledge(journal).mirror.keys = None;
+        }
         if for_good && !self.status.fed {
             self.ranker = None;
             *journal = Vec::new();

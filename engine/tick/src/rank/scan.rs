@@ -15,9 +15,11 @@ use crate::settings::Settings;
 
 /// Rows scored at a time: few enough that the columns in between stay in the first-level cache.
 const BLOCK: usize = 256;
-/// Rows whose steps are tested at a time, and the most that are tested for one block.
+/// Rows whose steps make one mask, and the masks that are made at a time.
 const GROUP: usize = 64;
-const MAX_TESTED: usize = 1 << 14;
+const GROUPS: usize = 256;
+/// How many rows ahead a record is prefetched.
+const AHEAD: usize = 24;
 /// Times the wait, this is above any weight × wait² and still finite.
 const OVERDUE: f32 = 1e29;
 /// The score of a row that must tick: the bits of infinity.
@@ -89,6 +91,16 @@ struct Columns {
     not_before: [f32; BLOCK],
     limits: [f32; BLOCK],
     steps: [u32; BLOCK],
+    candidates: [Candidate; BLOCK],
+}
+
+/// The groups that hold a due row: a mask of those, and where the group begins.
+struct Found {
+    groups: [(u64, u32); GROUPS],
+    next: usize,
+    len: usize,
+    /// Where the rows that were tested end.
+    end: usize,
 }
 
 impl Piece<'_> {
@@ -112,11 +124,13 @@ impl Piece<'_> {
             not_before: floats,
             limits: floats,
             steps: words,
+            candidates: [Candidate::default(); BLOCK],
         };
+        let mut found = Found { groups: [(0, 0); GROUPS], next: 0, len: 0, end: 0 };
         while !self.is_done() {
             with_wide_vectors(
                 #[inline(always)]
-                || self.scan_block(rules, &mut columns),
+                || self.scan_block(rules, &mut found, &mut columns),
             );
             if stop() {
                 break;
@@ -125,9 +139,9 @@ impl Piece<'_> {
     }
 
     #[inline(always)]
-    fn scan_block(&mut self, rules: &Rules<'_>, columns: &mut Columns) {
-        let len = self.find_due(&rules.window, &mut columns.rows).min(BLOCK);
-        self.gather(rules.now, columns, len);
+    fn scan_block(&mut self, rules: &Rules<'_>, found: &mut Found, columns: &mut Columns) {
+        let len = self.find_due(&rules.window, found, &mut columns.rows).min(BLOCK);
+        self.gather(rules, columns, len);
         let weighed = self.findings.panic.catch(
             #[inline(always)]
             || weigh(rules, columns, len),
@@ -147,15 +161,18 @@ impl Piece<'_> {
         }
         if rules.window.files {
             file(rules, columns, len);
-            for (&row, &step) in columns.rows[..len].iter().zip(&columns.steps) {
-                self.due[row as usize - self.first_row] = step as u8;
+            let (due, first_row, steps) = (&mut *self.due, self.first_row, &columns.steps[..len]);
+            if rules.window.is_whole() {
+                due[self.findings.done - len..].iter_mut().zip(steps).for_each(|(due, &step)| *due = step as u8);
+            } else {
+                columns.rows.iter().zip(steps).for_each(|(&row, &step)| due[row as usize - first_row] = step as u8);
             }
         }
     }
 
     /// Fills `rows` with the next that are filed under the window's steps, and counts them.
     #[inline(always)]
-    fn find_due(&mut self, window: &Window, rows: &mut [u32; BLOCK]) -> usize {
+    fn find_due(&mut self, window: &Window, found: &mut Found, rows: &mut [u32; BLOCK]) -> usize {
         let start = self.findings.done;
         if window.is_whole() {
             let len = BLOCK.min(self.due.len() - start);
@@ -163,59 +180,88 @@ impl Piece<'_> {
             self.findings.done += len;
             return len;
         }
-        let (first, more) = (u8x16::splat(window.first), u8x16::splat(window.more));
-        let (mut count, mut at, end) = (0, start, self.due.len().min(start + MAX_TESTED));
-        while at < end && count + GROUP <= BLOCK {
-            let mut mask = match self.due[at..].first_chunk::<GROUP>() {
-                Some(group) => group.as_chunks::<16>().0.iter().enumerate().fold(0, |mask, (i, &steps)| {
+        // Few groups hold a due row, and those hold few. Writing some entries that are not needed is cheaper than the
+        // branches that would avoid it.
+        if found.next == found.len {
+            let groups = &mut found.groups;
+            let tested = &self.due[start..self.due.len().min(start + GROUP * GROUPS)];
+            let (whole, rest) = tested.as_chunks::<GROUP>();
+            let (first, more) = (u8x16::splat(window.first), u8x16::splat(window.more));
+            let masks = whole.iter().map(|group| {
+                group.as_chunks::<16>().0.iter().enumerate().fold(0, |mask, (i, &steps)| {
                     let ahead = u8x16::from_array(steps) - first;
                     mask | u64::from(ahead.min(more).simd_eq(ahead).to_bitmask()) << (16 * i)
-                }),
-                None => self.due[at..]
-                    .iter()
-                    .rfold(0, |mask, step| mask << 1 | u64::from(step.wrapping_sub(window.first) <= window.more)),
-            };
-            while mask != 0 {
-                let index = at + mask.trailing_zeros() as usize;
-                mask &= mask - 1;
-                prefetch(&self.records[index]);
-                rows[count % BLOCK] = (self.first_row + index) as u32;
+                })
+            });
+            let mut count = 0;
+            for (number, mask) in masks.enumerate() {
+                groups[count % GROUPS] = (mask, (start + number * GROUP) as u32);
+                count += usize::from(mask != 0);
+            }
+            let last = rest
+                .iter()
+                .rfold(0, |mask, step| mask << 1 | u64::from(step.wrapping_sub(window.first) <= window.more));
+            if last != 0 {
+                groups[count] = (last, (start + whole.len() * GROUP) as u32);
                 count += 1;
             }
-            at += GROUP;
+            (found.next, found.len, found.end) = (0, count, start + tested.len());
         }
-        self.findings.done = at.min(self.due.len());
+        let (mut count, mut at, first_row) = (0, found.next, self.first_row as u32);
+        while at < found.len && count + GROUP <= BLOCK {
+            let (mut mask, base) = found.groups[at % GROUPS];
+            let (mut end, total) = (count, count + mask.count_ones() as usize);
+            while {
+                for _ in 0..4 {
+                    rows[end % BLOCK] = first_row + base + mask.trailing_zeros();
+                    (mask, end) = (mask & mask.wrapping_sub(1), end + 1);
+                }
+                end < total
+            } {}
+            (count, at) = (total, at + 1);
+        }
+        found.next = at;
+        self.findings.done = if at < found.len { found.groups[at].1 as usize } else { found.end };
         count
     }
 
     #[inline(always)]
-    fn gather(&self, now: Stamp, columns: &mut Columns, len: usize) {
+    fn gather(&self, &Rules { now, window, .. }: &Rules<'_>, columns: &mut Columns, len: usize) {
         let Columns { rows, position: [x, y, z], details, waits, importance, .. } = columns;
-        for i in 0..len {
-            let record = &self.records[rows[i] as usize - self.first_row];
-            [x[i], y[i], z[i]] = record.position;
-            (details[i], waits[i]) = (record.details(), record.wait_until(now));
+        let (records, first_row, mut high) = (&*self.records, self.first_row, [0; BLOCK]);
+        let mut copy =
+            |i: usize, record: &Record| ([x[i], y[i], z[i]], [details[i], high[i]]) = (record.position, record.words());
+        if window.is_whole() {
+            (0..len).zip(&records[self.findings.done - len..]).for_each(|(i, record)| copy(i, record));
+        } else {
+            let record = |i: usize| &records[rows[i] as usize - first_row];
+            (0..len.min(AHEAD)).map(record).for_each(prefetch);
+            for i in 0..len {
+                prefetch(record((i + AHEAD).min(len - 1)));
+                copy(i, record(i));
+            }
         }
         for i in 0..len {
             importance[i] = Record::importance(details[i]);
-            waits[i] = at_least(waits[i], 0.5) * Stamp::SECONDS;
+            waits[i] = at_least(Record::wait([details[i], high[i]], now), 0.5) * Stamp::SECONDS;
         }
     }
 
     #[inline(always)]
-    fn collect(&mut self, rules: &Rules<'_>, columns: &Columns, len: usize) {
+    fn collect(&mut self, rules: &Rules<'_>, columns: &mut Columns, len: usize) {
         let Findings { scored, near_due, oldest, best, must, .. } = &mut *self.findings;
-        let (rows, scores) = (&columns.rows[..len], &columns.scores[..len]);
+        let (rows, scores, found) = (&columns.rows[..len], &columns.scores[..len], &mut columns.candidates);
         *scored += len;
         let longest = columns.waits[..len].iter().fold(oldest.to_bits(), |oldest, wait| oldest.max(wait.to_bits()));
         *oldest = f32::from_bits(longest);
         let near = (0.75 * rules.window.threshold).to_bits().max(1);
         *near_due += scores.iter().map(|&score| u32::from((score >= near) & (score != MUST))).sum::<u32>() as usize;
-        if scores.iter().fold(0, |top, &score| score.max(top)) == MUST {
+        let top = scores.iter().fold(0, |top, &score| score.max(top));
+        if top == MUST {
             must.extend(rows.iter().zip(scores).filter(|&(_, &score)| score == MUST).map(|(&row, _)| row));
         }
-        let (mut found, mut count, bar) = ([Candidate::default(); BLOCK], 0, best.bar());
-        if scores.iter().fold(0, |top, &score| score.max(top)) >= bar {
+        let (mut count, bar) = (0, best.bar());
+        if top >= bar {
             for (&row, &score) in rows.iter().zip(scores) {
                 found[count % BLOCK] = Candidate { score, row };
                 count += usize::from(score.wrapping_sub(bar) < MUST.saturating_sub(bar));
@@ -286,7 +332,9 @@ fn limit(rules: &Rules<'_>, columns: &mut Columns, len: usize) {
     let steps_a_metre = at_most(1.0 / rules.window.speed, 1e30);
     for (limit, squared) in columns.limits[..len].iter_mut().zip(&columns.squared) {
         let distance = squared.sqrt();
-        *limit = at_most(at_most(distance - radius, approach * (distance + falloff)) * steps_a_metre, *limit);
+        let steps = at_most(distance - radius, approach * (distance + falloff)) * steps_a_metre;
+        // A minimum of floats would become a masked store, which is slow. Any negative limit is as good as another.
+        *limit = f32::from_bits((steps.to_bits() as i32).min(limit.to_bits() as i32) as u32);
     }
 }
 

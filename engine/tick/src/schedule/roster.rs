@@ -130,8 +130,14 @@ impl Roster {
     /// As [`find`](Self::find), but also for one that waits to be dropped.
     #[inline]
     pub fn locate(&self, key: Key) -> Option<usize> {
-        let row = *self.row_of.get(key.slot as usize)? as usize;
+        let row = self.row_in_slot(key.slot)?;
         (self.rows.get(row)?.generation == key.generation).then_some(row)
+    }
+
+    /// Past the last row if the slot is vacant.
+    #[inline]
+    pub fn row_in_slot(&self, slot: u32) -> Option<usize> {
+        Some(*self.row_of.get(slot as usize)? as usize)
     }
 
     /// The time that the row's next tick will be given so far.
@@ -158,6 +164,17 @@ impl Roster {
         self.row_of[slot] = self.rows.len() as u32;
         reserve_tight(&mut self.rows, 1);
         self.rows.push(Row { last: 0, slot: key.slot, generation: key.generation, flags: FRESH, detail: 0 });
+    }
+
+    /// Removes a row of a roster in which all are awake. The last takes its place.
+    #[inline]
+    pub fn swap_remove(&mut self, row: usize) {
+        let slot = self.rows[row].slot;
+        self.awake -= 1;
+        self.row_of[self.rows[self.awake].slot as usize] = row as u32;
+        self.row_of[slot as usize] = VACANT;
+        self.rows.swap_remove(row);
+        self.forget_oldest(row);
     }
 
     /// Removes the last row, which must be asleep.

@@ -61,22 +61,40 @@ impl<T> Backlog<T> {
 }
 
 impl<T> TickSet<T> {
+    #[inline]
     pub(super) fn insert_as(&mut self, key: Key, object: T) {
         let (input, ranks) = (self.input, self.state.ranking.is_active());
         let input = if ranks { self.state.replies.panic.catch(|| input(&object)).flatten() } else { None };
         reserve_tight(&mut self.objects, 1);
         self.objects.push(object);
+        if self.state.has_short_cut() { self.state.push_awake(key, input) } else { self.join_past_sleepers(key, input) }
+    }
+
+    #[inline(never)]
+    fn join_past_sleepers(&mut self, key: Key, input: Option<PriorityInput>) {
         self.state.push(key, input);
         self.wake_row(self.objects.len() - 1);
     }
 
-    pub(super) fn remove_row(&mut self, row: usize) -> Option<T> {
-        let key = self.state.schedule.roster.rows()[row].key();
+    #[inline]
+    pub(super) fn remove_row(&mut self, row: usize, key: Key) -> T {
+        self.inbox.with_slots(|slots| slots.free(key));
+        let row = if self.state.has_short_cut() {
+            self.state.swap_remove(row, key);
+            row
+        } else {
+            self.leave_past_sleepers(row, key)
+        };
+        self.objects.swap_remove(row)
+    }
+
+    /// Returns where the object is afterwards.
+    #[inline(never)]
+    fn leave_past_sleepers(&mut self, row: usize, key: Key) -> usize {
         let row = self.sleep_row(row);
         self.swap(row, self.objects.len() - 1);
         self.state.pop(key);
-        self.inbox.with_slots(|slots| slots.free(key));
-        self.objects.pop()
+        self.objects.len() - 1
     }
 
     #[inline]
@@ -150,7 +168,7 @@ impl<T> TickSet<T> {
                 }
                 Request::Remove(key) => match self.state.schedule.roster.find(key) {
                     Some(row) if marks_only => self.state.mark_removed(row),
-                    Some(row) => self.drop_row(row),
+                    Some(row) => self.drop_row(row, key),
                     None if backlog.joins.is_empty() => {}
                     None => unknown.push(key),
                 },
@@ -191,14 +209,14 @@ impl<T> TickSet<T> {
     pub(super) fn drop_removed(&mut self, go_on: impl Fn(usize) -> bool) -> usize {
         let mut dropped = 0;
         while let Some(key) = self.state.schedule.removed.pop_if(|_| go_on(dropped)) {
-            self.state.schedule.roster.locate(key).into_iter().for_each(|row| self.drop_row(row));
+            self.state.schedule.roster.locate(key).into_iter().for_each(|row| self.drop_row(row, key));
             dropped += 1;
         }
         dropped
     }
 
-    fn drop_row(&mut self, row: usize) {
-        let object = self.remove_row(row);
+    fn drop_row(&mut self, row: usize, key: Key) {
+        let object = self.remove_row(row, key);
         self.state.drop_object(object);
     }
 }

@@ -10,6 +10,7 @@ pub(crate) mod slots;
 use std::fmt;
 use std::time::Duration;
 
+use hemiola_jobs::prefetch;
 use membership::Backlog;
 use present::Present;
 use publishing::Publisher;
@@ -81,6 +82,7 @@ impl<T> TickSet<T> {
     /// assert!(ticks[sheep].get(dolly).is_none());
     /// # Ok::<(), Error>(())
     /// ```
+    #[inline]
     pub fn insert(&mut self, object: T) -> Handle<T> {
         let _memory = self.state.memory.enter();
         let key = self.inbox.with_slots(Slots::allocate);
@@ -98,10 +100,11 @@ impl<T> TickSet<T> {
     }
 
     /// Takes an object out.
+    #[inline]
     pub fn remove(&mut self, handle: Handle<T>) -> Option<T> {
         let row = self.find(handle)?;
         let _memory = self.state.memory.enter();
-        self.remove_row(row)
+        Some(self.remove_row(row, handle.key()))
     }
 
     /// Takes every object out, in the order of [`iter`](Self::iter), together with those that were waiting to join.
@@ -111,7 +114,8 @@ impl<T> TickSet<T> {
         objects.extend(self.spawned.drain(..).rev());
         self.state.schedule.removed.clear();
         while let Some(&row) = self.state.schedule.roster.rows().last() {
-            objects.extend(self.remove_row(self.objects.len() - 1).filter(|_| row.flags & REMOVED == 0));
+            objects
+                .extend(Some(self.remove_row(self.objects.len() - 1, row.key())).filter(|_| row.flags & REMOVED == 0));
         }
         objects.into_iter().rev()
     }
@@ -128,6 +132,16 @@ impl<T> TickSet<T> {
         let row = self.find(handle)?;
         self.state.touch(row);
         Some(&mut self.objects[row])
+    }
+
+    /// Starts loading some objects into the cache. Reaching an object by its handle waits for memory up to three times in a
+    /// row, so to get or remove many that are scattered over a large set, call this for some 64 at a time.
+    pub fn prefetch(&self, handles: impl IntoIterator<Item = Handle<T>>) {
+        let roster = &self.state.schedule.roster;
+        for row in handles.into_iter().filter_map(|handle| roster.row_in_slot(handle.slot())) {
+            roster.rows().get(row).into_iter().for_each(prefetch);
+            self.objects.get(row).into_iter().for_each(prefetch);
+        }
     }
 
     /// Every object, awake ones first. Removing, sleeping and waking change the order.

@@ -7,9 +7,8 @@ mod whole;
 use order::Order;
 use spender::Spender;
 
-use crate::batch::{Filter, Kernel, Source};
+use crate::batch::{Filter, Kernel, RecentCost, Source};
 use crate::context::{Playback, Surroundings};
-use crate::rank::{Change, Stamp};
 use crate::recording::TurnRecord;
 use crate::schedule::Schedule;
 use crate::schedule::clock::Due;
@@ -67,11 +66,8 @@ fn replay(state: &mut SetState, turn: TurnRecord, stage: &Stage<'_>, mark: &mut 
 
 fn choose(state: &mut SetState, stage: &Stage<'_>, mark: &mut u64, kernel: &mut dyn Kernel) {
     let anybody = state.schedule.clock.due == Due::Anybody;
-    if state.ranking.is_active() {
-        state.out.journal.push(Change::Now(Stamp::new(state.schedule.clock.now, false)));
-        if anybody {
-            fetch_list(state, stage, mark);
-        }
+    if anybody {
+        fetch_list(state, stage, mark);
     }
     if anybody && !state.settings.selects() {
         return order(state, stage, mark, kernel).sweep();
@@ -134,7 +130,7 @@ fn order<'a>(
         journals: ranking.is_active(),
         count: 0,
         postponed: 0,
-        recent: cost.per_tick() as f32,
+        recent: RecentCost::new(cost.per_tick() as f32),
         roster,
         tasks,
         out,

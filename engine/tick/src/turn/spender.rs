@@ -1,6 +1,6 @@
 //! Running batches within a limit of time or count, and keeping the turn's accounts.
 
-use crate::batch::{Batch, Filter, Kernel, Output, Pace, Progress, Source, Timing};
+use crate::batch::{Batch, Filter, Kernel, Output, Pace, Progress, RecentCost, Source, Timing};
 use crate::context::{Playback, Surroundings};
 use crate::cost::Cost;
 use crate::schedule::Tasks;
@@ -54,8 +54,7 @@ pub(super) struct Spender<'a> {
     /// The turn's ticks so far, with what they charged.
     pub count: usize,
     pub postponed: usize,
-    /// What the latest ticks cost.
-    pub recent: f32,
+    pub recent: RecentCost,
 }
 
 impl Spender<'_> {
@@ -68,7 +67,7 @@ impl Spender<'_> {
     pub fn room(&self, limit: Limit) -> usize {
         let mut room = limit.count.saturating_sub(self.count);
         if let Some(left) = limit.deadline.map(|deadline| deadline.saturating_sub(*self.mark)) {
-            if left == 0 || (left as f32) < self.recent || self.postponed >= MAX_POSTPONED {
+            if left == 0 || (left as f32) < self.recent.sure || self.postponed >= MAX_POSTPONED {
                 return 0;
             }
             if self.is_parallel() {

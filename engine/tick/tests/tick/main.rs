@@ -1,15 +1,25 @@
 //! The tick manager as its users meet it. Time is injected: a tick costs what it adds to the stopwatch.
 
 mod budgets;
+mod deadline;
+mod driven;
 mod explain;
+mod graph;
+mod guarantees;
 mod interaction;
 mod lifetimes;
 mod memory;
 mod model;
+mod overheads;
 mod priorities;
+mod ranking;
 mod replay;
 mod rig;
 mod settings;
+mod snapshots;
+mod tasks;
+mod threads;
+mod tiers;
 mod time;
 
 #[global_allocator]

@@ -1,12 +1,26 @@
 //! A manager with an injected stopwatch, and an object that remembers its ticks.
 
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
 use std::sync::{Arc, Condvar, Mutex};
 use std::time::Duration;
 
-use hemiola_tick::{Context, Handle, Jobs, Priority, PriorityInput, SetId, Settings, Tick, Ticks};
+use hemiola_tick::{Context, Handle, Jobs, Priority, PriorityInput, Publish, SetId, Settings, Tick, Ticks, Viewer};
 
 pub const FRAME: Duration = Duration::from_nanos(16_666_667);
+
+/// Panics without a message.
+pub fn fail() -> ! {
+    resume_unwind(Box::new("on purpose"))
+}
+
+pub fn panics(work: impl FnOnce()) -> bool {
+    catch_unwind(AssertUnwindSafe(work)).is_err_and(|payload| payload.is::<&str>() || resume_unwind(payload))
+}
+
+pub const fn ns(nanos: u64) -> Duration {
+    Duration::from_nanos(nanos)
+}
 
 pub const fn us(micros: u64) -> Duration {
     Duration::from_micros(micros)
@@ -42,24 +56,38 @@ pub struct Probe {
     pub steps: u32,
     pub lived: Duration,
     pub longest_step: Duration,
+    /// What its next tick alone costs, and whether that tick ends in a panic.
+    pub burst: Option<Duration>,
+    pub panics: bool,
 }
 
 impl Probe {
     pub fn at(x: f32) -> Self {
-        Self { x, importance: 1.0, cost: us(1), steps: 0, lived: Duration::ZERO, longest_step: Duration::ZERO }
+        let (lived, longest_step) = Default::default();
+        Self { x, importance: 1.0, cost: us(1), steps: 0, lived, longest_step, burst: None, panics: false }
     }
 }
 
 impl Tick<Watch> for Probe {
     fn tick(&mut self, watch: &Watch, cx: &mut Context<Self>) {
-        watch.spend(self.cost);
+        watch.spend(self.burst.take().unwrap_or(self.cost));
         self.steps += 1;
         self.lived += cx.elapsed();
         self.longest_step = self.longest_step.max(cx.elapsed());
+        if std::mem::take(&mut self.panics) {
+            fail();
+        }
     }
 
     fn priority_input(&self) -> Option<PriorityInput> {
         Some(PriorityInput::at([self.x, 0.0, 0.0]).with_importance(self.importance))
+    }
+}
+
+impl Publish for Probe {
+    type View = (u32, f32);
+    fn publish(&self) -> (u32, f32) {
+        (self.steps, self.x)
     }
 }
 
@@ -78,6 +106,20 @@ impl Rig {
     pub fn add(&mut self, name: &str, settings: Settings, count: usize) -> (SetId<Probe>, Vec<Handle<Probe>>) {
         let set = self.ticks.add_set(name, settings).unwrap();
         (set, (0..count).map(|x| self.ticks[set].insert(Probe::at(x as f32))).collect())
+    }
+
+    /// Adds probes of this cost that are scattered over a kilometre, with a viewer at one end.
+    pub fn add_field(
+        &mut self,
+        settings: Settings,
+        count: usize,
+        cost: Duration,
+    ) -> (SetId<Probe>, Vec<Handle<Probe>>) {
+        let set = self.ticks.add_set("probes", settings).unwrap();
+        self.ticks.set_viewers(&[Viewer::at([0.0; 3])]);
+        self.ticks[set].reserve(count);
+        let probes = (0..count).map(|i| Probe { cost, ..Probe::at((i * 7919 % count) as f32 * 1000.0 / count as f32) });
+        (set, probes.map(|probe| self.ticks[set].insert(probe)).collect())
     }
 
     pub fn frame_of(&mut self, delta: Duration) {
@@ -141,7 +183,6 @@ impl Gate {
 
 /// Every named combination, with this budget where it has one.
 pub fn strategies(budget: impl Into<hemiola_tick::Budget> + Copy) -> [Settings; 8] {
-    use hemiola_tick::Place;
     [
         Settings::batched(),
         Settings::parallel(),
@@ -149,7 +190,7 @@ pub fn strategies(budget: impl Into<hemiola_tick::Budget> + Copy) -> [Settings; 
         Settings::priority_inline(budget),
         Settings::priority_parallel(budget),
         Settings::priority_async(budget),
-        Settings::priority_async(budget).with(|s| s.ticking = Place::Parallel),
-        Settings::priority_async(budget).with(|s| s.ticking = Place::Async),
+        Settings::all_cores(budget),
+        Settings::all_async(budget),
     ]
 }
