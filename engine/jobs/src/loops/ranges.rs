@@ -13,7 +13,7 @@ use crate::pool::{Padded, Participant, Pool, Work};
 use crate::sync::{AtomicBool, AtomicU8, AtomicU64, now};
 
 /// Both ends of a range fit in one word.
-pub(super) const MAX_LEN: usize = u32::MAX as usize;
+pub(super) const MAX_LEN: usize = 1 << 31;
 /// The ranges are on the stack. Threads beyond this many share them.
 const MAX_RANGES: usize = 128;
 
