@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use hemiola_foliage::Time;
 use hemiola_jobs::{Graph, Jobs};
-use hemiola_tick::{Ticks, Viewer};
+use hemiola_tick::{Published, Viewer};
 use hemiola_trace::{Stat, TrackingAllocator};
 
 use bees::Meadow;
@@ -46,17 +46,18 @@ fn play(level: &Path, frames: u32, png: &Path) -> Result<(), Box<dyn Error>> {
     let clock_slot = graph.slot::<Duration>("clock");
     let creature_slot = graph.slot::<Creature>("creature");
     let meadow_slot = graph.slot::<Meadow>("meadow");
-    let ticks_slot = graph.slot::<Ticks<Meadow>>("ticks");
-    graph.game_thread_job("rank bees", ticks_slot.write(), |ticks, _| ticks.begin_frame(STEP));
     graph.job("animate", (clock_slot.read(), creature_slot.write()), |(clock, creature), _| {
         creature.animate(clock.as_secs_f32());
     });
+    let swarm = ticks.add_to_graph(&mut graph, "swarm", meadow_slot);
     graph
-        .game_thread_job("tick bees", (ticks_slot.write(), meadow_slot.write()), |(ticks, meadow), _| ticks.run(meadow))
-        .after("rank bees")
-        .after("animate");
+        .job("move hive", (clock_slot.read(), meadow_slot.write()), move |(clock, meadow), _| {
+            meadow.hive.y = camera.target.y + 0.2 * clock.as_secs_f32().sin();
+        })
+        .before(swarm.run);
     let mut graph = graph.build()?;
 
+    let mut published = Published::default();
     let harvested = Stat::counter("beekeeper/harvested");
     for number in 0..frames {
         let clock = STEP * (number + 1);
@@ -68,7 +69,9 @@ fn play(level: &Path, frames: u32, png: &Path) -> Result<(), Box<dyn Error>> {
             clock_slot.bind(&clock),
             creature_slot.bind_mut(&mut creature),
             meadow_slot.bind_mut(&mut meadow),
-            ticks_slot.bind_mut(&mut ticks),
+            swarm.ticks.bind_mut(&mut ticks),
+            swarm.delta.bind(&STEP),
+            swarm.published.bind_mut(&mut published),
         ];
         graph.run(&jobs, bindings)?;
         picture.draw(camera, now, &creature, ticks.views(bees))?;

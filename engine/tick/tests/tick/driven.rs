@@ -105,7 +105,7 @@ fn an_update_for_all_is_published_and_ranked_and_leaves_the_ticks_their_budget()
             let stats = rig.ticks[set].stats();
             assert_eq!((stats.ticked, stats.update_time), (1_000, 39_999 * us(1)));
             let ticked = rig.ticks[set].iter().filter(|(handle, _)| rig.ticks[set].pending(*handle).unwrap().is_zero());
-            assert!(frame != 50 || ticked.filter(|(_, probe)| probe.x > 2_000.0).count() > 950);
+            assert!(frame != 44 || ticked.filter(|(_, probe)| probe.x > 2_000.0).count() > 950);
         }
         assert_eq!(rig.probe(probes[0]).x, 0.0);
         rig.ticks.set_paused(true);
