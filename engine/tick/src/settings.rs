@@ -180,7 +180,7 @@ pub struct Settings {
     pub budget: Budget,
     /// How many objects tick however small the budget, beside those that must. At least 1, the default.
     pub min_ticks: usize,
-    /// A cap on the ticks between two looks at the clock. Without one, the default, there are four, or 16 in a set
+    /// A cap on the ticks between two looks at the clock. Without one, the default, there are up to four, or 16 in a set
     /// whose ticks average under 100 ns.
     pub max_chunk: usize,
     /// Looks at the clock only about 16 times in a budget, going by the mean cost of a tick. It suits tiny ticks of equal

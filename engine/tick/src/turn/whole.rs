@@ -26,7 +26,7 @@ pub(super) fn take(state: &mut SetState, stage: &Stage<'_>, mark: &mut u64, kern
         state.out.log.push(Ticked { start: 0, len: awake as u32, slot: rows[0].key().slot });
     }
     let (tally, time) = (&mut state.tally, stage.stopwatch.lap(mark));
-    (tally.ticked, tally.oldest_wait, tally.ticking) = (awake, elapsed, time);
+    (tally.ticked, tally.oldest_wait, tally.ticking, tally.work) = (awake, elapsed, time, time);
     tally.overdue = if settings.max_wait.is_some_and(|wait| elapsed > nanos(wait)) { awake } else { 0 };
     state.cost.learn(awake, time, time);
     state.schedule.roster.end_sweep(clock.now, awake);

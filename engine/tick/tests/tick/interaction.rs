@@ -217,8 +217,9 @@ fn many_small_parallel_sets_tick_beside_each_other() {
         let set = ticks.add_set(name, Settings::parallel()).unwrap();
         ticks[set].insert(Half(false))
     });
-    // The first frame measures them, and in the second they meet.
-    for _ in 0..2 {
+    // The first frame measures them, and in the others they meet.
+    for frame in 0..4 {
+        halves.iter().for_each(|&half| ticks[half.set()].get_mut(half).unwrap().0 = frame > 0);
         ticks.begin_frame(FRAME);
         ticks.run(&mut world);
     }
