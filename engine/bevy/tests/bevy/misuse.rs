@@ -1,0 +1,35 @@
+//! Each mistake gets a message that says what to do.
+
+use hemiola_bevy::Budget;
+
+use super::*;
+
+#[test]
+#[should_panic(expected = "add HemiolaPlugin before any budget")]
+fn a_budget_needs_the_plugin() {
+    bare_app().add_budget::<Brain>(Settings::batched());
+}
+
+#[test]
+#[should_panic(expected = "call app.add_budget::<bevy::Brain>")]
+fn a_system_needs_a_budget() {
+    with_brains(bare_app().add_plugins(plugin()), |brains| brains.stats());
+}
+
+#[test]
+#[should_panic(expected = "already a tick set named `bevy::Brain`")]
+fn a_component_has_one_budget() {
+    app(Settings::batched()).add_budget::<Brain>(Settings::batched());
+}
+
+#[test]
+fn wrong_settings_are_refused_and_change_nothing() {
+    let budget = Duration::from_millis(3);
+    with_brains(&mut app(Settings::round_robin(budget)), |brains| {
+        let share = brains.configure(|s| s.budget = Budget::Share(1.0)).unwrap_err();
+        assert!(share.to_string().contains("give it a time or a count"), "{share}");
+        let none = brains.configure(|s| (s.budget, s.min_ticks) = (Budget::Count(1), 0)).unwrap_err();
+        assert!(none.to_string().contains("min_ticks"), "{none}");
+        assert_eq!(brains.stats().budget, Some(budget));
+    });
+}
