@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use crate::{Freshness, budget, jobs, scaling, ticks};
+use crate::{Freshness, budget, features, jobs, scaling, ticks};
 
 /// A family of cases.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, serde::Serialize, serde::Deserialize)]
@@ -16,15 +16,17 @@ pub enum Group {
     Budget,
     /// Hemiola's parallel cases, on one thread and on each number up to all.
     Scaling,
+    /// What snapshots, long tasks, a second rate, tiers and the Bevy plugin cost.
+    Features,
 }
 
 impl Group {
     /// The groups that `compare` runs when none is named.
-    pub const ALL: [Self; 3] = [Self::Jobs, Self::Ticks, Self::Budget];
+    pub const ALL: [Self; 4] = [Self::Jobs, Self::Ticks, Self::Budget, Self::Features];
 
     /// The group's name.
     pub fn name(self) -> &'static str {
-        ["jobs", "ticks", "budget", "scaling"][self as usize]
+        ["jobs", "ticks", "budget", "scaling", "features"][self as usize]
     }
 
     /// The group's cases. Nothing large is built until a contender is.
@@ -34,6 +36,7 @@ impl Group {
             Self::Ticks => ticks::cases(options),
             Self::Budget => budget::cases(options),
             Self::Scaling => scaling::cases(options),
+            Self::Features => features::cases(options),
         }
     }
 }
@@ -41,7 +44,7 @@ impl Group {
 /// What a user can change to make the workloads resemble their game.
 #[derive(Clone, Debug)]
 pub struct Options {
-    /// Replaces the cases of `ticks` and `budget` with one each of this size.
+    /// Replaces the cases of `ticks` and `budget` with one each of this size, and resizes those of `features`.
     pub objects: Option<usize>,
     /// How long a tick works in `budget`.
     pub tick: Duration,

@@ -16,6 +16,7 @@
 mod budget;
 mod case;
 mod charts;
+mod features;
 pub mod files;
 mod footprint;
 mod jobs;

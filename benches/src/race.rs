@@ -40,15 +40,15 @@ pub struct Row {
     /// A measured fact about the workload.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
-    /// In the `budget` group only.
+    /// For a case with a budget.
     #[serde(flatten)]
     pub freshness: Option<Freshness>,
 }
 
 /// How well a budget was spent, worked out from what the ticks wrote into their objects.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Freshness {
-    /// The budget.
+    /// The budget; zero if it is a count.
     pub budget_ns: u64,
     /// The mean number of ticks in a frame.
     pub ticks_per_frame: f64,
@@ -70,6 +70,12 @@ pub struct Freshness {
     /// For Hemiola, the share of the frames whose ranked list came late, by the set's own stats.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub late_share: Option<f64>,
+    /// The median time that moving every object took, where they move in every frame. It is not part of the frame's cost.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub move_ns: Option<u64>,
+    /// The median number of frames that a long task took.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub task_frames: Option<u32>,
 }
 
 impl Row {

@@ -1,6 +1,6 @@
 //! Results as Markdown tables, aligned so that they also read well in a terminal.
 
-use crate::Row;
+use crate::{Freshness, Row};
 
 /// One table for each run of rows that belong to one case.
 pub fn table(rows: &[Row]) -> String {
@@ -39,6 +39,8 @@ fn columns(row: &Row, first: &Row) -> Vec<(String, Option<String>)> {
 
     let own = row.freshness.as_ref();
     add("p99 / budget", 2, own.map(|own| row.p99_ns as f64 / own.budget_ns as f64));
+    let counted = own.filter(|own| own.budget_ns == 0);
+    add(&format!("p50 {over_first}"), 2, counted.map(|_| row.p50_ns as f64 / first.p50_ns as f64));
     add("ticks", 0, own.map(|own| own.ticks_per_frame));
     add(&over_first, 2, own.filter(|_| compared).map(|_| row.speed_up(first)));
     add("staleness", 2, own.and_then(|own| own.staleness_frames));
@@ -47,9 +49,14 @@ fn columns(row: &Row, first: &Row) -> Vec<(String, Option<String>)> {
     add("max wait", 0, own.map(|own| own.max_wait_frames.into()));
     add("ranking µs", 0, own.and_then(|own| own.ranking_ns).map(micros));
     add("late %", 1, own.and_then(|own| own.late_share).map(|share| share * 100.0));
-    let churn = |row: &Row| row.freshness.as_ref()?.churn_ns.map(micros);
-    add("churn µs", 1, churn(row));
-    add(&over_first, 1, churn(row).zip(churn(first)).map(|(own, base)| own / base));
+    add("frames a task", 0, own.and_then(|own| own.task_frames).map(f64::from));
+    let mut add_time = |heading: &str, nanos: fn(&Freshness) -> Option<u64>| {
+        let [own, base] = [row, first].map(|row| row.freshness.as_ref().and_then(nanos).map(micros));
+        add(heading, 1, own);
+        add(&over_first, 2, own.zip(base).map(|(own, base)| own / base));
+    };
+    add_time("churn µs", |own| own.churn_ns);
+    add_time("move µs", |own| own.move_ns);
 
     let unbudgeted = own.is_none();
     add("ns each", 2, unbudgeted.then(|| row.p50_ns as f64 / row.objects as f64));

@@ -78,6 +78,20 @@ fn scaling_runs_each_case_on_each_number_of_threads_and_draws_it() {
 }
 
 #[test]
+fn every_feature_is_measured() {
+    let folder = tempfile::tempdir().unwrap();
+    let rows =
+        rows(folder.path(), "features --objects 300 --budget-ms 200 --frames 1 --case snapshot,move-think,tiers,bevy");
+    let case = |name: &str| rows.iter().filter(|row| row["case"] == name).collect::<Vec<_>>();
+    // The program has checked that a snapshot, a rollback and a plain copy hold the same objects.
+    assert_eq!(case("snapshot").len(), 3);
+    assert_eq!(case("move-think").iter().filter(|row| row["move_ns"].is_u64()).count(), 3);
+    // The budget has room for everyone, in any app.
+    let ticking = [case("move-think"), case("tiers"), case("bevy")].concat();
+    assert!(ticking.len() == 9 && ticking.iter().all(|row| row["ticks_per_frame"] == 300.0), "{ticking:?}");
+}
+
+#[test]
 fn bad_input_is_refused_before_anything_runs() {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("broken.json"), "[{").unwrap();

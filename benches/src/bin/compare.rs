@@ -26,7 +26,7 @@ struct Arguments {
     /// Timed frames for each contender [default: 100 to 1000, by case]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=1_000_000))]
     frames: Option<u32>,
-    /// Run `ticks` and `budget` with this many objects, in place of their usual cases
+    /// Run `ticks` and `budget` with this many objects, in place of their usual cases; `features` too
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=10_000_000))]
     objects: Option<u32>,
     /// How long one tick works in `budget`

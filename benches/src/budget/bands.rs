@@ -16,12 +16,25 @@ const RING_METRES: f32 = 10.0;
 const RINGS: usize = 100;
 const LONGEST_INTERVAL: f64 = 100_000.0;
 
-pub(super) struct Bands {
-    agents: Vec<Agent>,
+#[derive(Clone, Copy)]
+pub(super) struct Layout {
     /// The squared outer radii of the three inner bands.
     edges: [f32; 3],
     /// In frames.
     intervals: [u32; 4],
+}
+
+impl Layout {
+    #[inline]
+    pub(super) fn interval(&self, agent: &Agent, frame: &Frame) -> u32 {
+        let squared = frame.squared_distance(agent);
+        self.intervals[self.edges.iter().filter(|&&edge| squared >= edge).count()]
+    }
+}
+
+pub(super) struct Bands {
+    agents: Vec<Agent>,
+    layout: Layout,
     /// The agents that are due in each coming frame, by its number modulo the length.
     wheel: Vec<Vec<u32>>,
 }
@@ -29,20 +42,18 @@ pub(super) struct Bands {
 impl Bands {
     pub(super) fn new(scene: &Scene) -> Self {
         let census = Census::take(scene);
-        let edges = census.best_edges();
         let mut ticks = scene.budget.div_duration_f64(scene.costs.mean() + Duration::from_nanos(10));
         // Rehearsals find what a tick really costs, with its cache misses and its bookkeeping.
         for _ in 0..2 {
-            let cost = Self::with(scene, edges, census.intervals(edges, ticks)).rehearse(scene);
+            let cost = Self::with(scene, census.layout(ticks)).rehearse(scene);
             ticks = cost.map_or(ticks, |cost| scene.budget.as_secs_f64() / cost);
         }
-        Self::with(scene, edges, census.intervals(edges, ticks))
+        Self::with(scene, census.layout(ticks))
     }
 
-    fn with(scene: &Scene, edges: [usize; 3], intervals: [u32; 4]) -> Self {
-        let edges = edges.map(|ring| (ring as f32 * RING_METRES).powi(2));
-        let wheel = vec![Vec::new(); intervals.into_iter().fold(1, u32::max) as usize + 1];
-        let mut bands = Self { agents: scene.population().collect(), edges, intervals, wheel };
+    fn with(scene: &Scene, layout: Layout) -> Self {
+        let wheel = vec![Vec::new(); layout.intervals.into_iter().fold(1, u32::max) as usize + 1];
+        let mut bands = Self { agents: scene.population().collect(), layout, wheel };
         let mut frame = scene.start();
         scene.move_to(&mut frame, 0);
         (0..scene.agents as u32).for_each(|index| bands.schedule(index, &frame));
@@ -65,8 +76,7 @@ impl Bands {
 
     #[inline]
     fn schedule(&mut self, index: u32, frame: &Frame) {
-        let squared = frame.squared_distance(&self.agents[index as usize]);
-        let interval = self.intervals[self.edges.iter().filter(|&&edge| squared >= edge).count()];
+        let interval = self.layout.interval(&self.agents[index as usize], frame);
         let due = frame.number + interval - (frame.number + index) % interval;
         let spoke = due % self.wheel.len() as u32;
         self.wheel[spoke as usize].push(index);
@@ -96,10 +106,10 @@ impl Strategy for Bands {
 }
 
 /// The number of agents and their total weight within each distance of a viewer, averaged over the run.
-struct Census([(f64, f64); RINGS + 1]);
+pub(super) struct Census([(f64, f64); RINGS + 1]);
 
 impl Census {
-    fn take(scene: &Scene) -> Self {
+    pub(super) fn take(scene: &Scene) -> Self {
         const MOMENTS: usize = 32;
         let sample: Vec<_> = scene.population().take(20_000).collect();
         let share = scene.agents as f64 / (sample.len() * MOMENTS) as f64;
@@ -130,14 +140,16 @@ impl Census {
     }
 
     /// Shares `ticks` a frame among the bands. Each band's rounding is made up for by those beyond it.
-    fn intervals(&self, edges: [usize; 3], mut ticks: f64) -> [u32; 4] {
+    pub(super) fn layout(&self, mut ticks: f64) -> Layout {
+        let edges = self.best_edges();
         let bands = self.bands(edges);
         let claims = bands.map(|(agents, weight)| (agents * weight).sqrt().max(1e-9));
-        [0, 1, 2, 3].map(|band| {
+        let intervals = [0, 1, 2, 3].map(|band| {
             let share = ticks.max(1e-9) * claims[band] / claims[band..].iter().sum::<f64>();
             let interval = (bands[band].0 / share).round().clamp(1.0, LONGEST_INTERVAL);
             ticks -= bands[band].0 / interval;
             interval as u32
-        })
+        });
+        Layout { edges: edges.map(|ring| (ring as f32 * RING_METRES).powi(2)), intervals }
     }
 }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use hemiola_jobs::{Jobs, Pinned};
-use hemiola_tick::{Context, Handle, Priority, PriorityInput, SetId, Settings, Tick, Ticks, Viewer};
+use hemiola_tick::{Context, Handle, Place, Priority, PriorityInput, SetId, Settings, Tick, Ticks, Viewer};
 
 use super::scene::FALLOFF;
 use super::{Agent, FRAME, Frame, Ranking, Scene, Strategy};
@@ -20,7 +20,7 @@ impl Tick<Frame> for Agent {
     }
 }
 
-fn on_the_ground([x, z]: [f32; 2]) -> [f32; 3] {
+pub(super) fn on_the_ground([x, z]: [f32; 2]) -> [f32; 3] {
     [x, 0.0, z]
 }
 
@@ -72,6 +72,14 @@ impl Strategy for Hemiola {
         self.ticks.begin_frame(FRAME);
     }
 
+    fn walk(&mut self) {
+        if self.ticks[self.agents].settings().ticking == Place::Parallel {
+            self.ticks.update_all_parallel(self.agents, Agent::walk);
+        } else {
+            self.ticks.update_all(self.agents, Agent::walk);
+        }
+    }
+
     fn tick(&mut self, frame: &mut Frame) {
         self.ticks.run(frame);
         // A late list serves for several frames, and counts once. No two take the very same nanoseconds.
@@ -79,6 +87,10 @@ impl Strategy for Hemiola {
         if std::mem::replace(&mut self.list_time, list_time) != list_time {
             self.ranking_time += list_time;
         }
+    }
+
+    fn uses_workers(&self) -> bool {
+        true
     }
 
     fn ranking(&self) -> Option<Ranking> {

@@ -1,6 +1,7 @@
 //! The `budget` group: more objects than a time budget has room for.
 
 mod bands;
+pub(crate) mod bevy;
 mod costs;
 mod hemiola;
 mod peers;
@@ -10,10 +11,11 @@ mod staleness;
 
 use std::time::Duration;
 
-use hemiola_tick::{Budget, Place, Settings};
+use hemiola_tick::{Budget, Settings};
 
 use costs::Costs;
 pub(crate) use hemiola::Hemiola;
+pub(crate) use peers::RoundRobin;
 pub(crate) use scene::{Agent, Frame, Scene, Twist};
 use session::Session;
 
@@ -25,7 +27,12 @@ pub(crate) trait Strategy {
     /// Before the frame's other work.
     fn begin(&mut self, _frame: &Frame) {}
 
-    /// After it.
+    /// Moves every agent, as part of the other work. Only the strategies of a [`Twist::Moving`] case need it.
+    fn walk(&mut self) {
+        unreachable!("this strategy has no case in which agents move");
+    }
+
+    /// After the other work.
     fn tick(&mut self, frame: &mut Frame);
 
     /// `index` is below the number of agents.
@@ -40,7 +47,11 @@ pub(crate) trait Strategy {
 
     fn set_active(&mut self, _active: bool) {}
 
-    /// For a strategy that may rank beside the game thread.
+    fn uses_workers(&self) -> bool {
+        false
+    }
+
+    /// For a strategy that keeps such stats.
     fn ranking(&self) -> Option<Ranking> {
         None
     }
@@ -88,17 +99,22 @@ pub(crate) fn cases(options: &Options) -> Vec<Case> {
     cases
 }
 
+pub(crate) fn entry<S: Strategy + 'static>(
+    name: &'static str,
+    scene: Scene,
+    build: impl Fn(&Scene) -> S + 'static,
+) -> Entry {
+    Entry::new(name, move || Session::new(scene, build(&scene)))
+}
+
 /// Without `all`, the contenders that score on the game thread or tick on workers are left out, to save time.
 fn case(name: &str, scene: Scene, all: bool) -> Case {
-    fn entry<S: Strategy + 'static>(name: &'static str, scene: Scene, build: impl Fn(&Scene) -> S + 'static) -> Entry {
-        Entry::new(name, move || Session::new(scene, build(&scene)))
-    }
     let hemiola = |name: &'static str, settings: fn(Budget) -> Settings, pinned: bool| {
         entry(name, scene, move |scene| Hemiola::new(scene, settings(Budget::Time(scene.budget)), pinned))
     };
-    let mut entries = vec![entry("round-robin", scene, peers::RoundRobin::new)];
+    let mut entries = vec![entry("round-robin", scene, RoundRobin::new)];
     if scene.costs.are_uneven() {
-        entries.push(entry("round-robin-checked", scene, peers::RoundRobin::checked));
+        entries.push(entry("round-robin-checked", scene, RoundRobin::checked));
     }
     entries.push(entry("bands", scene, bands::Bands::new));
     if all {
@@ -108,8 +124,7 @@ fn case(name: &str, scene: Scene, all: bool) -> Case {
     }
     entries.push(hemiola("hemiola-async", Settings::priority_async, false));
     if all {
-        let all_cores = |budget| Settings::priority_async(budget).with(|settings| settings.ticking = Place::Parallel);
-        entries.push(hemiola("hemiola-all-cores", all_cores, false));
+        entries.push(hemiola("hemiola-all-cores", Settings::all_cores, false));
     }
     if scene.twist == Twist::BusyCores && hemiola_jobs::Jobs::new(0).pin_threads().is_ok() {
         entries.push(hemiola("hemiola-async-pinned", Settings::priority_async, true));
@@ -119,4 +134,4 @@ fn case(name: &str, scene: Scene, all: bool) -> Case {
 }
 
 /// What a frame stands for.
-const FRAME: Duration = Duration::from_nanos(16_666_667);
+pub(crate) const FRAME: Duration = Duration::from_nanos(16_666_667);

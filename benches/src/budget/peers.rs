@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use hemiola_jobs::prefetch;
 
-use super::{Agent, Frame, Scene, Strategy};
+use super::{Agent, FRAME, Frame, Scene, Strategy};
 
 /// The most ticks between two looks at the clock, for a peer that trusts ticks to cost the same.
 const LONG_CHUNK: usize = 256;
@@ -36,7 +36,7 @@ fn until_spent(
 }
 
 /// Agents take turns in memory order.
-pub(super) struct RoundRobin {
+pub(crate) struct RoundRobin {
     scene: Scene,
     agents: Vec<Agent>,
     next: usize,
@@ -44,7 +44,7 @@ pub(super) struct RoundRobin {
 }
 
 impl RoundRobin {
-    pub(super) fn new(scene: &Scene) -> Self {
+    pub(crate) fn new(scene: &Scene) -> Self {
         Self { scene: *scene, agents: scene.population().collect(), next: 0, max_chunk: LONG_CHUNK }
     }
 
@@ -55,6 +55,11 @@ impl RoundRobin {
 }
 
 impl Strategy for RoundRobin {
+    fn walk(&mut self) {
+        let dt = std::hint::black_box(FRAME.as_secs_f32());
+        self.agents.iter_mut().for_each(|agent| agent.walk(dt));
+    }
+
     fn tick(&mut self, frame: &mut Frame) {
         let count = self.agents.len();
         until_spent(&self.scene, Instant::now(), count, self.max_chunk, |chunk| {
@@ -75,7 +80,8 @@ impl Strategy for RoundRobin {
     }
 }
 
-/// Scores everyone by weight × wait², selects as many of the best as could fit, sorts those, and ticks from the top with what time is left.
+/// Scores everyone by weight × wait², selects as many of the best as could fit, sorts those, and ticks from the top with
+/// what time is left.
 pub(super) struct SortInline {
     scene: Scene,
     agents: Vec<Agent>,

@@ -3,6 +3,8 @@
 use std::f32::consts::TAU;
 use std::time::Duration;
 
+use bevy_ecs::prelude::{Component, Resource};
+
 use super::FRAME;
 use super::costs::Costs;
 use crate::Options;
@@ -11,6 +13,7 @@ use crate::work::{Effort, Random, hash};
 const HALF_SIDE: f32 = 500.0;
 const PATH_RADIUS: f32 = 250.0;
 const VIEWER_SPEED: f32 = 10.0;
+const AGENT_SPEED: f32 = 2.0;
 pub(super) const FALLOFF: f32 = 20.0;
 
 /// How a case differs from the plain scene.
@@ -27,6 +30,8 @@ pub(crate) enum Twist {
     ManyViewers,
     /// Other threads keep as many cores busy as there are workers.
     BusyCores,
+    /// Every agent walks in every frame, apart from its ticks.
+    Moving,
 }
 
 #[derive(Clone, Copy)]
@@ -57,10 +62,22 @@ impl Scene {
         } else {
             anywhere(random)
         };
-        let speed = if self.twist == Twist::Churn { 2.0 } else { 0.0 };
-        let velocity = on_circle([0.0; 2], speed * FRAME.as_secs_f32(), random.between(0.0, TAU));
+        let heading = random.between(0.0, TAU);
+        let under = |twist, speed| on_circle([0.0; 2], if self.twist == twist { speed } else { 0.0 }, heading);
+        let (velocity, pace) =
+            (under(Twist::Churn, AGENT_SPEED * FRAME.as_secs_f32()), under(Twist::Moving, AGENT_SPEED));
         let state = random.bits();
-        Agent { position, velocity, state, effort, next_effort: effort, last_tick: frame, ticks: 0, longest_wait: 0 }
+        Agent {
+            position,
+            velocity,
+            pace,
+            state,
+            effort,
+            next_effort: effort,
+            last_tick: frame,
+            ticks: 0,
+            longest_wait: 0,
+        }
     }
 
     /// The state before the first frame, which is number 1.
@@ -96,6 +113,7 @@ fn on_circle([x, y]: [f32; 2], radius: f32, angle: f32) -> [f32; 2] {
 }
 
 /// What a tick can see.
+#[derive(Clone, Resource)]
 pub(crate) struct Frame {
     pub(crate) number: u32,
     pub(super) viewers: Vec<[f32; 2]>,
@@ -117,11 +135,14 @@ impl Frame {
 }
 
 /// One cache line.
+#[derive(Component)]
 #[repr(align(64))]
 pub(crate) struct Agent {
     pub(super) position: [f32; 2],
-    /// Metres a frame.
+    /// Metres a frame, made up for at each tick.
     velocity: [f32; 2],
+    /// Metres a second, in [`walk`](Self::walk).
+    pace: [f32; 2],
     state: u64,
     effort: Effort,
     /// For its next tick alone.
@@ -141,6 +162,11 @@ impl Agent {
         self.last_tick = frame.number;
         self.ticks += 1;
         self.longest_wait = self.longest_wait.max(wait);
+    }
+
+    #[inline]
+    pub(super) fn walk(&mut self, dt: f32) {
+        self.position = [0, 1].map(|axis| self.position[axis] + self.pace[axis] * dt);
     }
 
     pub(super) fn checksum(&self) -> u64 {

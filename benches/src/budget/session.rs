@@ -21,13 +21,14 @@ pub(super) struct Session<S> {
     staleness: Staleness,
     random: Random,
     churn: Duration,
+    moves: Vec<Duration>,
     hogs: Option<Hogs>,
 }
 
 impl<S: Strategy> Session<S> {
     pub(super) fn new(scene: Scene, strategy: S) -> Self {
         let (frame, staleness, random) = (scene.start(), Staleness::new(scene.agents), Random::new(2));
-        Self { scene, strategy, frame, staleness, random, churn: Duration::ZERO, hogs: None }
+        Self { scene, strategy, frame, staleness, random, churn: Duration::ZERO, moves: Vec::new(), hogs: None }
     }
 
     fn churn(&mut self) {
@@ -50,9 +51,12 @@ impl<S: Strategy> Contender for Session<S> {
             self.strategy.agent_mut(index).next_effort = Effort::lasting(self.scene.costs.slow);
         }
         let early = timed(|| self.strategy.begin(&self.frame));
-        // The other work touches no memory, so it matters only if some other thread runs meanwhile.
-        if self.strategy.ranking().is_some() || self.scene.twist == Twist::BusyCores {
-            let start = Instant::now();
+        let start = Instant::now();
+        if self.scene.twist == Twist::Moving {
+            self.moves.push(timed(|| self.strategy.walk()));
+        }
+        // The rest of the other work touches no memory, so it matters only if some other thread runs meanwhile.
+        if self.strategy.uses_workers() && self.scene.workers > 0 || self.scene.twist == Twist::BusyCores {
             while start.elapsed() < OTHER_WORK {}
         }
         let late = timed(|| self.strategy.tick(&mut self.frame));
@@ -77,7 +81,10 @@ impl<S: Strategy> Contender for Session<S> {
 
     fn freshness(&mut self) -> Option<Freshness> {
         let churn = (self.scene.twist == Twist::Churn).then(|| self.churn / self.frame.number.max(1));
-        Some(self.staleness.report(&self.strategy, &self.frame, self.scene.budget, churn))
+        self.moves.sort_unstable();
+        let [churn_ns, move_ns] =
+            [churn, self.moves.get(self.moves.len() / 2).copied()].map(|time| Some(time?.as_nanos() as u64));
+        Some(Freshness { churn_ns, move_ns, ..self.staleness.report(&self.strategy, &self.frame, self.scene.budget) })
     }
 }
 

@@ -79,13 +79,7 @@ impl Staleness {
         survey
     }
 
-    pub(super) fn report(
-        &self,
-        strategy: &dyn Strategy,
-        frame: &Frame,
-        budget: Duration,
-        churn: Option<Duration>,
-    ) -> Freshness {
+    pub(super) fn report(&self, strategy: &dyn Strategy, frame: &Frame, budget: Duration) -> Freshness {
         let survey = self.survey(strategy, frame);
         let window = self.window.filter(|[first, last]| last.1 > first.1);
         let ticks_in_window = window.map(|[first, last]| (last.1 - first.1) as f64 / f64::from(last.0 - first.0));
@@ -97,9 +91,9 @@ impl Staleness {
             near_staleness_frames: window.filter(|_| self.near[1] > 0.0).map(|_| self.near[0] / self.near[1]),
             staleness_ratio: ticks_in_window.map(|ticks| self.staleness * ticks / self.bound_times_ticks),
             max_wait_frames: survey.longest_wait,
-            churn_ns: churn.map(|churn| churn.as_nanos() as u64),
             ranking_ns: ranking.map(|ranking| (ranking.time / frames).as_nanos() as u64),
             late_share: ranking.map(|ranking| ranking.late_lists as f64 / f64::from(frames)),
+            ..Freshness::default()
         }
     }
 }
@@ -138,7 +132,7 @@ mod tests {
             turns.tick(&mut frame);
             staleness.observe(&turns, &frame);
         }
-        let report = staleness.report(&turns, &frame, scene.budget, None);
+        let report = staleness.report(&turns, &frame, scene.budget);
         assert_eq!((report.ticks_per_frame, report.max_wait_frames), (2.0, 5));
         assert!((report.staleness_frames.unwrap() - 2.5).abs() < 1e-6, "{report:?}");
         assert_eq!(report.near_staleness_frames, Some(2.5));

@@ -17,6 +17,8 @@ pub(super) fn named(name: &str, results: &Results) -> Option<String> {
         "ticks" => versus(results, Group::Ticks, ["hemiola", "vec"], &PARALLEL_PEERS),
         "parallel-ticks" => versus(results, Group::Ticks, ["hemiola-parallel", "vec"], &[]),
         "scaling" => scaling(results),
+        "features" => features(results),
+        "bevy" => budgets(results.contest(Group::Features, "bevy").into_iter()),
         _ => return None,
     })
 }
@@ -92,6 +94,36 @@ fn versus(results: &Results, group: Group, [contender, plain]: [&str; 2], left_o
     });
     let (own, plain) = (format!("`{contender}`: {TIMES}"), format!("Time over `{plain}`"));
     markdown(["Case", &own, &plain, "Strongest peer", "Time over it"], rows)
+}
+
+fn features(results: &Results) -> String {
+    let of = |case, contender| results.contest(Group::Features, case)?.contender(contender);
+    let over = |case, own, other, field| Some(of(case, own)?.over(of(case, other)?, field));
+    let micros = |contender| Some(of("snapshot", contender)?.get("p50_ns") * 1e-3);
+    let task_frames = |contender| Some(of("long-task", contender)?.get("task_frames"));
+    let rows = [
+        ("snapshot", "copying the objects into a warm `Vec`, µs", micros("clone")),
+        ("snapshot", "taking a snapshot, µs", micros("hemiola-take")),
+        ("snapshot", "restoring it, µs", micros("hemiola-restore")),
+        ("long-task", "frames, for a loop that watches the clock", task_frames("loop")),
+        ("long-task", "frames, with `tick_again`", task_frames("hemiola")),
+        ("long-task", "its p99 over the budget", of("long-task", "hemiola").map(Measured::p99_over_budget)),
+        ("move-think", "`update_all` over a plain loop", over("move-think", "hemiola-async", "round-robin", "move_ns")),
+        (
+            "move-think",
+            "`update_all_parallel` over it",
+            over("move-think", "hemiola-all-cores", "round-robin", "move_ns"),
+        ),
+        (
+            "move-think",
+            "budgeted ticks, over those with no move",
+            over("move-think", "hemiola-async", "hemiola-async-still", "ticks_per_frame"),
+        ),
+        ("tiers", "mean time, over that with no tiers", over("tiers", "hemiola-tiers", "hemiola", "mean_ns")),
+    ];
+    let rows =
+        rows.into_iter().filter_map(|(case, what, figure)| Some([code(case), what.to_owned(), figure?.ranged()]));
+    markdown(["Case", "Figure", "Result"], rows)
 }
 
 fn scaling(results: &Results) -> String {
