@@ -18,7 +18,7 @@ mod pool;
 mod prefetch;
 #[path = "../../src/graph/ready.rs"]
 mod ready;
-#[path = "../../src/graph/schedule.rs"]
+#[path = "../../src/graph/schedule/mod.rs"]
 mod schedule;
 #[path = "../../src/graph/shape.rs"]
 mod shape;
