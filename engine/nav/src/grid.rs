@@ -174,6 +174,22 @@ impl Grid {
         Region::flood(self, from)
     }
 
+    /// One bit for each cell, row by row, that is set if it is open.
+    pub(crate) fn open_bits(&self) -> Vec<u64> {
+        let (mut words, mut at) = (vec![0; (self.width() as usize * self.height() as usize).div_ceil(64) + 1], 0);
+        for part in (0..self.height()).flat_map(|y| self.cells.row(y)) {
+            let bits: u128 = match part.iter().fold(0, |any, value| any | value) {
+                0 => (1 << part.len()) - 1,
+                _ => part.iter().rev().fold(0, |bits, value| bits << 1 | u128::from(*value == 0)),
+            } << (at % 64);
+            words[at / 64] |= bits as u64;
+            words[at / 64 + 1] |= (bits >> 64) as u64;
+            at += part.len();
+        }
+        words.pop();
+        words
+    }
+
     fn cover(&mut self, shape: &Shape, change: fn(u16) -> u16) {
         let shape = shape.grown(self.cell_size * FRAC_1_SQRT_2);
         let (low, high) = shape.bounds();

@@ -1,6 +1,6 @@
 //! Reachability.
 
-use std::collections::VecDeque;
+use std::ops::Range;
 
 use crate::{Cell, Grid};
 
@@ -14,17 +14,25 @@ pub struct Region {
 
 impl Region {
     /// Four neighbours are enough: a diagonal step is only allowed where both ways around it are open.
+    /// It takes a whole run of a row at a time, 64 cells a step.
     pub(crate) fn flood(grid: &Grid, from: Cell) -> Self {
-        let words = (grid.width() as usize * grid.height() as usize).div_ceil(64);
-        let mut region = Self { width: grid.width(), bits: vec![0; words], len: 0 };
-        let mut edge = VecDeque::from([from]);
-        while let Some(cell) = edge.pop_front() {
-            if grid.is_open(cell) && !region.contains(cell) {
-                let index = region.index(cell);
-                region.bits[index / 64] |= 1 << (index % 64);
-                region.len += 1;
-                edge.extend([(1, 0), (-1, 0), (0, 1), (0, -1)].map(|step| cell.offset(step)));
+        let (mut unreached, width) = (grid.open_bits(), grid.width() as usize);
+        let mut region = Self { width: grid.width(), bits: vec![0; unreached.len()], len: 0 };
+        // Stretches of a row that lie beside a reached run.
+        let mut edge = Vec::from_iter(grid.is_open(from).then(|| region.index(from)..region.index(from) + 1));
+        while let Some(stretch) = edge.pop() {
+            let Some(seed) = first(stretch.clone(), |word| unreached[word]) else { continue };
+            let row = seed - seed % width..seed - seed % width + width;
+            let start = last(row.start..seed, |word| !unreached[word]).map_or(row.start, |closed| closed + 1);
+            let end = first(seed..row.end, |word| !unreached[word]).unwrap_or(row.end);
+            for (word, mask) in words(start..end) {
+                unreached[word] &= !mask;
+                region.bits[word] |= mask;
             }
+            region.len += end - start;
+            edge.extend((end < stretch.end).then_some(end..stretch.end));
+            edge.extend((row.start > 0).then(|| start - width..end - width));
+            edge.extend((row.end < width * grid.height() as usize).then_some(start + width..end + width));
         }
         region
     }
@@ -54,4 +62,24 @@ impl Region {
     fn index(&self, cell: Cell) -> usize {
         (cell.y as usize).saturating_mul(self.width as usize).saturating_add(cell.x as usize)
     }
+}
+
+/// The words that hold a range of bits, each with the mask of those in it.
+fn words(bits: Range<usize>) -> impl DoubleEndedIterator<Item = (usize, u64)> {
+    (bits.start / 64..bits.end.div_ceil(64)).map(move |word| {
+        let (below, above) = (bits.start.saturating_sub(word * 64), (word * 64 + 64).saturating_sub(bits.end));
+        (word, u64::MAX << below & u64::MAX >> above)
+    })
+}
+
+/// The lowest bit in a range that is set.
+fn first(bits: Range<usize>, word_at: impl Fn(usize) -> u64) -> Option<usize> {
+    let (word, set) = words(bits).map(|(word, mask)| (word, word_at(word) & mask)).find(|(_, set)| *set != 0)?;
+    Some(word * 64 + set.trailing_zeros() as usize)
+}
+
+/// The highest.
+fn last(bits: Range<usize>, word_at: impl Fn(usize) -> u64) -> Option<usize> {
+    let (word, set) = words(bits).map(|(word, mask)| (word, word_at(word) & mask)).rfind(|(_, set)| *set != 0)?;
+    Some(word * 64 + set.ilog2() as usize)
 }

@@ -45,6 +45,14 @@ impl<T: Copy + Default> Tiles<T> {
         self.find(cell).map(|(tile, place)| self.tiles[tile][place])
     }
 
+    /// A row's values, as the part of it in each tile.
+    pub(crate) fn row(&self, y: u32) -> impl Iterator<Item = &[T]> {
+        (0..self.width).step_by(SIDE as usize).filter_map(move |x| {
+            let (tile, place) = self.find(Cell::new(x, y))?;
+            Some(&self.tiles[tile][place..][..SIDE.min(self.width - x) as usize])
+        })
+    }
+
     pub(crate) fn get_mut(&mut self, cell: Cell) -> Option<&mut T> {
         let (tile, place) = self.find(cell)?;
         Some(&mut Arc::make_mut(&mut Arc::make_mut(&mut self.tiles)[tile])[place])

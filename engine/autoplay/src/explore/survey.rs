@@ -32,9 +32,14 @@ impl Tiling {
     }
 
     pub(super) fn cells(&self, tile: usize) -> impl Iterator<Item = Cell> + use<> {
+        self.cells_within(tile, 0)
+    }
+
+    /// Those at least `margin` cells from the tile's edges.
+    fn cells_within(&self, tile: usize, margin: u32) -> impl Iterator<Item = Cell> + use<> {
         let (columns, side) = (self.layout.columns, self.side);
         let (left, top) = (tile as u32 % columns * side, tile as u32 / columns * side);
-        (top..top + side).flat_map(move |y| (left..left + side).map(move |x| Cell::new(x, y)))
+        (margin..side - margin).flat_map(move |y| (margin..side - margin).map(move |x| Cell::new(left + x, top + y)))
     }
 
     /// For each tile, the cell nearest its middle that can be reached from one of `starts`.
@@ -47,8 +52,13 @@ impl Tiling {
         }
         let anchor = |tile| {
             let off_centre = |cell: &Cell| grid.center(*cell).distance_squared(self.layout.center(tile));
-            let reached = self.cells(tile).filter(|&cell| regions.iter().any(|region| region.contains(cell)));
-            reached.min_by(|a, b| off_centre(a).total_cmp(&off_centre(b)))
+            let is_reached = |cell: &Cell| regions.iter().any(|region| region.contains(*cell));
+            // The middle nearly always serves, which spares a large map a look at every cell.
+            [(self.side - 1) / 2, 0].into_iter().find_map(|margin| {
+                self.cells_within(tile, margin)
+                    .filter(is_reached)
+                    .min_by(|a, b| off_centre(a).total_cmp(&off_centre(b)))
+            })
         };
         (0..self.layout.len()).map(anchor).collect()
     }

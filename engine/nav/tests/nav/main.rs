@@ -79,3 +79,25 @@ fn a_line_does_not_squeeze_between_corners() {
     assert!(!grid.is_line_open(Cell::new(3, 0), Cell::new(0, 1)));
     assert!(!grid.is_line_open(Cell::new(3, 0), Cell::new(9, 0)));
 }
+
+#[test]
+fn a_region_is_what_steps_to_four_neighbours_reach() {
+    let mut random = fastrand::Rng::with_seed(3);
+    for _ in 0..200 {
+        let (width, height, blocked) = (random.u32(1..150), random.u32(1..40), random.f32() * 0.5);
+        let mut grid = Grid::new(Vec2::ZERO, 1.0, width, height).unwrap();
+        (0..width * height).for_each(|at| grid.set_blocked(Cell::new(at % width, at / width), random.f32() < blocked));
+        let from = Cell::new(random.u32(..=width), random.u32(..height));
+        let (mut reached, mut edge) = (std::collections::BTreeSet::new(), vec![from]);
+        while let Some(Cell { x, y }) = edge.pop() {
+            if grid.is_open(Cell::new(x, y)) && reached.insert((y, x)) {
+                edge.extend(
+                    [(x + 1, y), (x.wrapping_sub(1), y), (x, y + 1), (x, y.wrapping_sub(1))]
+                        .map(|(x, y)| Cell::new(x, y)),
+                );
+            }
+        }
+        let region = grid.reachable(from);
+        assert!(region.len() == reached.len() && region.cells().map(|cell| (cell.y, cell.x)).eq(reached));
+    }
+}
