@@ -7,6 +7,7 @@ use clap::{Args, ValueEnum};
 use hemiola_import::{Axes, GrowthRule, Imported, KindRule, Options};
 
 use crate::Error;
+use crate::meter::Meter;
 
 #[derive(Args)]
 #[command(after_help = "A PATTERN is a name in any letter case, in which * stands for any text.")]
@@ -62,6 +63,8 @@ enum AxesName {
     /// Z up, right-handed: Blender
     #[value(alias = "blender")]
     ZUp,
+    /// Y up, left-handed
+    Unity,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -85,6 +88,7 @@ impl Input {
             AxesName::Unreal => Axes::Unreal,
             AxesName::YUp => Axes::YUp,
             AxesName::ZUp => Axes::ZUp,
+            AxesName::Unity => Axes::Unity,
         };
         options.metres_per_unit = self.units;
         options.decimal_comma = self.decimal.map(|mark| mark == DecimalMark::Comma);
@@ -93,7 +97,9 @@ impl Input {
 
     /// Loads the file, and prints its warnings and each floating plant.
     pub fn load(&self) -> Result<Imported, Error> {
-        let imported = hemiola_import::load(&self.path, &self.options())?;
+        let mut meter = Meter::new();
+        let imported =
+            hemiola_import::load_with(&self.path, &self.options(), move |at| meter.show(at.stage, at.done, at.total))?;
         let mut messages = io::BufWriter::new(io::stderr().lock());
         for line in imported.floating.iter().map(ToString::to_string).chain(imported.warnings.iter().cloned()) {
             // A closed standard error is no reason to stop.

@@ -3,6 +3,8 @@
 #![forbid(unsafe_code)]
 
 mod input;
+mod interrupt;
+mod meter;
 mod nav;
 mod output;
 mod preset;

@@ -1,14 +1,15 @@
 //! `hemiola world`.
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, Write};
 use std::path::PathBuf;
-use std::time::{Duration, Instant};
 
 use clap::{Args, Subcommand};
 use hemiola_jobs::Jobs;
-use hemiola_world::{Converted, Files, Problem, Progress, Severity, World};
+use hemiola_world::{Converted, Files, Problem, Severity, World};
 
 use crate::Error;
+use crate::interrupt::tidy_on_ctrl_c;
+use crate::meter::Meter;
 use crate::output::Output;
 
 /// Without `--all`, the problems after this many are only counted.
@@ -68,7 +69,9 @@ impl Source {
             settings.fail_size = self.fail_size.unwrap_or(settings.fail_size);
         };
         let mut meter = Meter::new();
-        World::open_with(&Files::folder(&self.dir), &Jobs::default(), adjust, |progress| meter.show(progress))
+        World::open_with(&Files::folder(&self.dir), &Jobs::default(), adjust, |at| {
+            meter.show(at.stage, at.done, at.total)
+        })
     }
 }
 
@@ -89,9 +92,12 @@ impl Command {
             }
             Self::Convert { dir, output } => {
                 let mut meter = Meter::new();
-                let outcome =
-                    hemiola_world::convert(&Files::folder(dir), &output, &Jobs::default(), |done| meter.show(done));
-                drop(meter);
+                let outcome = tidy_on_ctrl_c(|checkpoint| {
+                    hemiola_world::convert(&Files::folder(dir), &output, &Jobs::default(), move |at| {
+                        checkpoint();
+                        meter.show(at.stage, at.done, at.total);
+                    })
+                })?;
                 let Converted { world, warnings, .. } = outcome.map_err(|error| refusal(&error, MOST_SHOWN))?;
                 let printed = list(out, &warnings, MOST_SHOWN).and_then(|()| summarise(out, &world, MOST_SHOWN));
                 let failure = || format!("{} is written, but fails its check", output.display()).into();
@@ -135,33 +141,4 @@ fn summarise(out: &mut impl Write, world: &World, most: usize) -> io::Result<()>
         count(world.problems().len() - errors, "warning"),
     )?;
     out.flush()
-}
-
-/// Progress on standard error: one line that a terminal redraws, or a few lines in a log. Short runs show none.
-struct Meter {
-    due: Instant,
-    terminal: bool,
-    shown: bool,
-}
-
-impl Meter {
-    fn new() -> Self {
-        Self { due: Instant::now() + Duration::from_millis(100), terminal: io::stderr().is_terminal(), shown: false }
-    }
-
-    fn show(&mut self, Progress { stage, done, total, .. }: Progress) {
-        if Instant::now() >= self.due {
-            let (start, end, pause) = if self.terminal { ("\r\x1b[K", "", 100) } else { ("", "\n", 1000) };
-            _ = write!(io::stderr(), "{start}{stage}: {done} of {total}{end}");
-            (self.due, self.shown) = (Instant::now() + Duration::from_millis(pause), true);
-        }
-    }
-}
-
-impl Drop for Meter {
-    fn drop(&mut self) {
-        if self.terminal && self.shown {
-            _ = write!(io::stderr(), "\r\x1b[K");
-        }
-    }
 }

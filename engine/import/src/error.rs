@@ -29,18 +29,6 @@ pub(crate) fn quoted(text: &str) -> String {
     }
 }
 
-/// Why JSON could not be parsed, with the word at which the parser stopped.
-pub(crate) fn json_problem(text: &str, error: &serde_json::Error) -> String {
-    if error.is_eof() {
-        return format!("its JSON is truncated: {error}");
-    }
-    let line = text.split('\n').nth(error.line().saturating_sub(1)).filter(|_| error.is_syntax());
-    let word =
-        line.and_then(|line| line.get(error.column().saturating_sub(1)..)?.split([',', ' ', '\r', '}', ']']).next());
-    let word = word.filter(|word| !word.is_empty()).map(|word| format!(", at {}", quoted(word)));
-    format!("its JSON is invalid: {error}{}", word.unwrap_or_default())
-}
-
 /// The first few names, and how many more there are.
 pub(crate) fn listed<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
     let mut names = names.into_iter();

@@ -64,26 +64,34 @@ pub(crate) struct Placement {
 /// Names numbered in order of first use. Two that are alike once [`folded`] are one.
 #[derive(Debug, Default)]
 pub(crate) struct NameList {
+    /// Each in its commonest spelling, or the first of those in sorted order, so that the order of use does not show.
     pub names: Vec<String>,
-    /// By each spelling met, which spares most rows the folding.
-    numbers: HashMap<String, u16>,
+    /// How often each of `names` was spelt so.
+    votes: Vec<usize>,
+    /// By each spelling met, which spares most rows the folding: its number, and how often it was met.
+    spellings: HashMap<String, (u16, usize)>,
     folded: HashMap<String, u16>,
 }
 
 impl NameList {
     pub fn number(&mut self, name: &str, what: &str) -> Result<u16> {
-        if let Some(&number) = self.numbers.get(name) {
-            return Ok(number);
+        let Some((number, votes)) = self.spellings.get_mut(name) else {
+            let number = *self.folded.entry(folded(name)).or_insert(self.names.len() as u16);
+            if number as usize == MAX_SPECIES {
+                return Err(format!("there are more than {MAX_SPECIES} different {what}"));
+            }
+            self.names.resize(self.folded.len(), String::new());
+            self.votes.resize(self.folded.len(), 0);
+            self.spellings.insert(name.to_owned(), (number, 0));
+            return self.number(name, what);
+        };
+        *votes += 1;
+        let (best, most) = (&mut self.names[*number as usize], &mut self.votes[*number as usize]);
+        if (*votes, &best[..]) > (*most, name) {
+            name.clone_into(best);
+            *most = *votes;
         }
-        let number = *self.folded.entry(folded(name)).or_insert(self.names.len() as u16);
-        if number as usize == self.names.len() {
-            self.names.push(name.to_owned());
-        }
-        if self.names.len() > MAX_SPECIES {
-            return Err(format!("there are more than {MAX_SPECIES} different {what}"));
-        }
-        self.numbers.insert(name.to_owned(), number);
-        Ok(number)
+        Ok(*number)
     }
 }
 
@@ -95,6 +103,8 @@ pub(crate) struct Layout {
     pub placements: Vec<Placement>,
     pub node_labels: Vec<String>,
     pub level: Option<LevelLink>,
+    /// Whether an optimiser has moved the roots, so that floating plants are not the designer's doing.
+    pub roots_are_lost: bool,
 }
 
 /// Narrows a placement to `f32`. Zero loses its sign, so that equal layouts have equal bytes.
@@ -103,17 +113,11 @@ pub(crate) fn narrow(translation: DVec3, rotation: DQuat, scale: DVec3) -> Trans
     Transform { translation: translation.as_vec3() + 0.0, rotation, scale: scale.as_vec3() + 0.0 }
 }
 
-pub(crate) fn check_plant_count(count: usize) -> Result<()> {
-    if count > MAX_PLANTS {
-        Err(format!("there are more than {MAX_PLANTS} plants, which is the limit"))
-    } else {
-        Ok(())
-    }
-}
-
 impl Layout {
     pub fn place(&mut self, placement: Placement) -> Result<()> {
-        check_plant_count(self.placements.len() + 1)?;
+        if self.placements.len() == MAX_PLANTS {
+            return Err(format!("there are more than {MAX_PLANTS} plants, which is the limit"));
+        }
         placement.transform.check_placement()?;
         self.placements.push(placement);
         Ok(())
@@ -153,6 +157,7 @@ impl Layout {
             let (species, kind) = ids.expect("every mesh and kind in use was added above");
             builder.plant(species, kind, transform);
         }
+        reading.report("attaching plants", 0, 1);
         Ok((builder.build().map_err(|error| error.to_string())?, floating))
     }
 
@@ -194,7 +199,8 @@ impl Layout {
     fn floating(&self, reading: &mut Reading) -> Vec<Floating> {
         let Some(host) = &self.host else { return Vec::new() };
         let max_gap = reading.options.max_gap.unwrap_or(host.bounds().size().max_element() * GAP_SHARE);
-        let check = |placement: &Placement| {
+        let check = |(done, placement): (usize, &Placement)| {
+            reading.report("checking roots", done, self.placements.len());
             let anchor = host.nearest(placement.transform.translation);
             let offset = placement.transform.translation - anchor.point;
             (offset.length() > max_gap).then(|| Floating {
@@ -203,14 +209,14 @@ impl Layout {
                 gap: if offset.dot(anchor.normal) < 0.0 { -offset.length() } else { offset.length() },
             })
         };
-        let floating: Vec<Floating> = self.placements.iter().filter_map(check).collect();
+        let floating: Vec<Floating> = self.placements.iter().enumerate().filter_map(check).collect();
         if let Some(first) = floating.first() {
             let (count, all) = (floating.len(), self.placements.len());
             reading.warn(format!(
                 "{count} of {all} plants are more than {max_gap:.2} m (--max-gap) from the host's skin; the first is {}",
                 first.place
             ));
-            if count == all {
+            if count == all && !self.roots_are_lost {
                 let advice = if self.node_labels.is_empty() { "check --axes and --units" } else { SCATTER_ADVICE };
                 reading.warn(format!("no plant is on the host: {advice}"));
             }

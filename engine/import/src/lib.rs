@@ -20,8 +20,11 @@
 #![forbid(unsafe_code)]
 
 mod error;
+mod json;
 mod layout;
 mod level;
+mod limits;
+mod meshes;
 mod names;
 mod options;
 mod reading;
@@ -64,10 +67,31 @@ impl Imported {
     }
 }
 
+/// How far a long load has got.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Progress {
+    /// What is being done, such as `decoding images`.
+    pub stage: &'static str,
+    /// How much of the stage is done.
+    pub done: usize,
+    /// How much there is.
+    pub total: usize,
+}
+
 /// Reads a preset file, a `.gltf` or `.glb` level, or a CSV or JSON table. The options do not affect a preset file.
 pub fn load(path: impl AsRef<Path>, options: &Options) -> Result<Imported, ImportError> {
+    load_with(path, options, |_| {})
+}
+
+/// As [`load`], and lets you follow the progress. It is reported often, such as once a row.
+pub fn load_with(
+    path: impl AsRef<Path>,
+    options: &Options,
+    mut progress: impl FnMut(Progress),
+) -> Result<Imported, ImportError> {
     let path = path.as_ref();
-    let mut reading = Reading::new(options);
+    let mut reading = Reading::new(options, &mut progress);
     match read(path, &mut reading) {
         Ok((preset, floating, level)) => {
             Ok(Imported { preset, floating, level, warnings: reading.warnings, sources: reading.sources })
@@ -85,10 +109,11 @@ fn read(path: &Path, reading: &mut Reading) -> error::Result<(Preset, Vec<Floati
     if let Some(preset) = as_preset(path, &bytes)? {
         return Ok((preset, Vec::new(), Some(LevelLink { path: path.to_owned(), selection: Selection::default() })));
     }
+    reading::refuse_other_formats(&bytes)?;
     let mut layout: Layout = if level::is_level(path, &bytes) {
         level::read(path, bytes, Selection::new(reading.options), reading)?.require_plants()?
     } else {
-        table::read(path, bytes, reading)?
+        table::read(path, &{ bytes }, reading)?
     };
     layout.host = reading.options.host.clone().or(layout.host);
     let level = layout.level.take();

@@ -4,9 +4,37 @@ use std::path::Path;
 
 use unicode_normalization::UnicodeNormalization;
 
-/// What is left of a name without its letter case, the way that its accents are encoded, and a closing full stop.
+use crate::error::{Result, quoted};
+
+/// What Blender calls a new mesh in English, and a cube in the other languages that it is most used in.
+const DEFAULT_NAMES: [&str; 18] = [
+    "",
+    "circle",
+    "cone",
+    "cube",
+    "cylinder",
+    "grid",
+    "icosphere",
+    "mesh",
+    "object",
+    "plane",
+    "sphere",
+    "suzanne",
+    "text",
+    "torus",
+    "cubo",
+    "würfel",
+    "куб",
+    "立方体",
+];
+/// The members of a struct that may hold a name, best first.
+const NAME_KEYS: [&str; 7] =
+    ["staticmesh", "mesh", "assetpathname", "objectpath", "packagename", "objectname", "tagname"];
+
+/// What is left of a name without its padding, its letter case, the way that its accents are encoded, and a closing
+/// full stop.
 pub(crate) fn folded(name: &str) -> String {
-    let name = name.strip_suffix('.').unwrap_or(name);
+    let name = name.trim().strip_suffix('.').unwrap_or(name.trim());
     if name.is_ascii() { name.to_ascii_lowercase() } else { name.nfkc().flat_map(char::to_lowercase).collect() }
 }
 
@@ -20,9 +48,38 @@ pub(crate) fn base_name(name: &str) -> &str {
     }
 }
 
+/// Whether a [`base_name`] says nothing of what the mesh is.
+pub(crate) fn is_default_name(name: &str) -> bool {
+    DEFAULT_NAMES.contains(&&folded(name)[..])
+}
+
+/// The name in a table's cell, which may be a struct such as `(StaticMesh=/Game/Oak,Materials=(..))`, or JSON. A kind
+/// may also be an enum's value, `EResource::Wood`, or a gameplay tag, `(TagName="Resource.Wood")`.
+pub(crate) fn name_in_cell(cell: &str, is_kind: bool) -> Result<&str> {
+    if !(cell.starts_with(['(', '[', '{']) && cell.contains(['=', '"'])) {
+        return Ok(cell.rsplit_once("::").filter(|_| is_kind).map_or(cell, |(_, value)| value));
+    }
+    let bare = |letter: char| letter.is_whitespace() || "\"\\)]}".contains(letter);
+    let members = cell.split([',', '(', '{']).filter_map(|member| member.split_once(['=', ':']));
+    for wanted in NAME_KEYS {
+        let named =
+            members.clone().filter(|(key, _)| key.trim_matches(bare).replace('_', "").eq_ignore_ascii_case(wanted));
+        match named.map(|(_, value)| value.trim_matches(bare)).filter(|value| !value.is_empty()).collect::<Vec<_>>()[..]
+        {
+            [] => {}
+            [tag] if wanted == "tagname" => {
+                return Ok(tag.rsplit('.').next().filter(|last| *last != "None").unwrap_or(""));
+            }
+            [name] => return Ok(name),
+            _ => return Err(format!("{} holds several names; give each its own row", quoted(cell))),
+        }
+    }
+    Err(format!("{} holds no name, under a key such as StaticMesh or TagName", quoted(cell)))
+}
+
 /// `SM_Oak` from any of `StaticMesh'/Game/SM_Oak.SM_Oak'`, `/Game/SM_Oak.SM_Oak`, `/Game/SM_Oak` or `art\SM_Oak.fbx`.
 pub(crate) fn asset_name(path: &str) -> &str {
-    let path = path.trim_end_matches(['\'', '"', ' ']);
+    let path = path.trim_end_matches(['\'', '"', ' ', '\\']);
     let Some((_, last)) =
         path.rsplit_once(['/', '\\']).or_else(|| path.strip_prefix("StaticMesh'").map(|rest| ("", rest)))
     else {

@@ -16,13 +16,21 @@ pub enum Axes {
     YUp,
     /// Z up, right-handed, as in Blender; metres unless stated.
     ZUp,
+    /// Y up, left-handed, with Euler angles about Z, X and then Y; metres unless stated.
+    Unity,
 }
 
-/// The length of a unit by its symbol: `m`, `cm`, `mm`, `ft` or `in`.
+/// The length of a unit by its name or its symbol: `m`, `cm`, `mm`, `ft` or `in`.
 #[doc(hidden)]
 pub fn metres_in(unit: &str) -> Option<f64> {
-    let units = [("m", 1.0), ("cm", 0.01), ("mm", 0.001), ("ft", 0.3048), ("in", 0.0254)];
-    units.into_iter().find(|known| known.0.eq_ignore_ascii_case(unit)).map(|known| known.1)
+    match unit.to_lowercase().replace("meter", "metre").as_str() {
+        "m" | "metre" | "metres" => Some(1.0),
+        "cm" | "centimetre" | "centimetres" => Some(0.01),
+        "mm" | "millimetre" | "millimetres" => Some(0.001),
+        "ft" | "foot" | "feet" => Some(0.3048),
+        "in" | "inch" | "inches" => Some(0.0254),
+        _ => None,
+    }
 }
 
 /// Gives plants a resource kind.

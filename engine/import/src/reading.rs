@@ -1,23 +1,42 @@
-//! One call of `load`: its options, the files that it opened and the warnings so far.
+//! One call of `load`: its options, the files that it opened, its totals and the warnings so far.
 
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use crate::Options;
 use crate::error::{Result, one_line};
+use crate::limits::Totals;
+use crate::{Options, Progress};
 
 const MAX_FILE_BYTES: u64 = 2 << 30;
+/// How many places a warning names.
+const PLACES_NAMED: usize = 8;
+/// Files that designers have at hand, by their first bytes, and what to do with each.
+const OTHER_FORMATS: [(&[u8], &str); 5] = [
+    (b"PK\x03\x04", "it is a workbook or an archive; save the sheet as CSV"),
+    (b"\xd0\xcf\x11\xe0", "it is a workbook; save the sheet as CSV"),
+    (b"BLENDER", "it is a Blender file; export it as glTF 2.0"),
+    (b"Kaydara FBX", "it is an FBX file; export it as glTF 2.0"),
+    (b"\xc1\x83\x2a\x9e", "it is an Unreal asset; export the data table as CSV or JSON"),
+];
 
 pub(crate) struct Reading<'a> {
     pub options: &'a Options,
     pub warnings: Vec<String>,
     pub sources: Vec<PathBuf>,
+    pub totals: Totals,
+    /// Those of the level being read.
+    pub flaws: Flaws,
+    known_sources: HashSet<PathBuf>,
+    progress: &'a mut dyn FnMut(Progress),
 }
 
 impl<'a> Reading<'a> {
-    pub fn new(options: &'a Options) -> Self {
-        Self { options, warnings: Vec::new(), sources: Vec::new() }
+    pub fn new(options: &'a Options, progress: &'a mut dyn FnMut(Progress)) -> Self {
+        let (warnings, sources, totals, flaws, known_sources) = Default::default();
+        Self { options, warnings, sources, totals, flaws, known_sources, progress }
     }
 
+    /// For what is said once. What may recur goes through [`Flaws`].
     pub fn warn(&mut self, warning: String) {
         let warning = one_line(&warning);
         if !self.warnings.contains(&warning) {
@@ -25,8 +44,12 @@ impl<'a> Reading<'a> {
         }
     }
 
+    pub fn report(&mut self, stage: &'static str, done: usize, total: usize) {
+        (self.progress)(Progress { stage, done, total });
+    }
+
     pub fn file(&mut self, path: &Path) -> Result<Vec<u8>> {
-        if !self.sources.iter().any(|known| known == path) {
+        if self.known_sources.insert(path.to_owned()) {
             self.sources.push(path.to_owned());
         }
         let unreadable = |error| format!("it cannot be read: {error}");
@@ -39,6 +62,34 @@ impl<'a> Reading<'a> {
         }
         std::fs::read(path).map_err(unreadable)
     }
+}
+
+/// The parts of the input that are not used as they stand, by what is the matter with them. Each becomes one warning.
+#[derive(Clone, Default)]
+pub(crate) struct Flaws(BTreeMap<&'static str, (usize, Vec<String>)>);
+
+impl Flaws {
+    /// `flaw` follows "3 of the".
+    pub fn note(&mut self, flaw: &'static str, place: impl FnOnce() -> String) {
+        let (count, places) = self.0.entry(flaw).or_default();
+        *count += 1;
+        if *count <= PLACES_NAMED {
+            places.push(place());
+        }
+    }
+
+    pub fn report(self, reading: &mut Reading) {
+        for (flaw, (count, mut places)) in self.0 {
+            places.dedup();
+            let then = if places.len() > 1 { format!(", then {}", places[1..].join(", ")) } else { String::new() };
+            reading.warn(format!("{count} of the {flaw}; the first is {}{then}", places[0]));
+        }
+    }
+}
+
+/// Says what to do with a file that is neither a level nor a table.
+pub(crate) fn refuse_other_formats(bytes: &[u8]) -> Result<()> {
+    OTHER_FORMATS.iter().find(|(magic, _)| bytes.starts_with(magic)).map_or(Ok(()), |(_, advice)| Err((*advice).into()))
 }
 
 /// A path that `file` holds, which is relative to its folder.

@@ -98,3 +98,25 @@ fn lengths_match_the_moving_ai_benchmarks() {
         }
     }
 }
+
+#[test]
+#[cfg(unix)]
+fn ctrl_c_stops_a_conversion_and_leaves_nothing() {
+    use std::process::{Command, Stdio};
+
+    let copies = |level: &str| (0..1000).map(|n| format!("instance.c{n}.level = \"{level}\"\n")).collect::<String>();
+    let folder = folder_with(&[
+        ("in/layered.toml", "format = 1\nroot = \"main\""),
+        ("in/levels/main.toml", &format!("format = 1\n{}", copies("row"))),
+        ("in/levels/row.toml", &format!("format = 1\n{}", copies("tree"))),
+        ("in/levels/tree.toml", "format = 1\nactor.trunk = {}"),
+    ]);
+    let mut command = Command::new(env!("CARGO_BIN_EXE_hemiola"));
+    command.current_dir(&folder).args(["world", "convert", "in", "-o", "out"]).stderr(Stdio::null());
+    let (mut child, entries) = (command.spawn().unwrap(), || fs::read_dir(&folder).unwrap().count());
+    while entries() == 1 && child.try_wait().unwrap().is_none() {
+        std::thread::sleep(std::time::Duration::from_millis(1));
+    }
+    assert!(Command::new("kill").args(["-INT", &child.id().to_string()]).status().unwrap().success());
+    assert_eq!((child.wait().unwrap().code(), entries()), (Some(130), 1));
+}

@@ -7,8 +7,8 @@ use gltf_json::{Accessor, Index};
 use super::document::{Document, follow};
 use crate::error::{Locate, Result};
 
-/// The most elements in an accessor, and the most vertices in all of a level's meshes.
-pub(super) const MAX_ELEMENTS: usize = 1 << 24;
+/// The most elements in an accessor.
+const MAX_ELEMENTS: usize = 1 << 24;
 
 /// Elements of `N` components, somewhere in a buffer view.
 struct Run<'a, const N: usize> {
@@ -55,6 +55,11 @@ impl Document {
         }
     }
 
+    /// How many elements it has; 0 if that is unknown.
+    pub fn count(&self, index: Index<Accessor>) -> u64 {
+        self.root.accessors.get(index.value()).map_or(0, |accessor| accessor.count.0)
+    }
+
     pub fn read<const N: usize>(&self, index: Index<Accessor>) -> Result<Vec<[f32; N]>> {
         let accessor = follow(&self.root.accessors, index, "accessor")?;
         let elements = match self.width(index) {
@@ -72,6 +77,7 @@ impl Document {
         if count > MAX_ELEMENTS {
             return Err(format!("it has {count} elements, and the limit is {MAX_ELEMENTS}"));
         }
+        self.charge(count * N)?;
         let offset = accessor.byte_offset.map_or(0, |offset| offset.0);
         let mut elements = match accessor.buffer_view {
             Some(view) => Run::new(self.view(view)?, offset, component, count)?.elements(accessor.normalized).collect(),
@@ -82,6 +88,7 @@ impl Document {
             let Valid(IndexComponentType(index_type)) = indices.component_type else {
                 return Err("the type of its sparse indices is unknown".into());
             };
+            self.charge(count.saturating_mul(N))?;
             let indices = Run::new(self.view(indices.buffer_view)?, indices.byte_offset.0, index_type, count)?;
             let values = Run::new(self.view(values.buffer_view)?, values.byte_offset.0, component, count)?;
             for ([index], value) in indices.elements(false).zip(values.elements(accessor.normalized)) {

@@ -8,15 +8,24 @@ use hemiola_foliage::{Clip, Keys, Track};
 
 use super::document::{Document, follow};
 use crate::error::{Locate, Result, quoted};
+use crate::reading::Reading;
 
 /// A cubic span becomes this many straight ones.
 const CUBIC_STEPS: u8 = 4;
 
 /// The animations that move any joint.
-pub(super) fn read_clips(document: &Document, joint_of: impl Fn(Index<Node>) -> Option<u16>) -> Result<Vec<Clip>> {
+pub(super) fn read_clips(
+    document: &Document,
+    joint_of: impl Fn(Index<Node>) -> Option<u16>,
+    reading: &mut Reading,
+) -> Result<Vec<Clip>> {
+    for (number, animation) in document.root.animations.iter().enumerate() {
+        charge(document, animation, &joint_of, reading)
+            .at(|| format!("animation {}", quoted(&name(animation, number))))?;
+    }
     let mut clips = Vec::new();
     for (number, animation) in document.root.animations.iter().enumerate() {
-        let name = animation.name.clone().unwrap_or_else(|| format!("clip {number}"));
+        let name = name(animation, number);
         let tracks = read_tracks(document, animation, &joint_of).at(|| format!("animation {}", quoted(&name)))?;
         let ends = tracks.iter().flat_map(|track| {
             [
@@ -30,6 +39,38 @@ pub(super) fn read_clips(document: &Document, joint_of: impl Fn(Index<Node>) -> 
         }
     }
     Ok(clips)
+}
+
+fn name(animation: &Animation, number: usize) -> String {
+    animation.name.clone().unwrap_or_else(|| format!("clip {number}"))
+}
+
+/// Charges for the keys that an animation will give the host, and reports its morphs of the host.
+fn charge(
+    document: &Document,
+    animation: &Animation,
+    joint_of: impl Fn(Index<Node>) -> Option<u16>,
+    reading: &mut Reading,
+) -> Result<()> {
+    let mut moves = false;
+    for channel in &animation.channels {
+        if !matches!(channel.target.path, Valid(Property::Translation | Property::Rotation | Property::Scale)) {
+            let place = || format!("one of {}", quoted(animation.name.as_deref().unwrap_or("an animation")));
+            reading
+                .flaws
+                .note("animation channels move no node, such as those of morph weights, and are left out", place);
+        } else if joint_of(channel.target.node).is_some() {
+            let sampler = follow(&animation.samplers, channel.sampler, "sampler")?;
+            let keys_a_span = match sampler.interpolation {
+                Valid(Interpolation::CubicSpline) => CUBIC_STEPS,
+                Valid(Interpolation::Step) => 2,
+                _ => 1,
+            };
+            reading.totals.keys.charge(document.count(sampler.input).saturating_mul(keys_a_span.into()))?;
+            moves = true;
+        }
+    }
+    reading.totals.clips.charge(moves.into())
 }
 
 fn read_tracks(

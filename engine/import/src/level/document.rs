@@ -1,28 +1,29 @@
 //! A glTF file's JSON and buffers.
-//!
-//! Only the `gltf` project's parser is used. Its validator and accessor readers index without checking, and refuse
-//! `EXT_mesh_gpu_instancing` when it is required; here every reference is checked where it is followed.
 
+use std::cell::{Cell, OnceCell};
 use std::path::{Path, PathBuf};
 
 use base64::Engine;
+use base64::engine::general_purpose::STANDARD_NO_PAD;
 use gltf_json::{Index, Root, buffer};
+use meshoptimizer_rs::codec::{Filter, Mode, decode_buffer_view};
+use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
-use crate::error::{Locate, Result, json_problem, quoted};
+use super::parse::{MESHOPT, parse, whole};
+use crate::error::{Locate, Result, quoted};
+use crate::limits::{NUMBERS, Total};
 use crate::reading::{Reading, beside};
-use crate::table::decode_text;
 
-pub(super) const INSTANCING: &str = "EXT_mesh_gpu_instancing";
-/// Prefixes of required extensions that are read, or that change nothing which a preset holds.
-const UNDERSTOOD: [&str; 5] =
-    [INSTANCING, "KHR_mesh_quantization", "KHR_texture_transform", "KHR_materials_", "KHR_lights_"];
 const GLB_HEADER_BYTES: usize = 12;
 
 pub(super) struct Document {
     pub root: Root,
     path: PathBuf,
     buffers: Vec<Vec<u8>>,
+    /// For each buffer view, its bytes once they are decompressed.
+    unpacked: Vec<OnceCell<Result<Vec<u8>>>>,
+    numbers: Cell<Total>,
 }
 
 /// Follows a reference into one of the root's lists.
@@ -33,21 +34,30 @@ pub(super) fn follow<'a, T>(list: &'a [T], index: Index<T>, what: &str) -> Resul
 impl Document {
     pub fn open(path: &Path, bytes: Vec<u8>, reading: &mut Reading) -> Result<Self> {
         let (json, mut embedded) = if bytes.starts_with(b"glTF") { split_glb(bytes)? } else { (bytes, None) };
-        let root = parse(decode_text(json)?.trim_end_matches('\0'))?;
-        let version = root.asset.min_version.as_ref().unwrap_or(&root.asset.version);
-        if !root.asset.version.starts_with("2.") || (root.asset.min_version.is_some() && version != "2.0") {
-            return Err(format!("it is glTF version {}; only version 2.0 can be read", quoted(version)));
-        }
-        let understood = |name: &&String| UNDERSTOOD.iter().any(|prefix| name.starts_with(prefix));
-        if let Some(name) = root.extensions_required.iter().find(|name| !understood(name)) {
-            return Err(format!(
-                "it requires the extension {}; export it without that, and uncompressed",
-                quoted(name)
-            ));
-        }
+        let root = parse(&{ json }, reading)?;
+        let unpacked = vec![OnceCell::new(); root.buffer_views.len()];
+        let mut document =
+            Self { root, path: path.to_owned(), buffers: Vec::new(), unpacked, numbers: Cell::new(NUMBERS) };
+        let is_fallback = |buffer: &&gltf_json::Buffer| {
+            buffer
+                .extensions
+                .as_ref()
+                .and_then(|found| found.others.get(MESHOPT))
+                .is_some_and(|found| found["fallback"] == true)
+        };
+        let stored =
+            document.root.buffers.iter().filter(|buffer| !is_fallback(buffer)).map(|buffer| buffer.byte_length.0);
+        let packed =
+            document.root.buffer_views.iter().filter(|view| compression(view).is_some()).map(|view| view.byte_length.0);
+        stored.chain(packed).try_for_each(|bytes| reading.totals.buffer_bytes.charge(bytes))?;
 
-        let mut document = Self { root, path: path.to_owned(), buffers: Vec::new() };
+        let is_packed = document.root.extensions_required.iter().any(|name| name == MESHOPT);
         for (number, buffer) in document.root.buffers.iter().enumerate() {
+            // It stands for what the compressed views give.
+            if is_fallback(&buffer) || (is_packed && number > 0 && buffer.uri.is_none()) {
+                document.buffers.push(Vec::new());
+                continue;
+            }
             let data = match &buffer.uri {
                 Some(uri) => document.fetch(uri, reading),
                 None => embedded.take().ok_or_else(|| "it has no uri, and the file holds no binary chunk".into()),
@@ -60,6 +70,7 @@ impl Document {
                     buffer.byte_length.0
                 ));
             }
+            reading.totals.buffer_bytes.charge(data.len() as u64 - buffer.byte_length.0)?;
             document.buffers.push(data);
         }
         Ok(document)
@@ -68,40 +79,60 @@ impl Document {
     /// The bytes of a `data:` URI, or of a file beside this one.
     pub fn fetch(&self, uri: &str, reading: &mut Reading) -> Result<Vec<u8>> {
         if uri.starts_with("data:") {
-            let (_, encoded) = uri.split_once(";base64,").ok_or("its data URI is not in base64")?;
-            return base64::engine::general_purpose::STANDARD.decode(encoded).at(|| "its data URI is damaged".into());
+            let (kind, data) = uri.split_once(',').ok_or("its data URI has no data")?;
+            let data = std::borrow::Cow::from(percent_decode_str(data.trim_end_matches('=')));
+            let unpad = || STANDARD_NO_PAD.decode(&data).at(|| "its data URI is damaged".into());
+            return if kind.ends_with(";base64") { unpad() } else { Ok(data.into_owned()) };
         }
         if uri.contains("://") {
             return Err(format!("{} is not a file beside the level", quoted(uri)));
         }
-        let path = beside(&self.path, &percent_encoding::percent_decode_str(uri).decode_utf8_lossy());
+        let path = beside(&self.path, &percent_decode_str(uri).decode_utf8_lossy());
         reading.file(&path).at(|| path.display().to_string())
     }
 
     /// A buffer view's bytes, and its stride if it has one.
     pub fn view(&self, index: Index<buffer::View>) -> Result<(&[u8], Option<usize>)> {
         let view = follow(&self.root.buffer_views, index, "buffer view")?;
-        let (start, length) = (view.byte_offset.map_or(0, |offset| offset.0 as usize), view.byte_length.0 as usize);
-        let bytes = self.buffers.get(view.buffer.value()).and_then(|buffer| buffer.get(start..)?.get(..length));
-        let bytes = bytes.ok_or_else(|| format!("buffer view {} lies outside its buffer", index.value()))?;
-        Ok((bytes, view.byte_stride.map(|stride| stride.0).filter(|&stride| stride > 0)))
+        let bytes = match compression(view) {
+            Some(packed) => {
+                let unpacked = self.unpacked[index.value()].get_or_init(|| self.unpack(packed, view.byte_length.0));
+                unpacked.as_deref().map_err(String::clone)
+            }
+            None => self.slice(view.buffer.value(), view.byte_offset.map_or(0, |offset| offset.0), view.byte_length.0),
+        };
+        let stride = view.byte_stride.map(|stride| stride.0).filter(|&stride| stride > 0);
+        Ok((bytes.at(|| format!("buffer view {}", index.value()))?, stride))
+    }
+
+    fn slice(&self, buffer: usize, start: u64, length: u64) -> Result<&[u8]> {
+        let bytes = self.buffers.get(buffer).and_then(|buffer| buffer.get(start as usize..)?.get(..length as usize));
+        bytes.ok_or_else(|| "it lies outside its buffer".into())
+    }
+
+    fn unpack(&self, packed: &Value, length: u64) -> Result<Vec<u8>> {
+        let [buffer, start, size, count, stride] = ["buffer", "byteOffset", "byteLength", "count", "byteStride"]
+            .map(|key| whole(&packed[key]).map_or(0, u64::from));
+        if count * stride != length {
+            return Err(format!("it has {length} bytes, but its compressed data has {count} times {stride}"));
+        }
+        let source = self.slice(buffer as usize, start, size)?;
+        let decoded = Mode::parse(packed["mode"].as_str().unwrap_or_default()).and_then(|mode| {
+            let filter = Filter::parse(packed["filter"].as_str().unwrap_or("NONE"))?;
+            decode_buffer_view(mode, filter, count as usize, stride as usize, source, &mut Default::default())
+        });
+        decoded.at(|| "its compressed data is damaged".into())
+    }
+
+    /// Counts numbers that are about to be read or worked on. One accessor may be used any number of times.
+    pub fn charge(&self, numbers: usize) -> Result<()> {
+        let mut total = self.numbers.get();
+        total.charge(numbers as u64).map(|()| self.numbers.set(total))
     }
 }
 
-fn parse(json: &str) -> Result<Root> {
-    let parsed = Root::from_str(json).or_else(|error| {
-        // The format lets an empty scene leave out `nodes`, as Blender does, but the parser insists on it.
-        if !error.to_string().starts_with("missing field `nodes`") {
-            return Err(error);
-        }
-        let mut value: Value = serde_json::from_str(json)?;
-        let scenes = value.get_mut("scenes").and_then(Value::as_array_mut).into_iter().flatten();
-        for scene in scenes.filter_map(Value::as_object_mut) {
-            scene.entry("nodes").or_insert(Value::Array(Vec::new()));
-        }
-        Root::from_str(&value.to_string())
-    });
-    parsed.map_err(|error| json_problem(json, &error))
+fn compression(view: &buffer::View) -> Option<&Value> {
+    view.extensions.as_ref()?.others.get(MESHOPT)
 }
 
 /// The JSON chunk and the binary chunk.

@@ -1,66 +1,150 @@
 //! A glTF mesh as one [`Mesh`], with a part for each primitive.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::rc::Rc;
 
 use glam::{Mat4, Vec2, Vec3};
-use gltf_json::Index;
 use gltf_json::mesh::{Mode, Primitive, Semantic};
 use gltf_json::validation::Checked::Valid;
+use gltf_json::{Accessor, Index};
 use hemiola_foliage::{Mesh, Part, Skin};
 
-use super::accessor::MAX_ELEMENTS;
 use super::document::{Document, follow};
+use super::instances;
 use super::material::{Look, Materials};
+use super::tree::Entry;
 use crate::error::{Locate, Result, quoted};
 use crate::reading::Reading;
 
-/// Reads each mesh once, and keeps the level within its limit of vertices.
+/// A glTF mesh with its morph weights applied, and perhaps a pose.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Shape(usize);
+
+/// A glTF mesh, and the bits of its morph weights if any is not zero.
+type Source = (Index<gltf_json::Mesh>, Vec<u32>);
+
+/// Reads each shape once.
 pub(super) struct Geometry<'a> {
     document: &'a Document,
     materials: Materials,
-    meshes: HashMap<usize, Rc<Mesh>>,
-    vertices: usize,
-    indices: usize,
+    /// `None` until it is read.
+    shapes: HashMap<Source, Option<Shape>>,
+    /// With a hash of the triangles.
+    meshes: Vec<(Rc<Mesh>, u64)>,
+}
+
+fn source(document: &Document, entry: &Entry) -> Option<Source> {
+    let index = entry.node.mesh?;
+    let weights = entry.node.weights.as_ref().or_else(|| document.root.meshes.get(index.value())?.weights.as_ref());
+    let weights = weights.filter(|weights| weights.iter().any(|weight| *weight != 0.0));
+    Some((index, weights.into_iter().flatten().map(|weight| weight.to_bits()).collect()))
 }
 
 impl<'a> Geometry<'a> {
-    pub fn new(document: &'a Document) -> Self {
-        Self { document, materials: Materials::default(), meshes: HashMap::new(), vertices: 0, indices: 0 }
+    /// For the meshes of these entries. It charges for all their placements, vertices and texels before it decodes any.
+    pub fn new<'e>(
+        document: &'a Document,
+        entries: impl Iterator<Item = &'e Entry<'e>>,
+        reading: &mut Reading,
+    ) -> Result<Self> {
+        let (mut shapes, mut materials) = (HashMap::new(), BTreeSet::new());
+        for (entry, source) in entries.filter_map(|entry| Some((entry, source(document, entry)?))) {
+            let charge = move |shapes: &mut HashMap<_, _>, materials: &mut BTreeSet<_>, reading: &mut Reading| {
+                instances::charge(document, entry, reading)?;
+                let mesh = follow(&document.root.meshes, source.0, "mesh")?;
+                document.charge(source.1.len())?;
+                for primitive in if shapes.insert(source, None).is_none() { &mesh.primitives[..] } else { &[] } {
+                    let count =
+                        |semantic| primitive.attributes.get(&Valid(semantic)).map(|&accessor| document.count(accessor));
+                    let vertices = count(Semantic::Positions).unwrap_or(0);
+                    let corners = primitive.indices.map_or(vertices, |indices| document.count(indices));
+                    let triangles = if primitive.mode == Valid(Mode::Triangles) { corners / 3 } else { corners };
+                    reading.totals.triangles.charge(triangles.max(1))?;
+                    reading
+                        .totals
+                        .vertices
+                        .charge(count(Semantic::Normals).map_or(triangles.saturating_mul(3), |_| vertices))?;
+                    materials.extend(primitive.material.map(|material| material.value()));
+                }
+                Result::Ok(())
+            };
+            charge(&mut shapes, &mut materials, reading).at(|| entry.label())?;
+        }
+        let mut materials = Materials::new(document, materials, reading)?;
+        materials.decode_images(document, reading);
+        Ok(Self { document, materials, shapes, meshes: Vec::new() })
     }
 
-    /// The mesh has no name and may have no triangles. Its skins name joints by their place in a glTF skin.
-    pub fn mesh(&mut self, index: Index<gltf_json::Mesh>, reading: &mut Reading) -> Result<Rc<Mesh>> {
-        if let Some(known) = self.meshes.get(&index.value()) {
-            return Ok(known.clone());
+    /// Charges for one more copy of a mesh.
+    pub fn charge(mesh: &Mesh, reading: &mut Reading) -> Result<()> {
+        reading.totals.vertices.charge(mesh.positions.len() as u64)?;
+        reading.totals.triangles.charge(mesh.triangles().len() as u64)
+    }
+
+    /// That of an entry, if it has a mesh.
+    pub fn shape(&mut self, entry: &Entry, reading: &mut Reading) -> Result<Option<Shape>> {
+        let Some(key) = source(self.document, entry) else { return Ok(None) };
+        if let Some(&Some(known)) = self.shapes.get(&key) {
+            return Ok(Some(known));
         }
-        let source = follow(&self.document.root.meshes, index, "mesh")?;
-        let label = || format!("mesh {}", source.name.as_deref().map_or(index.value().to_string(), quoted));
-        let mut mesh = Mesh::default();
+        reading.report("reading meshes", self.meshes.len().min(self.shapes.len()), self.shapes.len());
+        let source = follow(&self.document.root.meshes, key.0, "mesh")?;
+        let label = || format!("mesh {}", source.name.as_deref().map_or(key.0.value().to_string(), quoted));
+        let (mut mesh, weights) = (Mesh::default(), key.1.iter().map(|&bits| f32::from_bits(bits)).collect::<Vec<_>>());
         for primitive in &source.primitives {
-            match self.primitive(primitive, reading).at(label)? {
-                Some(piece) => self.append(&mut mesh, &piece, Mat4::IDENTITY)?,
-                None => reading.warn(format!("{} has a primitive without triangles, which is left out", label())),
+            match self.primitive(primitive, &weights).at(label)? {
+                Some(piece) => mesh.append(&piece, Mat4::IDENTITY),
+                None => {
+                    reading.flaws.note("primitives have no triangles, and are left out", || format!("in {}", label()))
+                }
             }
         }
-        Ok(self.meshes.entry(index.value()).or_insert(Rc::new(mesh)).clone())
+        if source.primitives.is_empty() {
+            reading.flaws.note("meshes have no primitives, and are left out", label);
+        }
+        let shape = self.add(mesh);
+        self.shapes.insert(key, Some(shape));
+        Ok(Some(shape))
     }
 
-    pub fn append(&mut self, mesh: &mut Mesh, piece: &Mesh, matrix: Mat4) -> Result<()> {
-        self.vertices += piece.positions.len();
-        self.indices += piece.indices.len();
-        if self.vertices.max(self.indices / 3) > MAX_ELEMENTS {
-            return Err(format!("its meshes have more than {MAX_ELEMENTS} vertices or triangles, which is the limit"));
+    pub fn add(&mut self, mesh: Mesh) -> Shape {
+        let mut hasher = DefaultHasher::new();
+        mesh.indices.hash(&mut hasher);
+        mesh.positions.iter().for_each(|position| position.to_array().map(f32::to_bits).hash(&mut hasher));
+        self.meshes.push((Rc::new(mesh), hasher.finish()));
+        Shape(self.meshes.len() - 1)
+    }
+
+    /// It has no name and may have no triangles. Its skins name joints by their place in a glTF skin.
+    pub fn mesh(&self, shape: Shape) -> Rc<Mesh> {
+        self.meshes[shape.0].0.clone()
+    }
+
+    pub fn hash(&self, shape: Shape) -> u64 {
+        self.meshes[shape.0].1
+    }
+
+    fn vectors(&self, accessor: Index<Accessor>) -> Result<Vec<Vec3>> {
+        Ok(self.document.read(accessor)?.into_iter().map(Vec3::from).collect())
+    }
+
+    /// Adds a morph target's displacements.
+    fn morph(&self, values: &mut [Vec3], target: Option<Index<Accessor>>, weight: f32) -> Result<()> {
+        let Some(target) = target.filter(|_| weight != 0.0 && !values.is_empty()) else { return Ok(()) };
+        let offsets = self.vectors(target)?;
+        if offsets.len() != values.len() {
+            return Err(format!("it has {} positions, but a morph target with {}", values.len(), offsets.len()));
         }
-        mesh.append(piece, matrix);
+        values.iter_mut().zip(offsets).for_each(|(value, offset)| *value += offset * weight);
         Ok(())
     }
 
-    fn primitive(&mut self, primitive: &Primitive, reading: &mut Reading) -> Result<Option<Mesh>> {
+    fn primitive(&self, primitive: &Primitive, weights: &[f32]) -> Result<Option<Mesh>> {
         let document = self.document;
         let attribute = |semantic| primitive.attributes.get(&Valid(semantic)).copied();
         let Some(positions) = attribute(Semantic::Positions) else { return Ok(None) };
-        let vectors = |accessor| document.read(accessor).map(|all| all.into_iter().map(Vec3::from).collect::<Vec<_>>());
+        let vectors = |accessor| self.vectors(accessor);
         let mut mesh = Mesh::default();
         mesh.positions = vectors(positions)?;
         let count = mesh.positions.len();
@@ -85,10 +169,13 @@ impl<'a> Geometry<'a> {
             return Ok(None);
         }
 
-        let look = primitive.material.map(|material| self.materials.look(document, material, reading)).transpose()?;
-        let Look { material, uv_set, uv_transform } = look.unwrap_or_default();
+        let Look { material, uv_set, uv_transform, .. } = self.materials.look(primitive.material);
         mesh.parts = vec![Part { indices: 0..mesh.indices.len() as u32, material }];
         mesh.normals = attribute(Semantic::Normals).map(vectors).transpose()?.unwrap_or_default();
+        for (target, &weight) in primitive.targets.iter().flatten().zip(weights) {
+            self.morph(&mut mesh.positions, target.positions, weight)?;
+            self.morph(&mut mesh.normals, target.normals, weight)?;
+        }
         if let Some(uvs) = attribute(Semantic::TexCoords(uv_set)) {
             mesh.uvs =
                 document.read(uvs)?.into_iter().map(|uv| uv_transform.transform_point2(Vec2::from(uv))).collect();

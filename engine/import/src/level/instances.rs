@@ -1,44 +1,60 @@
 //! `EXT_mesh_gpu_instancing`: many placements of one node's mesh.
 
 use glam::DAffine3;
-use gltf_json::Index;
+use gltf_json::{Accessor, Index};
 use serde_json::Value;
 
-use super::document::{Document, INSTANCING, follow};
-use super::species::Piece;
+use super::document::{Document, follow};
+use super::parse::{INSTANCING, whole};
 use super::tree::{Entry, compose};
-use crate::error::{Locate, Result};
-use crate::layout::check_plant_count;
+use crate::error::{Locate, Result, quoted};
+use crate::reading::Reading;
+
+const PARTS: [&str; 3] = ["TRANSLATION", "ROTATION", "SCALE"];
 
 pub(super) fn instancing<'a>(entry: &Entry<'a>) -> Option<&'a Value> {
-    entry.node.extensions.as_ref()?.others.get(INSTANCING)
+    entry.extension(INSTANCING)
 }
 
-/// Adds a node's mesh once for each instance, or just once.
-pub(super) fn push_pieces(document: &Document, entry: &Entry, matrix: DAffine3, pieces: &mut Vec<Piece>) -> Result<()> {
-    if let Some(mesh) = entry.node.mesh {
-        let instances =
-            read_instances(document, entry).at(|| entry.label())?.unwrap_or_else(|| vec![DAffine3::IDENTITY]);
-        pieces.extend(instances.into_iter().map(|instance| (mesh, matrix * instance)));
+fn accessor(value: &Value) -> Result<Index<Accessor>> {
+    whole(value).map(Index::new).ok_or_else(|| "it is not the number of an accessor".into())
+}
+
+/// How many instances a node has, without reading them; `None` if it is not instanced.
+fn count(document: &Document, entry: &Entry) -> Result<Option<u64>> {
+    let mut most = None;
+    for (name, value) in instancing(entry).and_then(|found| found["attributes"].as_object()).into_iter().flatten() {
+        let found = accessor(value).and_then(|index| follow(&document.root.accessors, index, "accessor"));
+        most = most.max(Some(found.at(|| format!("instance {name}"))?.count.0));
     }
-    if pieces.len() > u16::MAX.into() {
-        return Err(format!(
-            "{}: one plant is made of more than {} meshes, which is the limit",
-            entry.label(),
-            u16::MAX
-        ));
+    Ok(most)
+}
+
+/// Charges for a node's placements, and reports what of its instancing is not read.
+pub(super) fn charge(document: &Document, entry: &Entry, reading: &mut Reading) -> Result<()> {
+    let count = count(document, entry)?;
+    let keys = |value: Option<&Value>| {
+        value.and_then(Value::as_object).into_iter().flatten().map(|pair| pair.0.clone()).collect::<Vec<_>>()
+    };
+    // A name with an underscore is an application's own.
+    let names = keys(instancing(entry).map(|found| &found["attributes"]));
+    for name in names.iter().filter(|name| !PARTS.contains(&&name[..]) && !name.starts_with('_')) {
+        reading.flaws.note("instance attributes are not read", || format!("{} of {}", quoted(name), entry.label()));
     }
-    Ok(())
+    if instancing(entry).is_some() && count.unwrap_or(0) == 0 {
+        reading.flaws.note("instanced nodes list no instances", || entry.label());
+    }
+    reading.totals.instances.charge(count.unwrap_or(1))
 }
 
 /// Each instance relative to the node; `None` if the node is not instanced.
 pub(super) fn read_instances(document: &Document, entry: &Entry) -> Result<Option<Vec<DAffine3>>> {
-    let Some(extension) = instancing(entry) else { return Ok(None) };
-    let translations = attribute::<3>(document, extension, "TRANSLATION")?;
-    let rotations = attribute::<4>(document, extension, "ROTATION")?;
-    let scales = attribute::<3>(document, extension, "SCALE")?;
+    let (Some(extension), Some(count)) = (instancing(entry), count(document, entry)?) else { return Ok(None) };
+    let translations = attribute::<3>(document, extension, PARTS[0])?;
+    let rotations = attribute::<4>(document, extension, PARTS[1])?;
+    let scales = attribute::<3>(document, extension, PARTS[2])?;
     let counts = [translations.as_ref().map(Vec::len), rotations.as_ref().map(Vec::len), scales.as_ref().map(Vec::len)];
-    let Some(count) = counts.into_iter().flatten().max() else { return Ok(None) };
+    let count = counts.into_iter().flatten().max().unwrap_or(count as usize);
     if counts.into_iter().flatten().any(|other| other != count) {
         return Err("its instance attributes differ in length".into());
     }
@@ -54,11 +70,6 @@ pub(super) fn read_instances(document: &Document, entry: &Entry) -> Result<Optio
 }
 
 fn attribute<const N: usize>(document: &Document, extension: &Value, name: &str) -> Result<Option<Vec<[f32; N]>>> {
-    let read = |value: &Value| {
-        let index = value.as_u64().and_then(|index| u32::try_from(index).ok());
-        let index = Index::new(index.ok_or("it is not the number of an accessor")?);
-        check_plant_count(follow(&document.root.accessors, index, "accessor")?.count.0 as usize)?;
-        document.read(index)
-    };
+    let read = |value: &Value| document.read(accessor(value)?);
     extension["attributes"].get(name).map(read).transpose().at(|| format!("instance {name}"))
 }

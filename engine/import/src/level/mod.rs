@@ -5,21 +5,28 @@ mod animation;
 mod document;
 mod geometry;
 mod host;
+mod image;
 mod instances;
 mod material;
+mod parse;
+mod parts;
 mod plants;
+mod properties;
+mod rig;
 mod roles;
+mod skin;
 mod species;
 mod tree;
 
 use std::path::Path;
 use std::sync::Arc;
 
+use glam::DAffine3;
 use hemiola_foliage::Mesh;
 
 use self::document::Document;
 use self::geometry::Geometry;
-use self::instances::push_pieces;
+use self::plants::Pieces;
 pub(crate) use self::roles::Selection;
 use self::roles::{Role, Roles};
 use self::species::Species;
@@ -56,16 +63,20 @@ pub(crate) fn read(path: &Path, bytes: Vec<u8>, selection: Selection, reading: &
     let document = Document::open(path, bytes, reading)?;
     let tree = Tree::new(&document.root)?;
     let mut layout = Layout::default();
-    let roles = Roles::assign(&document.root, &tree, &selection, &mut layout.kinds, reading)?;
+    let mut roles = Roles::assign(&document.root, &tree, &selection, &mut layout.kinds, reading)?;
     layout.level = Some(LevelLink { path: path.to_owned(), selection });
-    let mut geometry = Geometry::new(&document);
+    let used = tree.entries.iter().zip(&roles.roles).filter(|(_, role)| **role != Role::Ignored);
+    let mut geometry = Geometry::new(&document, used.map(|(entry, _)| entry), reading)?;
+    parts::claim_for_host(&document.root, &tree, &mut roles, &mut geometry, reading)?;
 
-    let parts: Vec<usize> = roles.places(Role::Host).collect();
+    let (parts, mut shown): (Vec<usize>, _) = (roles.places(Role::Host).collect(), None);
     if let Some(place) = roles.host {
         let host = host::read_host(&document, &tree, (place, &parts), &mut geometry, reading);
-        layout.host = Some(Arc::new(host.at(|| format!("the host, {}", tree.entries[place].label()))?));
+        let (host, posed) = host.at(|| format!("the host, {}", tree.entries[place].label()))?;
+        (layout.host, shown) = (Some(Arc::new(host)), posed);
     }
-    let layout = plants::place_all(&document, &tree, &roles, geometry, layout, reading)?;
+    plants::place_all(Pieces::new(&document, &tree, geometry), &roles, shown, &mut layout, reading)?;
+    std::mem::take(&mut reading.flaws).report(reading);
     Ok(Level { layout, why_no_plants: why_no_plants(&tree, &roles, &parts) })
 }
 
@@ -73,12 +84,13 @@ pub(crate) fn read(path: &Path, bytes: Vec<u8>, selection: Selection, reading: &
 pub(crate) fn read_as_mesh(path: &Path, reading: &mut Reading) -> Result<Mesh> {
     let document = Document::open(path, reading.file(path)?, reading)?;
     let (tree, mut species) = (Tree::new(&document.root)?, Species::default());
-    let mut pieces = Vec::new();
-    for entry in tree.entries.iter().filter(|entry| entry.in_scene) {
-        push_pieces(&document, entry, entry.world, &mut pieces)?;
+    let entries = tree.entries.iter().filter(|entry| entry.in_scene);
+    let mut pieces = Pieces::new(&document, &tree, Geometry::new(&document, entries.clone(), reading)?);
+    for entry in entries {
+        pieces.push(entry, entry.world, DAffine3::IDENTITY, reading)?;
     }
-    let name = path.file_stem().unwrap_or_default().to_string_lossy();
-    species.number(&name, &pieces, &mut Geometry::new(&document), reading)?;
+    species.number(&path.file_stem().unwrap_or_default().to_string_lossy(), &pieces.list, &pieces.geometry, reading)?;
+    std::mem::take(&mut reading.flaws).report(reading);
     species.meshes.pop().ok_or_else(|| "it has no triangles".into())
 }
 

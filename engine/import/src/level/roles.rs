@@ -1,21 +1,17 @@
 //! Decides which nodes are the host, which are plants, and which are left out.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use gltf_json::Root;
 
-use super::instances::instancing;
-use super::tree::{Entry, Properties, Tree};
+use super::parse::{INSTANCING, VISIBILITY};
+use super::properties::Properties;
+use super::tree::{Entry, Tree};
 use crate::Options;
 use crate::error::{Result, listed, quoted};
 use crate::layout::NameList;
 use crate::names::{base_name, matches};
 use crate::reading::Reading;
-
-/// A host may repeat a mesh this often, as legs or eyes do. More copies are a scatter.
-const MAX_PART_COPIES: usize = 8;
-/// What Blender names each instance from geometry nodes. It puts them below the mesh that they are scattered on.
-const BLENDER_INSTANCE: &str = "GN Instance";
 
 /// What the user said of a level's nodes, in options or in a table's columns.
 #[derive(Clone, Debug, Default)]
@@ -60,17 +56,25 @@ impl Roles {
         names: &mut NameList,
         reading: &mut Reading,
     ) -> Result<Self> {
-        let mesh_kinds: Vec<_> = root.meshes.iter().map(|mesh| Properties::of(&mesh.extras).kind).collect();
+        let mesh_kinds: Vec<_> = root
+            .meshes
+            .iter()
+            .enumerate()
+            .map(|(number, mesh)| Properties::of(&mesh.extras, || format!("mesh {number}"), &mut reading.flaws).kind)
+            .collect();
         let mut found =
             Self { roles: Vec::new(), kinds: Vec::new(), host: find_host(tree, selection.host.as_deref())? };
         let mut inherited: Vec<Option<u16>> = Vec::new();
         for entry in &tree.entries {
-            let properties = Properties::of(&entry.node.extras);
+            let properties = Properties::of(&entry.node.extras, || entry.label(), &mut reading.flaws);
+            let hidden = entry.extension(VISIBILITY).is_some_and(|found| found["visible"] == false);
             let above = entry.parent.filter(|&parent| tree.entries[parent].in_scene).map(|parent| found.roles[parent]);
             let grouped = || selection.group.iter().any(|pattern| groups(pattern, entry));
             let ignored = || selection.ignore.iter().any(|pattern| matches(pattern, entry.name()));
             found.roles.push(match above {
-                _ if !entry.in_scene || above == Some(Role::Ignored) || properties.ignore || ignored() => Role::Ignored,
+                _ if !entry.in_scene || above == Some(Role::Ignored) || properties.ignore || hidden || ignored() => {
+                    Role::Ignored
+                }
                 Some(Role::Group | Role::Member) => Role::Member,
                 _ if properties.group || grouped() => Role::Group,
                 _ if entry.node.mesh.is_some() => Role::Plant,
@@ -90,9 +94,9 @@ impl Roles {
         for (flag, pattern) in idle_ignores.map(|p| ("--ignore", p)).chain(idle_groups.map(|p| ("--group", p))) {
             reading.warn(format!("{flag} {} matches no node", quoted(pattern)));
         }
-        if let Some(host) = found.host {
-            found.claim_for_host(root, tree, host);
-        } else if let Some(skinned) = found.places(Role::Plant).find(|&place| tree.entries[place].node.skin.is_some()) {
+        found.report_unused(root, tree, reading);
+        let skinned = found.places(Role::Plant).find(|&place| tree.entries[place].node.skin.is_some());
+        if let Some(skinned) = skinned.filter(|_| found.host.is_none()) {
             reading.warn(format!(
                 "there is no host, so {} is a plant and loses its skeleton; name the host's node `host`, or use --host",
                 tree.entries[skinned].label()
@@ -101,31 +105,31 @@ impl Roles {
         Ok(found)
     }
 
-    /// The host is its node, the meshes below it, and whatever shares their skins. Designers also parent plants to
-    /// it, so a rigid mesh below it stays a plant if it is scattered, has a kind, or is placed elsewhere too.
-    fn claim_for_host(&mut self, root: &Root, tree: &Tree, host: usize) {
-        let below = tree.below(host);
-        let mesh_name = |entry: &Entry| {
-            let index = entry.node.mesh?.value();
-            Some(root.meshes.get(index)?.name.as_deref().map(base_name).ok_or(index))
-        };
-        let plants = || tree.entries.iter().enumerate().filter(|&(place, _)| self.roles[place] == Role::Plant);
-        let skins: HashSet<_> =
-            plants().filter(|(place, _)| below.contains(place)).filter_map(|(_, e)| e.node.skin).collect();
-        let shares_skin = |entry: &Entry| entry.node.skin.is_some_and(|skin| skins.contains(&skin));
-        let outside = plants().filter(|(place, entry)| !below.contains(place) && !shares_skin(entry));
-        let elsewhere: HashSet<_> = outside.map(|(_, entry)| mesh_name(entry)).collect();
-        let mut copies = HashMap::new();
-        plants().for_each(|(_, entry)| *copies.entry(mesh_name(entry)).or_insert(0) += 1);
-        let is_host = |&(place, entry): &(usize, &Entry)| {
-            let mesh = mesh_name(entry);
-            let scattered =
-                instancing(entry).is_some() || entry.name() == BLENDER_INSTANCE || copies[&mesh] > MAX_PART_COPIES;
-            let planted = scattered || self.kinds[place].is_some() || elsewhere.contains(&mesh);
-            place == host || shares_skin(entry) || (below.contains(&place) && !planted)
-        };
-        let claimed: Vec<usize> = plants().filter(is_host).map(|(place, _)| place).collect();
-        claimed.into_iter().for_each(|place| self.roles[place] = Role::Host);
+    /// Names each node that gives nothing, unless the user said to leave it out.
+    fn report_unused(&self, root: &Root, tree: &Tree, reading: &mut Reading) {
+        let joints: HashSet<usize> = root.skins.iter().flat_map(|skin| &skin.joints).map(|node| node.value()).collect();
+        for (place, (entry, role)) in tree.entries.iter().zip(&self.roles).enumerate() {
+            let is_bone = joints.contains(&entry.index)
+                || entry.parent.is_some_and(|parent| joints.contains(&tree.entries[parent].index));
+            if !entry.in_scene && entry.node.mesh.is_some() {
+                reading.flaws.note("meshes are not in the default scene, and are left out", || entry.label());
+            } else if *role == Role::Empty && tree.below(place).len() == 1 && !is_bone {
+                reading.flaws.note("nodes have no mesh, like cameras and lights, and are left out", || entry.label());
+            }
+            let extensions = entry
+                .node
+                .extensions
+                .iter()
+                .flat_map(|found| found.others.keys())
+                .filter(|_| entry.node.mesh.is_some());
+            for name in
+                extensions.filter(|name| *role != Role::Ignored && ![INSTANCING, VISIBILITY].contains(&&name[..]))
+            {
+                reading
+                    .flaws
+                    .note("extensions of nodes are not read", || format!("{} of {}", quoted(name), entry.label()));
+            }
+        }
     }
 
     pub fn places(&self, role: Role) -> impl Iterator<Item = usize> {

@@ -3,20 +3,19 @@
 use std::collections::{HashMap, HashSet};
 
 use glam::{DAffine3, Mat4};
-use gltf_json::Index;
 use hemiola_foliage::{MAX_SPECIES, Mesh};
 
-use super::geometry::Geometry;
-use super::host::to_mat4;
+use super::geometry::{Geometry, Shape};
+use super::tree::to_mat4;
 use crate::error::Result;
 use crate::names::{base_name, folded};
 use crate::reading::Reading;
 
-/// A glTF mesh, and where it lies within a plant.
-pub(super) type Piece = (Index<gltf_json::Mesh>, DAffine3);
+/// A shape, and where it lies within a plant.
+pub(super) type Piece = (Shape, DAffine3);
 
 /// A piece with its matrix rounded, so that copies of a group have equal keys.
-type PieceKey = (usize, [i64; 12]);
+type PieceKey = (Shape, [i64; 12]);
 
 #[derive(Default)]
 pub(super) struct Species {
@@ -33,23 +32,20 @@ impl Species {
         &mut self,
         name: &str,
         pieces: &[Piece],
-        geometry: &mut Geometry,
+        geometry: &Geometry,
         reading: &mut Reading,
     ) -> Result<Option<u16>> {
-        let key = pieces
-            .iter()
-            .map(|(mesh, matrix)| (mesh.value(), matrix.to_cols_array().map(|v| (v * 1e4).round() as i64)));
+        let key = pieces.iter().map(|(mesh, matrix)| (*mesh, matrix.to_cols_array().map(|v| (v * 1e4).round() as i64)));
         let key: Vec<PieceKey> = key.collect();
         if let Some(&known) = self.known.get(&key) {
             return Ok(known);
         }
         let mut mesh = Mesh::default();
-        for &(source, matrix) in pieces {
-            let piece = geometry.mesh(source, reading)?;
-            if pieces.len() == 1 && to_mat4(matrix) == Mat4::IDENTITY {
-                mesh = Mesh::clone(&piece);
-            } else {
-                geometry.append(&mut mesh, &piece, to_mat4(matrix))?;
+        match *pieces {
+            [(shape, matrix)] if to_mat4(matrix) == Mat4::IDENTITY => mesh = Mesh::clone(&geometry.mesh(shape)),
+            _ => {
+                pieces.iter().try_for_each(|piece| Geometry::charge(&geometry.mesh(piece.0), reading))?;
+                pieces.iter().for_each(|&(shape, matrix)| mesh.append(&geometry.mesh(shape), to_mat4(matrix)));
             }
         }
         mesh.skins = Vec::new();

@@ -1,9 +1,13 @@
 //! The hierarchy of nodes, checked and flattened.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
-use glam::{DAffine3, DMat4, DQuat, DVec3, DVec4, Vec3, Vec4};
-use gltf_json::{Extras, Index, Node, Root};
+use glam::{DAffine3, DMat4, DQuat, DVec3, DVec4, Mat4, Vec3, Vec4};
+use gltf_json::accessor::{ComponentType, GenericComponentType};
+use gltf_json::mesh::Semantic;
+use gltf_json::validation::Checked::Valid;
+use gltf_json::{Index, Node, Root};
 use hemiola_foliage::Transform;
 use serde_json::Value;
 
@@ -22,10 +26,46 @@ pub(super) struct Entry<'a> {
     pub local: DAffine3,
     pub world: DAffine3,
     pub in_scene: bool,
+    /// The entry whose name and place its mesh has: itself, or its parent if it only undoes quantisation.
+    pub owner: usize,
 }
 
-impl Entry<'_> {
-    pub fn name(&self) -> &str {
+impl<'a> Entry<'a> {
+    pub fn extension(&self, name: &str) -> Option<&'a Value> {
+        self.node.extensions.as_ref()?.others.get(name)
+    }
+
+    pub fn mesh_name(&self, root: &'a Root) -> &'a str {
+        self.node.mesh.and_then(|mesh| root.meshes.get(mesh.value())?.name.as_deref()).unwrap_or_default()
+    }
+
+    /// Whether its mesh's positions are integers. An optimiser has then folded the way back to metres into some
+    /// transform, which moves the mesh's origin.
+    pub fn is_quantised(&self, root: &Root) -> bool {
+        let positions = || {
+            let primitive = root.meshes.get(self.node.mesh?.value())?.primitives.first()?;
+            root.accessors.get(primitive.attributes.get(&Valid(Semantic::Positions))?.value())
+        };
+        positions()
+            .is_some_and(|found| !matches!(found.component_type, Valid(GenericComponentType(ComponentType::F32))))
+    }
+
+    /// Its transform in the parts that keys replace one at a time. A matrix does not tell which axis mirrors or is flat.
+    pub fn parts(&self) -> Transform {
+        let stated = || {
+            let rotation = self.node.rotation.map_or(Vec4::W, |rotation| Vec4::from(rotation.0).normalize_or(Vec4::W));
+            let scale = self.node.scale.map_or(Vec3::ZERO, Vec3::from);
+            Transform {
+                translation: self.local.translation.as_vec3(),
+                rotation: glam::Quat::from_vec4(rotation),
+                scale,
+            }
+        };
+        let is_plain = self.node.scale.is_none_or(|scale| scale.iter().all(|part| *part > 0.0));
+        decompose(self.local).filter(|_| is_plain).unwrap_or_else(stated)
+    }
+
+    pub fn name(&self) -> &'a str {
         self.node.name.as_deref().unwrap_or_default()
     }
 
@@ -74,7 +114,8 @@ impl<'a> Tree<'a> {
             let world = parent.map_or(local, |parent| tree.entries[parent].world * local);
             let in_scene = listed[index] || parent.is_some_and(|parent| tree.entries[parent].in_scene);
             tree.places[index] = tree.entries.len();
-            tree.entries.push(Entry { node, index, parent, end: tree.entries.len() + 1, local, world, in_scene });
+            let owner = tree.entries.len();
+            tree.entries.push(Entry { node, index, parent, end: owner + 1, local, world, in_scene, owner });
             stack.extend(node.children.iter().flatten().rev().map(Index::value));
         }
         if let Some(unreached) = tree.places.iter().position(|&place| place == usize::MAX) {
@@ -87,7 +128,28 @@ impl<'a> Tree<'a> {
                 tree.entries[parent].end = tree.entries[parent].end.max(tree.entries[place].end);
             }
         }
+        tree.find_owners(root);
         Ok(tree)
+    }
+
+    /// gltfpack leaves a node where it was, and hangs its quantised mesh from it on an unnamed node that only scales and
+    /// shifts. If such nodes under one parent differ, they are placements of their own.
+    fn find_owners(&mut self, root: &Root) {
+        let mut holders = BTreeMap::<usize, Vec<usize>>::new();
+        for (place, entry) in self.entries.iter().enumerate() {
+            let is_bare = entry.name().is_empty() && entry.end == place + 1 && entry.node.extensions.is_none();
+            let only_scales = entry.local.matrix3 == glam::DMat3::IDENTITY * entry.local.x_axis.x;
+            if let Some(parent) = entry.parent.filter(|&parent| self.entries[parent].node.mesh.is_none())
+                && (is_bare && only_scales && entry.node.skin.is_none() && entry.is_quantised(root))
+            {
+                holders.entry(parent).or_default().push(place);
+            }
+        }
+        for (parent, places) in holders {
+            if places.iter().all(|&place| self.entries[place].local == self.entries[places[0]].local) {
+                places.into_iter().for_each(|place| self.entries[place].owner = parent);
+            }
+        }
     }
 
     pub fn place(&self, node: Index<Node>) -> Result<usize> {
@@ -129,37 +191,11 @@ pub(super) fn decompose(matrix: DAffine3) -> Option<Transform> {
     Some(narrow(translation, rotation.normalize(), scale))
 }
 
+pub(super) fn to_mat4(matrix: DAffine3) -> Mat4 {
+    DMat4::from(matrix).as_mat4()
+}
+
 pub(super) fn is_sheared(matrix: DAffine3) -> bool {
     let [x, y, z] = [matrix.x_axis, matrix.y_axis, matrix.z_axis].map(DVec3::normalize_or_zero);
     [x.dot(y), y.dot(z), z.dot(x)].iter().any(|cosine| cosine.abs() > 0.01)
-}
-
-/// What a designer said of a node or a mesh in its `extras`: Blender's custom properties.
-#[derive(Default)]
-pub(super) struct Properties {
-    pub kind: Option<String>,
-    pub group: bool,
-    pub ignore: bool,
-}
-
-impl Properties {
-    pub fn of(extras: &Extras) -> Self {
-        let mut properties = Self::default();
-        let Some(Ok(Value::Object(fields))) = extras.as_ref().map(|raw| serde_json::from_str(raw.get())) else {
-            return properties;
-        };
-        let is_on =
-            |value: &Value| value == true || value == "true" || value.as_f64().is_some_and(|number| number != 0.0);
-        for (key, value) in fields {
-            match (&key.to_lowercase()[..], value) {
-                ("resource" | "kind", Value::String(kind)) if !kind.trim().is_empty() => {
-                    properties.kind = Some(kind.trim().into())
-                }
-                ("group", value) => properties.group = is_on(&value),
-                ("ignore", value) => properties.ignore = is_on(&value),
-                _ => {}
-            }
-        }
-        properties
-    }
 }

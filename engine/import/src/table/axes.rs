@@ -11,73 +11,68 @@ use crate::{Axes, Options};
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Space {
-    axes: Axes,
+    z_up: bool,
+    /// What the engine's axes are multiplied by, once Y is up.
+    signs: DVec3,
+    /// 1 if right-handed, and -1 if left-handed.
+    hand: f64,
     /// Dividing by 100 is exact more often than multiplying by 0.01.
     pub units_per_metre: f64,
 }
 
 impl Space {
     pub fn new(options: &Options) -> Self {
-        let default = if options.axes == Axes::Unreal { 100.0 } else { 1.0 };
-        Self { axes: options.axes, units_per_metre: options.metres_per_unit.map_or(default, f64::recip) }
+        let (z_up, signs, hand, units) = match options.axes {
+            Axes::Unreal => (true, [1.0, 1.0, 1.0], -1.0, 100.0),
+            Axes::YUp => (false, [1.0, 1.0, 1.0], 1.0, 1.0),
+            Axes::ZUp => (true, [1.0, 1.0, -1.0], 1.0, 1.0),
+            Axes::Unity => (false, [-1.0, 1.0, 1.0], -1.0, 1.0),
+        };
+        Self { z_up, signs: signs.into(), hand, units_per_metre: options.metres_per_unit.map_or(units, f64::recip) }
+    }
+
+    fn swap_up(&self, vector: DVec3) -> DVec3 {
+        if self.z_up { vector.xzy() } else { vector }
     }
 
     pub fn placement(&self, row: &Row) -> Result<Transform> {
-        let given = |first: usize, count: usize| row.numbers[first..first + count].iter().any(Option::is_some);
         let vector =
             |first: usize, default: f64| DVec3::from([0, 1, 2].map(|i| row.numbers[first + i].unwrap_or(default)));
-        let rotation = match (given(Slot::QUATERNION, 4), given(Slot::ROTATION, 3), given(Slot::ROTATOR, 3)) {
+        let turn = match (row.has(Slot::QUATERNION, 4), row.has(Slot::ROTATION, 3), row.has(Slot::ROTATOR, 3)) {
             (true, _, true) | (_, true, true) => return Err("it gives its rotation in two forms; keep one".into()),
             (true, loose, false) => {
-                let DVec3 { x, y, z } =
-                    vector(if loose && !given(Slot::QUATERNION, 3) { Slot::ROTATION } else { Slot::QUATERNION }, 0.0);
-                DQuat::from_xyzw(x, y, z, row.numbers[Slot::QUATERNION + 3].unwrap_or(1.0))
+                let first = if loose && !row.has(Slot::QUATERNION, 3) { Slot::ROTATION } else { Slot::QUATERNION };
+                DQuat::from_vec4(vector(first, 0.0).extend(row.numbers[Slot::QUATERNION + 3].unwrap_or(1.0)))
             }
-            (false, true, false) => self.euler(vector(Slot::ROTATION, 0.0)),
-            (false, false, _) => self.rotator(vector(Slot::ROTATOR, 0.0)),
+            (false, true, false) => self.euler(vector(Slot::ROTATION, 0.0), !self.z_up && self.hand < 0.0),
+            // Roll, then pitch, then yaw about the up axis.
+            (false, false, _) if self.z_up => self.euler(vector(Slot::ROTATOR, 0.0).zxy(), false),
+            (false, false, _) => self.euler(vector(Slot::ROTATOR, 0.0), true),
         };
         let scale = vector(Slot::SCALE, 1.0) * row.numbers[Slot::UNIFORM_SCALE].unwrap_or(1.0);
-        let (position, DQuat { x, y, z, w }) = (vector(Slot::POSITION, 0.0) / self.units_per_metre, rotation);
-        Ok(match self.axes {
-            Axes::Unreal => narrow(position.xzy(), DQuat::from_xyzw(-x, -z, -y, w), scale.xzy()),
-            Axes::YUp => narrow(position, rotation, scale),
-            Axes::ZUp => {
-                narrow(position.xzy() * DVec3::new(1.0, 1.0, -1.0), DQuat::from_xyzw(x, z, -y, w), scale.xzy())
-            }
-        })
+        let position = self.swap_up(vector(Slot::POSITION, 0.0) / self.units_per_metre) * self.signs;
+        let turn = DQuat::from_vec4((self.swap_up(turn.xyz()) * self.signs * self.hand).extend(turn.w));
+        Ok(narrow(position, turn, self.swap_up(scale)))
     }
 
     /// Position, quaternion and scale as a table holds them, with no more digits than bring back the same `f32`.
-    pub fn numbers(&self, transform: Transform) -> impl Iterator<Item = String> {
-        let ([px, py, pz], [x, y, z, w]) = (transform.translation.to_array(), transform.rotation.to_array());
-        let [sx, sy, sz] = transform.scale.to_array();
-        let (position, rest) = match self.axes {
-            Axes::Unreal => ([px, pz, py], [-x, -z, -y, w, sx, sz, sy]),
-            Axes::YUp => ([px, py, pz], [x, y, z, w, sx, sy, sz]),
-            Axes::ZUp => ([px, -pz, py], [x, -z, y, w, sx, sz, sy]),
-        };
+    pub fn numbers(&self, Transform { translation, rotation, scale }: Transform) -> impl Iterator<Item = String> {
+        let back = |vector: glam::Vec3, signs| self.swap_up(vector.as_dvec3() * signs).as_vec3().to_array();
         let shortest = |metres: f32| {
             let units = f64::from(metres + 0.0) * self.units_per_metre;
             let mut rounded = (5..17).filter_map(|digits| format!("{units:.digits$e}").parse::<f64>().ok());
             rounded.find(|units| (units / self.units_per_metre) as f32 == metres).unwrap_or(units).to_string()
         };
-        position.map(shortest).into_iter().chain(rest.map(|value| (value + 0.0).to_string()))
+        let turn = back(rotation.xyz(), self.signs * self.hand).into_iter().chain([rotation.w]);
+        let rest = turn.chain(back(scale, DVec3::ONE)).map(|value| (value + 0.0).to_string());
+        back(translation, self.signs).map(shortest).into_iter().chain(rest)
     }
 
-    /// Degrees about the table's X, Y and Z, in that order. Unreal's X and Y turn the other way from its Z.
-    fn euler(&self, degrees: DVec3) -> DQuat {
-        let sign = if self.axes == Axes::Unreal { -1.0 } else { 1.0 };
-        let [x, y, z] = degrees.to_array().map(f64::to_radians);
-        DQuat::from_rotation_z(z) * DQuat::from_rotation_y(sign * y) * DQuat::from_rotation_x(sign * x)
-    }
-
-    /// Roll, then pitch, then yaw about the up axis.
-    fn rotator(&self, degrees: DVec3) -> DQuat {
-        let [pitch, yaw, roll] = degrees.to_array();
-        if self.axes != Axes::YUp {
-            return self.euler(DVec3::new(roll, pitch, yaw));
-        }
-        let [pitch, yaw, roll] = [pitch, yaw, roll].map(f64::to_radians);
-        DQuat::from_rotation_y(yaw) * DQuat::from_rotation_x(pitch) * DQuat::from_rotation_z(roll)
+    /// Degrees about X, Y and then Z, or with `z_first` as in Unity, about Z, X and then Y. Unreal's X and Y turn the
+    /// other way from its Z.
+    fn euler(&self, degrees: DVec3, z_first: bool) -> DQuat {
+        let (sign, [x, y, z]) = (if self.z_up { self.hand } else { 1.0 }, degrees.to_array().map(f64::to_radians));
+        let [x, y, z] = [DQuat::from_rotation_x(sign * x), DQuat::from_rotation_y(sign * y), DQuat::from_rotation_z(z)];
+        if z_first { y * x * z } else { z * y * x }
     }
 }

@@ -58,35 +58,23 @@ pub(super) enum Field {
     Label,
 }
 
-const TEXTS: [(Text, &[&str]); Text::COUNT] = [
+const TEXTS: [(Text, &str); Text::COUNT] = [
     (
         Text::Mesh,
-        &[
-            "mesh",
-            "staticmesh",
-            "meshname",
-            "meshpath",
-            "unrealinstance",
-            "asset",
-            "assetpath",
-            "instance",
-            "model",
-            "species",
-            "plant",
-        ],
+        "mesh staticmesh meshname meshpath unrealinstance asset assetpath instance model species plant prefab",
     ),
-    (Text::Kind, &["resource", "resourcekind", "resourcetype", "kind"]),
-    (Text::Level, &["levelfile"]),
-    (Text::Host, &["hostnode"]),
-    (Text::Ignore, &["ignorenodes"]),
-    (Text::Group, &["groupnodes"]),
+    (Text::Kind, "resource resourcekind resourcetype kind"),
+    (Text::Level, "levelfile"),
+    (Text::Host, "hostnode"),
+    (Text::Ignore, "ignorenodes"),
+    (Text::Group, "groupnodes"),
 ];
 const LABELS: [&str; 9] = ["", "name", "rowname", "id", "index", "row", "number", "ptnum", "unnamed0"];
 /// A longer name comes before any that it starts with.
 const GROUPS: [(Group, &[&str]); 5] = [
     (Group::Transform, &["transform"]),
     (Group::Position, &["translation", "translate", "location", "position", "loc", "pos", "p", "t"]),
-    (Group::Rotation, &["rotation", "rotator", "rotate", "rot", "r"]),
+    (Group::Rotation, &["rotation", "rotator", "rotate", "rot", "r", "eulerangles", "euler"]),
     (Group::Quaternion, &["quaternion", "orientation", "orient", "quat", "q"]),
     (Group::Scale, &["scale3d", "scale", "s"]),
 ];
@@ -100,7 +88,7 @@ impl Field {
     /// The meaning of a column with a [simplified](simplify) name.
     pub fn named(name: &str) -> Option<Self> {
         let text =
-            |&(text, names): &(Text, &[&str])| Some(Self::Text(text, names.iter().position(|known| *known == name)?));
+            |&(text, names): &(Text, &str)| Some(Self::Text(text, names.split(' ').position(|known| known == name)?));
         let alone = match name {
             "pscale" | "uniformscale" => Some(Self::Number(Slot(Slot::UNIFORM_SCALE))),
             "x" | "y" | "z" => Group::Position.member(name),
@@ -109,7 +97,9 @@ impl Field {
             "r" | "s" | "t" | "q" => return None,
             _ => LABELS.contains(&name).then_some(Self::Label),
         };
-        alone.or_else(|| TEXTS.iter().find_map(text)).or_else(|| Self::grouped(name, |group| group))
+        // Unreal's components and Unity's transforms say that theirs are relative to the parent, which is the host.
+        let bare = ["relative", "local"].iter().find_map(|prefix| name.strip_prefix(prefix)).unwrap_or(name);
+        alone.or_else(|| TEXTS.iter().find_map(text)).or_else(|| Self::grouped(bare, |group| group))
     }
 
     /// The name of a group, alone or followed by that of one of its members.
@@ -124,15 +114,13 @@ impl Field {
 }
 
 impl Group {
+    pub fn name(self) -> String {
+        format!("{self:?}").to_lowercase()
+    }
+
     /// The meaning of a [simplified](simplify) key within this group.
     pub fn member(self, key: &str) -> Option<Field> {
-        let axis = match key {
-            "x" | "0" => Some(0),
-            "y" | "1" => Some(1),
-            "z" | "2" => Some(2),
-            "w" | "3" => Some(3),
-            _ => None,
-        };
+        let axis = [["x", "0"], ["y", "1"], ["z", "2"], ["w", "3"]].iter().position(|names| names.contains(&key));
         let slot = match (self, axis) {
             (Self::Transform, _) if key.starts_with("transform") => return None,
             // The rotation of one of Unreal's transforms is a quaternion even when its W is left out.

@@ -1,54 +1,58 @@
 //! JSON tables: a list of rows, one row a line, or an object that holds the rows.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::borrow::Cow;
+use std::collections::HashMap;
 
-use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::Rows;
-use super::field::{Field, Group, Slot, simplify};
-use super::row::{Row, member};
-use crate::error::{Locate, Result, json_problem, quoted};
+use super::column::Column;
+use super::field::{Field, simplify};
+use crate::error::{Locate, Result, quoted};
+use crate::json::{Members, json_problem};
 
-/// Keys under which tools put the list of rows.
-const WRAPPERS: [&str; 5] = ["rows", "plants", "points", "data", "items"];
-/// Keys under which Unreal's tools put the path of an asset.
-const ASSET_KEYS: [&str; 4] = ["assetpathname", "objectpath", "packagename", "objectname"];
+/// Keys under which tools put the list of rows. Of several, the earliest here is read.
+const WRAPPERS: [&str; 5] = ["plants", "rows", "points", "data", "items"];
 
 pub(super) fn read(text: &str, rows: &mut Rows) -> Result<()> {
-    let (mut row, mut fields, mut unused) = (Row::default(), HashMap::new(), BTreeSet::new());
-    let mut any_position = false;
-    let all = split(text)?;
+    let (all, mut columns, mut placed) = (split(text, rows)?, HashMap::new(), false);
     for (raw, number) in all.iter().zip(1..) {
-        let mut read_row = || {
-            let Ok(Value::Object(cells)) = serde_json::from_str(raw.get()) else {
-                return Err(format!("{} is not an object with numbers in range", quoted(raw.get())));
-            };
-            row.clear();
-            for (key, value) in &cells {
-                match *fields.entry(key.clone()).or_insert_with(|| Field::named(&simplify(key))) {
-                    Some(field) => {
-                        set(&mut row, field, value, rows.reading.options.decimal_comma).at(|| quoted(key))?
-                    }
-                    None => _ = unused.insert(key.clone()),
-                }
-            }
-            any_position |= row.numbers[Slot::POSITION..][..3].iter().any(Option::is_some);
-            if cells.is_empty() { Ok(()) } else { rows.add(&row, number) }
-        };
-        read_row().at(|| format!("row {number}"))?;
+        rows.reading.report("reading the table", number as usize, all.len());
+        let not_a_row = |_| format!("row {number}: {} is not an object", quoted(raw.get()));
+        let Members(members) = serde_json::from_str(raw.get()).map_err(not_a_row)?;
+        for (key, _) in &members {
+            columns.entry(key.clone()).or_insert_with(|| Column::new(key, rows.space.units_per_metre));
+        }
+        let cells: Vec<_> = members.iter().map(|(key, value)| (&columns[key], value.get(), cell(value))).collect();
+        let axes = cells.iter().fold(0, |axes, (column, ..)| axes | column.axes());
+        placed |= axes != 0;
+        if axes != 0b111 {
+            rows.note("rows lack a part of their position, which is taken as 0", number);
+        }
+        let cells = cells.iter().map(|(column, raw, text)| (*column, &**text, !raw.starts_with('"')));
+        if !members.is_empty() {
+            rows.add(cells, number).at(|| format!("row {number}"))?;
+        }
     }
-    let places =
-        fields.values().flatten().any(|field| matches!(field, Field::Group(Group::Transform | Group::Position)));
-    if !all.is_empty() && !any_position && !places {
-        return Err("no row has a position: Transform, Location, or X, Y and Z".into());
+    if placed || all.is_empty() {
+        Ok(())
+    } else {
+        Err("no row has a position: Transform, Location, or X, Y and Z".into())
     }
-    rows.warn_of_unused(unused.iter().map(String::as_str));
-    Ok(())
+}
+
+/// A value as a sheet would hold it.
+fn cell(value: &RawValue) -> Cow<'_, str> {
+    match value.get() {
+        "null" => "".into(),
+        raw if raw.starts_with('"') => serde_json::from_str(raw).map_or(raw.into(), Cow::Owned),
+        raw if raw.contains('\\') => raw.parse().map_or(raw.into(), |tree: serde_json::Value| tree.to_string().into()),
+        raw => raw.into(),
+    }
 }
 
 /// Each row's text. Rows are parsed one at a time, since a whole tree of values takes many times the file's size.
-fn split(text: &str) -> Result<Vec<&RawValue>> {
+fn split<'a>(text: &'a str, table: &mut Rows) -> Result<Vec<&'a RawValue>> {
     let invalid = |error| json_problem(text, &error);
     let stream = serde_json::Deserializer::from_str(text).into_iter::<&RawValue>();
     let mut rows = stream.collect::<std::result::Result<Vec<_>, _>>().map_err(invalid)?;
@@ -59,45 +63,22 @@ fn split(text: &str) -> Result<Vec<&RawValue>> {
             rows = serde_json::from_str(only.get()).map_err(invalid)?;
             continue;
         }
-        let Ok(members) = serde_json::from_str::<BTreeMap<String, &RawValue>>(only.get()) else { break };
-        if members.contains_key("asset") && (members.contains_key("nodes") || members.contains_key("scenes")) {
+        let Ok(Members(mut members)) = serde_json::from_str(only.get()) else { break };
+        let find = |name: &str, start: &[char]| {
+            members.iter().position(|(key, value)| simplify(key) == name && value.get().starts_with(start))
+        };
+        if find("asset", &['{']).and(find("nodes", &['[']).or(find("scenes", &['[']))).is_some() {
             return Err("it is a glTF level; give it the extension .gltf".into());
         }
-        let is_table = |(key, value): &(&String, &&RawValue)| {
-            WRAPPERS.contains(&&simplify(key)[..]) && value.get().starts_with(['[', '{'])
-        };
-        let names_a_row = |(key, value): (&String, &&RawValue)| {
+        let names_a_row = |(key, value): &(String, &RawValue)| {
             value.get().starts_with('{') && matches!(Field::named(&simplify(key)), None | Some(Field::Label))
         };
-        match members.iter().find(is_table) {
-            Some((_, table)) => rows = vec![table],
-            None if members.iter().all(names_a_row) => rows = members.into_values().collect(),
+        match WRAPPERS.iter().find_map(|name| find(name, &['[', '{'])) {
+            Some(wrapper) => rows = vec![members.remove(wrapper).1],
+            None if members.iter().all(names_a_row) => rows = members.drain(..).map(|member| member.1).collect(),
             None => break,
         }
+        members.iter().for_each(|(key, _)| table.flaws.note("keys beside the rows are not read", || quoted(key)));
     }
     Ok(rows)
-}
-
-fn set(row: &mut Row, field: Field, value: &Value, decimal_comma: Option<bool>) -> Result<()> {
-    let unfit = || format!("{} does not fit here", quoted(&value.to_string()));
-    match (field, value) {
-        (Field::Label, _) | (Field::Text(..) | Field::Group(_), Value::Null) => Ok(()),
-        (_, Value::String(text)) => row.set(field, text.trim(), decimal_comma),
-        (Field::Text(..), Value::Number(number)) => row.set(field, &number.to_string(), None),
-        (Field::Text(..), Value::Object(members)) => {
-            let find = |wanted: &&str| members.iter().find(|(key, _)| simplify(key) == *wanted)?.1.as_str();
-            row.set(field, ASSET_KEYS.iter().find_map(find).ok_or_else(unfit)?, None)
-        }
-        (Field::Number(slot), _) => {
-            row.set_number(slot, value.as_f64().ok_or_else(|| format!("{value} is not a number"))?)
-        }
-        (Field::Group(group), Value::Number(number)) => row.set_list(group, number.as_f64().as_slice()),
-        (Field::Group(group), Value::Array(parts)) => {
-            row.set_list(group, &parts.iter().map(Value::as_f64).collect::<Option<Vec<_>>>().ok_or_else(unfit)?)
-        }
-        (Field::Group(group), Value::Object(members)) => members
-            .iter()
-            .try_for_each(|(key, value)| set(row, member(group, key)?, value, decimal_comma).at(|| quoted(key))),
-        _ => Err(unfit()),
-    }
 }

@@ -4,11 +4,11 @@ use std::path::{Component, Path, PathBuf};
 
 use hemiola_foliage::Preset;
 
-use super::PATTERN_SEPARATOR;
 use super::axes::Space;
 use super::field::Text;
 use crate::Options;
 use crate::layout::LevelLink;
+use crate::meshes::PATTERN_SEPARATOR;
 
 const HEADER: [&str; 12] = ["Mesh", "Resource", "X", "Y", "Z", "Qx", "Qy", "Qz", "Qw", "Scale X", "Scale Y", "Scale Z"];
 
@@ -23,8 +23,8 @@ pub(crate) fn write(preset: &Preset, level: Option<&LevelLink>, destination: &Pa
     let header = HEADER.into_iter().chain(links.iter().map(|link| link.0)).map(String::from).collect::<Vec<_>>();
     let rows = preset.plants().iter().map(|plant| {
         let names = [&preset.species()[plant.species.0 as usize].name, &preset.kinds()[plant.kind.0 as usize].name];
-        let cells = names.into_iter().cloned().chain(space.numbers(plant.transform));
-        cells.chain(links.iter().map(|link| link.1.clone())).collect()
+        let cells = names.map(|name| guarded(name)).into_iter().chain(space.numbers(plant.transform));
+        cells.chain(links.iter().map(|link| guarded(&link.1))).collect()
     });
     // Without the byte order mark, spreadsheets take accents for another encoding.
     let mut writer = csv::Writer::from_writer("\u{feff}".as_bytes().to_vec());
@@ -32,6 +32,27 @@ pub(crate) fn write(preset: &Preset, level: Option<&LevelLink>, destination: &Pa
         writer.write_record(record).expect("a vector grows, and the rows are of one length");
     }
     writer.into_inner().expect("a vector grows")
+}
+
+/// Whether a spreadsheet would take a text for a formula or a number, or the reader for anything but itself.
+fn needs_guard(text: &str) -> bool {
+    let text = text.trim_start_matches('\'');
+    let is_word = ["none", "total", "true", "false"].iter().any(|word| text.eq_ignore_ascii_case(word));
+    let is_number = text.parse::<f64>().is_ok() || !text.contains(char::is_alphabetic);
+    is_word
+        || is_number
+        || text.starts_with(|first| "=+-@#([{".contains(first))
+        || text.contains("::")
+        || text.trim() != text
+}
+
+fn guarded(text: &str) -> String {
+    format!("{}{text}", if needs_guard(text) { "'" } else { "" })
+}
+
+/// The text of a cell that an apostrophe guards.
+pub(super) fn unguarded(cell: &str) -> Option<&str> {
+    cell.trim_start().strip_prefix('\'').filter(|text| needs_guard(text))
 }
 
 /// The way to `target` from the folder of `file`, so that the two can move together.

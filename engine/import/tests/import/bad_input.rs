@@ -36,7 +36,7 @@ fn bad_tables_name_the_row_and_column() {
         ("a.csv", "Mesh,X,Y,Z,Qx,Qy,Qz,Qw\nOak,0,0,0,0,0,0,0", "row 2: its rotation is a quaternion of zero length"),
         ("a.csv", "Mesh,X,Y,Z,Level File\nOak,0,0,0,lost.glb", "lost.glb: it cannot be read"),
         ("a.json", "[{\"Mesh\": \"Oak\", \"X\": 1}, {\"Me", "truncated"),
-        ("a.json", "[{\"Mesh\": \"Oak\", \"X\": 1}, {\"X\": true}]", "row 2: \"X\": true is not a number"),
+        ("a.json", "[{\"Mesh\": \"Oak\", \"X\": 1}, {\"X\": true}]", "row 2: column \"X\": \"true\" is not a number"),
         ("a.json", "[{\"Mesh\": \"Oak\"}]", "no row has a position"),
         ("a.json", "[{\"Mesh\": \"Oak\",\n\"X\": NaN}]", "line 2 column 6, at \"NaN\""),
         ("a.xlsx", "PK\x03\x04", "save the sheet as CSV"),

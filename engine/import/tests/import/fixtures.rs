@@ -212,3 +212,12 @@ impl Gltf {
         self.load_with(&Options::default())
     }
 }
+
+pub fn export(name: &str) -> PathBuf {
+    [env!("CARGO_MANIFEST_DIR"), "tests/import/exports", name].iter().collect()
+}
+
+/// How many seeds a test tries. `HEMIOLA_FUZZ_ROUNDS` makes a run longer.
+pub fn fuzz_rounds() -> u64 {
+    std::env::var("HEMIOLA_FUZZ_ROUNDS").map_or(3000, |rounds| rounds.parse().unwrap())
+}

@@ -1,4 +1,4 @@
-//! Seeded damage to every kind of input. `HEMIOLA_FUZZ_ROUNDS` makes a run longer.
+//! Seeded damage to every kind of input.
 
 use fastrand::Rng;
 use hemiola_foliage::Preset;
@@ -9,7 +9,7 @@ use crate::fixtures::*;
 
 /// Each damaged file is refused in one line, or gives a preset whose file opens. Both must happen.
 fn fuzz(name: &str, mut damaged: impl FnMut(&mut Rng) -> Vec<u8>) {
-    let rounds = std::env::var("HEMIOLA_FUZZ_ROUNDS").map_or(3000, |rounds| rounds.parse().unwrap());
+    let rounds = fuzz_rounds();
     let (folder, mut opened) = (Folder::new(), 0);
     for seed in 0..rounds {
         let path = folder.write(name, damaged(&mut Rng::with_seed(seed)));

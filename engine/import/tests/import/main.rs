@@ -1,10 +1,14 @@
 //! The importer, through files on disk.
 
+mod accounting;
 mod bad_input;
 mod blender;
+mod exports;
 mod fixtures;
 mod fuzz;
 mod hosts;
 mod levels;
+mod limits;
+mod misreads;
 mod public_files;
 mod tables;

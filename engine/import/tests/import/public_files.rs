@@ -44,6 +44,45 @@ fn skinned_models_are_hosts_that_move_their_plants() {
 
 #[test]
 #[ignore = "needs HEMIOLA_TEST_DATA"]
+fn a_host_that_is_not_shown_in_its_bind_pose_follows_the_skinning_formula() {
+    let path = data("gltf/skinned_cylinder/03_skinned_cylinder.gltf");
+    let file: Value = serde_json::from_slice(&std::fs::read(&path).unwrap()).unwrap();
+    let buffer = std::fs::read(path.with_extension("bin")).unwrap();
+    let number = |value: &Value| value.as_u64().unwrap_or(0) as usize;
+    let bytes = |accessor: usize| {
+        let accessor = &file["accessors"][accessor];
+        &buffer[number(&file["bufferViews"][number(&accessor["bufferView"])]["byteOffset"])
+            + number(&accessor["byteOffset"])..]
+    };
+    let floats = |accessor, element: usize, width: usize| {
+        bytemuck::pod_collect_to_vec::<u8, f32>(&bytes(accessor)[element * width * 4..][..width * 4])
+    };
+    let options = options(|o| (o.level, o.host_node) = (Some(path), Some("Cylinder".into())));
+    let preset = open("a.csv", "Mesh,X,Y,Z\nFern,0,0,0", &options).unwrap().preset;
+    let (host, mut matrices) = (preset.host().unwrap(), [Mat4::IDENTITY; MAX_JOINTS]);
+    // Accessors 0, 3, 4 and 6 are the positions, joints, weights and inverse binds. 7 is the keys' times, and from 8 on
+    // come the translation, rotation and scale of each joint of a chain.
+    for key in 0..48 {
+        host.skeleton().pose(&host.clips()[0], floats(7, key, 1)[0], &mut matrices);
+        let mut world = Mat4::IDENTITY;
+        let joints = [0, 1, 2, 3].map(|joint| {
+            let [translation, scale] = [8, 10].map(|first| Vec3::from_slice(&floats(first + 3 * joint, key, 3)));
+            let rotation = Quat::from_slice(&floats(9 + 3 * joint, key, 4));
+            world *= Mat4::from_scale_rotation_translation(scale, rotation, translation);
+            world * Mat4::from_cols_slice(&floats(6, joint, 16))
+        });
+        for (vertex, (skin, rest)) in host.mesh().skins.iter().zip(&host.mesh().positions).enumerate() {
+            let (bound, weights) = (Vec3::from_slice(&floats(0, vertex, 3)), floats(4, vertex, 4));
+            let moved =
+                |n: usize| joints[usize::from(bytes(3)[vertex * 8 + n * 2])].transform_point3(bound) * weights[n];
+            let error = skin.transform_point(&matrices, *rest).distance((0..4).map(moved).sum());
+            assert!(error < 1e-4 * host.bounds().size().length(), "key {key}, vertex {vertex}: {error}");
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs HEMIOLA_TEST_DATA"]
 fn houdini_points_need_a_mesh() {
     let path = data("tables/houdini_points.csv");
     let error = load(&path, &Options::default()).unwrap_err().to_string();

@@ -1,0 +1,26 @@
+//! A small file cannot ask for much work.
+
+use hemiola_import::{Options, load, load_with};
+use serde_json::json;
+
+use crate::fixtures::*;
+
+#[test]
+fn totals_are_refused_before_anything_is_decoded() {
+    for (name, expected) in [("many_keys.gltf", "16777216 animation keys"), ("many_texels.gltf", "268435456 texels")] {
+        let error = load_with(export(name), &Options::default(), |at| assert_ne!(at.stage, "decoding images"));
+        assert!(error.as_ref().unwrap_err().to_string().contains(expected), "{error:?}");
+    }
+}
+
+#[test]
+fn instances_count_even_if_they_are_left_out() {
+    let mut level = Gltf::new();
+    let grass = level.mesh("Grass", &BLADE);
+    let zeros = level.add("accessors", json!({"componentType": 5126, "count": 1_000_000, "type": "VEC3"}));
+    for _ in 0..5 {
+        level.node(json!({"mesh": grass, "extensions": {"EXT_mesh_gpu_instancing": {"attributes": {"SCALE": zeros}}}}));
+    }
+    let error = load(Folder::new().write("a.glb", level.binary()), &Options::default()).unwrap_err();
+    assert!(error.to_string().contains("more than 4194304 plants and instances"), "{error}");
+}
