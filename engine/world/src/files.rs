@@ -117,6 +117,27 @@ impl Files {
         Ok(found)
     }
 
+    /// Every path that can be listed, sorted, but for hidden ones, linked folders and other worlds within this one.
+    pub(crate) fn everything(&self, manifest: &str) -> Vec<String> {
+        if let Some(memory) = &self.memory {
+            return memory.keys().cloned().collect();
+        }
+        let (mut found, mut folders) = (Vec::new(), vec![String::new()]);
+        while let Some(folder) = folders.pop() {
+            for entry in fs::read_dir(self.root.join(&folder)).into_iter().flatten().flatten() {
+                let name = entry.file_name().to_string_lossy().into_owned();
+                if name.starts_with('.') {
+                } else if !entry.path().is_dir() {
+                    found.push(format!("{folder}{name}"));
+                } else if entry.file_type().is_ok_and(|kind| kind.is_dir()) && !entry.path().join(manifest).exists() {
+                    folders.push(format!("{folder}{name}/"));
+                }
+            }
+        }
+        found.sort_unstable();
+        found
+    }
+
     fn walk(&self, folder: &str, depth: usize, found: &mut Vec<String>) -> Result<(), Problem> {
         if depth > MAX_DEPTH {
             return Err(self.problem(folder, 0, format!("folders nest at most {MAX_DEPTH} deep; is this a loop?")));

@@ -1,6 +1,6 @@
 //! The one pass over a world's files: it packs each actor into bytes, and resolves the links between them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use glam::{Vec2, Vec3Swizzles};
@@ -11,11 +11,13 @@ use crate::actor::fnv;
 use crate::files::{Report, stem};
 use crate::pack::{pack, unpack, unpack_name};
 use crate::script::{Compiler, Script};
-use crate::text::{Placed, Text, read_actor};
-use crate::{Actor, ActorId, Area, Error, Files, Problem, Progress};
+use crate::text::{Piece, Placed, Text, pieces, read_actor};
+use crate::{Actor, ActorId, Area, Error, EventKind, Files, Problem, Progress};
 
-/// Files read between two reports of progress.
+/// Sheets parsed between two reports of progress.
 const BATCH: usize = 16;
+/// The most unbound variables that are named for one actor.
+const MOST_UNBOUND: usize = 8;
 
 /// What the check and the partition need to know of an actor.
 pub(crate) struct Stub {
@@ -37,19 +39,26 @@ pub(crate) struct Edge {
     pub name: Box<str>,
     pub binding: bool,
     pub soft: bool,
+    /// Whether a handler waits for players to step onto its target, or off it.
+    awaits_steps: bool,
     pub line: u32,
 }
 
-/// One file of actors.
+/// A file of actors, or a [`Piece`] of a large one.
 #[derive(Default)]
 pub(crate) struct Sheet {
     pub path: String,
     pub obstacles: Vec<Shape>,
+    /// The file's, in its first sheet.
     pub hash: u64,
+    /// Until it is parsed.
+    piece: Piece,
     bytes: Vec<u8>,
     stubs: Vec<Stub>,
     /// With `from` counted within this file, and `to` yet to be found.
     edges: Vec<(Edge, ActorId)>,
+    /// The scripts that its actors have.
+    scripts: BTreeSet<String>,
     malformed: Vec<Problem>,
     problems: Vec<Problem>,
 }
@@ -76,19 +85,9 @@ pub(crate) fn hash_file(path: &str, text: &str) -> u64 {
 
 impl Survey {
     pub(crate) fn take(files: &Files, jobs: &Jobs, report: Report<'_>) -> Result<Self, Error> {
-        let (scripts, script_hash) = read_scripts(files, report)?;
-        let sheet = |path| Sheet { path, ..Sheet::default() };
-        let mut sheets: Vec<_> = files.list("actors", "toml")?.into_iter().map(sheet).collect();
-        let (mut done, total) = (0, sheets.len());
-        for batch in sheets.chunks_mut(BATCH) {
-            report(Progress { stage: "reading actor files", done, total });
-            jobs.for_each(batch, |sheet| sheet.read(files, &scripts).unwrap_or_else(|bad| sheet.malformed.push(bad)));
-            done += batch.len();
-        }
-        report(Progress { stage: "reading actor files", done, total });
-        Error::unless_empty(sheets.iter_mut().flat_map(|sheet| sheet.malformed.drain(..)).collect())?;
-
-        let mut problems: Vec<_> = scripts.values().filter_map(|script| script.clone().err()).collect();
+        let (scripts, script_hash, mut problems) = read_scripts(files, report)?;
+        let mut sheets = read_sheets(files, &scripts, jobs, report)?;
+        problems.extend(script_problems(&scripts, &sheets));
         let mut stubs = Vec::with_capacity(sheets.iter().map(|sheet| sheet.stubs.len()).sum());
         let mut loose = Vec::with_capacity(sheets.iter().map(|sheet| sheet.edges.len()).sum());
         for (file, sheet) in (0..).zip(&mut sheets) {
@@ -101,7 +100,8 @@ impl Survey {
         let (files, by_id, edges) = (files.clone(), Vec::new(), Vec::with_capacity(loose.len()));
         let mut survey = Self { files, sheets, stubs, by_id, edges, scripts, script_hash, problems };
         survey.index_ids();
-        loose.into_iter().for_each(|(edge, target)| survey.resolve(edge, target));
+        let mut holder = None;
+        loose.into_iter().for_each(|(edge, target)| survey.resolve(edge, target, &mut holder));
         Ok(survey)
     }
 
@@ -142,14 +142,22 @@ impl Survey {
         self.by_id = by_id;
     }
 
-    fn resolve(&mut self, edge: Edge, target: ActorId) {
+    /// `holder` keeps the last actor that had a dangling link, since it may have thousands.
+    fn resolve(&mut self, edge: Edge, target: ActorId, holder: &mut Option<(u32, Actor)>) {
         let find = |id| self.by_id.binary_search_by_key(&id, |entry| entry.0).ok().map(|at| self.by_id[at].1);
         match find(target) {
             // The later copy of a duplicate is left out of the world, and so are its links.
             Some(_) if find(self.stubs[edge.from as usize].id) != Some(edge.from) => {}
-            Some(to) => self.edges.push(Edge { to, ..edge }),
+            Some(to) => {
+                if edge.awaits_steps && self.stubs[to as usize].bounds.size() == Vec2::ZERO {
+                    self.problems.push(Problem::new(self.file(edge.from), edge.line, no_size(self.name(to))).warning());
+                }
+                self.edges.push(Edge { to, ..edge });
+            }
             None => {
-                let (actor, name) = (self.actor(edge.from), &*edge.name);
+                holder.take_if(|(index, _)| *index != edge.from);
+                let ((_, actor), name) =
+                    (holder.get_or_insert_with(|| (edge.from, self.actor(edge.from))), &*edge.name);
                 let (what, target) = match edge.binding {
                     true => ("binding", &actor.bindings[name]),
                     false => ("reference", &actor.references[name].target),
@@ -162,26 +170,79 @@ impl Survey {
     }
 }
 
-fn read_scripts(files: &Files, report: Report<'_>) -> Result<(Scripts, u64), Error> {
+fn read_sheets(files: &Files, scripts: &Scripts, jobs: &Jobs, report: Report<'_>) -> Result<Vec<Sheet>, Error> {
+    let (paths, mut sheets, mut parsed) = (files.list("actors", "toml")?, Vec::new(), 0);
+    let total = paths.len();
+    report(Progress { stage: "reading actor files", done: 0, total });
+    for (done, path) in (1..).zip(paths) {
+        let (first, sheet) = (sheets.len(), || Sheet { path: path.clone(), ..Sheet::default() });
+        match files.read(&path).and_then(|raw| Ok((hash_file(&path, &raw), pieces(&files.shown(&path), raw)?))) {
+            Ok((hash, pieces)) => {
+                sheets.extend(pieces.into_iter().map(|piece| Sheet { piece, ..sheet() }));
+                sheets[first].hash = hash;
+            }
+            Err(problem) => sheets.push(Sheet { malformed: vec![problem], ..sheet() }),
+        }
+        while sheets.len() - parsed >= if done == total { 1 } else { BATCH } {
+            let end = sheets.len().min(parsed + BATCH);
+            jobs.for_each(&mut sheets[parsed..end], |sheet| {
+                if sheet.malformed.is_empty() {
+                    sheet.read(files, scripts).unwrap_or_else(|problem| sheet.malformed.push(problem));
+                }
+            });
+            parsed = end;
+            report(match sheets.len() - first {
+                total if total > BATCH => Progress { stage: "reading a large file's parts", done: end - first, total },
+                _ => Progress { stage: "reading actor files", done, total },
+            });
+        }
+    }
+    let mut malformed: Vec<_> = sheets.iter_mut().flat_map(|sheet| sheet.malformed.drain(..)).collect();
+    // A fault in a line that all of a file's pieces have is found in each.
+    malformed.dedup();
+    Error::unless_empty(malformed).map(|()| sheets)
+}
+
+/// The scripts' own errors and warnings, and once there are actors, a warning for each script that none has.
+fn script_problems(scripts: &Scripts, sheets: &[Sheet]) -> Vec<Problem> {
+    let placed: BTreeSet<_> = sheets.iter().flat_map(|sheet| &sheet.scripts).collect();
+    let (mut problems, has_actors) = (Vec::new(), sheets.iter().any(|sheet| !sheet.stubs.is_empty()));
+    for (name, script) in scripts {
+        match script {
+            Ok(script) if placed.contains(name) || !has_actors => problems.extend_from_slice(&script.warnings),
+            Ok(script) => {
+                let cause = format!("no actor has `script = \"{name}\"`, so it never runs");
+                problems.push(Problem::new(&script.shown, 0, cause).warning());
+            }
+            Err(problem) => problems.push(problem.clone()),
+        }
+    }
+    problems
+}
+
+/// The scripts, their hash, and warnings of files such as `a.RHAI` beside `a.rhai`.
+fn read_scripts(files: &Files, report: Report<'_>) -> Result<(Scripts, u64, Vec<Problem>), Error> {
     let paths = files.list("scripts", "rhai")?;
     let compiler = std::cell::LazyCell::new(Compiler::new);
-    let (mut scripts, mut hash) = (Scripts::new(), 0u64);
+    let (mut scripts, mut hash, mut twins) = (Scripts::new(), 0u64, Vec::new());
     for (done, path) in (1..).zip(&paths) {
         let script = files.read(path).and_then(|text| {
             hash = hash.wrapping_add(hash_file(path, &text));
             compiler.check(files, path, &text).map(Arc::new)
         });
-        scripts.insert(stem(path).into(), script);
+        if let Some(Ok(twin)) = scripts.insert(stem(path).into(), script) {
+            let cause = format!("this file is not used, since {path} has the same name");
+            twins.push(Problem::new(&twin.shown, 0, cause).warning());
+        }
         report(Progress { stage: "compiling scripts", done, total: paths.len() });
     }
-    Ok((scripts, hash))
+    Ok((scripts, hash, twins))
 }
 
 impl Sheet {
     fn read(&mut self, files: &Files, scripts: &Scripts) -> Result<(), Problem> {
-        let raw = files.read(&self.path)?;
-        self.hash = hash_file(&self.path, &raw);
-        let text = Text::parse(files.shown(&self.path), &raw)?;
+        let piece = std::mem::take(&mut self.piece);
+        let text = Text::parse_piece(files.shown(&self.path), &piece)?;
         for section in text.fields() {
             if section.key != "actor" {
                 return Err(section.unknown("format, actor"));
@@ -214,14 +275,26 @@ impl Sheet {
 
         self.problems.extend(placement_faults(placed, scripts).map(|(line, cause)| text.problem(line, cause)));
         let script = actor.script.as_ref().and_then(|name| scripts.get(name)?.as_ref().ok());
+        self.scripts.extend(actor.script.as_ref().filter(|name| !self.scripts.contains(*name)).cloned());
+        let handlers = script.into_iter().flat_map(|script| script.handlers());
+        let steps = handlers.filter(|handler| matches!(handler.event, EventKind::Overlap | EventKind::Leave));
+        let stepped_on: BTreeSet<_> = steps.map(|handler| handler.binding.as_ref()).collect();
+        if stepped_on.contains(&None) && actor.footprint().is_none() {
+            self.problems.push(text.problem(placed.line, no_size(&actor.name)).warning());
+        }
         let soft = |name| script.and_then(|script| script.binding(name)).is_none_or(|binding| binding.soft);
         let references = actor.references.iter().map(|(name, link)| (name, &link.target, false, link.soft));
         let bindings = actor.bindings.iter().map(|(name, target)| (name, target, true, soft(name)));
         self.edges.extend(references.chain(bindings).map(|(name, target, binding, soft)| {
             let line = placed.line_of(binding, name);
-            (Edge { from, to: 0, name: name.as_str().into(), binding, soft, line }, ActorId::of(target))
+            let awaits_steps = binding && stepped_on.contains(&Some(name));
+            (Edge { from, to: 0, name: name.as_str().into(), binding, soft, awaits_steps, line }, ActorId::of(target))
         }));
     }
+}
+
+fn no_size(actor: &str) -> String {
+    format!("`{actor}` has no `size`, so the handlers of its `overlap` and `leave` never run")
 }
 
 /// Where a script actor and its script disagree, as lines and causes.
@@ -235,7 +308,8 @@ pub(crate) fn placement_faults(placed: &Placed, scripts: &Scripts) -> impl Itera
             ));
         }
         Some((_, Some(Ok(script)))) => {
-            for binding in script.bindings().iter().filter(|binding| !actor.bindings.contains_key(&binding.name)) {
+            let unbound = script.bindings().iter().filter(|binding| !actor.bindings.contains_key(&binding.name));
+            for binding in unbound.take(MOST_UNBOUND) {
                 let (name, place) = (&binding.name, format!("{}:{}", script.path(), binding.line));
                 let cause =
                     format!("unbound variable: `{}` gives no actor for `{name}`, declared at {place}", actor.name);

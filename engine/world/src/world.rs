@@ -16,6 +16,7 @@ use crate::survey::{Scripts, Survey, hash_file};
 use crate::text::Text;
 use crate::{
     Actor, ActorId, Area, Cluster, Error, Files, Handler, Problem, Progress, Script, Severity, WorldSettings, cluster,
+    ground, unused,
 };
 
 const MAX_GRID_SIDE: f32 = 16_000.0;
@@ -31,7 +32,7 @@ pub(crate) struct Contents {
     files: Files,
     settings: WorldSettings,
     pub partition: Partition,
-    /// The actor files, by the index that [`Stored`] has.
+    /// The file of each sheet, by the index that [`Stored`] has.
     paths: Vec<String>,
     cells: Vec<WorldCell>,
     bounds: Area,
@@ -76,8 +77,8 @@ impl World {
     /// duplicates is kept, and a faulty script does not start.
     ///
     /// # Errors
-    /// If a TOML file is missing, unreadable, malformed or of a newer format, or a large world's temporary file
-    /// cannot be written.
+    /// If a TOML file is missing, unreadable, malformed or of a newer format, the world passes a limit, or a large
+    /// world's temporary file cannot be written.
     pub fn open(files: &Files, jobs: &Jobs) -> Result<Self, Error> {
         Self::open_with(files, jobs, |_| {}, |_| {})
     }
@@ -134,6 +135,7 @@ impl World {
         bound.dedup();
         bound.shrink_to_fit();
         survey.problems.append(&mut clustering.problems);
+        survey.problems.extend(unused::files(&survey.files, MANIFEST, "actors"));
         survey.problems.sort_by(|a, b| (b.severity, &a.file, a.line).cmp(&(a.severity, &b.file, b.line)));
         Ok(Self(Arc::new(Contents {
             cells: counts.into_iter().map(cell).collect(),
@@ -274,9 +276,22 @@ fn lay_grid(survey: &mut Survey, settings: &WorldSettings, actors: Area, report:
     let cells = (area.size() / step).ceil().as_uvec2();
     let mut grid =
         Grid::new(area.min, step, cells.x, cells.y).map_err(|error| survey.files.problem(MANIFEST, 0, error))?;
-    for (done, sheet) in (1..).zip(&survey.sheets) {
-        sheet.obstacles.iter().for_each(|shape| grid.add_obstacle(&shape.grown(settings.agent_radius)));
-        report(Progress { stage: "laying the navigation grid", done, total: survey.sheets.len() });
+    let obstacles =
+        survey.sheets.iter().flat_map(|sheet| &sheet.obstacles).map(|shape| shape.grown(settings.agent_radius));
+    let filing = survey.stubs.iter().map(|stub| ground::filing(stub.bounds));
+    let cost: f64 = obstacles.clone().map(|shape| ground::blocking(&shape, &grid)).chain(filing).sum();
+    if cost > ground::MAX_IN_WORLD {
+        let most = ground::MAX_IN_WORLD;
+        let cause = format!(
+            "the actors' footprints come to {cost:.0} cells of ground, and the limit is {most}; \
+             use fewer large actors, or larger navigation cells"
+        );
+        return Err(survey.files.problem(MANIFEST, 0, cause));
+    }
+    let total = obstacles.clone().count();
+    for (done, shape) in (1..).zip(obstacles) {
+        grid.add_obstacle(&shape);
+        report(Progress { stage: "laying the navigation grid", done, total });
     }
     Ok(grid)
 }

@@ -55,6 +55,7 @@ pub fn convert(
         let unused = levels.values().filter(|level| !used.contains(&level.name));
         unused
             .map(|level| input.problem(&level.path, 0, "no level places this one, so it is left out").warning())
+            .chain(crate::unused::files(input, LAYERED_MANIFEST, "levels"))
             .collect()
     };
     if output.exists() {

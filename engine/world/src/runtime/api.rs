@@ -4,18 +4,16 @@ use std::cell::RefCell;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use rhai::{AST, Dynamic, Engine, EvalAltResult, ImmutableString, Scope};
+use rhai::{AST, Dynamic, Engine, ImmutableString, Scope};
 
 use super::{Effect, State};
+use crate::script::sandbox::{Meter, Outcome, Sandbox};
 use crate::script::{ME, has_timer_function};
-use crate::{Actor, ActorId, Change, Script, Value};
+use crate::{Actor, ActorId, Change, Script, Value, ground};
 
-/// About a millisecond or two of work.
-const MAX_OPERATIONS: u64 = 20_000;
 const MAX_EFFECTS: usize = 256;
 
 pub(crate) type Lent = Rc<RefCell<Option<Box<State>>>>;
-type Outcome<T> = Result<T, Box<EvalAltResult>>;
 
 pub(super) struct Compiled {
     pub script: Arc<Script>,
@@ -28,6 +26,8 @@ pub(super) struct Call {
     pub me: ActorId,
     pub compiled: Rc<Compiled>,
     pub effects: usize,
+    /// The cost of its changes to footprints.
+    pub ground: f64,
 }
 
 /// An actor, to a script.
@@ -39,9 +39,9 @@ pub(super) struct Player(pub u32);
 
 /// Lets the engine's functions reach the state.
 #[derive(Clone)]
-struct Door(Lent);
+struct StateAccess(Lent);
 
-impl Door {
+impl StateAccess {
     fn enter<T>(&self, work: impl FnOnce(&mut State, &mut Call) -> Result<T, String>) -> Outcome<T> {
         let mut lent = self.0.borrow_mut();
         let running = lent.as_mut().and_then(|state| Some((state.call.take()?, state)));
@@ -65,39 +65,24 @@ fn cause(state: &mut State, call: &mut Call, effect: Effect) -> Result<(), Strin
     Ok(())
 }
 
-pub(crate) fn engine(lent: &Lent) -> Engine {
-    let (mut engine, door) = (Engine::new(), Door(lent.clone()));
-    engine
-        .set_strict_variables(true)
-        .set_max_operations(MAX_OPERATIONS)
-        .set_max_call_levels(16)
-        .set_max_expr_depths(48, 48)
-        .set_max_string_size(4096)
-        .set_max_array_size(1024)
-        .set_max_map_size(1024)
-        .set_max_variables(4096)
-        // What closures and curried functions hold escapes the limits on size.
-        .set_allow_anonymous_fn(false)
-        .disable_symbol("curry")
-        .disable_symbol("eval");
-    let no_sleep = || -> Outcome<()> { Err("a script cannot sleep; use `after`".into()) };
-    engine.register_fn("sleep", move |_: i64| no_sleep()).register_fn("sleep", move |_: f64| no_sleep());
-    let (printer, debugger) = (door.clone(), door.clone());
-    engine.on_print(move |text| _ = printer.cause(Effect::Print(text.into())));
-    engine.on_debug(move |text, _, _| _ = debugger.cause(Effect::Print(text.into())));
-    add_variables(&mut engine, door.clone());
-    add_actors(&mut engine, &door);
-    add_players(&mut engine, &door);
-    add_timers(&mut engine, &door);
-    engine
+pub(crate) fn engine(lent: &Lent) -> Sandbox {
+    Sandbox::new(|engine, meter| {
+        let [access, printer, debugger] = [(); 3].map(|()| StateAccess(lent.clone()));
+        engine.on_print(move |text| _ = printer.cause(Effect::Print(text.into())));
+        engine.on_debug(move |text, _, _| _ = debugger.cause(Effect::Print(text.into())));
+        add_variables(engine, access.clone(), meter);
+        add_actors(engine, &access);
+        add_players(engine, &access);
+        add_timers(engine, &access);
+    })
 }
 
 /// Makes bindings, constants and `me` plain variables in every function.
-fn add_variables(engine: &mut Engine, door: Door) {
+fn add_variables(engine: &mut Engine, access: StateAccess, meter: Rc<Meter>) {
     #[allow(deprecated, reason = "Rhai marks this as volatile, and it is the only way")]
     engine.on_var(move |name, index, mut context| {
         if index == 0 && !context.scope().contains(name) {
-            let value = door.enter(|state, Call { me, compiled, .. }| {
+            let value = access.enter(|state, Call { me, compiled, .. }| {
                 let bound = state.scene.actor(*me).and_then(|actor| actor.bindings.get(name));
                 Ok(match bound.filter(|_| compiled.script.binding(name).is_some()) {
                     Some(target) => Some(resolve(state, target)),
@@ -108,6 +93,7 @@ fn add_variables(engine: &mut Engine, door: Door) {
             // Returned, it would be read-only, and `gate.solid = false` would fail.
             value.map(|value| context.scope_mut().push_dynamic(name, value));
         }
+        context.scope().get(name).into_iter().chain(context.this_ptr()).try_for_each(|value| meter.weigh(value))?;
         Ok(None)
     });
 }
@@ -117,8 +103,8 @@ fn resolve(state: &State, name: &str) -> Dynamic {
     state.scene.actor(id).map_or(Dynamic::UNIT, |_| Dynamic::from(Handle(id)))
 }
 
-fn add_actors(engine: &mut Engine, door: &Door) {
-    let [getter, setter, namer] = [(); 3].map(|()| door.clone());
+fn add_actors(engine: &mut Engine, access: &StateAccess) {
+    let [getter, setter, namer] = [(); 3].map(|()| access.clone());
     // Rhai turns to the indexer for any property that has no getter of its own.
     engine
         .register_type_with_name::<Handle>("Actor")
@@ -126,9 +112,13 @@ fn add_actors(engine: &mut Engine, door: &Door) {
             getter.enter(|state, _| Ok(get(state, loaded(state, actor.0)?, &key)))
         })
         .register_indexer_set(move |actor: &mut Handle, key: ImmutableString, value: Dynamic| {
-            setter.enter(|state, _| match set(state, loaded(state, actor.0)?, &key, value)? {
-                Some(change) => state.scene.apply(actor.0, change),
-                None => Ok(()),
+            setter.enter(|state, call| {
+                let Some(change) = set(state, loaded(state, actor.0)?, &key, value)? else { return Ok(()) };
+                if call.ground > ground::MAX_IN_CALL && matches!(change, Change::Transform(_) | Change::Solid(_)) {
+                    let most = ground::MAX_IN_CALL;
+                    return Err(format!("it ran away: one call changes at most {most} cells of ground"));
+                }
+                state.scene.apply(actor.0, change).map(|cost| call.ground += cost)
             })
         })
         .register_fn("to_string", move |actor: &mut Handle| {
@@ -207,11 +197,11 @@ fn text(value: &str) -> Result<String, String> {
     Value::Text(value.into()).fault().map_or(Ok(value.into()), Err)
 }
 
-fn add_players(engine: &mut Engine, door: &Door) {
-    let [counter, taker, giver, all_say, one_say, all_send, one_send] = [(); 7].map(|()| door.clone());
-    let say = |door: &Door, player, words: &str| door.cause(Effect::Say { player, text: text(words)? });
-    let send = |door: &Door, player, name: &str, value| {
-        door.cause(Effect::Signal { player, name: text(name)?, value: plain(value)? })
+fn add_players(engine: &mut Engine, access: &StateAccess) {
+    let [counter, taker, giver, all_say, one_say, all_send, one_send] = [(); 7].map(|()| access.clone());
+    let say = |access: &StateAccess, player, words: &str| access.cause(Effect::Say { player, text: text(words)? });
+    let send = |access: &StateAccess, player, name: &str, value| {
+        access.cause(Effect::Signal { player, name: text(name)?, value: plain(value)? })
     };
     engine
         .register_type_with_name::<Player>("Player")
@@ -232,8 +222,8 @@ fn add_players(engine: &mut Engine, door: &Door) {
 }
 
 /// Moves as many as there are, or as there is room for, and returns how many.
-fn trade(door: &Door, player: Player, item: &str, amount: i64, sign: i64) -> Outcome<i64> {
-    door.enter(|state, call| {
+fn trade(access: &StateAccess, player: Player, item: &str, amount: i64, sign: i64) -> Outcome<i64> {
+    access.enter(|state, call| {
         if amount < 0 {
             return Err(format!("an amount cannot be below zero, as {amount} is"));
         }
@@ -248,11 +238,11 @@ fn trade(door: &Door, player: Player, item: &str, amount: i64, sign: i64) -> Out
     })
 }
 
-fn add_timers(engine: &mut Engine, door: &Door) {
+fn add_timers(engine: &mut Engine, access: &StateAccess) {
     for (name, repeat) in [("after", false), ("every", true)] {
-        let door = door.clone();
+        let access = access.clone();
         engine.register_fn(name, move |seconds: Dynamic, function: &str| {
-            door.enter(|state, call| {
+            access.enter(|state, call| {
                 if !has_timer_function(&call.compiled.ast, function) {
                     return Err(format!("the timer needs a function `{function}` with no parameters"));
                 }
@@ -261,9 +251,9 @@ fn add_timers(engine: &mut Engine, door: &Door) {
             })
         });
     }
-    let door = door.clone();
+    let access = access.clone();
     engine.register_fn("cancel", move |function: &str| {
-        door.enter(|state, call| {
+        access.enter(|state, call| {
             state.timers.cancel(call.me, function);
             Ok(())
         })

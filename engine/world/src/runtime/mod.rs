@@ -249,7 +249,7 @@ impl Runtime {
             Change::Timer(timer) if scene.world.0.partition.home(actor).is_some() => {
                 timers.set(actor, timer).map(|()| self.scripts.wake(actor))
             }
-            change => scene.apply(actor, change),
+            change => scene.apply(actor, change).map(drop),
         };
         outcome.map_err(|cause| scene.world.files().problem("actors", 0, cause).into())
     }

@@ -10,7 +10,7 @@ use hemiola_trace::MemoryTag;
 
 use crate::change::Journal;
 use crate::partition::cell_of;
-use crate::{Actor, ActorId, Area, Change, World};
+use crate::{Actor, ActorId, Area, Change, World, ground};
 
 /// The side of a square of the index of footprints, in metres.
 const BUCKET: f32 = 32.0;
@@ -107,7 +107,8 @@ impl Scene {
         Some(actor)
     }
 
-    pub(crate) fn apply(&mut self, id: ActorId, change: Change) -> Result<(), String> {
+    /// Returns what the change cost, in cells of [`ground`].
+    pub(crate) fn apply(&mut self, id: ActorId, change: Change) -> Result<f64, String> {
         let _memory = self.changes_memory.enter();
         let mut away;
         let (actor, is_loaded) = match self.loaded.get_mut(&id) {
@@ -120,26 +121,30 @@ impl Scene {
         };
         change.fault(actor).map_or(Ok(()), Err)?;
         if change.holds_for(actor) {
-            return Ok(());
+            return Ok(0.0);
         }
         self.journal.record(id, change.clone())?;
         let (footprint, obstacle) = (actor.footprint(), actor.obstacle());
+        let (bounds, mut cost) = (actor.bounds(), 0.0);
         change.apply(actor);
         if is_loaded && footprint != actor.footprint() {
             entries(id, footprint).for_each(|entry| _ = self.footprints.remove(&entry));
             self.footprints.extend(entries(id, actor.footprint()));
+            cost = ground::filing(bounds) + ground::filing(actor.bounds());
         }
         let (after, position) = (actor.obstacle(), actor.transform.position.xz());
-        self.follow(id, obstacle, after, position);
-        Ok(())
+        Ok(cost + self.follow(id, obstacle, after, position))
     }
 
-    /// Keeps navigation and streaming in step with a changed actor.
-    fn follow(&mut self, id: ActorId, before: Option<Shape>, after: Option<Shape>, position: Vec2) {
+    /// Keeps navigation and streaming in step with a changed actor. Returns what that cost.
+    fn follow(&mut self, id: ActorId, before: Option<Shape>, after: Option<Shape>, position: Vec2) -> f64 {
+        let mut cost = 0.0;
         if before != after {
             let radius = self.world.settings().agent_radius;
-            before.inspect(|shape| self.grid.remove_obstacle(&shape.grown(radius)));
-            after.inspect(|shape| self.grid.add_obstacle(&shape.grown(radius)));
+            let [before, after] = [before, after].map(|shape| shape.map(|shape| shape.grown(radius)));
+            before.inspect(|shape| self.grid.remove_obstacle(shape));
+            after.inspect(|shape| self.grid.add_obstacle(shape));
+            cost = before.iter().chain(&after).map(|shape| ground::blocking(shape, &self.grid)).sum();
         }
         let partition = &self.world.0.partition;
         let left = partition.home(id).filter(|home| partition.groups[*home as usize].area.distance(position) > 0.0);
@@ -149,5 +154,6 @@ impl Scene {
             Some(stray) => self.strays_changed |= self.strays.insert(id, stray) != Some(stray),
             None => self.strays_changed |= self.strays.remove(&id).is_some(),
         }
+        cost
     }
 }

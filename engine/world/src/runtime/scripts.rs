@@ -7,12 +7,13 @@ use std::time::Duration;
 
 use hemiola_jobs::Jobs;
 use hemiola_tick::{Budget, Context, FrameBudget, Handle, LocalTick, SetId, Settings, Stats, Ticks};
-use rhai::{CallFnOptions, Dynamic, Engine, Scope};
+use rhai::{CallFnOptions, Dynamic, Scope};
 
 use super::api::{Call, Compiled, Lent, Player, engine};
 use super::scene::Residence;
 use super::{Effect, RuntimeSettings, State};
 use crate::script::ON_TICK;
+use crate::script::sandbox::Sandbox;
 use crate::{ActorId, Event, EventKind, Problem, Script, World};
 
 /// The most events that one tick handles. The budget is only looked at between ticks.
@@ -22,7 +23,7 @@ const MAX_INBOX: usize = 100_000;
 /// What a tick works with.
 struct Machine {
     /// Made only for a world that has scripts to run.
-    engine: Option<Engine>,
+    engine: Option<Sandbox>,
     /// Holds the runtime's state while the set runs, so that the engine's functions can reach it.
     lent: Lent,
     compiled: BTreeMap<String, Rc<Compiled>>,
@@ -241,10 +242,13 @@ impl Machine {
             self.with(|state| state.timers.cancel(from.id, name));
             return Ok(());
         }
-        self.with(|state| state.call = Some(Call { me: from.id, compiled: compiled.clone(), effects: 0 }));
+        self.with(|state| state.call = Some(Call { me: from.id, compiled: compiled.clone(), effects: 0, ground: 0.0 }));
         let options = CallFnOptions::new().eval_ast(false);
         let run = || {
-            engine.call_fn_with_options::<Dynamic>(options, &mut Scope::new(), &compiled.ast, name, arguments.to_vec())
+            let (mut scope, arguments) = (Scope::new(), arguments.to_vec());
+            engine.run(|engine| {
+                engine.call_fn_with_options::<Dynamic>(options, &mut scope, &compiled.ast, name, arguments)
+            })
         };
         // Rhai promises not to panic, but a fault in its library must not take the game with it either.
         let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(run));

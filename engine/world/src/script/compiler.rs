@@ -1,9 +1,10 @@
 //! Reads a script's declarations, and makes the checks that need no running world.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
-use rhai::{AST, ASTNode, Engine, Expr, Stmt};
+use rhai::{AST, ASTNode, Expr, Stmt};
 
+use super::sandbox::Sandbox;
 use super::tokens::{statements, tokens};
 use super::{Binding, EventKind, Handler, ME, ON_TICK, Script};
 use crate::runtime::{Lent, engine};
@@ -14,7 +15,7 @@ const MAX_BYTES: usize = 1 << 20;
 const BUILT_IN: [&str; 8] = ["print", "debug", "type_of", "Fn", "call", "is_def_var", "is_def_fn", "is_shared"];
 
 pub(crate) struct Compiler {
-    engine: Engine,
+    engine: Sandbox,
     functions: HashSet<String>,
 }
 
@@ -39,10 +40,12 @@ impl Compiler {
             shown: files.shown(path),
             code: text.into(),
             bindings: Vec::new(),
+            slots: BTreeMap::new(),
             constants: Vec::new(),
             functions: Vec::new(),
             handlers: Vec::new(),
             tick: None,
+            warnings: Vec::new(),
         };
         // Rhai counts lines in 16 bits.
         if text.len() > MAX_BYTES || text.lines().count() > 65_000 {
@@ -58,6 +61,7 @@ impl Compiler {
                     if !Self::is_free_name(name) || script.binding(name).is_some() {
                         return Err(script.problem(line, format!("the name `{name}` is taken, or is no identifier")));
                     }
+                    script.slots.insert(name.into(), script.bindings.len());
                     script.bindings.push(Binding { name: name.into(), soft: words.len() == 4, line });
                     for token in statement {
                         script.code.replace_range(token.start..token.end(), &" ".repeat(token.text.len()));
@@ -79,14 +83,18 @@ impl Compiler {
         }
         script.functions = functions.iter().map(|&(name, line)| (name.into(), line)).collect();
         let (ast, _) = script.compile(&self.engine)?;
+        let mut namesakes = BTreeMap::<&str, Vec<usize>>::new();
+        ast.iter_functions()
+            .for_each(|function| namesakes.entry(function.name).or_default().push(function.params.len()));
         for (name, line) in functions.into_iter().filter(|(name, _)| name.starts_with("on_")) {
-            let mut namesakes = ast.iter_functions().filter(|function| function.name == name);
-            let (Some(function), None) = (namesakes.next(), namesakes.next()) else {
+            let Some(&[parameters]) = namesakes.get(name).map(Vec::as_slice) else {
                 return Err(script.problem(line, format!("there is more than one `{name}`")));
             };
-            add_handler(&mut script, name, function.params.len(), line).map_err(|cause| script.problem(line, cause))?;
+            add_handler(&mut script, name, parameters, line).map_err(|cause| script.problem(line, cause))?;
         }
         self.first_bad_call(&ast).map_or(Ok(()), |(line, cause)| Err(script.problem(line, cause)))?;
+        let unused = crate::unused::handlers(&script.functions, &tokens).into_iter();
+        script.warnings = unused.map(|(line, cause)| script.problem(line, cause).warning()).collect();
         Ok(script)
     }
 

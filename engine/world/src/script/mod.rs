@@ -5,12 +5,16 @@
 
 mod compiler;
 mod event;
+pub(crate) mod sandbox;
 pub(crate) mod tokens;
 
-use rhai::{AST, Engine, EvalAltResult, Scope};
+use std::collections::BTreeMap;
+
+use rhai::{AST, EvalAltResult, Scope};
 
 pub(crate) use self::compiler::{Compiler, has_timer_function};
 pub use self::event::{Event, EventKind};
+use self::sandbox::Sandbox;
 use crate::Problem;
 
 /// The variable that stands for the script actor itself.
@@ -25,12 +29,15 @@ pub struct Script {
     /// The text for Rhai.
     code: String,
     bindings: Vec<Binding>,
+    /// From a name to its place in `bindings`.
+    slots: BTreeMap<String, usize>,
     constants: Vec<String>,
     /// With the line that each starts on.
     functions: Vec<(String, u32)>,
     handlers: Vec<Handler>,
     /// How many parameters `on_tick` takes, if it is there.
     pub(crate) tick: Option<usize>,
+    pub(crate) warnings: Vec<Problem>,
 }
 
 /// A name that a script declares, and that each placed copy points at an actor.
@@ -83,7 +90,7 @@ impl Script {
 
     /// The binding with this name, if it declares one.
     pub fn binding(&self, name: &str) -> Option<&Binding> {
-        self.bindings.iter().find(|binding| binding.name == name)
+        self.slots.get(name).map(|slot| &self.bindings[*slot])
     }
 
     fn problem(&self, line: u32, cause: impl std::fmt::Display) -> Problem {
@@ -91,7 +98,7 @@ impl Script {
     }
 
     /// The syntax tree, and the values of the constants.
-    pub(crate) fn compile(&self, engine: &Engine) -> Result<(AST, Scope<'static>), Problem> {
+    pub(crate) fn compile(&self, engine: &Sandbox) -> Result<(AST, Scope<'static>), Problem> {
         let mut known = Scope::new();
         let names = self.bindings.iter().map(|binding| &binding.name).chain(&self.constants).map(String::as_str);
         names.chain([ME]).for_each(|name| _ = known.push(name, ()));
@@ -108,7 +115,9 @@ impl Script {
             }
         })?;
         let mut constants = Scope::new();
-        engine.run_ast_with_scope(&mut constants, &ast).map_err(|error| self.failure(*error, 1))?;
+        engine
+            .run(|engine| engine.run_ast_with_scope(&mut constants, &ast))
+            .map_err(|error| self.failure(*error, 1))?;
         Ok((ast, constants))
     }
 
@@ -127,6 +136,7 @@ impl Script {
                 }
                 EvalAltResult::ErrorTooManyOperations(_) => "it ran away: one call takes too many operations".into(),
                 EvalAltResult::ErrorStackOverflow(_) => "it ran away: its calls nest too deeply".into(),
+                EvalAltResult::ErrorTerminated(limit, _) => format!("it ran away: {limit}"),
                 EvalAltResult::ErrorRuntime(thrown, _) => thrown.to_string(),
                 other if ["'()'", "((),", ", ()"].iter().any(|unit| other.to_string().contains(unit)) => {
                     format!("{other}; a soft binding is () while its actor is away, and so is a missing property")

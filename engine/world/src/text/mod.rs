@@ -1,6 +1,7 @@
 //! The TOML files: every value that is read knows its file and line.
 
 mod actors;
+mod pieces;
 mod write;
 
 use std::collections::BTreeMap;
@@ -10,6 +11,7 @@ use std::ops::RangeInclusive;
 use toml_edit::{Document, Item, TableLike};
 
 pub(crate) use self::actors::{Placed, read_actor, read_transform};
+pub(crate) use self::pieces::{Piece, pieces};
 pub(crate) use self::write::{HEADER, write_actor};
 use crate::actor::MAX_TEXT;
 use crate::{Problem, Value};
@@ -21,16 +23,44 @@ const FORMAT: i64 = 1;
 pub(crate) struct Text<'a> {
     shown: String,
     document: Document<&'a str>,
+    lines: Lines<'a>,
+}
+
+struct Lines<'a> {
     /// The offset at which each line starts.
     starts: Vec<usize>,
+    /// Those of a [`Piece`].
+    stretches: &'a [(usize, u32)],
+}
+
+impl Lines<'_> {
+    /// The line within this text, counted from 1.
+    fn own(&self, offset: usize) -> usize {
+        self.starts.partition_point(|start| *start <= offset)
+    }
+
+    fn in_file(&self, offset: usize) -> u32 {
+        let before = &self.stretches[..self.stretches.partition_point(|stretch| stretch.0 <= offset)];
+        let (start, line) = before.last().copied().unwrap_or((0, 1));
+        line + (self.own(offset) - self.own(start)) as u32
+    }
 }
 
 impl<'a> Text<'a> {
     pub(crate) fn parse(shown: String, raw: &'a str) -> Result<Self, Problem> {
-        let starts: Vec<_> = [0].into_iter().chain(raw.match_indices('\n').map(|(at, _)| at + 1)).collect();
+        Self::parse_stretches(shown, raw, &[])
+    }
+
+    pub(crate) fn parse_piece(shown: String, piece: &'a Piece) -> Result<Self, Problem> {
+        Self::parse_stretches(shown, &piece.text, &piece.stretches)
+    }
+
+    fn parse_stretches(shown: String, raw: &'a str, stretches: &'a [(usize, u32)]) -> Result<Self, Problem> {
+        let starts = [0].into_iter().chain(raw.match_indices('\n').map(|(at, _)| at + 1)).collect();
+        let lines = Lines { starts, stretches };
         let document = Document::parse(raw).map_err(|error| {
-            let line = error.span().map_or(0, |span| line_at(&starts, span.start));
-            let quoted = raw.lines().nth(line.saturating_sub(1) as usize).unwrap_or_default().trim();
+            let (own, line) = error.span().map_or((1, 0), |span| (lines.own(span.start), lines.in_file(span.start)));
+            let quoted = raw.lines().nth(own - 1).unwrap_or_default().trim();
             let excerpt: String = quoted.chars().take(60).collect();
             let cause = match error.message() {
                 _ if quoted.starts_with("<<<<<<<") => "a merge conflict is not resolved".into(),
@@ -39,7 +69,7 @@ impl<'a> Text<'a> {
             };
             Problem::new(&shown, line, cause)
         })?;
-        let text = Self { shown, document, starts };
+        let text = Self { shown, document, lines };
         let Some(format) = fields(&text, text.document.as_table()).find(|field| field.key == "format") else {
             return Err(text.problem(1, format!("the file must start with `format = {FORMAT}`")));
         };
@@ -63,18 +93,6 @@ impl<'a> Text<'a> {
     pub(crate) fn problem(&self, line: u32, cause: impl Display) -> Problem {
         Problem::new(&self.shown, line, cause)
     }
-
-    /// The comment lines directly above a line.
-    pub(crate) fn comment_above(&self, line: u32) -> &str {
-        let (raw, above) = (self.document.raw(), &self.starts[..line.max(1) as usize]);
-        let comments = above.windows(2).rev().take_while(|row| raw[row[0]..row[1]].trim_start().starts_with('#'));
-        let end = above[above.len() - 1];
-        &raw[comments.last().map_or(end, |row| row[0])..end]
-    }
-}
-
-fn line_at(starts: &[usize], offset: usize) -> u32 {
-    starts.partition_point(|start| *start <= offset) as u32
 }
 
 fn fields<'a>(text: &'a Text<'a>, owner: &'a dyn TableLike) -> impl Iterator<Item = Field<'a>> {
@@ -90,9 +108,21 @@ pub(crate) struct Field<'a> {
 }
 
 impl<'a> Field<'a> {
+    fn offset(&self) -> Option<usize> {
+        self.item.span().or_else(|| self.owner.key(self.key)?.span()).map(|span| span.start)
+    }
+
     pub(crate) fn line(&self) -> u32 {
-        let span = self.item.span().or_else(|| self.owner.key(self.key)?.span());
-        span.map_or(0, |span| line_at(&self.text.starts, span.start))
+        self.offset().map_or(0, |offset| self.text.lines.in_file(offset))
+    }
+
+    /// The comment lines directly above it.
+    pub(crate) fn comment_above(&self) -> &'a str {
+        let Text { document, lines, .. } = self.text;
+        let (raw, above) = (document.raw(), &lines.starts[..lines.own(self.offset().unwrap_or(0))]);
+        let comments = above.windows(2).rev().take_while(|row| raw[row[0]..row[1]].trim_start().starts_with('#'));
+        let end = above[above.len() - 1];
+        &raw[comments.last().map_or(end, |row| row[0])..end]
     }
 
     pub(crate) fn problem(&self, cause: impl Display) -> Problem {

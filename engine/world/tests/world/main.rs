@@ -4,8 +4,10 @@ mod check;
 mod convert;
 mod edit;
 mod format;
+mod limits;
 mod scripts;
 mod streaming;
+mod unused;
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
