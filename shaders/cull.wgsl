@@ -149,7 +149,9 @@ fn push_visible(host: u32, size: u32, item: u32, batch: u32) {
 // Lists a plant at its level of detail. Near the end of a level's range it is in the next level too, and the two share
 // its pixels. `first` is the first batch of plants or of debris, and `extents` the distance over the plant's extent.
 fn push_levels(rules: Rules, host: u32, size: u32, item: u32, first: u32, batches: vec3u, extents: f32) {
-    let ends = vec3f(cull.full_scale, cull.reduced_scale, FAR);
+    // Where ground cover is sparse, each card would stand out as a blob.
+    let sparseness = select(1.0, clamp(0.25 / max(cull.cover_scale, 1e-6), 1.0, 4.0), rules.is_cover);
+    let ends = vec3f(cull.full_scale, cull.reduced_scale * sparseness, FAR);
     let level = select(u32(extents >= ends.x) + u32(extents >= ends.y), 0u, rules.everything);
     let next = batches[min(level + 1u, 2u)];
     let kept = (1.0 - extents / ends[level]) / max(cull.fade_band, 1e-9);

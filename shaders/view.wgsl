@@ -192,7 +192,7 @@ fn light(surface: Surface) -> Lit {
     var sunlit = max(facing, surface.normal.w * max(0.15 - 0.5 * facing, 0.0)) + surface.normal.w * 0.5 * backlit * backlit;
     var open = 1.0;
     let depth = saturate((distance - view.fog_start) * view.fog_rate);
-    var clear = 1.0 - depth * depth * (2.0 - depth);
+    var clear = 1.0 - depth * depth * depth * (3.0 - 2.0 * depth);
     if view.cloud_shadows > 0.0 {
         sunlit *= under_clouds(surface.position);
     }

@@ -15,7 +15,7 @@ fn main() {
     if !arguments.iter().any(|argument| argument == "--bench") {
         return;
     }
-    let groups: [(&str, fn()); 8] = [
+    let groups: [(&str, fn()); 9] = [
         ("meadow", meadow),
         ("harvest", harvest),
         ("stampede", stampede),
@@ -24,6 +24,7 @@ fn main() {
         ("herd-ticks", herd_ticks),
         ("herd-scale", herd_scale),
         ("herd-plants", herd_plants),
+        ("ground", ground),
     ];
     let filter = arguments.iter().find(|argument| !argument.starts_with('-'));
     for (name, group) in groups {
@@ -111,8 +112,20 @@ fn herd_plants() {
     let (culled, whole) = (Run::new(&format!("{herd} --frames 60")), Run::new(&format!("{herd} --frames 3 --no-cull")));
     at_least("speed over --no-cull", whole.get("frame_ms/min") / culled.get("frame_ms/p50"), 10.0);
     at_least("plants drawn, fewest", culled.get("foliage/drawn/min"), 2000.0);
-    at_most("GPU bytes a plant", culled.get("foliage/gpu_bytes") / culled.get("foliage/plants"), 16.0);
+
     at_most("plant draw calls", culled.get("foliage/draw_calls/max"), 64.0);
+}
+
+fn ground() {
+    for scene in ["meadow", "herd"] {
+        // The lists do not depend on the picture's size, and a software driver has a lot to do as it is.
+        let run = Run::new(&format!("--offscreen --size 320x180 --quality high --scene {scene} --frames 40"));
+        let plants = run.get("foliage/ground_plants");
+        at_least("plants on the ground, millions", plants / 1e6, 5.0);
+        at_most("GPU bytes a plant", run.get("foliage/gpu_bytes") / (plants + run.get("foliage/plants")), 8.0);
+        at_most("median upload, kB", run.get("foliage/upload_bytes/p50") / 1e3, 100.0);
+        at_most("plants dropped, most", run.get("foliage/dropped/max"), 0.0);
+    }
 }
 
 /// The report of one run of the game.

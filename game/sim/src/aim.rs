@@ -11,11 +11,11 @@ use crate::{CreatureId, Game, Refusal, Request, StructureKind, rules};
 /// Creatures farther than this from the player, in metres, cannot be pointed at.
 const SIGHT: f32 = 70.0;
 
-/// What a ray meets first on a creature.
+/// What a ray meets first.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Aim {
-    /// The creature.
-    pub creature: CreatureId,
+    /// The creature, unless it is the ground.
+    pub creature: Option<CreatureId>,
     /// Where, in the world.
     pub point: Vec3,
     /// Fells the plant there, if it is a plant.
@@ -36,13 +36,13 @@ pub struct Preview {
 }
 
 impl Game {
-    /// The first skin, plant or structure along a ray in the world.
+    /// The first skin, plant or structure of a creature along a ray in the world.
     pub fn aim(&self, origin: Vec3, direction: Vec3) -> Option<Aim> {
         let hits = self.rays(origin, direction).flat_map(|(creature, ray, scale)| {
             let (body, garden) = (&self.creatures()[creature.index()], self.garden(creature));
             let hit = move |distance: f32, fell, remove| {
                 let point = body.transform.transform_point3(ray.origin + ray.direction * distance);
-                (distance * scale, Aim { creature, point, fell, remove })
+                (distance * scale, Aim { creature: Some(creature), point, fell, remove })
             };
             let skin = self.skin_hit(creature, ray).map(|skin| hit(skin.distance, None, None));
             let plant = garden
@@ -65,7 +65,7 @@ impl Game {
         let (creature, hit, scale) = hits.min_by(|a, b| (a.1.distance * a.2).total_cmp(&(b.1.distance * b.2)))?;
         let body = &self.creatures()[creature.index()];
         let base = (hit.anchor.point * 1000.0).round().as_ivec3().to_array();
-        let turn = (yaw / TAU * 256.0).round().rem_euclid(256.0) as u8;
+        let turn = turn_of(yaw);
         let verdict = if body.distance(self.player().position) > REACH {
             Err(Refusal::OutOfReach)
         } else {
@@ -98,8 +98,13 @@ impl Game {
     }
 }
 
+/// An angle in 256ths of a circle.
+pub(crate) fn turn_of(yaw: f32) -> u8 {
+    (yaw / TAU * 256.0).round().rem_euclid(256.0) as u8
+}
+
 /// How far along a ray the box around a structure begins.
-fn enter(structure: &Structure, joints: &[Mat4], ray: Ray, scale: f32) -> Option<f32> {
+pub(crate) fn enter(structure: &Structure, joints: &[Mat4], ray: Ray, scale: f32) -> Option<f32> {
     let to_box = structure.matrix(joints).inverse();
     let (origin, direction) = (to_box.transform_point3(ray.origin), to_box.transform_vector3(ray.direction));
     let half = StructureKind::of(structure).size() / (2.0 * scale);

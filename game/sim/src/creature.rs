@@ -11,6 +11,7 @@ use hemiola_trace::MemoryTag;
 use serde::{Deserialize, Serialize};
 
 use crate::content::beast;
+use crate::field::{Field, Fields};
 use crate::route::Route;
 use crate::terrain::Terrain;
 use crate::{Config, GameError, content, gait};
@@ -109,6 +110,7 @@ impl Breed {
 pub(crate) struct Valley {
     pub terrain: Arc<Terrain>,
     pub presets: Vec<Arc<Preset>>,
+    pub fields: Fields,
     breeds: Vec<Breed>,
     routes: Vec<Route>,
 }
@@ -121,7 +123,14 @@ impl Valley {
         let extent = routes.iter().map(Route::extent).fold(config.scene.pasture(), f32::max);
         let size = |index| if index == 0 { content::ELDER_SIZE } else { 1.0 };
         let breeds = presets.iter().enumerate().map(|(index, preset)| Breed::new(preset, Some(size(index)))).collect();
-        Ok(Self { terrain: Arc::new(Terrain::new(config.seed, extent)), presets, breeds, routes })
+        let (terrain, mut fields) = (Arc::new(Terrain::new(config.seed, extent)), Fields::new(routes.len())?);
+        fields.sow(&terrain);
+        Ok(Self { terrain, presets, fields, breeds, routes })
+    }
+
+    /// The plants of the present terrain.
+    pub(crate) fn field(&self) -> Option<&Field> {
+        self.fields.find(self.terrain.plan())
     }
 
     pub(crate) fn with_preset(config: &Config, preset: Option<Arc<Preset>>) -> Result<Self, GameError> {
@@ -155,17 +164,23 @@ impl Valley {
         &self.breeds[self.preset_of(id)]
     }
 
-    /// A fully grown garden for each creature.
+    /// A fully grown garden for each creature, and after those for each tile of each field.
     pub(crate) fn full_gardens(&self) -> Vec<Garden> {
         let _memory = MemoryTag::new("foliage/gardens").enter();
-        self.ids().map(|id| Garden::new(self.presets[self.preset_of(id)].clone())).collect()
+        let mut gardens = self.ids().map(|id| self.full_garden(id)).collect();
+        self.fields.add_tiles(&mut gardens);
+        gardens
+    }
+
+    pub(crate) fn full_garden(&self, id: CreatureId) -> Garden {
+        Garden::new(self.presets[self.preset_of(id)].clone())
     }
 
     /// The gardens at [`DAWN`]. Every third one is growing back, so there is growth to see from the start.
     pub(crate) fn young_gardens(&self) -> Result<Vec<Garden>, GameError> {
         let mut gardens = self.full_gardens();
         let _memory = MemoryTag::new("foliage/gardens").enter();
-        for (index, garden) in gardens.iter_mut().enumerate().skip(1).step_by(3) {
+        for (index, garden) in gardens.iter_mut().take(self.routes.len()).enumerate().skip(1).step_by(3) {
             let then = Time::from(DAWN - Duration::from_secs(10 + index as u64 % 7));
             garden.harvest(KindId(0), Share::Percent(60), then, &mut Vec::new())?;
         }
@@ -206,6 +221,12 @@ impl Valley {
     pub(crate) fn feet_near(&self, creatures: &[Creature], point: Vec3) -> impl Iterator<Item = (Vec2, f32)> {
         let near = self.ids().zip(creatures).filter(move |(_, creature)| creature.middle().distance(point) < 80.0);
         near.flat_map(|(id, creature)| self.feet(id, creature))
+    }
+
+    /// A frame on the left edge of the Elder's shell, if it has the built-in body and its own garden.
+    pub(crate) fn spring(&self, elder: &Creature) -> Option<Mat4> {
+        let size = self.breed(CreatureId::ELDER).size.filter(|&size| size == content::ELDER_SIZE)?;
+        Some(elder.transform * elder.joints[beast::BODY] * Mat4::from_translation(beast::left_edge() * size))
     }
 
     fn pose(&self, id: CreatureId, clock: Duration, creature: &mut Creature) {

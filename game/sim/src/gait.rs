@@ -33,7 +33,7 @@ pub(crate) fn walk(terrain: &Terrain, frame: &Affine3A, size: f32, distance: f64
     let (sway, surge) = (TAU * phase).sin_cos();
     let about = |joint: usize, rotation: Quat| swing(PIVOTS[joint] * size, PIVOTS[joint] * size, rotation);
 
-    let sink = Affine3A::from_translation(Vec3::Y * size * (0.16 * sway * surge - 0.35));
+    let sink = Affine3A::from_translation(Vec3::Y * size * (0.16 * sway * surge + 0.45));
     let body = sink * about(BODY, Quat::from_rotation_z(0.014 * sway));
     let (glance, nod) = (TAU * cycle(23.0)).sin_cos();
     let neck = body * about(NECK, Quat::from_rotation_y(0.2 * glance) * Quat::from_rotation_x(0.08 * nod));
@@ -64,12 +64,12 @@ fn step(phase: f32) -> Vec3 {
     vec3(0.0, 0.9 * (PI * lifted).sin(), half * (2.0 * smooth(lifted) - 1.0))
 }
 
-/// Bends a leg of two equal bones so that it runs from `hip` towards `sole`, with the knee forward.
+/// Bends a leg of two equal bones so that it runs from `hip` towards `sole`, with the knee to the side that it has at rest.
 fn reach([rest_hip, rest_knee, rest_sole]: [Vec3; 3], hip: Vec3, sole: Vec3) -> [Affine3A; 2] {
     let bone = rest_hip.distance(rest_knee);
     let span = (sole - hip).clamp_length_max(2.0 * bone);
     let bulge = (bone * bone - span.length_squared() / 4.0).max(0.0).sqrt();
-    let knee = hip + span / 2.0 + span.cross(Vec3::X).normalize_or_zero() * bulge;
+    let knee = hip + span / 2.0 + span.cross(Vec3::X).normalize_or_zero() * bulge.copysign(rest_knee.z - rest_hip.z);
     let turn = |from: Vec3, to: Vec3| Quat::from_rotation_arc(from / bone, to.normalize());
     [
         swing(rest_hip, hip, turn(rest_knee - rest_hip, knee - hip)),

@@ -66,7 +66,7 @@ impl Game {
         config.check()?;
         let mut session = crate::net::Session::dial(join)?;
         let (config, player) = session.wait(&mut [], |session| session.world(config))??;
-        let valley = Valley::with_preset(&config, join.preset.clone())?;
+        let valley = session.valley(&config, join)?;
         let mut gardens = valley.full_gardens();
         session.follow(&gardens);
         let now = session.wait(&mut gardens, |session| session.time(session.local()))?;
@@ -219,6 +219,11 @@ impl Game {
 
     /// By [`CreatureId`].
     pub fn gardens(&self) -> &[Garden] {
+        &self.all_gardens()[..self.world.creatures.len()]
+    }
+
+    /// With the tiles of the ground.
+    pub(crate) fn all_gardens(&self) -> &[Garden] {
         &self.world.play.gardens
     }
 
@@ -232,7 +237,7 @@ impl Game {
         self.world.play.debris.spawns()
     }
 
-    /// Everything that is built.
+    /// As [`WorldView::structures`].
     pub fn structures(&self) -> impl Iterator<Item = StructureView> {
         self.view().structures()
     }
@@ -351,7 +356,7 @@ impl Game {
         let World { current, valley, creatures, walker, play, .. } = &mut self.world;
         valley.replace_preset(preset)?;
         *creatures = valley.ids().map(|id| valley.creature(id, current.clock)).collect();
-        play.gardens = valley.full_gardens();
+        valley.ids().for_each(|id| play.gardens[id.index()] = valley.full_garden(id));
         walker.reseat(Surroundings { valley, creatures, gardens: &play.gardens });
         message(format_args!("Preset: {}", valley.presets[0].name()));
         self.stats.plants = plants(&self.world);
@@ -361,5 +366,5 @@ impl Game {
 }
 
 fn plants(world: &World) -> u64 {
-    world.play.gardens.iter().map(|garden| garden.preset().plants().len() as u64).sum()
+    world.play.gardens[..world.creatures.len()].iter().map(|garden| garden.preset().plants().len() as u64).sum()
 }

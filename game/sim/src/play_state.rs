@@ -9,6 +9,7 @@ use crate::goal::Progress;
 use crate::{Creature, CreatureId, Event, Input, Pack, Refusal, Request, rules};
 
 pub(crate) struct PlayState {
+    /// The creatures', and then the tiles of the ground.
     pub gardens: Vec<Garden>,
     pub pack: Pack,
     pub progress: Progress,
@@ -51,11 +52,13 @@ impl PlayState {
         player: Vec3,
         now: Time,
     ) {
-        let id = request.creature();
-        let outcome = match creatures.get(id.index()) {
-            None => Err(Refusal::NotThere),
-            Some(creature) if creature.distance(player) > REACH => Err(Refusal::OutOfReach),
-            Some(_) => {
+        let outcome = match (request, request.creature().filter(|id| id.index() < creatures.len())) {
+            (Request::Ground(work), _) => {
+                work.carry_out(valley, &mut self.gardens, (player, REACH), &mut self.pack, now, Some(&mut self.debris))
+            }
+            (_, None) => Err(Refusal::NotThere),
+            (_, Some(id)) if creatures[id.index()].distance(player) > REACH => Err(Refusal::OutOfReach),
+            (_, Some(id)) => {
                 let garden = &mut self.gardens[id.index()];
                 let outcome =
                     rules::carry_out(request, garden, valley.breed(id), &mut self.pack, now, &mut self.removed);
@@ -71,7 +74,7 @@ impl PlayState {
         let creature = CreatureId::ELDER;
         let garden = &mut self.gardens[creature.index()];
         rules::great_harvest(garden, now, &mut self.removed);
-        let event = rules::gather(creature, garden, &mut self.pack, &self.removed);
+        let event = rules::gather(Some(creature), garden, &mut self.pack, &self.removed);
         self.debris.push(&mut self.gardens, creature.into(), &mut self.removed);
         self.announce(event.unwrap_or_else(Event::Refused));
     }
@@ -83,7 +86,9 @@ impl PlayState {
 
     pub(crate) fn spawn_debris(&mut self, creatures: &[Creature], camera: &Input) {
         self.debris.spawn(&mut self.gardens, |host, place| {
-            let offset = creatures[host.0 as usize].transform.transform_point3(place) - camera.eye;
+            // A tile's rest space is the world.
+            let offset =
+                creatures.get(host.0 as usize).map_or(place, |it| it.transform.transform_point3(place)) - camera.eye;
             // Within 53° of the camera's axis, which covers the corners of a wide screen.
             Sight { visible: offset.dot(camera.look) > 0.6 * offset.length(), distance: offset.length() }
         });

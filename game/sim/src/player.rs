@@ -208,12 +208,17 @@ impl Walker {
         best.unwrap_or_else(|| host.nearest(host.bounds().center().with_y(host.bounds().max.y)))
     }
 
-    /// Moves over the terrain, inside the rim, and around the creatures' legs and the solid actors.
+    /// Moves over the terrain, inside the rim, and around the creatures' legs, structures and the solid actors.
     fn walk(&self, step: Vec2, world: Surroundings<'_>, nearby: &[CreatureId]) -> Vec3 {
         let terrain = &world.valley.terrain;
         let limit = Vec2::splat(terrain.half_size() - 0.6 * RIM);
         let mut at = (self.player.position.xz() + step).clamp(-limit, limit);
-        for (sole, radius) in nearby.iter().flat_map(|&id| world.valley.feet(id, &world.creatures[id.index()])) {
+        let feet = nearby.iter().flat_map(|&id| world.valley.feet(id, &world.creatures[id.index()]));
+        // A structure is on every tile that it touches.
+        let tile = world.valley.field().and_then(|field| field.ground.tile_at(at));
+        let structures = tile.into_iter().flat_map(|tile| world.gardens[tile.0 as usize].structures());
+        for (sole, radius) in feet.chain(structures.map(|it| (it.volume.center().xz(), it.volume.half_size().x - 0.05)))
+        {
             if at.distance(sole) < radius {
                 at = sole + (at - sole).normalize_or(Vec2::X) * radius;
             }

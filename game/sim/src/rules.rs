@@ -11,12 +11,12 @@ use serde::{Deserialize, Serialize};
 
 use crate::creature::Breed;
 use crate::structure::crowd;
-use crate::{CreatureId, Pack, Resource, StructureKind};
+use crate::{CreatureId, GroundWork, Pack, Resource, StructureKind};
 
 /// How many plants the `harvest` scene takes.
 pub(crate) const GREAT_HARVEST: u32 = 5_000;
 
-/// Something that a player asks to do to a creature's garden.
+/// Something that a player asks to do to a creature's garden, or to the ground.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Request {
     /// Takes a share of one kind's stock.
@@ -54,6 +54,8 @@ pub enum Request {
         /// Its [`StructureId`].
         structure: u32,
     },
+    /// Mows, fells or builds on the ground.
+    Ground(GroundWork),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -61,13 +63,15 @@ pub enum Request {
 struct Kind(u8);
 
 impl Request {
-    /// The creature whose garden it would change.
-    pub fn creature(self) -> CreatureId {
-        let (Self::Harvest { creature, .. }
-        | Self::Fell { creature, .. }
-        | Self::Build { creature, .. }
-        | Self::Remove { creature, .. }) = self;
-        creature
+    /// The creature whose garden it would change, unless it is about the ground.
+    pub fn creature(self) -> Option<CreatureId> {
+        match self {
+            Self::Harvest { creature, .. }
+            | Self::Fell { creature, .. }
+            | Self::Build { creature, .. }
+            | Self::Remove { creature, .. } => Some(creature),
+            Self::Ground(_) => None,
+        }
     }
 }
 
@@ -77,8 +81,8 @@ impl Request {
 pub enum Event {
     /// A share of a kind, or one plant, was taken.
     Harvested {
-        /// From whom.
-        creature: CreatureId,
+        /// From whom, unless from the ground.
+        creature: Option<CreatureId>,
         /// How many plants went, saplings included.
         plants: u32,
         /// What they yielded.
@@ -86,8 +90,8 @@ pub enum Event {
     },
     /// A structure went up.
     Built {
-        /// On whom.
-        creature: CreatureId,
+        /// On whom, unless on the ground.
+        creature: Option<CreatureId>,
         /// What.
         kind: StructureKind,
         /// What the plants in its way yielded.
@@ -95,8 +99,8 @@ pub enum Event {
     },
     /// A structure came down.
     Removed {
-        /// From whom.
-        creature: CreatureId,
+        /// From whom, unless from the ground.
+        creature: Option<CreatureId>,
         /// What.
         kind: StructureKind,
     },
@@ -119,8 +123,8 @@ impl fmt::Display for Event {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
 #[non_exhaustive]
 pub enum Refusal {
-    /// The player is not on or beside the creature.
-    #[error("Too far away: walk up to the creature")]
+    /// The player is not on or beside the creature, or near the place.
+    #[error("Too far away: walk up to it")]
     OutOfReach,
     /// The creature, kind, plant or structure does not exist, or the share is above 100%.
     #[error("That is not there")]
@@ -132,7 +136,7 @@ pub enum Refusal {
     #[error("You need another {0}")]
     Short(Pack),
     /// The place is off the creature's back, or too steep.
-    #[error("That needs level ground on the creature's back")]
+    #[error("That needs a level place")]
     NoFooting,
     /// Another structure is in the way.
     #[error("Too close to another structure")]
@@ -195,7 +199,7 @@ pub(crate) fn carry_out(
     removed: &mut Vec<Removed>,
 ) -> Result<Event, Refusal> {
     match request {
-        Request::Harvest { percent: 101.., .. } => return Err(Refusal::NotThere),
+        Request::Harvest { percent: 101.., .. } | Request::Ground(_) => return Err(Refusal::NotThere),
         Request::Harvest { kind, percent, .. } => {
             garden.harvest(kind, Share::Percent(percent), now, removed)?;
         }
@@ -209,12 +213,12 @@ pub(crate) fn carry_out(
             garden.build(survey(garden, breed, *pack, kind, base, turn)?, kind as u32, now, removed)?;
             let gained = yield_of(garden, removed);
             *pack = pack.without(kind.cost()).with(gained);
-            return Ok(Event::Built { creature, kind, gained });
+            return Ok(Event::Built { creature: Some(creature), kind, gained });
         }
         Request::Remove { creature, structure } => {
             let kind = StructureKind::of(&garden.remove(StructureId(structure), now)?);
             *pack = pack.with(kind.cost());
-            return Ok(Event::Removed { creature, kind });
+            return Ok(Event::Removed { creature: Some(creature), kind });
         }
     }
     gather(request.creature(), garden, pack, removed)
@@ -230,7 +234,7 @@ pub(crate) fn great_harvest(garden: &mut Garden, now: Time, removed: &mut Vec<Re
 
 /// Puts what the `removed` plants yield into the pack.
 pub(crate) fn gather(
-    creature: CreatureId,
+    creature: Option<CreatureId>,
     garden: &Garden,
     pack: &mut Pack,
     removed: &[Removed],
@@ -243,7 +247,7 @@ pub(crate) fn gather(
     Ok(Event::Harvested { creature, plants: removed.len() as u32, gained })
 }
 
-fn yield_of(garden: &Garden, removed: &[Removed]) -> Pack {
+pub(crate) fn yield_of(garden: &Garden, removed: &[Removed]) -> Pack {
     let mut gained = Pack::default();
     for run in removed.chunk_by(|a, b| a.kind == b.kind) {
         let grown = run.iter().filter(|plant| plant.size == hemiola_foliage::FULL_SIZE).count();

@@ -57,9 +57,13 @@ impl StructureKind {
 
     /// From its model, whose origin is the middle of its base, to the world.
     pub(crate) fn transform(self, volume: Volume, skin: Skin, creature: &Creature, scale: f32) -> Mat4 {
+        creature.transform * skin.matrix(creature.joints()) * self.at_rest(volume, scale)
+    }
+
+    /// From its model to rest space, which on the ground is the world.
+    pub(crate) fn at_rest(self, volume: Volume, scale: f32) -> Mat4 {
         let model = Mat4::from_scale(Vec3::splat(1.0 / scale)) * Mat4::from_translation(Vec3::Y * self.size().y / -2.0);
-        let at_rest = Mat4::from_rotation_translation(volume.rotation(), volume.center());
-        creature.transform * skin.matrix(creature.joints()) * at_rest * model
+        Mat4::from_rotation_translation(volume.rotation(), volume.center()) * model
     }
 }
 
@@ -79,9 +83,9 @@ pub(crate) fn crowd(a: Volume, b: Volume) -> bool {
 /// A structure as it stands in this frame.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct StructureView {
-    /// What carries it.
-    pub creature: CreatureId,
-    /// Its name on that creature.
+    /// What carries it, unless it stands on the ground.
+    pub creature: Option<CreatureId>,
+    /// Its name on that creature, or on its tile.
     pub id: StructureId,
     /// What it is.
     pub kind: StructureKind,

@@ -3,6 +3,7 @@
 use std::hint::select_unpredictable as select;
 
 use glam::{Vec2, Vec3, Vec3A, vec2, vec3};
+use serde::{Deserialize, Serialize};
 
 use crate::random::fold;
 
@@ -13,9 +14,33 @@ pub(crate) const RIM: f32 = 48.0;
 #[derive(Clone, Debug)]
 pub struct Terrain {
     half_size: f32,
+    plan: TerrainPlan,
     /// Grid points along one side.
     side: usize,
     points: Vec<Point>,
+}
+
+/// All that a terrain follows from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) struct TerrainPlan {
+    pub seed: u64,
+    /// From the origin to the edge.
+    blocks: u8,
+}
+
+impl TerrainPlan {
+    /// In metres.
+    const BLOCK: f32 = 32.0;
+
+    pub(crate) fn half_size(self) -> f32 {
+        f32::from(self.blocks) * Self::BLOCK
+    }
+}
+
+impl From<TerrainPlan> for Terrain {
+    fn from(plan: TerrainPlan) -> Self {
+        Self::new(plan.seed, plan.half_size() - RIM)
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -40,7 +65,8 @@ impl Terrain {
 
     /// Hills out to at least `valley` metres from the origin, with the rim beyond.
     pub(crate) fn new(seed: u64, valley: f32) -> Self {
-        let half_size = ((valley + RIM) / 32.0).ceil() * 32.0;
+        let plan = TerrainPlan { seed, blocks: ((valley + RIM) / TerrainPlan::BLOCK).ceil() as u8 };
+        let half_size = plan.half_size();
         let side = (2.0 * half_size / Self::CELL) as usize + 1;
         let points = (0..side * side).map(|index| {
             let at = vec2((index % side) as f32, (index / side) as f32) * Self::CELL - half_size;
@@ -51,12 +77,21 @@ impl Terrain {
             let lushness = (0.58 + 0.4 * layer(5, 36.0) - hills / 40.0) * (1.0 - rim);
             Point { height: hills + mountains, lushness: lushness.clamp(0.0, 1.0) }
         });
-        Self { half_size, side, points: points.collect() }
+        Self { half_size, plan, side, points: points.collect() }
     }
 
     /// The terrain spans this many metres from the origin along x and z.
     pub fn half_size(&self) -> f32 {
         self.half_size
+    }
+
+    pub(crate) fn plan(&self) -> TerrainPlan {
+        self.plan
+    }
+
+    /// The linear colour of the ground, which its grass takes too.
+    pub fn color(&self, x: f32, z: f32) -> Vec3 {
+        crate::content::ground::color(self, vec2(x, z))
     }
 
     /// The height of the ground in metres.

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use glam::{Vec2, Vec3, Vec3Swizzles, vec3};
+use glam::{FloatExt, Vec2, Vec3, Vec3Swizzles, vec3};
 use hemiola_foliage::KindId;
 
 use crate::creature::nearest;
@@ -60,6 +60,8 @@ struct Shot {
     subject: Vec3,
     angle: f32,
     distance: f32,
+    /// From 0, among the grass, to 1, above the gardens.
+    lift: f32,
 }
 
 impl Tour {
@@ -110,12 +112,13 @@ impl Tour {
         let at = game.player().position;
         let outward = at.xz().normalize_or(Vec2::X);
         let movement = (outward.perp() + outward * ((ROUND - at.xz().length()) / 30.0).clamp(-2.0, 2.0)).normalize();
-        let wanted = Shot { subject: at + Vec3::Y * 5.0, angle: (-movement.x).atan2(-movement.y), distance: 26.0 };
+        let wanted =
+            Shot { subject: at + Vec3::Y * 5.0, angle: (-movement.x).atan2(-movement.y), distance: 26.0, lift: 1.0 };
         let (eye, look) = self.ease_camera(game, wanted, dt);
         Input { movement, run: true, horn, eye, look, ..Input::default() }
     }
 
-    /// Starts wide and ahead of the creature, then drifts along its flank, closing in while the player works.
+    /// Starts in the grass ahead of the creature, rises along its flank to watch the player work, and comes down again.
     fn film(&mut self, game: &Game, creature: &Creature, dt: f32) -> (Vec3, Vec3) {
         let garden = on_back(game, creature, Vec2::Y * 0.2);
         let span = on_back(game, creature, Vec2::Y).distance(on_back(game, creature, -Vec2::Y)).clamp(16.0, 40.0);
@@ -125,13 +128,19 @@ impl Tour {
         let swing = 0.3 * (0.25 * seconds).sin();
         let wanted = match self.visiting {
             Some(_) => Shot {
-                subject: on_back(game, creature, Vec2::Y * 0.45) - Vec3::Y * span * 0.03,
-                angle: bearing(creature) + 1.2 + swing,
-                distance: span * (1.4 - 0.2 * closeness),
+                subject: on_back(game, creature, Vec2::Y * 0.45) - Vec3::Y * span * (0.1 - 0.07 * closeness),
+                angle: bearing(creature) + 1.0 + 0.2 * closeness + swing,
+                distance: span * (1.27 - 0.1 * closeness),
+                lift: closeness,
             },
             None => {
                 let back = game.player().position - garden;
-                Shot { subject: game.player().position + Vec3::Y * 7.0, angle: back.x.atan2(back.z), distance: 24.0 }
+                Shot {
+                    subject: game.player().position + Vec3::Y * 4.5,
+                    angle: back.x.atan2(back.z),
+                    distance: 14.0,
+                    lift: 0.1,
+                }
             }
         };
         self.ease_camera(game, wanted, dt)
@@ -143,9 +152,11 @@ impl Tour {
         shot.subject = shot.subject.lerp(wanted.subject, ease);
         shot.angle += turn_between(shot.angle, wanted.angle) * ease;
         shot.distance += (wanted.distance - shot.distance) * ease;
+        shot.lift += (wanted.lift - shot.lift) * ease;
         let mut eye = shot.subject + vec3(shot.angle.sin(), 0.27, shot.angle.cos()) * shot.distance;
-        // High enough to pass over the trees on other creatures.
-        eye.y = eye.y.max(game.terrain().height(eye.x, eye.z) + 15.0);
+        // When lifted, it is high enough to pass over the trees on other creatures.
+        let ground = game.terrain().height(eye.x, eye.z);
+        eye.y = (ground + 1.7).lerp(eye.y.max(ground + 15.0), shot.lift);
         (eye, (shot.subject - eye).normalize())
     }
 }

@@ -1,6 +1,7 @@
 //! What the drawing jobs of a frame see, and what they are asked to do.
 
-use hemiola_foliage::{DebrisSpawn, Garden, Time};
+use glam::{Mat4, Vec2, Vec3, Vec3Swizzles};
+use hemiola_foliage::{DebrisSpawn, Garden, HostId, Time};
 use hemiola_world::Runtime;
 
 use crate::animals::TickedAnimals;
@@ -105,16 +106,54 @@ impl<'a> WorldView<'a> {
         self.play.debris.spawns()
     }
 
-    /// Everything that is built.
+    /// How many plants grow on the present map's ground.
+    pub fn ground_plants(self) -> u64 {
+        self.valley.field().map_or(0, |field| field.ground.plants())
+    }
+
+    /// One of the tiles of the present map's ground, if `id` names one.
+    pub fn tile(self, id: HostId) -> Option<&'a Garden> {
+        self.valley.field()?.tiles.contains(&(id.0 as usize)).then(|| &self.play.gardens[id.0 as usize])
+    }
+
+    /// The tiles of ground in a square that reaches `range` metres from (x, z).
+    pub fn tiles_around(self, at: Vec2, range: f32) -> impl Iterator<Item = &'a Garden> {
+        let ids = self.valley.field().into_iter().flat_map(move |field| field.ground.tiles_in(at - range, at + range));
+        ids.map(|id| &self.play.gardens[id.0 as usize])
+    }
+
+    /// The feet of the creatures around `point`: where each is as (x, z), and its radius.
+    pub fn feet_near(self, point: Vec3) -> impl Iterator<Item = (Vec2, f32)> {
+        self.valley.feet_near(self.creatures, point)
+    }
+
+    /// Where water wells up on the Elder's shell: a frame on its edge, with +X pointing outwards.
+    pub fn spring(self) -> Option<Mat4> {
+        self.valley.spring(&self.creatures[CreatureId::ELDER.index()])
+    }
+
+    /// Everything that is built on the creatures, and on the ground within 300 m of the player.
     pub fn structures(self) -> impl Iterator<Item = StructureView> {
-        self.valley.ids().flat_map(move |creature| {
+        let (gardens, player) = (&self.play.gardens, self.walker.player.position.xz());
+        let on_ground = self.valley.field().into_iter().flat_map(move |field| {
+            field
+                .ground
+                .tiles_in(player - 300.0, player + 300.0)
+                .flat_map(|tile| field.ground.structures(gardens, tile))
+        });
+        let on_ground = on_ground.map(|structure| {
+            let kind = StructureKind::of(&structure);
+            StructureView { creature: None, id: structure.id, kind, transform: kind.at_rest(structure.volume, 1.0) }
+        });
+        let carried = self.valley.ids().flat_map(move |creature| {
             self.garden(creature).structures().map(move |structure| {
                 let (kind, scale) = (StructureKind::of(&structure), self.valley.breed(creature).scale);
                 let transform =
                     kind.transform(structure.volume, structure.skin, &self.creatures[creature.index()], scale);
-                StructureView { creature, id: structure.id, kind, transform }
+                StructureView { creature: Some(creature), id: structure.id, kind, transform }
             })
-        })
+        });
+        carried.chain(on_ground)
     }
 
     /// The player whom [`Input`] moves.

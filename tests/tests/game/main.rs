@@ -6,6 +6,7 @@ mod dependencies;
 mod headless;
 mod multiplayer;
 mod offscreen;
+mod pictures;
 mod preset;
 mod window;
 mod worlds;

@@ -84,10 +84,11 @@ fn keys_and_mouse_climb_harvest_and_build() {
 }
 
 #[test]
-fn walking_away_puts_the_creature_out_of_reach() {
+fn walking_away_puts_the_creature_out_of_reach_and_leaves_the_grass_to_mow() {
     let Some(mut window) = Window::open("") else { return };
     window.display.xdotool("keydown shift keydown s");
     window.insist("key f", "No creature is in reach");
+    window.insist("key g", "fibre");
     assert_eq!(window.quit().report()["player"]["riding"], false);
 }
 

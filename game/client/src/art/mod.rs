@@ -10,3 +10,4 @@ pub mod light;
 pub mod scenery;
 pub mod shape;
 pub mod structures;
+pub mod waterfall;

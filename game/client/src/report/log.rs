@@ -43,6 +43,7 @@ pub(super) struct Measured {
     pub ticked: Series,
     pub tick_sets: Vec<TickSetLog>,
     pub plants_drawn: Series,
+    pub plants_dropped: Series,
     pub draw_calls: Series,
     pub upload_bytes: Series,
     pub debris_spawn: Series,
@@ -89,6 +90,7 @@ impl FrameLog {
             log.cpu.add_time(cpu);
             gpu.into_iter().for_each(|gpu| log.gpu.add_time(gpu));
             log.plants_drawn.add(drawn.plants_drawn as u64);
+            log.plants_dropped.add(drawn.plants_dropped.into());
             log.draw_calls.add(drawn.garden_draw_calls as u64);
             log.upload_bytes.add(drawn.garden_upload_bytes);
             self.last_drawn = Some(drawn);

@@ -86,7 +86,9 @@ struct TickSetReport {
 #[derive(Serialize)]
 struct FoliageReport {
     plants: u64,
+    ground_plants: u64,
     drawn: Spread<u64>,
+    dropped: Spread<u64>,
     draw_calls: Spread<u64>,
     upload_bytes: Spread<u64>,
     gpu_bytes: u64,
@@ -214,7 +216,9 @@ impl Report {
             tick_sets: tick_sets.collect(),
             foliage: FoliageReport {
                 plants: sim.plants,
+                ground_plants: game.view().ground_plants(),
                 drawn: log.plants_drawn.counts(),
+                dropped: log.plants_dropped.counts(),
                 draw_calls: log.draw_calls.counts(),
                 upload_bytes: log.upload_bytes.counts(),
                 gpu_bytes: drawn.map_or(0, |drawn| drawn.garden_gpu_bytes),

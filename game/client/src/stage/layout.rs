@@ -1,14 +1,14 @@
 //! What a picture holds: the camera and the props.
 
-use glam::Vec3;
+use glam::{Vec3, Vec3Swizzles};
 use groveback_sim::{Preview, StructureKind, WorldView};
-use hemiola_render::{MeshId, Prop, Renderer};
+use hemiola_render::{MeshId, Prop, Renderer, Trampler};
 use hemiola_trace::MemoryContext;
 use hemiola_world::Runtime;
 
 use super::Viewpoint;
 use crate::{
-    art::{self, actors::Actors, gardener::Gardener, scenery::Scenery},
+    art::{self, actors::Actors, gardener::Gardener, scenery::Scenery, waterfall::Waterfall},
     error::Error,
     window::OrbitCamera,
 };
@@ -31,6 +31,8 @@ pub struct Layout {
     pub(super) is_drawn: bool,
     pub(super) level: f32,
     pub(super) props: Vec<Prop>,
+    /// What the grass parts around, most important first.
+    pub(super) tramplers: Vec<Trampler>,
     /// How far the camera has risen for the tick view, from 0 to 1.
     rise: f32,
     /// The ground that the scenery was laid on.
@@ -38,6 +40,7 @@ pub struct Layout {
     structures: Vec<MeshId>,
     gardener: Gardener,
     scenery: Scenery,
+    waterfall: Waterfall,
     actors: Actors,
     /// Keeps the drawing jobs' allocations out of the simulation's count.
     memory: MemoryContext,
@@ -59,14 +62,29 @@ impl Layout {
             is_drawn: false,
             level,
             props: Vec::new(),
+            tramplers: Vec::new(),
             rise: f32::from(tick_view),
             terrain_version: world.terrain_version(),
             structures: structures.collect::<Result<_, _>>()?,
             gardener: Gardener::new(renderer)?,
             scenery: Scenery::new(renderer)?,
+            waterfall: Waterfall::new(renderer)?,
             actors: Actors::new(renderer)?,
             memory: MemoryContext::current(),
         })
+    }
+
+    /// Players, feet, and the low actors that grass would hide.
+    fn find_tramplers(&mut self, world: WorldView<'_>, actors: Option<&Runtime>) {
+        let (eye, terrain, player) = (self.viewpoint.eye, world.terrain(), world.player());
+        let players = [&player].into_iter().chain(world.other_players()).map(|player| (player.position, 1.1));
+        let feet = world.feet_near(eye).map(|(at, radius)| (at.extend(terrain.height(at.x, at.y)).xzy(), 1.6 * radius));
+        let low = actors.into_iter().flat_map(|actors| actors.actors_near(player.position.xz(), 25.0));
+        let low = low.filter(|actor| !actor.hidden && matches!(&*actor.kind, "plate" | "crate" | "chest"));
+        let low = low.map(|actor| (art::actors::place(actor, terrain), 1.0 + actor.size.x * actor.transform.scale));
+        let near = players.chain(feet).chain(low).filter(|(at, _)| at.distance(eye) < 20.0 + 50.0 * self.level);
+        self.tramplers.clear();
+        self.tramplers.extend(near.map(|(at, radius)| Trampler::new(at, radius)));
     }
 
     /// On the way from `ground` to high above the player, facing the same way.
@@ -96,6 +114,7 @@ impl groveback_sim::Layout for Layout {
     fn place_actors(&mut self, world: WorldView<'_>, actors: Option<&Runtime>) {
         let _memory = self.memory.enter();
         self.props.clear();
+        self.find_tramplers(world, actors);
         if let Some(actors) = actors.filter(|_| self.is_drawn) {
             self.actors.place(world, actors, self.viewpoint.eye, self.level, &mut self.props);
         }
@@ -110,6 +129,9 @@ impl groveback_sim::Layout for Layout {
             self.scenery.forget();
         }
         self.scenery.place(world.terrain(), self.viewpoint.eye, self.level, &mut self.props);
+        if let Some(edge) = world.spring().filter(|edge| edge.w_axis.truncate().distance(self.viewpoint.eye) < 200.0) {
+            self.waterfall.place(edge, world.terrain(), world.seconds(), self.level, &mut self.props);
+        }
         for player in world.other_players().iter().chain([&world.player()]) {
             self.gardener.pose(player, &mut self.props);
         }

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use glam::Vec3;
+use glam::{Vec3, Vec3Swizzles};
 use groveback_sim::{CreatureId, Species, TickedAnimals, WorldView};
 use hemiola_render::{Animal, Atmosphere, Camera, CrowdId, Frame, Gait, Gpu, PosedHost, Quality, Renderer, Shadows};
 use hemiola_trace::MemoryContext;
@@ -94,7 +94,10 @@ impl groveback_sim::Painter for Painter {
             self.atmosphere = art::light::afternoon(world);
         }
         for spawn in world.debris() {
-            let host = posed(world, CreatureId(spawn.host.0));
+            let on_creature = (spawn.host.0 as usize) < world.creatures().len();
+            let host = on_creature.then(|| posed(world, CreatureId(spawn.host.0)));
+            // What was mown just before a journey does not fall on the next map.
+            let Some(host) = host.or(world.tile(spawn.host).map(PosedHost::tile)) else { continue };
             let root = host.transform.transform_point3(spawn.plant.transform.translation);
             self.renderer.spawn_debris(&host, spawn, world.terrain().height(root.x, root.z), world.seconds());
         }
@@ -104,10 +107,14 @@ impl groveback_sim::Painter for Painter {
         let Some(target) = &self.target else { return };
         let _memory = self.memory.enter();
         let Viewpoint { eye, look } = layout.viewpoint;
-        let hosts: Vec<_> = (0..world.creatures().len() as u32).map(|id| posed(world, CreatureId(id))).collect();
+        let quality = Quality::at(layout.level);
+        let creatures = (0..world.creatures().len() as u32).map(|id| posed(world, CreatureId(id)));
+        let hosts: Vec<_> =
+            creatures.chain(world.tiles_around(eye.xz(), quality.view_distance).map(PosedHost::tile)).collect();
         let mut frame = Frame::new(Camera::new(eye, eye + look, FOV_Y));
         (frame.time, frame.now, frame.hosts, frame.props) = (world.seconds(), world.now(), &hosts, &layout.props);
-        (frame.quality, frame.cull_plants, frame.atmosphere) = (Quality::at(layout.level), self.cull, self.atmosphere);
+        (frame.quality, frame.cull_plants, frame.atmosphere) = (quality, self.cull, self.atmosphere);
+        frame.tramplers = &layout.tramplers;
         if self.markers {
             show_ticks(&mut frame);
         }
@@ -131,7 +138,7 @@ fn show_ticks(frame: &mut Frame<'_>) {
     frame.show_staleness = true;
     let (quality, air) = (&mut frame.quality, &mut frame.atmosphere);
     (quality.detail, quality.plant_density, quality.view_distance) = (1.2, 0.05, 900.0);
-    quality.shadows = Shadows::Off;
+    (quality.shadows, quality.ground_cover, air.exposure) = (Shadows::Off, 0.0, None);
     for light in [&mut air.sun_color, &mut air.sky_light, &mut air.horizon_color, &mut air.zenith_color] {
         *light *= 0.1;
     }

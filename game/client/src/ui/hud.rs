@@ -16,7 +16,7 @@ const KEYS: [(&str, &str); 12] = [
     ("Drag, wheel", "look, zoom"),
     ("E", "climb on or off"),
     ("F, Q", "harvest, next resource"),
-    ("Click", "fell one plant"),
+    ("Click, G", "fell one plant, mow a patch"),
     ("Tab", "creature's inventory"),
     ("1 2 3, X", "build, take down"),
     ("M, T, F4", "map, travel, edit the map"),
@@ -161,7 +161,9 @@ fn prompt(game: &Game, controls: &Controls, stage: &Stage) -> Option<RichText> {
     }
     if let Some(kind) = controls.building {
         return Some(match stage.layout().preview.as_ref().map(|(_, preview)| &preview.verdict) {
-            None => format!("Point at a creature's back to place the {}. Esc cancels.", kind.name()).into(),
+            None => {
+                format!("Point at the ground or a creature's back to place the {}. Esc cancels.", kind.name()).into()
+            }
             Some(Ok(())) => format!("Click to build the {}. R turns it; Esc cancels.", kind.name()).into(),
             Some(Err(refusal)) => RichText::new(refusal.to_string()).color(RED),
         });

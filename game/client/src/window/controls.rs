@@ -3,7 +3,7 @@
 use std::{collections::VecDeque, f32::consts::FRAC_PI_8, mem::take, time::Duration};
 
 use glam::{Vec2, Vec3, vec2};
-use groveback_sim::{AnimalId, Game, Input, Preview, Request, Strategy, StructureKind};
+use groveback_sim::{Aim, AnimalId, Game, Input, Preview, Request, Strategy, StructureKind};
 use winit::{
     event::{KeyEvent, MouseButton, MouseScrollDelta, WindowEvent},
     keyboard::{KeyCode, PhysicalKey},
@@ -186,10 +186,11 @@ impl Controls {
                     self.news.push("The horn sounds".to_owned());
                 }
                 Press::Key(KeyB) => self.compare_next_strategy(game),
+                Press::Key(KeyG) => self.requests.push_back(game.mowing()),
                 Press::Key(KeyQ) => self.chosen_stock += 1,
                 Press::Key(KeyF) => self.requests.extend(self.harvest(game)),
                 Press::Key(KeyX) => {
-                    let aim = self.pointer.and_then(|pointer| game.aim(input.eye, self.ray(pointer, size)));
+                    let aim = self.pointer.and_then(|pointer| self.aim(game, self.ray(pointer, size)));
                     self.requests.extend(aim.and_then(|aim| aim.remove));
                 }
                 Press::Key(KeyT) if game.maps().is_empty() => self.news.push("This scene has no maps".to_owned()),
@@ -235,9 +236,9 @@ impl Controls {
             self.picked_animal = game.pick_animal(eye, ray);
         } else if let Some(kind) = self.building {
             // A refused request is sent too: the game's answer tells the player why.
-            self.requests.extend(game.preview(kind, eye, ray, self.build_yaw).map(|preview| preview.request));
+            self.requests.extend(self.site(game, kind, ray).map(|preview| preview.request));
         } else {
-            self.requests.extend(game.aim(eye, ray).and_then(|aim| aim.fell));
+            self.requests.extend(self.aim(game, ray).and_then(|aim| aim.fell));
         }
     }
 
@@ -245,7 +246,18 @@ impl Controls {
     pub fn preview(&self, game: &Game, size: [u32; 2]) -> Option<(StructureKind, Preview)> {
         let kind = self.building?;
         let ray = self.pointer.map_or(self.viewpoint.look, |pointer| self.ray(pointer, size));
-        Some((kind, game.preview(kind, self.viewpoint.eye, ray, self.build_yaw)?))
+        Some((kind, self.site(game, kind, ray)?))
+    }
+
+    /// On a creature, or else on the ground. There, Shift uproots a plant for good.
+    fn aim(&self, game: &Game, ray: Vec3) -> Option<Aim> {
+        let (eye, uproot) = (self.viewpoint.eye, self.holds(&[KeyCode::ShiftLeft, KeyCode::ShiftRight]));
+        game.aim(eye, ray).or_else(|| game.aim_at_ground(eye, ray, uproot))
+    }
+
+    fn site(&self, game: &Game, kind: StructureKind, ray: Vec3) -> Option<Preview> {
+        let (eye, yaw) = (self.viewpoint.eye, self.build_yaw);
+        game.preview(kind, eye, ray, yaw).or_else(|| game.preview_on_ground(kind, eye, ray, yaw))
     }
 
     fn ray(&self, pointer: Vec2, size: [u32; 2]) -> Vec3 {

@@ -28,22 +28,22 @@ struct Style {
 const STYLES: [Style; 4] = [
     Style {
         name: "elder",
-        coat: Coat { turf: 0x6f9a44, plates: [0x8a6244, 0xab7f52], skin: 0x86a8ae },
+        coat: Coat { turf: 0x6f9a44, plates: [0x8a6244, 0xab7f52], skin: 0x8b9da0, blossom: 0xe9b4ff },
         plants: &[Pine, Oak, Cherry, Oak, Birch, Grass, Lavender, Grass, Wheat, Sunflower, Berries, Toadstool],
     },
     Style {
         name: "pinewood",
-        coat: Coat { turf: 0x4f7d48, plates: [0x4f5866, 0x687586], skin: 0x7f8fb0 },
+        coat: Coat { turf: 0x4f7d48, plates: [0x4f5866, 0x687586], skin: 0x7f8fb0, blossom: 0xffffff },
         plants: &[Pine, Pine, Birch, Fern, Grass, Fern, Toadstool, Berries],
     },
     Style {
         name: "orchard",
-        coat: Coat { turf: 0x7fae4c, plates: [0x8a5a55, 0xa9756a], skin: 0xc0a184 },
+        coat: Coat { turf: 0x7fae4c, plates: [0x8a5a55, 0xa9756a], skin: 0xc0a184, blossom: 0xffb8d8 },
         plants: &[Cherry, Oak, Cherry, Grass, Lavender, Grass, Berries, Sunflower],
     },
     Style {
         name: "autumn",
-        coat: Coat { turf: 0xa39a48, plates: [0x5e4636, 0x7b5b40], skin: 0xb0805c },
+        coat: Coat { turf: 0xa39a48, plates: [0x5e4636, 0x7b5b40], skin: 0xb0805c, blossom: 0xff8a45 },
         plants: &[Maple, Birch, Maple, Wheat, Grass, Wheat, Pumpkin, Sunflower],
     },
 ];
@@ -85,7 +85,7 @@ fn lay_out(style: &Style, seed: u64, size: f32, counts: [u32; 3]) -> Result<Pres
             let known = species.iter().find(|(known, _)| *known == plant).map(|&(_, id)| id);
             let id = known.unwrap_or_else(|| builder.species(plant.mesh()));
             species.extend(known.is_none().then_some((plant, id)));
-            let crown = if resource == Resource::Wood { 1.15 - 0.45 * at.length_squared() } else { 1.0 };
+            let crown = if resource == Resource::Wood { 1.3 - 0.5 * at.length_squared() } else { 1.0 };
             let transform = Transform {
                 translation: on_shell(at) * size,
                 rotation: Quat::from_rotation_y(random.between(0.0, std::f32::consts::TAU)),
@@ -153,7 +153,7 @@ mod tests {
         for preset in presets(Scene::Meadow).unwrap() {
             assert!(preset.species().len() >= 6, "{}", preset.name());
             for mesh in preset.species() {
-                assert!((12..=40).contains(&mesh.triangles().len()), "{}: {}", mesh.name, mesh.triangles().len());
+                assert!((12..=140).contains(&mesh.triangles().len()), "{}: {}", mesh.name, mesh.triangles().len());
             }
             for root in preset.plants().iter().map(|plant| plant.transform.translation) {
                 assert!(preset.host().unwrap().nearest(root).point.distance(root) < 0.01, "{root} floats");

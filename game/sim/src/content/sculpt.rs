@@ -55,23 +55,49 @@ impl Sculpt {
         }
     }
 
-    /// An icosahedron, stretched to `radii`.
-    pub(super) fn boulder(&mut self, centre: Vec3, radii: Vec3, colour: Colour) {
+    /// A lumpy ball, stretched to `radii`: 20 facets, or 80 if it is `fine`.
+    pub(super) fn boulder(&mut self, centre: Vec3, radii: Vec3, fine: bool, colour: Colour) {
         let ring = |height: f32, turn: f32| -> Vec<Vec3> {
             let radius = (1.0 - height * height).sqrt();
             let angles = (0..5).map(|corner| TAU * (corner as f32 + turn) / 5.0);
-            angles.map(|angle| centre + vec3(angle.sin() * radius, height, angle.cos() * radius) * radii).collect()
+            angles.map(|angle| vec3(angle.sin() * radius, height, angle.cos() * radius)).collect()
         };
-        let rings = [ring(-1.0, 0.0), ring(-0.447, 0.0), ring(0.447, -0.5), ring(1.0, 0.0)];
-        for pair in rings.windows(2) {
-            self.band(&pair[0], &pair[1], |_| colour);
+        let place = |out: Vec3| {
+            let out = out.normalize();
+            let wave = out * 4.3 + centre * 5.0;
+            let lump = (wave.x + 1.7 * wave.y).sin() * (1.3 * wave.z - wave.y).sin();
+            centre + out * radii * (1.0 + 0.17 * lump)
+        };
+        let [low, high] = [ring(-0.447, 0.0), ring(0.447, 0.5)];
+        for (i, next) in (0..5).map(|i| (i, (i + 1) % 5)) {
+            for [a, b, c] in [
+                [Vec3::NEG_Y, low[next], low[i]],
+                [low[i], low[next], high[i]],
+                [low[next], high[next], high[i]],
+                [high[i], high[next], Vec3::Y],
+            ] {
+                let quarters = [[a, a + b, c + a], [b, b + c, a + b], [c, c + a, b + c], [a + b, b + c, c + a]];
+                let facets = if fine { &quarters[..] } else { &[[a, b, c]] };
+                facets.iter().for_each(|facet| self.face(facet.map(place), colour));
+            }
         }
     }
+
+    /// Multiplies the colour of each vertex from `first` on by a function of its place.
+    pub(super) fn shade(&mut self, first: usize, factor: impl Fn(Vec3) -> Vec3) {
+        for (colour, &at) in self.mesh.colors.iter_mut().zip(&self.mesh.positions).skip(first) {
+            *colour = (Vec3::from_slice(colour) * factor(at)).min(Vec3::ONE).extend(1.0).to_array();
+        }
+    }
+}
+
+/// `colour` in linear light.
+pub(super) fn linear(colour: Colour) -> Vec3 {
+    Vec3::from([16, 8, 0].map(|shift| ((colour >> shift) & 0xff) as f32 / 255.0)).powf(2.2)
 }
 
 /// `colour` in linear light, a little lighter or darker so that neighbouring facets differ.
 fn dapple(colour: Colour, facet: usize) -> [f32; 4] {
     let shade = 0.88 + 0.01 * (mix(facet as u64 + 1) % 21) as f32;
-    let channel = |shift: u32| ((((colour >> shift) & 0xff) as f32 / 255.0).powf(2.2) * shade).min(1.0);
-    [channel(16), channel(8), channel(0), 1.0]
+    (linear(colour) * shade).min(Vec3::ONE).extend(1.0).to_array()
 }

@@ -48,6 +48,9 @@ impl Visit {
         let site = |map| Site::new(map, config, &world.valley.terrain, jobs, session.is_none());
         let (mut sites, mut notices): (Vec<_>, _) = (atlas.0.iter().map(site).collect(), Vec::new());
         sites.iter_mut().for_each(|site| site.report_check(&mut notices));
+        // A connected game already has its server's fields.
+        sites.iter().filter(|_| session.is_none()).for_each(|site| world.valley.fields.sow(&site.terrain));
+        world.valley.fields.add_tiles(&mut world.play.gardens);
         let mut visit =
             Self { atlas, sites, present: 0, notices, early: true, terrain_version: 0, gifts: Vec::new(), memory };
         if visit.lay_ground(world, clock) {

@@ -82,7 +82,7 @@ impl Crowd {
         {
             let valley = match &self.valley {
                 Some(valley) => valley,
-                None => self.valley.insert(Valley::with_preset(&config, self.join.preset.clone())?),
+                None => self.valley.insert(bot.session.valley(&config, &self.join)?),
             };
             (bot.id, bot.gardens) = (id, valley.full_gardens());
             bot.session.follow(&bot.gardens);
@@ -101,7 +101,7 @@ impl Bot {
     fn play(&mut self, valley: &Valley, clock: Duration, dt: f32, busy: bool) {
         let start = || Walker::new(valley, &valley.creature(CreatureId::ELDER, clock), self.id).player;
         let player = self.player.get_or_insert_with(start);
-        let id = CreatureId(u32::from(self.id - 1) / 2 % WORKPLACES.min(self.gardens.len() as u32));
+        let id = CreatureId(u32::from(self.id - 1) / 2 % WORKPLACES.min(valley.ids().len() as u32));
         let creature: Creature = valley.creature(id, clock);
         let goal = creature.beside(&valley.terrain, 1.0, 1.0 + f32::from(self.id % 3), f32::from(self.id % 16) / 16.0);
         let step = (goal - player.position).xz().clamp_length_max(RUN * dt);

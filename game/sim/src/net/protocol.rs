@@ -15,10 +15,11 @@ use serde::{Deserialize, Serialize};
 
 use crate::maps::MapNews;
 use crate::player::bearing;
+use crate::terrain::TerrainPlan;
 use crate::{Creature, CreatureId, Event, Pack, Player, Request};
 
 /// Raise this when a message changes, or anything that both sides derive: terrain, routes or rules.
-pub(super) const VERSION: u32 = 2;
+pub(super) const VERSION: u32 = 3;
 
 /// Netcode ignores a client with another id, so this one is constant and versions are compared afterwards.
 pub(super) const NETCODE_ID: u64 = u64::from_be_bytes(*b"GROVEBAK");
@@ -104,6 +105,8 @@ pub(super) struct Welcome {
     pub pack: Pack,
     /// The fingerprint of the maps, if there are any.
     pub maps: Option<u64>,
+    /// The terrains that have plants on them, in the order of their tiles.
+    pub fields: Vec<TerrainPlan>,
 }
 
 /// Where a player is. A rider's place and heading are relative to the creature, so delay cannot pull the two apart.

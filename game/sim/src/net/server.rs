@@ -48,6 +48,8 @@ struct State {
     maps: Option<Hosted>,
     /// From the save: changes to maps or actors that this server lacks. They go into its own saves as they are.
     other_maps: SavedMaps,
+    /// Likewise, the ground of terrains that it lacks.
+    other_fields: save::SavedFields,
     tick: u64,
     changes: u64,
     log: Vec<String>,
@@ -66,6 +68,7 @@ impl Server {
             packs: BTreeMap::new(),
             maps: None,
             other_maps: SavedMaps::new(),
+            other_fields: save::SavedFields::new(),
             tick: DAWN.as_secs() * u64::from(TICK_RATE),
             changes: 0,
             log: Vec::new(),
@@ -119,17 +122,19 @@ impl Server {
         std::mem::take(&mut self.state.log)
     }
 
-    /// The gardens, structures, packs, changed actors, timers and clock, as the bytes of a save file.
+    /// The gardens, ground, structures, packs, changed actors, timers and clock, as the bytes of a save file.
     pub fn save(&self) -> Vec<u8> {
         let mut changed = self.state.other_maps.clone();
         self.state.maps.iter().for_each(|maps| maps.save(&mut changed));
-        save::write(&self.state.config, &self.gardens, &self.state.packs, &changed, self.state.now())
+        let (State { config, valley, packs, other_fields, .. }, now) = (&self.state, self.state.now());
+        save::write(config, valley, &self.gardens, (packs, &changed, other_fields), now)
     }
 
     /// Goes on from a save, which must have as many creatures. Call it before the first tick. On an error nothing
     /// has changed.
     pub fn restore(&mut self, bytes: &[u8]) -> Result<Restored, SaveError> {
-        let (restored, packs, mut changed) = save::read(bytes, &mut self.gardens)?;
+        let (restored, packs, mut changed, other_fields) = save::read(bytes, &self.state.valley, &mut self.gardens)?;
+        self.state.other_fields = other_fields;
         self.state.maps.iter_mut().for_each(|maps| maps.restore(&mut changed));
         (self.state.tick, self.state.packs, self.state.other_maps) = (tick_of(restored.time), packs, changed);
         self.sync = SyncServer::new(&self.gardens, SyncSettings::default());

@@ -9,6 +9,7 @@ use super::others::Others;
 use super::protocol::{self, FOLIAGE, POSES, Pose, TALK, ToClient, ToServer, VERSION, Welcome, decode, encode};
 use super::server::tick_of;
 use super::{Join, NetError, NetStats};
+use crate::creature::Valley;
 use crate::maps::MapNews;
 use crate::{Config, Creature, Event, Pack, Player, Request};
 
@@ -92,6 +93,13 @@ impl Session {
             Ok((config, player))
         };
         Some(adopt())
+    }
+
+    /// The world that [`world`](Self::world) gave the config of, with the server's fields.
+    pub(crate) fn valley(&self, config: &Config, join: &Join) -> Result<Valley, NetError> {
+        let mut valley = Valley::with_preset(config, join.preset.clone())?;
+        self.welcome.iter().for_each(|welcome| valley.fields.sow_like(&welcome.fields));
+        Ok(valley)
     }
 
     /// Asks for the state of these gardens, which must be of the server's world.

@@ -3,6 +3,7 @@
 mod animals;
 mod content;
 mod frame;
+mod ground;
 mod maps;
 mod play;
 mod scenes;

@@ -121,7 +121,7 @@ fn a_structure_is_paid_for_clears_its_plants_moves_with_the_creature_and_is_refu
 
     let before = game.pack();
     let aim = game.aim(place(&game) + Vec3::Y * 20.0, Vec3::NEG_Y).unwrap();
-    assert_eq!(ask(&mut game, aim.remove.unwrap()), Event::Removed { creature: ELDER, kind: StructureKind::Hut });
+    assert_eq!(ask(&mut game, aim.remove.unwrap()), Event::Removed { creature: Some(ELDER), kind: StructureKind::Hut });
     assert_eq!(before.shortfall(game.pack()), StructureKind::Hut.cost());
     hold(&mut game, Input::default(), 30);
     assert_eq!((game.structures().count(), stocks(&game)), (0, vec![80, 4_600, 640]));

@@ -51,7 +51,7 @@ fn the_tour_rides_and_builds_on_several_creatures_with_a_garden_always_in_view()
     tour(&mut game, 80 * 60, |camera, game| {
         for event in game.events() {
             assert!(!matches!(event, Event::Refused(_)), "{event} in frame {}", game.frame());
-            if let Event::Built { creature, .. } = event {
+            if let Event::Built { creature: Some(creature), .. } = event {
                 assert_eq!(game.player().riding, Some(*creature));
                 built_on.push(*creature);
             }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use hemiola_foliage::{SyncServer, SyncSettings};
 use renet::RenetServer;
 
 use super::{Server, State};
@@ -18,7 +19,10 @@ impl Server {
     /// Gives it maps, whose scripts it then runs. Call it once, before [`restore`](Self::restore) and the first tick.
     pub fn open_atlas(&mut self, atlas: Atlas) {
         let state = &mut self.state;
-        state.maps = Some(Hosted::new(atlas, &state.config, &state.valley.terrain));
+        let maps = state.maps.insert(Hosted::new(atlas, &state.config, &state.valley.terrain));
+        (0..maps.len() as u8).for_each(|map| state.valley.fields.sow(maps.terrain(map)));
+        state.valley.fields.add_tiles(&mut self.gardens);
+        self.sync = SyncServer::new(&self.gardens, SyncSettings::default());
         state.stand_on(0);
     }
 }

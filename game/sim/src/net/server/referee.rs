@@ -146,7 +146,8 @@ impl Referee<'_> {
         (guest.name, guest.stage) = (name, Stage::Joining);
         let Config { scene, seed, scale, .. } = self.state.config;
         let (scene, maps) = (scene.name().into(), self.state.maps.as_ref().map(Hosted::fingerprint));
-        Ok(ToClient::Welcome(Welcome { scene, seed, scale, player: guest.id, pack: guest.pack, maps }))
+        let fields = self.state.valley.fields.iter().map(|field| field.plan).collect();
+        Ok(ToClient::Welcome(Welcome { scene, seed, scale, player: guest.id, pack: guest.pack, maps, fields }))
     }
 
     fn answer(&mut self, guest: &mut Guest, request: Request) -> Result<ToClient, String> {
@@ -169,11 +170,22 @@ impl Referee<'_> {
     }
 
     fn decide(&mut self, guest: &mut Guest, request: Request) -> Result<Event, Refusal> {
-        let (id, now, clock) = (request.creature(), self.state.now(), self.state.clock());
-        let garden = self.gardens.get_mut(id.index()).ok_or(Refusal::NotThere)?;
-        if self.state.valley.creature(id, clock).distance(guest.position) > REACH + REACH_SLACK {
+        let (valley, now, clock) = (&self.state.valley, self.state.now(), self.state.clock());
+        if let Request::Ground(work) = request {
+            return work.carry_out(
+                valley,
+                self.gardens,
+                (guest.position, REACH + REACH_SLACK),
+                &mut guest.pack,
+                now,
+                None,
+            );
+        }
+        let id = request.creature().filter(|id| id.index() < valley.ids().len()).ok_or(Refusal::NotThere)?;
+        let garden = &mut self.gardens[id.index()];
+        if valley.creature(id, clock).distance(guest.position) > REACH + REACH_SLACK {
             return Err(Refusal::OutOfReach);
         }
-        rules::carry_out(request, garden, self.state.valley.breed(id), &mut guest.pack, now, &mut Vec::new())
+        rules::carry_out(request, garden, valley.breed(id), &mut guest.pack, now, &mut Vec::new())
     }
 }

@@ -1,6 +1,7 @@
 //! A server and its clients, whole but for their sockets, on a simulated network and a simulated clock.
 
 mod bad_input;
+mod ground;
 mod maps;
 mod play;
 mod saves;

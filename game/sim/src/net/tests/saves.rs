@@ -68,6 +68,6 @@ fn a_save_of_another_world_or_format_says_what_to_do() {
     let mut herd =
         Server::new(&Config { scene: Scene::Herd, scale: 0.5, ..Config::default() }, None, None).unwrap().save();
     assert!(server().restore(&herd).unwrap_err().to_string().ends_with("--scene herd --scale 0.5"));
-    herd[8] = 3;
-    assert!(matches!(server().restore(&herd), Err(SaveError::Version(3))));
+    herd[8] = 4;
+    assert!(matches!(server().restore(&herd), Err(SaveError::Version(4))));
 }
