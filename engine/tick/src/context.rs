@@ -219,7 +219,7 @@ impl<'a, T: 'static> Context<'a, T> {
     }
 
     /// Asks for another tick of this object as soon as the budget has room: in this frame, with a [`dt`](Self::dt) of
-    /// zero, or else early in the next. Objects that ask take turns, and while others are due they get half the budget.
+    /// zero, or else early in the set's next turn. Objects that ask take turns, and while others are due they get half the budget.
     ///
     /// ```
     /// # use hemiola_tick::*;
@@ -246,10 +246,10 @@ impl<'a, T: 'static> Context<'a, T> {
         self.requests.add_charge(ticks);
     }
 
-    /// What another object last published; `None` if it has been removed. Panics as [`views`](Self::views) does.
+    /// What another object last published; `None` if it or its set has been removed. Panics as [`views`](Self::views) does.
     #[inline]
     pub fn read<U: Publish + 'static>(&self, other: Handle<U>) -> Option<&'a U::View> {
-        self.views(other.set()).get(other)
+        self.around.stage.boards.read(other)
     }
 
     /// What a whole set last published. Cheaper than [`read`](Self::read) for several objects.

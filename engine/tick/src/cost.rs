@@ -7,8 +7,6 @@ const PIECE: f64 = 8_000.0;
 /// The most ticks between two looks at the clock, in an ordinary set and in a cheap one.
 const STRIDE: usize = 4;
 const CHEAP_STRIDE: usize = 16;
-/// A look at the clock adds little to a group of this length, so ticks that are as long get one each.
-const GROUP_TIME: f64 = 1_000.0;
 /// A set is cheap if its ticks averaged less than this over a whole lap, and no turn since has averaged twice as much.
 const CHEAP: f64 = 100.0;
 
@@ -55,7 +53,7 @@ impl Cost {
     }
 
     pub fn stride(&self) -> usize {
-        if self.cheap { CHEAP_STRIDE } else { ((GROUP_TIME / self.per_tick()).ceil() as usize).clamp(1, STRIDE) }
+        if self.cheap { CHEAP_STRIDE } else { STRIDE }
     }
 
     pub fn is_worth_sharing(work: u64) -> bool {

@@ -73,7 +73,13 @@ pub enum Error {
         /// A set that names it in [`Settings::after`](crate::Settings::after).
         dependent: String,
     },
-    /// A snapshot could not be taken, restored, saved or loaded; the text says why.
+    /// A snapshot does not fit the manager's sets, or something is not registered; the text says what.
     #[error("tick snapshot: {0}")]
     Snapshot(String),
+    /// The bytes are not a whole save; the text says how.
+    #[error("the tick snapshot is damaged: {0}")]
+    DamagedSnapshot(String),
+    /// The save is from a later release, or from another version of the game.
+    #[error("tick snapshot: {0}")]
+    SnapshotVersion(String),
 }

@@ -11,6 +11,7 @@ use crate::mail::{Bins, Delivery, Letter};
 use crate::panic::FirstPanic;
 use crate::set::TickSet;
 use crate::stage::Stage;
+use crate::state::SetState;
 
 /// A parallel delivery always has this many pieces, since they decide the order of the replies.
 const PIECES: usize = 32;
@@ -119,7 +120,7 @@ impl<T: Receive<M> + 'static, M: Send + 'static> Letter for Message<T, M> {
             let mut cx = Context::new(&around, (schedule.roster.rows(), 0), out, schedule.clock.now);
             receive(&mut objects[row], message, cx.move_to(row, 1, 0));
         }
-        set.state.queue_receivers_that_asked();
+        queue_receivers_that_asked::<T>(&mut set.state);
     }
 }
 
@@ -162,7 +163,21 @@ fn deliver_in_parallel<T: Receive<M> + 'static, M: Send + 'static>(
         state.replies.append(&mut lane.out.requests);
         spawned_by_replies.append(&mut lane.spawned);
     }
-    state.queue_receivers_that_asked();
+    queue_receivers_that_asked::<T>(state);
+}
+
+/// Puts the receivers that asked for a tick in the queue of long tasks, before any row can move. A sleeper's request goes
+/// behind its replies, since one of those may wake it.
+fn queue_receivers_that_asked<T: 'static>(state: &mut SetState) {
+    let mut rows = std::mem::take(&mut state.replies.again);
+    for row in rows.drain(..).map(|row| row as usize) {
+        state.queue_task(row);
+        if row >= state.schedule.roster.awake() {
+            let handle = Handle::<T>::new(state.index, state.schedule.roster.rows()[row].key());
+            state.replies.mail.post(state.index, Command(handle, Action::TickAgain));
+        }
+    }
+    (state.replies.again, state.replies.charge) = (rows, None);
 }
 
 #[derive(Clone)]
@@ -186,6 +201,7 @@ enum Action {
     Wake,
     TickNextFrame,
     AlwaysTick(bool),
+    TickAgain,
 }
 
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(bound = ""))]
@@ -208,6 +224,7 @@ impl<T: 'static> Letter for Command<T> {
                 Action::Wake => set.wake(handle),
                 Action::TickNextFrame => set.tick_next_frame(handle),
                 Action::AlwaysTick(always) => set.always_tick(handle, always),
+                Action::TickAgain => set.find(handle).map(|row| set.state.queue_task(row)).is_some(),
             };
         }
     }

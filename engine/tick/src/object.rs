@@ -31,7 +31,8 @@ pub trait Tick<W: ?Sized = ()>: Send + Sized + 'static {
 
     /// Advances neighbours in memory that share one [`Context::dt`]. Override it to hoist work out of the loop.
     /// Where slices begin and end varies with timing, and a lone object may get [`tick`](Self::tick) instead, so the
-    /// result must not depend on either.
+    /// result must not depend on either. Under a budget of time they are a few objects long, unless the set asks for
+    /// [`long_slices`](crate::Settings::long_slices).
     ///
     /// Go through the slice with [`Context::each`]. It gives each object its own handle and tier, and if one panics, the
     /// objects after it come again as a new slice. Without it, a panic costs the whole slice its tick.
@@ -73,7 +74,8 @@ pub trait LocalTick<W: ?Sized = ()>: Sized + 'static {
     /// Advances the object by [`Context::dt`].
     fn tick(&mut self, world: &mut W, cx: &mut Context<'_, Self>);
 
-    /// As [`Tick::tick_slice`]: the place to set up an ECS query once for many ids.
+    /// As [`Tick::tick_slice`]: the place to set up an ECS query once for many ids. Under a budget of time, that
+    /// needs [`long_slices`](crate::Settings::long_slices).
     #[inline]
     fn tick_slice(objects: &mut [Self], world: &mut W, cx: &mut Context<'_, Self>) {
         cx.each(objects, |object, cx| object.tick(world, cx));

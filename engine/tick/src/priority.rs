@@ -181,7 +181,8 @@ impl Priority {
     }
 
     /// Objects this near a viewer tick whenever the set runs, whatever the budget. A frame whose ranked list is late
-    /// ticks those of the list before, so leave a margin for a frame's movement.
+    /// ticks those of the list before, so leave a margin for a frame's movement, or for 32 frames' if they move in
+    /// [`update_all`](crate::Ticks::update_all).
     #[must_use]
     pub fn always_within(self, radius: f32) -> Self {
         Self { always_within: Some(radius), ..self }

@@ -33,6 +33,8 @@ impl TurnRecord {
 pub(crate) struct SetRecord {
     /// How many removed objects were dropped when the frame began, if removals were being spread over frames.
     pub dropped: Option<u32>,
+    /// How many timed sleepers woke, if any had an alarm.
+    pub woken: Option<u32>,
     /// `None` if the frame never reached the set.
     pub turn: Option<TurnRecord>,
 }
@@ -87,8 +89,8 @@ impl Recording {
         for RecordedFrame { time, sets } in &self.frames {
             words.extend(halves(time.real));
             words.extend([time.game_speed.to_bits(), sets.len() as u32]);
-            for SetRecord { dropped, turn } in sets {
-                words.extend([dropped.unwrap_or(NONE), turn.as_ref().map_or(NONE, |turn| turn.awake)]);
+            for SetRecord { dropped, woken, turn } in sets {
+                words.extend([*dropped, *woken, turn.as_ref().map(|turn| turn.awake)].map(|word| word.unwrap_or(NONE)));
                 let Some(TurnRecord { runs, readings, level_changes, .. }) = turn else { continue };
                 words.push(runs.len() as u32);
                 words.extend(runs.iter().flat_map(|run| [run.start, run.end]));
@@ -144,8 +146,8 @@ impl Words<'_> {
     }
 
     fn set(&mut self, version: u32) -> Result<SetRecord, Error> {
-        let dropped = if version > 1 { self.optional()? } else { None };
-        let Some(awake) = self.optional()? else { return Ok(SetRecord { dropped, turn: None }) };
+        let (dropped, woken) = if version > 1 { (self.optional()?, self.optional()?) } else { (None, None) };
+        let Some(awake) = self.optional()? else { return Ok(SetRecord { dropped, woken, turn: None }) };
         let runs = self.list(|words| Ok(words.next()?..words.next()?))?;
         let mut turn = TurnRecord { awake, runs, ..TurnRecord::default() };
         if version > 1 {
@@ -155,6 +157,6 @@ impl Words<'_> {
                 Ok(LevelChange { key: Key { slot, generation: u16::from_le_bytes([low, high]) }, from, to })
             })?;
         }
-        Ok(SetRecord { dropped, turn: Some(turn) })
+        Ok(SetRecord { dropped, woken, turn: Some(turn) })
     }
 }

@@ -181,10 +181,10 @@ pub struct Settings {
     /// How many objects tick however small the budget, beside those that must. At least 1, the default.
     pub min_ticks: usize,
     /// A cap on the ticks between two looks at the clock. Without one, the default, there are up to four, or 16 in a set
-    /// whose ticks average under 100 ns.
+    /// whose ticks average under 100 ns. A cap above 16 asks for [`long_slices`](Self::long_slices) up to that length.
     pub max_chunk: usize,
     /// Looks at the clock only about 16 times in a budget, going by the mean cost of a tick. It suits tiny ticks of equal
-    /// cost, which then come in long slices; a burst of slow ones can overrun the budget many times. Default: off.
+    /// cost, and a `tick_slice` with a costly setup. They then come in long slices; a burst of slow ones can overrun the budget many times. Default: off.
     pub long_slices: bool,
     /// The part of the budget, from 0 to 1, that the other objects get even when forced ticks have used it up. Default: 0.
     pub reserved_share: f32,
@@ -312,6 +312,10 @@ impl Settings {
 
     pub(crate) fn ranks(&self) -> bool {
         (self.selects() || !self.tiers.is_empty()) && !self.priority.is_round_robin()
+    }
+
+    pub(crate) fn has_long_slices(&self) -> bool {
+        self.long_slices || (17..usize::MAX).contains(&self.max_chunk)
     }
 
     pub(crate) fn is_timed(&self) -> bool {

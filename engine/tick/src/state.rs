@@ -49,7 +49,7 @@ pub(crate) struct SetState {
     /// The changes of tier that this frame's turn applied.
     pub level_changes: Vec<LevelChange>,
     pub playback: Playback,
-    /// In a replay, what the set has yet to do in this frame. Otherwise, how many removed objects it has dropped.
+    /// In a replay, what the set has yet to do in this frame. Otherwise, how many objects it has dropped and woken.
     pub record: SetRecord,
     /// Rows that a turn lists for itself.
     pub scratch: Vec<u32>,
@@ -94,7 +94,7 @@ impl SetState {
     /// The ranking starts afresh at the next frame if the new settings call for another.
     pub fn configure(&mut self, settings: Settings) {
         if !(settings.ranks() && self.settings.ranks_like(&settings)) {
-            self.ranking.deactivate(!settings.ranks(), &mut self.out.journal);
+            self.ranking.deactivate(&settings, false, &mut self.out.journal);
         }
         self.set_settings(Arc::new(settings));
     }
@@ -120,7 +120,7 @@ impl SetState {
         (self.playback, self.claim, self.replies.room) = (playback, None, None);
         self.out.requests.readings.clear();
         if playback != Playback::Replaying {
-            self.record.dropped = None;
+            (self.record.dropped, self.record.woken) = (None, None);
         }
         self.cost.learn_settling(self.tally.settling);
         self.last_share = self.tally.budget.map_or(self.last_share, |share| share.max(self.tally.fair_share));
@@ -306,14 +306,11 @@ impl SetState {
         }
     }
 
-    /// Moves the rows whose receivers asked for a tick to the queue of long tasks, before any row can move.
-    pub fn queue_receivers_that_asked(&mut self) {
-        let Schedule { roster, tasks, .. } = &mut self.schedule;
-        let awake = roster.awake();
-        for row in self.replies.again.drain(..).filter(|&row| (row as usize) < awake) {
-            tasks.push(roster, row as usize);
+    /// Gives an awake row an early tick.
+    pub fn queue_task(&mut self, row: usize) {
+        if row < self.schedule.roster.awake() {
+            self.schedule.tasks.push(&mut self.schedule.roster, row);
         }
-        self.replies.charge = None;
     }
 
     /// Applies the changes of tier that have arrived. It happens only when a turn begins, so that a replay can too.
@@ -337,7 +334,7 @@ impl SetState {
             readings: std::mem::take(&mut self.out.requests.readings),
             level_changes: self.level_changes.clone(),
         });
-        SetRecord { dropped: self.record.dropped, turn }
+        SetRecord { turn, ..self.record }
     }
 
     pub fn stats(&self) -> Stats {

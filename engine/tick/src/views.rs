@@ -1,6 +1,7 @@
 //! What objects last published, kept apart from the objects so that ticks can read it while others run.
 
 use std::any::{Any, type_name};
+use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -82,7 +83,7 @@ impl<T: Publish> Views<T> {
         let slot = key.slot as usize;
         match self.views.get_mut(slot) {
             Some(view) => *view = object.publish(),
-            None => self.grow(slot + 1, object),
+            None => self.grow(self.generations.len().max(slot + 1), object),
         }
         self.generations[slot] = key.generation.into();
         self.changed.push(key.slot);
@@ -92,6 +93,7 @@ impl<T: Publish> Views<T> {
     fn grow(&mut self, len: usize, object: &T) {
         let missing = len - self.views.len();
         reserve_tight(&mut self.views, missing);
+        let missing = len - self.generations.len();
         reserve_tight(&mut self.generations, missing);
         self.generations.resize(len, VACANT);
         self.views.resize_with(len, || object.publish());
@@ -115,8 +117,18 @@ impl<T: Publish> Views<T> {
     /// Empties every slot if the views are stale, and says whether they were.
     pub(crate) fn withdraw_if_stale(&mut self) -> bool {
         let stale = std::mem::take(&mut self.stale);
-        (0..if stale { self.views.len() as u32 } else { 0 }).for_each(|slot| self.withdraw(slot));
+        if stale {
+            self.generations.fill(VACANT);
+            self.changed.extend(0..self.generations.len() as u32);
+        }
         stale
+    }
+
+    /// A new board has no views while its set has no object to make them from.
+    pub(crate) fn forget_changes_if_empty(&mut self) {
+        if self.views.is_empty() {
+            self.changed.clear();
+        }
     }
 
     /// Publishes on `pieces` threads, for objects that have a view already. Rows and slots are in different orders, so it
@@ -167,37 +179,55 @@ impl<T: Publish + 'static> Board for Views<T> {
     }
 
     fn replacement(&self) -> Arc<dyn Board> {
-        Arc::new(Self::new(self.set))
+        Arc::new(Self { generations: vec![VACANT; self.generations.len()], ..Self::new(self.set) })
     }
 }
 
 /// The [`Views`] of each set that publishes, by set number.
 #[derive(Default)]
-pub(crate) struct Boards(Vec<Option<Arc<dyn Board>>>);
+pub(crate) struct Boards {
+    boards: Vec<Option<Arc<dyn Board>>>,
+    /// The numbers that removed sets have had, whose handles ticks may still hold.
+    retired: BTreeSet<u16>,
+}
 
 impl Boards {
     pub fn add<T: Publish + 'static>(&mut self, set: SetId<T>) {
         let index = usize::from(set.index);
-        self.0.resize(self.0.len().max(index + 1), None);
-        self.0[index].get_or_insert_with(|| Arc::new(Views::<T>::new(set.index)));
+        self.boards.resize(self.boards.len().max(index + 1), None);
+        self.boards[index].get_or_insert_with(|| Arc::new(Views::<T>::new(set.index)));
     }
 
-    pub fn remove(&mut self, set: usize) {
-        self.0.get_mut(set).and_then(Option::take);
+    pub fn remove(&mut self, set: u16) {
+        self.boards.get_mut(usize::from(set)).and_then(Option::take);
+        self.retired.insert(set);
     }
 
     #[inline]
     pub fn get<T: Publish + 'static>(&self, set: SetId<T>) -> &Views<T> {
-        let board = self.0.get(usize::from(set.index)).and_then(|board| board.as_deref());
-        board.and_then(|board| (board as &dyn Any).downcast_ref()).unwrap_or_else(|| {
-            panic!("the set of {} does not publish: call Ticks::publish for it first", type_name::<T>())
-        })
+        self.find(set).unwrap_or_else(|| unpublished::<T>())
+    }
+
+    /// `None` for an object that has been removed, alone or with its set.
+    #[inline]
+    pub fn read<T: Publish + 'static>(&self, handle: Handle<T>) -> Option<&T::View> {
+        match self.find(handle.set()) {
+            Some(views) => views.get(handle),
+            None if self.retired.contains(&handle.set) => None,
+            None => unpublished::<T>(),
+        }
+    }
+
+    #[inline]
+    fn find<T: Publish + 'static>(&self, set: SetId<T>) -> Option<&Views<T>> {
+        let board: &dyn Any = self.boards.get(usize::from(set.index))?.as_deref()?;
+        board.downcast_ref()
     }
 
     /// A board that a [`Published`] still holds is left to it, and the set gets a new one, which is stale.
     #[inline]
     pub fn get_mut(&mut self, set: usize) -> Option<&mut dyn Board> {
-        let board = self.0.get_mut(set)?.as_mut()?;
+        let board = self.boards.get_mut(set)?.as_mut()?;
         if Arc::get_mut(board).is_none() {
             *board = board.replacement();
         }
@@ -205,14 +235,19 @@ impl Boards {
     }
 
     pub fn share(&self, published: &mut Published) {
-        published.0.0.clone_from(&self.0);
+        published.0.boards.clone_from(&self.boards);
     }
+}
+
+#[cold]
+fn unpublished<T>() -> ! {
+    panic!("the set of {} does not publish: call Ticks::publish for it first", type_name::<T>())
 }
 
 /// What all sets had published at one moment, for other threads to read. Nothing is copied.
 ///
 /// Fill it with [`Ticks::share_views`](crate::Ticks::share_views), and [`clear`](Self::clear) it before the manager next
-/// runs. If you do not, it stays as it is, and each set publishes all its objects again, in new memory.
+/// begins a frame, runs or updates a set. If you do not, it stays as it is, and each set publishes all its objects again, in new memory.
 #[derive(Default)]
 pub struct Published(Boards);
 
@@ -227,12 +262,12 @@ impl Published {
 
     /// Lets go of the views.
     pub fn clear(&mut self) {
-        self.0.0.clear();
+        self.0.boards.clear();
     }
 }
 
 impl fmt::Debug for Published {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Published").field("sets", &self.0.0.iter().flatten().count()).finish()
+        f.debug_struct("Published").field("sets", &self.0.boards.iter().flatten().count()).finish()
     }
 }

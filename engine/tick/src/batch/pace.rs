@@ -6,6 +6,9 @@ use crate::stopwatch::Stopwatch;
 /// A tick is remembered as slow only if it also took this many times the set's mean.
 const SLOW: f32 = 4.0;
 
+/// After slow ticks, groups shrink so that this many would fit in the budget.
+const GROUPS_OF_SLOW_TICKS: u64 = 256;
+
 /// What stops a batch before its end.
 #[derive(Clone, Copy)]
 pub(crate) struct Pace {
@@ -30,6 +33,8 @@ pub(crate) struct Timing {
     pub recent: RecentCost,
     /// Whether a slow tick that would not fit is passed over. If not, it ends the batch.
     pub postpones: bool,
+    /// Whether groups keep their size when ticks turn slow.
+    pub steady: bool,
 }
 
 /// What a tick cost in the latest groups, in nanoseconds.
@@ -78,10 +83,14 @@ impl<'a> Timer<'a> {
         self.timing.deadline.saturating_sub(self.mark)
     }
 
-    /// The size of the next group: zero if one more tick would not fit, and less than `stride` near the deadline.
+    /// The size of the next group: zero if one more tick would not fit, and less than `stride` near the deadline or
+    /// after slow ticks.
     #[inline]
     pub fn group(&self, stride: usize) -> usize {
         let (left, RecentCost { latest, sure }) = (self.left().min(1 << 60) as i64 as f32, self.timing.recent);
+        let most = (self.timing.budget / GROUPS_OF_SLOW_TICKS) as i64 as f32;
+        let shrinks = latest * stride as i32 as f32 > most && !self.timing.steady;
+        let stride = if shrinks { ((most / latest) as usize).max(1) } else { stride };
         if left > 2.0 * latest * stride as i32 as f32 {
             stride
         } else if left == 0.0 || left < sure {
@@ -107,6 +116,7 @@ impl<'a> Timer<'a> {
         self.timing.recent = RecentCost { latest: each, sure: each.min(self.timing.recent.latest) };
         let unit = self.timing.budget / u64::from(Row::SLOWEST);
         let slow = time > unit && each > SLOW * self.timing.mean && unit > 0;
-        if slow { (time / unit).min(Row::SLOWEST.into()) as u8 } else { 0 }
+        // Any of a group may have been the slow one, so all are only marked to tick alone next time.
+        if slow && ticks == 1 { (time / unit).min(Row::SLOWEST.into()) as u8 } else { slow.into() }
     }
 }

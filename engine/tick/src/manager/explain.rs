@@ -9,6 +9,7 @@ use crate::schedule::Schedule;
 use crate::schedule::clock::Due;
 use crate::schedule::grid::Grid;
 use crate::schedule::roster::FRESH;
+use crate::set::TickSet;
 use crate::settings::Budget;
 
 /// Why an object did or did not tick in the latest frame. It prints as a sentence.
@@ -58,8 +59,8 @@ pub enum Reason {
 impl<W: ?Sized> Ticks<W> {
     /// Answers "why did this object not tick?" for the latest frame.
     pub fn explain<T: 'static>(&self, handle: Handle<T>) -> Explanation {
-        let set = &self[handle.set()];
-        let Some(index) = set.find(handle) else {
+        let set = self.sets.get(handle.set).and_then(|set| set.as_any().downcast_ref::<TickSet<T>>());
+        let Some((set, index)) = set.and_then(|set| Some((set, set.find(handle)?))) else {
             return Explanation { reason: Reason::Absent, waited: Duration::ZERO, weight: None };
         };
         let (state, Schedule { clock, roster, rotation, .. }) = (&set.state, &set.state.schedule);

@@ -11,12 +11,12 @@ use crate::views::Published;
 /// The slots and jobs that [`Ticks::add_to_graph`] made. Bind the three slots in each run.
 #[non_exhaustive]
 pub struct TickJobs<W: ?Sized + 'static> {
-    /// The manager. Both jobs write it.
+    /// The manager. Jobs that call `update_all` or `run_set` go between `begin` and `run`.
     pub ticks: Slot<Ticks<W>>,
     /// The frame's length, for [`Ticks::begin_frame`].
     pub delta: Slot<Duration>,
-    /// What the sets have published, for jobs on any thread. Both jobs write it, so its readers go before, between or after
-    /// them. Bind the same value in every run.
+    /// What the sets have published, for jobs on any thread. It is empty from `begin` to `run`, so its readers go
+    /// after both, or before. Bind the same value in every run.
     pub published: Slot<Published>,
     /// Begins the frame and starts the ranking. Put the job that sets the viewers before it.
     pub begin: JobId,
@@ -27,6 +27,7 @@ pub struct TickJobs<W: ?Sized + 'static> {
 impl<W: ?Sized + 'static> Ticks<W> {
     /// Adds this manager to a graph, once it has its sets: two game-thread jobs, `NAME: begin` and `NAME: run`, and between
     /// them a node `NAME: rank SET` for each set that has a priority, which shows in the graph's picture and critical path.
+    /// Build the graph again to show a set that is added later, and before the first local set.
     ///
     /// ```
     /// # use {hemiola_tick::*, hemiola_jobs::Graph, std::time::Duration};
@@ -64,7 +65,8 @@ impl<W: ?Sized + 'static> Ticks<W> {
                 &begin,
                 (ticks.write(), published.write(), delta.read()),
                 |(ticks, published, delta), _| {
-                    ticks.publishing(published, |ticks| ticks.begin_frame(*delta));
+                    published.clear();
+                    ticks.begin_frame(*delta);
                 },
             )
             .id();

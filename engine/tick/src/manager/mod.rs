@@ -146,7 +146,7 @@ impl<W: ?Sized> Ticks<W> {
 
     /// Nothing runs after a new set yet, so its own prerequisites are all that there is to check.
     fn new_state(&self, name: &str, settings: Settings, kind: Kind) -> Result<(SetState, Slots), Error> {
-        let (number, generation) = self.sets.next_number()?;
+        let (number, generation) = self.sets.next_number(name)?;
         if self.sets.number_of(name).is_some() {
             return Err(Error::DuplicateName(name.to_owned()));
         }
@@ -162,7 +162,8 @@ impl<W: ?Sized> Ticks<W> {
 
     /// Removes a set between frames, and drops its objects. Its name can be used again.
     ///
-    /// Its handles are refused for good. Forget its `SetId`: a later set may get the same, and until then using it panics.
+    /// Its handles are refused from then on. Its `SetId` names the next set of the same name; until there is one, indexing
+    /// with it panics, and what ticks spawn in it is dropped.
     pub fn remove_set<T: 'static>(&mut self, set: SetId<T>) -> Result<(), Error> {
         let name = self[set].state.name.as_str();
         self.between_frames()?;
@@ -171,7 +172,7 @@ impl<W: ?Sized> Ticks<W> {
         {
             return Err(Error::StillNeeded { set: name.to_owned(), dependent: other.state().name.as_str().to_owned() });
         }
-        self.boards.remove(set.index.into());
+        self.boards.remove(set.index);
         self.registry.remove(set.index);
         self.sharing.remove(set.index);
         self.replan = true;
@@ -267,7 +268,7 @@ impl<W: ?Sized> Ticks<W> {
         Ok(())
     }
 
-    /// What each set did in the latest frame, in the order that they were added. A new set takes a removed one's place.
+    /// What each set did in the latest frame, in the order that they were added. A name that is used again keeps its place.
     pub fn stats(&self) -> impl ExactSizeIterator<Item = Stats> {
         self.sets.iter().map(|set| set.state().stats())
     }

@@ -55,8 +55,8 @@ fn open_busy_set(set: &mut dyn AnySet, opening: &Opening<'_>, boards: &mut Board
     if admits {
         set.admit(stopwatch);
     }
-    if clock.due != Due::Nobody {
-        set.wake_due(clock.now);
+    if clock.due != Due::Nobody && !set.state().schedule.alarms.is_empty() {
+        set.wake_due(clock.now, stopwatch);
     }
     set.state_mut().schedule.clock = clock;
     set.state_mut().journal(Change::Now(Stamp::new(clock.now, false)));
@@ -70,7 +70,7 @@ fn open_busy_set(set: &mut dyn AnySet, opening: &Opening<'_>, boards: &mut Board
     let state = set.state_mut();
     match (state.wants_ranking(), state.ranking.is_active()) {
         (true, false) => set.start_ranking(),
-        (false, true) => state.ranking.deactivate(false, &mut state.out.journal),
+        (false, true) => state.ranking.deactivate(&state.settings, true, &mut state.out.journal),
         _ => {}
     }
     let budget = set.state().expected_budget();

@@ -4,13 +4,14 @@
 //! can be split off.
 
 use std::any::Any;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 
 use crate::error::Error;
 use crate::mail::Recipients;
 use crate::set::erased::{AnySet, LocalSet, SharedSet};
 use crate::set::present::Present;
 use crate::settings::Kind;
+use crate::snapshot::Vacancy;
 
 /// Where the set with some number is.
 #[derive(Clone, Copy)]
@@ -27,8 +28,7 @@ pub(super) struct Sets<W: ?Sized> {
     pub driven: Vec<Box<dyn AnySet>>,
     homes: Vec<Option<Home>>,
     numbers: HashMap<&'static str, u16>,
-    /// The numbers of removed sets, each with a generation that none of that set's handles had.
-    pub vacancies: BTreeMap<u16, u16>,
+    pub vacancies: Vec<Vacancy>,
     /// The sets that may have changed since they were last refreshed.
     touched: Vec<u16>,
     /// The sets that have been sent mail since this was last emptied, some more than once.
@@ -43,7 +43,7 @@ impl<W: ?Sized> Sets<W> {
             driven: Vec::new(),
             homes: Vec::new(),
             numbers: HashMap::new(),
-            vacancies: BTreeMap::new(),
+            vacancies: Vec::new(),
             touched: Vec::new(),
             receivers: Vec::new(),
         }
@@ -53,7 +53,7 @@ impl<W: ?Sized> Sets<W> {
         self.numbers.len()
     }
 
-    /// One more than the highest number that a set has.
+    /// One more than the highest number that a set has had.
     pub fn end(&self) -> usize {
         self.homes.len()
     }
@@ -116,12 +116,13 @@ impl<W: ?Sized> Sets<W> {
         }
     }
 
-    /// The number and the first generation of the next set to be added.
-    pub fn next_number(&self) -> Result<(u16, u16), Error> {
-        match self.vacancies.first_key_value() {
-            Some((&number, &generation)) => Ok((number, generation)),
-            None => Ok((u16::try_from(self.end()).map_err(|_| Error::TooManySets)?, 0)),
-        }
+    /// The number and the first generation of a set that is to be added. A name gets back the number that it had, so an old
+    /// `SetId` never leads to an unrelated set, until all numbers have been used.
+    pub fn next_number(&self, name: &str) -> Result<(u16, u16), Error> {
+        let reuse = |vacancy: &Vacancy| (vacancy.number, vacancy.generation);
+        let own = self.vacancies.iter().find(|vacancy| vacancy.name == name).map(reuse);
+        let unused = u16::try_from(self.end()).ok().map(|number| (number, 0));
+        own.or(unused).or(self.vacancies.first().map(reuse)).ok_or(Error::TooManySets)
     }
 
     /// Gives its number to the set that has just been pushed on the list of this kind.
@@ -129,7 +130,7 @@ impl<W: ?Sized> Sets<W> {
         let lens = [self.shared.len(), self.local.len(), self.driven.len()];
         self.homes.resize(self.end().max(usize::from(number) + 1), None);
         self.homes[usize::from(number)] = Some(Home { kind, position: lens[kind as usize] - 1, touched: false });
-        self.vacancies.remove(&number);
+        self.vacancies.retain(|vacancy| vacancy.number != number);
         self.numbers.insert(name, number);
     }
 
@@ -148,18 +149,33 @@ impl<W: ?Sized> Sets<W> {
         };
         moved.into_iter().for_each(|moved| rehome(&mut self.homes, moved, position));
         self.numbers.remove(set.state().name.as_str());
-        self.vacancies.extend(set.unused_generation().map(|generation| (number, generation)));
+        let name = set.state().name.as_str().to_owned();
+        self.vacancies.extend(set.unused_generation().map(|generation| Vacancy { name, number, generation }));
         self.touched.retain(|&touched| touched != number);
         Some(set)
     }
 
-    /// Takes over the removed sets of a snapshot, so that sets which are added later get the same numbers and handles.
-    pub fn restore_vacancies(&mut self, vacancies: &[(u16, u16)]) {
-        for &(number, generation) in vacancies {
-            if self.get(number).is_none() {
-                self.homes.resize(self.end().max(usize::from(number) + 1), None);
-                self.vacancies.insert(number, generation);
-            }
+    /// Takes over the vacancies and the [`end`](Self::end) of a snapshot, so that sets which are added later get the same
+    /// numbers and handles as they did after it.
+    pub fn restore_numbers(&mut self, vacancies: &Vec<Vacancy>, end: usize) {
+        let Self { homes, numbers, .. } = self;
+        while homes.pop_if(|home| home.is_none()).is_some() {}
+        homes.resize(homes.len().max(end.min(1 << 16)), None);
+        self.vacancies.clone_from(vacancies);
+        self.vacancies.retain(|vacancy| {
+            matches!(homes.get(usize::from(vacancy.number)), Some(None)) && !numbers.contains_key(&*vacancy.name)
+        });
+    }
+
+    /// Keeps a number for the set of this name, unless either is in use.
+    #[cfg(feature = "serde")]
+    pub fn reserve_number(&mut self, name: &str, number: u16) {
+        if self.get(number).is_none() && self.number_of(name).is_none() {
+            self.homes.resize(self.end().max(usize::from(number) + 1), None);
+            let generation =
+                self.vacancies.iter().find(|vacancy| vacancy.number == number).map_or(0, |old| old.generation);
+            self.vacancies.retain(|vacancy| vacancy.number != number && vacancy.name != name);
+            self.vacancies.push(Vacancy { name: name.to_owned(), number, generation });
         }
     }
 

@@ -14,9 +14,12 @@ use crate::snapshot::{LetterType, ObjectType, SavedSet, Snapshot};
 use crate::state::SetState;
 
 impl<W: ?Sized> Ticks<W> {
-    /// Lets [snapshots](Snapshot) copy a set's objects. Every set needs it.
+    /// Lets [snapshots](Snapshot) copy a set's objects. Every set needs this, or [`skip_in_snapshots`](Self::skip_in_snapshots).
     pub fn register<T: Clone + Send + 'static>(&mut self, set: SetId<T>) {
         let number = self[set].state.index;
+        if self.registry.has_objects(number) {
+            return;
+        }
         self.registry.add_objects(number, ObjectType::of::<T>());
         self.registry.add_letter(number, LetterType::of::<Command<T>>());
         self.registry.add_letter(number, LetterType::of::<Spawn<T>>());
@@ -25,34 +28,50 @@ impl<W: ?Sized> Ticks<W> {
     /// Lets snapshots copy messages of type `M` that are on their way to a set: `register_message::<Poison, _>(trolls)`.
     /// Only replies can be, and only if a chain of them outlasts its stage's eight rounds.
     pub fn register_message<M: Clone + Send + 'static, T: Receive<M> + 'static>(&mut self, to: SetId<T>) {
-        self.registry.add_letter(self[to].state.index, LetterType::of::<Message<T, M>>());
+        if !self.registry.has_letter::<Message<T, M>>(self[to].state.index) {
+            self.registry.add_letter(to.index, LetterType::of::<Message<T, M>>());
+        }
+    }
+
+    /// Leaves a set out of snapshots and saves, such as one of particles or widgets. Restoring does not touch it, so no saved
+    /// set should depend on it.
+    pub fn skip_in_snapshots<T: 'static>(&mut self, set: SetId<T>) {
+        self.registry.skip(self[set].state.index);
+    }
+
+    /// The sets that snapshots hold.
+    fn saved_sets(&self) -> impl Iterator<Item = &SetState> {
+        self.sets.iter().map(|set| set.state()).filter(|state| !self.registry.skips(state.index))
     }
 
     /// Copies the manager into `snapshot`, between frames. [`Snapshot`] has an example.
     pub fn snapshot(&mut self, snapshot: &mut Snapshot) -> Result<(), Error> {
         let _zone = hemiola_trace::zone!("ticks: snapshot");
         self.between_frames()?;
-        let exists = |number: u16| self.sets.get(number).is_some();
-        self.sets.iter().try_for_each(|set| SavedSet::can_take(set.state(), &self.registry, &exists))?;
-        snapshot.sets.truncate(self.sets.len());
-        snapshot.sets.extend(self.sets.iter().skip(snapshot.sets.len()).map(|set| SavedSet::new(set.state())));
+        let exists = |number: u16| self.sets.get(number).is_some() && !self.registry.skips(number);
+        self.saved_sets().try_for_each(|state| SavedSet::can_take(state, &self.registry, &exists))?;
+        snapshot.sets.truncate(self.saved_sets().count());
+        snapshot.sets.extend(self.saved_sets().skip(snapshot.sets.len()).map(SavedSet::new));
         let (mut saved, mut result) = (snapshot.sets.iter_mut(), Ok(()));
         self.sets.for_each(|set| {
-            if let (Some(saved), Ok(())) = (saved.next(), &result) {
-                result = saved.take(set, &self.registry);
+            if result.is_ok() && !self.registry.skips(set.state().index) {
+                result = saved.next().map_or(Ok(()), |saved| saved.take(set, &self.registry));
             }
         });
         let manager = &mut snapshot.manager;
         manager.viewers.clone_from(&self.viewers);
         (manager.paused, manager.time_scale) = (self.paused, self.time_scale);
-        manager.vacancies.clear();
-        manager.vacancies.extend(self.sets.vacancies.iter().map(|(&number, &generation)| (number, generation)));
+        manager.vacancies.clone_from(&self.sets.vacancies);
+        manager.numbers = self.sets.end();
         result
     }
 
-    /// Puts the manager back to a snapshot, between frames. It must have the same sets, added in the same order. Handles
-    /// from before the snapshot are valid again; requests that remotes have made since are forgotten. Views follow at the
-    /// next [`begin_frame`](Self::begin_frame).
+    /// Puts the manager back to a snapshot, between frames. It must have the same sets: remove those that were added since,
+    /// and add again those that were removed.
+    ///
+    /// Handles from before the snapshot are valid again. Later ones are given out anew, so forget them. Requests that remotes
+    /// have made since are dropped, and views follow at the next [`begin_frame`](Self::begin_frame). No changes of tier are
+    /// listed: read each [`tier`](crate::TickSet::tier) afresh.
     pub fn restore(&mut self, snapshot: &Snapshot) -> Result<(), Error> {
         let _zone = hemiola_trace::zone!("ticks: restore");
         self.between_frames()?;
@@ -67,7 +86,8 @@ impl<W: ?Sized> Ticks<W> {
         let manager = &snapshot.manager;
         self.viewers.clone_from(&manager.viewers);
         (self.paused, self.time_scale) = (manager.paused, manager.time_scale);
-        self.sets.restore_vacancies(&manager.vacancies);
+        self.sets.restore_numbers(&manager.vacancies, manager.numbers);
+        self.sets.vacancies.iter().for_each(|vacancy| self.boards.remove(vacancy.number));
         Ok(())
     }
 
@@ -83,14 +103,15 @@ impl<W: ?Sized> Ticks<W> {
             moves |= !plan::is_placed_alike(&saved.settings, &state.settings);
         }
         let saved = |number: u16| snapshot.sets.binary_search_by_key(&number, |saved| saved.number).ok();
-        if let Some(new) = self.sets.iter().map(|set| set.state()).find(|state| saved(state.index).is_none()) {
+        if let Some(new) = self.saved_sets().find(|state| saved(state.index).is_none()) {
             return Err(Error::Snapshot(format!("it has no set `{}`; add that one afterwards", new.name.as_str())));
         }
-        if snapshot.sets.is_empty() || snapshot.sets.len() != self.sets.len() {
+        if snapshot.sets.is_empty() || snapshot.sets.len() != self.saved_sets().count() {
             return Err(Error::Snapshot("it is empty, or has a set twice".to_owned()));
         }
         if moves {
-            plan::depths(&self.sets, &|number| Some(&*snapshot.sets[saved(number)?].settings))?;
+            let saved = |number: u16| saved(number).map(|position| &*snapshot.sets[position].settings);
+            plan::depths(&self.sets, &|number| saved(number).or(self.next_settings(number)))?;
         }
         Ok(moves)
     }
@@ -100,7 +121,7 @@ impl<W: ?Sized> Ticks<W> {
         let problem = match self.sets.number_of(name).and_then(|number| self.sets.get(number)).map(|set| set.state()) {
             Some(state) if state.index == number => return Ok(state),
             Some(state) => format!(
-                "set `{name}` was number {number} and is number {}; add the sets in the same order",
+                "set `{name}` was number {number} and is number {}; add the sets in the same order, or after Ticks::prepare_load",
                 state.index
             ),
             None => format!("it has a set {name:?}, which this manager lacks"),
@@ -163,7 +184,15 @@ impl<W: ?Sized> Ticks<W> {
     pub fn save(&mut self) -> Result<Vec<u8>, Error> {
         let mut snapshot = Snapshot::default();
         self.snapshot(&mut snapshot)?;
-        format::write(snapshot, self.sets.iter().map(|set| set.state()), &self.registry)
+        format::write(snapshot, self.saved_sets(), &self.registry)
+    }
+
+    /// Returns the names of the sets that a save holds, for a game whose sets come and go. Add those that are missing, in any
+    /// order, and then [`load`](Self::load). Remove the sets of another level first, and add skipped sets last.
+    pub fn prepare_load(&mut self, bytes: &[u8]) -> Result<Vec<String>, Error> {
+        let sets = format::list_sets(bytes)?;
+        sets.iter().for_each(|(number, name)| self.sets.reserve_number(name, *number));
+        Ok(sets.into_iter().map(|(_, name)| name).collect())
     }
 
     /// [Restores](Self::restore) what [`save`](Self::save) wrote. A function cannot be saved, so a set that had a

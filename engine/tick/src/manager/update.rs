@@ -16,11 +16,12 @@ const LEAST_INPUTS: usize = 4096;
 const INPUT_ROUND: usize = 32;
 
 impl<W: ?Sized> Ticks<W> {
-    /// Calls `update` for every awake object of a set, in no fixed order, with the seconds that this frame added to the set's clock; not at all
+    /// Calls `update` for every awake object of a set, in no fixed order, with this frame's seconds at the set's speed, never rounded to fixed steps; not at all
     /// while that stands still. It suits moving every unit in every frame, while they think in their ticks.
     ///
     /// It is not charged to the budget. Views are published at once. In a set of over 4,096 objects, the ranking learns
     /// a new position within 32 calls, or when the object ticks: teleport with [`get_mut`](TickSet::get_mut).
+    /// A panic in `update` ends the loop.
     ///
     /// ```
     /// # use {hemiola_tick::*, std::time::Duration};

@@ -145,13 +145,21 @@ impl Ranking {
         input: &mut dyn FnMut(usize) -> Option<PriorityInput>,
     ) {
         self.status.active = true;
-        schedule.level_changes.clear();
-        schedule.level_counts.fill(0);
         let ranker = self.ensure_ranker(schedule.roster.rows());
+        ranker.finish();
+        schedule.level_changes.append(&mut ranker.level_changes);
         let Knowledge { mirror, calendar, .. } = ranker.knowledge(journal);
+        // The first pass settles the tiers of all who are here. Those who have left must still be reported.
+        schedule.level_changes.append(&mut mirror.level_changes);
+        schedule.level_changes.retain(|change| schedule.roster.locate(change.key).is_none());
+        schedule.level_counts.fill(0);
+        for change in schedule.level_changes.iter().rev() {
+            let (from, to) = (usize::from(change.from & 7), usize::from(change.to & 7));
+            schedule.level_counts[to] = schedule.level_counts[to].saturating_sub(1);
+            schedule.level_counts[from] += 1;
+        }
         calendar.forget();
         mirror.apply(Change::Now(Stamp::new(schedule.clock.now, false)));
-        mirror.level_changes.clear();
         mirror.keys = (!settings.tiers.is_empty()).then(|| schedule.roster.rows().iter().map(Row::key).collect());
         for (index, row) in schedule.roster.rows().iter().enumerate() {
             schedule.level_counts[usize::from(row.level())] += 1;
@@ -165,15 +173,17 @@ impl Ranking {
         ranker.forget_list();
     }
 
-    /// Stops making lists. `for_good` gives back the memory, unless inputs would be lost.
-    pub fn deactivate(&mut self, for_good: bool, journal: &mut Vec<Change>) {
+    /// Stops making lists, for a replay or because the settings are becoming these. If they do not rank, it gives back the
+    /// memory, unless inputs would be lost.
+    pub fn deactivate(&mut self, settings: &Settings, replaying: bool, journal: &mut Vec<Change>) {
         self.status.active = false;
-        if let Some(ranker) = &mut self.ranker {
-            ranker.knowledge(journal).mirror.keys = None;
+        if !settings.ranks() && !self.status.fed {
+            (self.ranker, *journal) = (None, Vec::new());
         }
-        if for_good && !self.status.fed {
-            self.ranker = None;
-            *journal = Vec::new();
+        if let Some(ranker) = self.ranker.as_mut().filter(|_| replaying || settings.tiers.is_empty()) {
+            let mirror = &mut ranker.knowledge(journal).mirror;
+            (mirror.keys, mirror.level_changes) = (None, Vec::new());
+            ranker.level_changes.clear();
         }
     }
 

@@ -11,6 +11,8 @@ saved_struct! {
     /// First come, first served, across frames. An object has at most one entry, which counts while it is marked `AGAIN`.
     pub(crate) struct Tasks {
         queue: VecDeque<Key>,
+        /// What they have taken beyond their share of earlier turns.
+        pub debt: u64,
     }
 }
 

@@ -26,7 +26,7 @@ pub(crate) trait AnySet {
     /// The state, and whether remotes have asked for anything.
     fn open(&mut self) -> (&mut SetState, bool);
     fn admit(&mut self, stopwatch: &Stopwatch);
-    fn wake_due(&mut self, now: u64);
+    fn wake_due(&mut self, now: u64, stopwatch: &Stopwatch);
     fn start_ranking(&mut self);
     fn refresh(&mut self, board: Option<&mut dyn Board>);
     /// Whether the turn left anything for the end of the stage.
@@ -64,8 +64,8 @@ impl<T: 'static> AnySet for TickSet<T> {
         TickSet::admit(self, stopwatch);
     }
 
-    fn wake_due(&mut self, now: u64) {
-        TickSet::wake_due(self, now);
+    fn wake_due(&mut self, now: u64, stopwatch: &Stopwatch) {
+        TickSet::wake_due(self, now, stopwatch);
     }
 
     fn start_ranking(&mut self) {

@@ -11,8 +11,9 @@ use crate::priority::PriorityInput;
 use crate::rank::Change;
 use crate::stopwatch::Stopwatch;
 
-/// Removed objects that are dropped between two looks at the clock.
+/// Removed objects that are dropped, and sleepers that are woken, between two looks at the clock.
 const DROPS_PER_LOOK: usize = 4;
+const WAKES_PER_LOOK: u32 = 64;
 
 /// What remotes have asked for and the set has yet to do.
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
@@ -126,15 +127,27 @@ impl<T> TickSet<T> {
         awake - 1
     }
 
-    /// Wakes the timed sleepers whose time has come by `now`, and queues them for an early tick.
-    pub(super) fn wake_due(&mut self, now: u64) {
-        while let Some(key) = self.state.schedule.alarms.pop_due(now) {
+    /// Wakes the timed sleepers whose time has come by `now`, and queues them for an early tick. Under a budget of time,
+    /// those that do not fit in an eighth of it sleep on until the next frame.
+    pub(super) fn wake_due(&mut self, now: u64, stopwatch: &Stopwatch) {
+        let (replayed, mut woken) = (self.state.playback == Playback::Replaying, 0);
+        let deadline = self.state.expected_budget().filter(|_| !replayed).map(|budget| stopwatch.now() + budget / 8);
+        let most = self.state.record.woken.filter(|_| replayed).unwrap_or(u32::MAX);
+        let in_time = |woken: u32| {
+            woken % WAKES_PER_LOOK != WAKES_PER_LOOK - 1 || deadline.is_none_or(|end| stopwatch.now() < end)
+        };
+        while woken < most
+            && in_time(woken)
+            && let Some(key) = self.state.schedule.alarms.pop_due(now)
+        {
+            woken += 1;
             let first_sleeper = self.state.schedule.roster.awake();
             if let Some(row) = self.state.schedule.roster.find(key).filter(|&row| row >= first_sleeper) {
                 self.wake_row(row);
                 self.state.schedule.tasks.push(&mut self.state.schedule.roster, first_sleeper);
             }
         }
+        self.state.record.woken = Some(woken);
     }
 
     /// Does what remotes have asked for. Under a budget of time, removed objects are only marked at first, and as many are

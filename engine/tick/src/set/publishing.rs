@@ -68,6 +68,7 @@ pub(crate) fn publish<T: Publish + 'static>(set: &mut TickSet<T>, board: &mut dy
             views.put(row.key(), object);
         }
     });
+    views.forget_changes_if_empty();
 }
 
 fn is_worth_sharing(SetState { settings, tally, out, .. }: &SetState, jobs: &Jobs) -> bool {

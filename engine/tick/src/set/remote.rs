@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use super::slots::Slots;
 use crate::handle::{Handle, Key};
@@ -55,7 +55,7 @@ impl<T> Inbox<T> {
         if let Some(slots) = self.slots.take() {
             self.shared.lock().slots = slots;
         }
-        Remote { set, shared: Arc::clone(&self.shared) }
+        Remote { set, shared: Arc::downgrade(&self.shared) }
     }
 
     #[inline]
@@ -96,29 +96,37 @@ impl<T> Inbox<T> {
 /// ```
 pub struct Remote<T> {
     set: u16,
-    shared: Arc<Shared<T>>,
+    shared: Weak<Shared<T>>,
 }
 
 impl<T> Remote<T> {
     /// Queues an object. Its handle can be passed to [`remove`](Self::remove) and [`feed`](crate::TickSet::feed) at once.
     pub fn insert(&self, object: T) -> Handle<T> {
-        let mut queue = self.shared.lock();
+        let Some(shared) = self.shared.upgrade() else {
+            return Handle::new(self.set, Key { slot: u32::MAX, generation: 0 });
+        };
+        let mut queue = shared.lock();
         let key = queue.slots.allocate();
-        self.shared.request(&mut queue, Request::Insert(key, object));
+        shared.request(&mut queue, Request::Insert(key, object));
         Handle::new(self.set, key)
     }
 
     /// Queues a removal. The object is dropped on the game thread: under a budget of time, when that has room.
     pub fn remove(&self, handle: Handle<T>) {
-        if handle.set == self.set {
-            self.shared.request(&mut self.shared.lock(), Request::Remove(handle.key()));
+        if let Some(shared) = self.shared.upgrade().filter(|_| handle.set == self.set) {
+            shared.request(&mut shared.lock(), Request::Remove(handle.key()));
         }
+    }
+
+    /// Whether the set has been removed, or its manager dropped. Objects that are inserted then are dropped at once.
+    pub fn is_closed(&self) -> bool {
+        self.shared.strong_count() == 0
     }
 }
 
 impl<T> Clone for Remote<T> {
     fn clone(&self) -> Self {
-        Self { set: self.set, shared: Arc::clone(&self.shared) }
+        Self { set: self.set, shared: Weak::clone(&self.shared) }
     }
 }
 

@@ -144,6 +144,10 @@ fn refuse<V>(problem: impl Into<String>) -> Result<V, Error> {
     Err(Error::Snapshot(problem.into()))
 }
 
+fn damaged<V>(problem: impl Into<String>) -> Result<V, Error> {
+    Err(Error::DamagedSnapshot(problem.into()))
+}
+
 fn object_codec<'a>(registry: &'a Registry, state: &SetState) -> Result<&'a ObjectCodec, Error> {
     match registry.objects(state).map(|objects| &objects.codec) {
         Ok(Some(codec)) => Ok(codec),
@@ -195,29 +199,38 @@ pub(crate) fn read<'a>(
     find: impl Fn(u16, &str) -> Result<&'a SetState, Error>,
     registry: &Registry,
 ) -> Result<Snapshot, Error> {
-    let body: Body = decode(checked_body(bytes)?).or_else(|error| refuse(format!("it is damaged: {error}")))?;
+    let body = read_body(bytes)?;
     if !(0.0..=1e6).contains(&body.manager.time_scale) {
-        return refuse("it is damaged: the time scale is out of range");
+        return damaged("the time scale is out of range");
     }
     let sets = body.sets.into_iter().map(|stored| read_set(find(stored.number, &stored.name)?, stored, registry));
     Ok(Snapshot { manager: body.manager, sets: sets.collect::<Result<_, _>>()? })
 }
 
+/// The number and the name of each set.
+pub(crate) fn list_sets(bytes: &[u8]) -> Result<Vec<(u16, String)>, Error> {
+    Ok(read_body(bytes)?.sets.into_iter().map(|set| (set.number, set.name)).collect())
+}
+
+fn read_body(bytes: &[u8]) -> Result<Body, Error> {
+    decode(checked_body(bytes)?).or_else(|error| damaged(error.to_string()))
+}
+
 fn checked_body(bytes: &[u8]) -> Result<&[u8], Error> {
-    let Some(rest) = bytes.strip_prefix(MAGIC) else { return refuse("it does not begin with HEMISNAP") };
-    let Some((&version, rest)) = rest.split_first_chunk() else { return refuse("it is cut short") };
+    let Some(rest) = bytes.strip_prefix(MAGIC) else { return damaged("it does not begin with HEMISNAP") };
+    let Some((&version, rest)) = rest.split_first_chunk() else { return damaged("it is cut short") };
     let version = u32::from_le_bytes(version);
     if version != VERSION {
-        return refuse(format!("it has format version {version}, and this build reads version {VERSION}"));
+        return Err(Error::SnapshotVersion(format!(
+            "it has format version {version}, and this build reads version {VERSION}"
+        )));
     }
-    let Some((&length, rest)) = rest.split_first_chunk() else { return refuse("it is cut short") };
-    let Some((&checksum, body)) = rest.split_first_chunk() else { return refuse("it is cut short") };
+    let Some((&length, rest)) = rest.split_first_chunk() else { return damaged("it is cut short") };
+    let Some((&checksum, body)) = rest.split_first_chunk() else { return damaged("it is cut short") };
     match (body.len() as u64).cmp(&u64::from_le_bytes(length)) {
-        std::cmp::Ordering::Less => refuse("it is cut short"),
-        std::cmp::Ordering::Greater => refuse("there are bytes after its end"),
-        _ if crc32fast::hash(body) != u32::from_le_bytes(checksum) => {
-            refuse("it is damaged: its checksum does not match")
-        }
+        std::cmp::Ordering::Less => damaged("it is cut short"),
+        std::cmp::Ordering::Greater => damaged("there are bytes after its end"),
+        _ if crc32fast::hash(body) != u32::from_le_bytes(checksum) => damaged("its checksum does not match"),
         _ => Ok(body),
     }
 }
@@ -225,10 +238,10 @@ fn checked_body(bytes: &[u8]) -> Result<&[u8], Error> {
 fn read_set(state: &SetState, mut stored: StoredSet, registry: &Registry) -> Result<SavedSet, Error> {
     let (name, codec) = (state.name.as_str(), object_codec(registry, state)?);
     if stored.version != codec.version {
-        return refuse(format!(
+        return Err(Error::SnapshotVersion(format!(
             "set `{name}` was saved as version {}, and is registered as {}",
             stored.version, codec.version
-        ));
+        )));
     }
     if !stored.settings.priority.take_function_from(&state.settings.priority) {
         return refuse(format!("set `{name}` was saved with a custom priority; give it one before loading"));
@@ -237,7 +250,7 @@ fn read_set(state: &SetState, mut stored: StoredSet, registry: &Registry) -> Res
         |error| Error::Snapshot(format!("set `{name}` was saved with other types than it has now: {error}"));
     let (objects, count, joining) = (codec.decode)(&stored.objects).map_err(unreadable)?;
     if !stored.state.is_valid(count, joining, &stored.settings) {
-        return refuse(format!("it is damaged: the parts of set `{name}` contradict each other"));
+        return damaged(format!("the parts of set `{name}` contradict each other"));
     }
     let mail = stored.mail.iter().map(|(to, kind, bytes)| {
         let mut letters = registry.letters(*to).iter().filter_map(|letter| Some((letter.kind, letter.codec.as_ref()?)));

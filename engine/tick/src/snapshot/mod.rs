@@ -5,7 +5,7 @@ pub(crate) mod format;
 mod letters;
 mod objects;
 
-use std::any::Any;
+use std::any::{Any, TypeId};
 use std::collections::HashMap;
 use std::fmt;
 use std::sync::Arc;
@@ -25,7 +25,7 @@ use crate::settings::Settings;
 use crate::state::SetState;
 
 /// A manager's objects and all else that decides its future: handles, pending time, turn order, tiers, sleepers, waiting
-/// mail, settings and viewers. Use one again and again, and it allocates nothing.
+/// mail, settings and viewers. Use one again and again, and it allocates only what your types' `clone_from` does.
 ///
 /// With budgets of counts, or none, a restored manager goes on exactly as the original did, on any number of workers.
 ///
@@ -68,8 +68,18 @@ saved_struct! {
         pub viewers: Vec<Viewer>,
         pub paused: bool,
         pub time_scale: f32,
-        /// The numbers of removed sets, and the generation at which each starts again.
-        pub vacancies: Vec<(u16, u16)>,
+        pub vacancies: Vec<Vacancy>,
+        /// One more than the highest number that a set has had.
+        pub numbers: usize,
+    }
+}
+
+saved_struct! {
+    /// The number of a removed set, and a generation that none of its handles had.
+    pub(crate) struct Vacancy {
+        pub name: String,
+        pub number: u16,
+        pub generation: u16,
     }
 }
 
@@ -96,6 +106,7 @@ pub(crate) struct SavedSet {
 #[derive(Default)]
 struct Registration {
     objects: Option<ObjectType>,
+    skipped: bool,
     letters: Vec<LetterType>,
 }
 
@@ -105,7 +116,8 @@ pub(crate) struct Registry(HashMap<u16, Registration>);
 
 impl Registry {
     pub fn add_objects(&mut self, set: u16, objects: ObjectType) {
-        self.0.entry(set).or_default().objects = Some(objects);
+        let registration = self.0.entry(set).or_default();
+        (registration.objects, registration.skipped) = (Some(objects), false);
     }
 
     pub fn add_letter(&mut self, set: u16, letter: LetterType) {
@@ -114,13 +126,32 @@ impl Registry {
         letters.push(letter);
     }
 
+    pub fn has_objects(&self, set: u16) -> bool {
+        self.0.get(&set).is_some_and(|registration| registration.objects.is_some())
+    }
+
+    pub fn has_letter<L: 'static>(&self, set: u16) -> bool {
+        self.letters(set).iter().any(|letter| letter.kind == TypeId::of::<L>())
+    }
+
+    pub fn skip(&mut self, set: u16) {
+        self.0.insert(set, Registration { skipped: true, ..Registration::default() });
+    }
+
+    pub fn skips(&self, set: u16) -> bool {
+        self.0.get(&set).is_some_and(|registration| registration.skipped)
+    }
+
     pub fn remove(&mut self, set: u16) {
         self.0.remove(&set);
     }
 
     pub fn objects(&self, state: &SetState) -> Result<&ObjectType, Error> {
         self.0.get(&state.index).and_then(|registration| registration.objects.as_ref()).ok_or_else(|| {
-            Error::Snapshot(format!("set `{}` is not registered; call Ticks::register for it", state.name.as_str()))
+            Error::Snapshot(format!(
+                "set `{}` is not registered; call Ticks::register or skip_in_snapshots",
+                state.name.as_str()
+            ))
         })
     }
 
@@ -135,7 +166,7 @@ impl SavedSet {
         Self { number, name, settings, state: SavedState::default(), objects: Box::new(()), mail: Vec::new() }
     }
 
-    /// Whether [`take`](Self::take) would find all that it needs. `exists` tells whether a set's number is in use.
+    /// Whether [`take`](Self::take) would find all that it needs. `exists` tells whether a set is part of the snapshot.
     pub fn can_take(state: &SetState, registry: &Registry, exists: &dyn Fn(u16) -> bool) -> Result<(), Error> {
         registry.objects(state)?;
         let mut waiting = state.out.requests.mail.waiting();

@@ -2,6 +2,7 @@
 
 mod order;
 mod spender;
+mod tasks;
 mod whole;
 
 use order::Order;

@@ -1,6 +1,7 @@
-//! Who ticks, and in what order: forced objects, overdue ones, long tasks, the ranked list, and turns.
+//! Who ticks, and in what order: forced objects, long tasks, overdue objects, the ranked list, and turns.
 
 use super::spender::{Limit, Spender};
+use super::tasks::{self, TaskShare};
 use crate::batch::{Filter, Progress, Source};
 use crate::rank::Ranker;
 use crate::schedule::clock::{Due, SetClock};
@@ -11,12 +12,6 @@ use crate::stopwatch::nanos;
 
 /// The rows that a search for overdue objects visits between two looks at the clock.
 const OVERDUE_VISITS: usize = 2048;
-/// The most long tasks in one batch.
-const TASK_BATCH: usize = 256;
-/// The most slices that a long task gets in a turn with no budget, so that one which never ends cannot hang the frame. The
-/// second bounds the batches under a stopwatch that stands still.
-const UNBUDGETED_SLICES: usize = 1024;
-const MAX_TASK_BATCHES: usize = 1 << 20;
 
 pub(super) struct Order<'a> {
     pub spender: Spender<'a>,
@@ -35,9 +30,6 @@ struct Regular {
     from_list: usize,
 }
 
-/// What long tasks may still take while other objects are due: nanoseconds under a budget of time, or else ticks.
-struct TaskShare(u64);
-
 impl Order<'_> {
     /// Ticks everyone.
     pub fn sweep(mut self) {
@@ -53,7 +45,7 @@ impl Order<'_> {
     /// Gives long tasks their further slices in a turn with no budget.
     pub fn finish_tasks(mut self) {
         self.spender.queue_tasks();
-        self.serve_all_tasks(Limit::NONE);
+        tasks::serve_all(&mut self.spender, Limit::NONE, self.scratch);
     }
 
     /// Ticks as many as the budget and the interval allow.
@@ -77,15 +69,7 @@ impl Order<'_> {
         self.spender.tally.late = self.ranker.as_ref().is_some_and(|ranker| ranker.list.time < now);
 
         let limit = self.limit();
-        let mut share = TaskShare(match limit.deadline {
-            Some(deadline) => deadline.saturating_sub(*self.spender.mark) / 2,
-            None if settings.budget == Budget::None => 0,
-            None => limit.count.saturating_sub(self.spender.count).div_ceil(2) as u64,
-        });
-        if limit.deadline.is_some() {
-            // A slow tick that was put off must run some time.
-            self.serve_tasks(Limit { deadline: None, count: self.spender.count + 1 }, &mut share);
-        }
+        let mut share = TaskShare::begin(&mut self.spender, limit, self.scratch);
         let mut regular = self.regular();
         let in_turn = !self.uses_list();
         let before = self.spender.tally.ticked;
@@ -94,7 +78,7 @@ impl Order<'_> {
         }
         self.serve_least(before, overdue, limit, &mut regular);
         loop {
-            while share.0 > 0 && self.serve_tasks(share.limit(&self.spender, limit), &mut share) {}
+            share.serve(&mut self.spender, limit, self.scratch);
             if !self.serve_regular(limit, &mut regular) {
                 break;
             }
@@ -104,7 +88,8 @@ impl Order<'_> {
             // The rotation misses an object that has been moved behind its cursor.
             self.serve_overdue(interval.saturating_sub(self.clock.period / 16), Some(limit));
         }
-        self.serve_all_tasks(limit);
+        share.end(&mut self.spender, limit);
+        tasks::serve_all(&mut self.spender, limit, self.scratch);
         if let Some(ranker) = &mut self.ranker {
             let tally = &mut *self.spender.tally;
             ranker.end_turn(tally.ticked, regular.from_list);
@@ -238,44 +223,5 @@ impl Order<'_> {
         };
         self.spender.queue_tasks();
         progress.reached > 0
-    }
-
-    fn serve_all_tasks(&mut self, limit: Limit) {
-        let batches = match self.spender.settings.budget {
-            Budget::None => UNBUDGETED_SLICES * self.spender.tasks.len().div_ceil(TASK_BATCH),
-            _ => MAX_TASK_BATCHES,
-        };
-        (0..batches).all(|_| self.serve_tasks(limit, &mut TaskShare(0)));
-    }
-
-    /// Runs one batch of long tasks, and takes its cost from `share`. Returns whether any ran.
-    fn serve_tasks(&mut self, limit: Limit, share: &mut TaskShare) -> bool {
-        let spender = &mut self.spender;
-        if spender.tasks.len() == 0 {
-            return false;
-        }
-        self.scratch.clear();
-        spender.tasks.peek(spender.roster, TASK_BATCH.min(spender.room(limit)), self.scratch);
-        let (mark, count) = (*spender.mark, spender.count);
-        let progress =
-            spender.spend(&Source::List(self.scratch), Filter { again: true, ..Filter::before(0) }, limit, false);
-        spender.tasks.pop(spender.roster, progress.done);
-        spender.queue_tasks();
-        let used = if spender.tally.budget.is_some() {
-            spender.mark.saturating_sub(mark)
-        } else {
-            (spender.count - count) as u64
-        };
-        share.0 = share.0.saturating_sub(used.max(progress.done as u64));
-        progress.reached > 0
-    }
-}
-
-impl TaskShare {
-    fn limit(&self, spender: &Spender<'_>, turn: Limit) -> Limit {
-        match turn.deadline {
-            Some(deadline) => Limit { deadline: Some(deadline.min(*spender.mark + self.0)), ..turn },
-            None => Limit { count: turn.count.min(spender.count.saturating_add(self.0 as usize)), ..turn },
-        }
     }
 }

@@ -20,7 +20,7 @@ const JOURNALLED_GROUP: usize = 512;
 /// loop once one has.
 const UNCHARGED_STRIDE: usize = 16;
 const CHARGED_LOOP: usize = 64;
-/// The turn ends once this many slow ticks have been put off to the next.
+/// In its last eighth, the turn ends once this many slow ticks have been put off to the next.
 const MAX_POSTPONED: usize = 8;
 
 /// How far batches may go.
@@ -67,7 +67,8 @@ impl Spender<'_> {
     pub fn room(&self, limit: Limit) -> usize {
         let mut room = limit.count.saturating_sub(self.count);
         if let Some(left) = limit.deadline.map(|deadline| deadline.saturating_sub(*self.mark)) {
-            if left == 0 || (left as f32) < self.recent.sure || self.postponed >= MAX_POSTPONED {
+            let gives_up = self.postponed >= MAX_POSTPONED && left < self.tally.budget.unwrap_or(0) / 8;
+            if left == 0 || (left as f32) < self.recent.sure || gives_up {
                 return 0;
             }
             if self.is_parallel() {
@@ -76,7 +77,7 @@ impl Spender<'_> {
             }
         }
         room.min(match self.is_parallel() {
-            false if self.settings.long_slices => LONGEST_GROUP,
+            false if self.settings.has_long_slices() => LONGEST_GROUP,
             false => SERIAL_BATCH,
             true if !matches!(self.settings.budget, Budget::Count(_)) => usize::MAX,
             true if *self.charges => CHARGED_LOOP,
@@ -96,10 +97,12 @@ impl Spender<'_> {
         let (mean, recent, settings) = (self.cost.per_tick(), self.recent, self.settings);
         // Ticks that the deadline cannot stop are timed too, to learn which are slow.
         let deadline = limit.deadline.unwrap_or(u64::MAX);
-        let timing = self.tally.budget.map(|budget| Timing { deadline, budget, mean: mean as f32, recent, postpones });
+        let steady = settings.has_long_slices();
+        let timing =
+            self.tally.budget.map(|budget| Timing { deadline, budget, mean: mean as f32, recent, postpones, steady });
         let counts = matches!(settings.budget, Budget::Count(_)) && !self.is_parallel();
         let stride = match timing {
-            Some(Timing { budget, .. }) if settings.long_slices => {
+            Some(Timing { budget, .. }) if settings.has_long_slices() => {
                 self.cost.ticks_in((budget as f64 / LONG_GROUPS) as u64).min(LONGEST_GROUP)
             }
             Some(_) => self.cost.stride(),

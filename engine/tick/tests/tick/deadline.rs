@@ -96,6 +96,7 @@ fn long_slices_and_sets_with_no_budget_seldom_look_at_the_clock() {
     };
     assert_eq!(longest_slice(Settings::round_robin(us(500))), 16);
     assert!(longest_slice(Settings::round_robin(us(500)).with(|s| s.long_slices = true)) > 3_000);
+    assert_eq!(longest_slice(Settings::round_robin(us(500)).with(|s| s.max_chunk = 1_024)), 1_024);
     assert_eq!(longest_slice(Settings::batched()), 100_000);
 }
 
@@ -128,4 +129,21 @@ fn your_own_systems_and_sets_lend_each_other_the_frame_budget() {
     drop(meshing);
     rig.frames(1);
     assert_eq!((rig.ticks.frame_budget_uses().count(), rig.ticks[set].stats().ticked), (1, 4_000));
+}
+
+#[test]
+fn ticks_that_were_slow_once_do_not_keep_later_turns_short() {
+    for settings in &strategies(ms(2))[2..] {
+        let mut rig = Rig::new(0);
+        let (set, probes) = rig.add_field(settings.clone(), 2_000, ns(300));
+        rig.frames(5);
+        probes.iter().step_by(50).for_each(|&probe| rig.ticks[set].get_mut(probe).unwrap().burst = Some(us(2_500)));
+        while rig.ticks[set].iter().any(|(_, probe)| probe.burst.is_some()) {
+            rig.frames(1);
+            let stats = rig.ticks[set].stats();
+            assert!(stats.spent > ms(1) || stats.ticked > 1_900, "{stats:?}");
+        }
+        rig.frames(2);
+        assert_eq!(rig.ticks[set].stats().ticked, 2_000, "{settings:?}");
+    }
 }

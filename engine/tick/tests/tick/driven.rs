@@ -1,6 +1,6 @@
 //! Sets that the game drives, updates or removes.
 
-use hemiola_tick::{Budget, Error, FrameBudget, Place, Replay, Settings, Viewer};
+use hemiola_tick::{Budget, Error, FrameBudget, Place, Reason, Replay, Settings, Viewer};
 
 use crate::rig::{FRAME, Probe, Rig, ms, us};
 
@@ -68,12 +68,19 @@ fn a_removed_set_frees_its_name_and_its_handles_stay_refused() {
     rig.ticks.run(&mut rig.watch);
     assert_eq!(rig.ticks.remove_set(level), Err(Error::StillNeeded { set: "level".into(), dependent: "last".into() }));
     rig.ticks.configure(last, |s| s.after.clear()).unwrap();
+    let remote = rig.ticks[level].remote();
     rig.ticks.remove_set(level).unwrap();
     rig.frames(1);
     assert_eq!(rig.ticks.stats().map(|stats| stats.name).collect::<Vec<_>>(), ["first", "last"]);
 
+    assert!(remote.is_closed() && rig.ticks.explain(old[0]).reason == Reason::Absent);
+    let readers = rig.ticks.add_driven_set("readers", Settings::batched(), |_| None).unwrap();
+    let reader = rig.ticks[readers].insert(Some(old[0]));
+    assert_ne!(rig.add("another level", Settings::batched(), 0).0, level);
     let (level, _) = rig.add("level", Settings::batched(), 100);
     rig.frames(1);
+    rig.ticks.run_set(readers, |target, cx| *target = target.filter(|&target| cx.read(target).is_some()));
+    assert_eq!(rig.ticks[readers].get(reader), Some(&None));
     assert!(old.iter().all(|&probe| rig.ticks[level].get(probe).is_none()));
     assert_eq!((rig.steps(first), rig.steps(level), rig.steps(last)), (vec![3], vec![1; 100], vec![3]));
 }

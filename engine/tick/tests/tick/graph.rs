@@ -99,3 +99,17 @@ fn views_that_are_still_held_stay_as_they_were() {
     let steps = |views: &hemiola_tick::Views<Probe>| [0, 1].map(|i| views.get(probes[i]).unwrap().0);
     assert_eq!((steps(held.views(set)), steps(rig.ticks.views(set))), ([1, 0], [1, 1]));
 }
+
+#[test]
+fn a_removal_is_listed_as_changed_although_the_views_were_held() {
+    let mut rig = Rig::new(0);
+    let (set, probes) = rig.add("probes", Settings::batched(), 3);
+    rig.ticks.publish(set);
+    let mut held = Published::default();
+    rig.frames(1);
+    rig.ticks.share_views(&mut held);
+    rig.ticks[set].remove(probes[2]);
+    rig.frames(1);
+    let views = rig.ticks.views(set);
+    assert!(views.changed().contains(&2) && views.as_slice().len() == 3 && views.at(2).is_none());
+}

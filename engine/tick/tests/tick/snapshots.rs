@@ -51,16 +51,16 @@ impl Tick<Sets> for Citizen {
             2..6 => cx.wake(other),
             6 => cx.sleep_for(cx.handle(), ms(roll % 900)),
             7 => cx.tick_next_frame(other),
-            8 => cx.always_tick(self.friend.unwrap_or(other), roll % 5 == 0),
+            8 => cx.always_tick(self.friend.unwrap_or(other), roll.is_multiple_of(5)),
             9..20 => cx.tick_again(),
-            20 if roll % 3 == 0 => cx.charge(20),
+            20 if roll.is_multiple_of(3) => cx.charge(20),
             21..30 => cx.send(other, Rumour(roll as u32 % 25)),
             _ => self.friend = Some(other),
         }
     }
 
     fn priority_input(&self) -> Option<PriorityInput> {
-        (self.state % 4 > 0).then(|| PriorityInput::at([(self.state % 997) as f32, 0.0, 0.0]))
+        (!self.state.is_multiple_of(4)).then(|| PriorityInput::at([(self.state % 997) as f32, 0.0, 0.0]))
     }
 }
 
@@ -69,7 +69,7 @@ impl Receive<Rumour> for Citizen {
         self.mix(cx.time().as_nanos() as u64 + u64::from(hops));
         let friend = self.friend.unwrap_or(cx.handle());
         match hops {
-            0 if self.state % 9 == 0 => cx.spawn_in(friend.set(), Self::new(self.state)),
+            0 if self.state.is_multiple_of(9) => cx.spawn_in(friend.set(), Self::new(self.state)),
             0 if self.state % 9 == 1 => cx.spawn(Self::new(self.state)),
             0 => cx.wake(friend),
             _ => cx.send(friend, Rumour(hops - 1)),
@@ -274,6 +274,40 @@ fn a_save_for_other_sets_is_refused_with_the_cause() {
     assert!(problem(Colony::empty(0).ticks.load(&colony.ticks.save().unwrap())).contains("custom priority"));
     colony.ticks.begin_frame(FRAME);
     assert_eq!(colony.ticks.restore(&snapshot), Err(Error::FrameUnderWay));
+}
+
+#[test]
+fn a_game_whose_sets_come_and_go_loads_and_rolls_back() {
+    let add = |ticks: &mut Ticks, name: &str| {
+        let set = ticks.add_driven_set::<u8>(name, Settings::batched(), |_| None).unwrap();
+        ticks.register_serde(set, 1);
+        ticks.register(set);
+        set
+    };
+    let add_widgets = |ticks: &mut Ticks| {
+        let widgets = ticks.add_driven_set("widgets", Settings::batched(), |_| None).unwrap();
+        ticks.skip_in_snapshots(widgets);
+        ticks[widgets].insert(std::rc::Rc::new(()))
+    };
+    let mut ticks = Ticks::new(Jobs::new(0));
+    let (widget, [cave, forest, hill]) =
+        (add_widgets(&mut ticks), ["cave", "forest", "hill"].map(|name| add(&mut ticks, name)));
+    ticks.remove_set(cave).unwrap();
+    let (tree, bytes) = (ticks[forest].insert(7), ticks.save().unwrap());
+    let later = |ticks: &mut Ticks| ["cave", "town"].map(|name| add(ticks, name)).map(|set| ticks[set].insert(0));
+    let handles = later(&mut ticks);
+
+    let mut loaded = Ticks::new(Jobs::new(0));
+    assert_eq!(loaded.prepare_load(&bytes).unwrap(), ["forest", "hill"]);
+    assert_eq!([add(&mut loaded, "hill"), add(&mut loaded, "forest")], [hill, forest]);
+    loaded.load(&bytes).unwrap();
+    assert_eq!((loaded[forest].get(tree).copied(), later(&mut loaded)), (Some(7), handles));
+
+    [handles[0].set(), handles[1].set(), forest].into_iter().for_each(|set| ticks.remove_set(set).unwrap());
+    add(&mut ticks, "forest");
+    ticks.load(&bytes).unwrap();
+    assert_eq!((ticks[forest].get(tree).copied(), later(&mut ticks)), (Some(7), handles));
+    assert!(ticks[widget.set()].get(widget).is_some());
 }
 
 #[test]

@@ -65,9 +65,12 @@ fn a_task_that_never_ends_cannot_hang_a_frame_with_no_budget() {
     let mut rig = Rig::new(0);
     let set = rig.ticks.add_set("searches", Settings::batched()).unwrap();
     rig.ticks[set].insert(Search { slices: u32::MAX, ..Search::default() });
+    rig.ticks[set].extend((0..1_000).map(|_| Search { slices: 2, ..Search::default() }));
+    rig.frames(1);
+    assert_eq!(rig.ticks[set].stats().extra_slices, 1_024 + 1_000);
     for _ in 0..3 {
         rig.frames(1);
-        assert_eq!((rig.ticks[set].stats().ticked, rig.ticks[set].stats().extra_slices), (1, 1_024));
+        assert_eq!((rig.ticks[set].stats().ticked, rig.ticks[set].stats().extra_slices), (1_001, 1_024));
     }
 }
 
@@ -78,7 +81,7 @@ fn a_replay_repeats_the_slices_and_what_they_saw_of_the_clock() {
         fn tick(&mut self, _: &(), cx: &mut Context<Self>) {
             let left = cx.time_left().unwrap();
             self.0 = self.0.wrapping_mul(31).wrapping_add(left.as_nanos() as u64);
-            if self.0 % 3 == 0 {
+            if self.0.is_multiple_of(3) {
                 cx.tick_again();
             }
         }
@@ -156,4 +159,82 @@ fn blending_by_the_step_fraction_moves_evenly_at_any_frame_rate() {
             assert!(drawn.abs_diff(rig.probe(probe).lived - ms(20).mul_f32(1.0 - fraction)) < us(1));
         }
     }
+}
+
+#[test]
+fn tasks_get_their_half_when_the_others_are_overdue() {
+    for (budget, frames) in [(Budget::Time(ms(2)), 105), (Budget::Count(2_000), 3)] {
+        let mut rig = Rig::new(0);
+        let set =
+            rig.ticks.add_set("searches", Settings::round_robin(budget).with(|s| s.max_wait = Some(ms(20)))).unwrap();
+        let search = rig.ticks[set].insert(Search { slices: 1_000, ..Search::default() });
+        rig.ticks[set].extend((0..50_000).map(|_| Search::default()));
+        rig.frames(frames);
+        assert_eq!(rig.ticks[set].get(search).unwrap().slices, 0, "{budget:?}");
+    }
+}
+
+#[test]
+fn slices_longer_than_the_budget_leave_the_others_their_half_over_time() {
+    struct Hog(bool);
+    impl Tick<Watch> for Hog {
+        fn tick(&mut self, watch: &Watch, cx: &mut Context<Self>) {
+            watch.spend(if self.0 { us(2_100) } else { us(1) });
+            if self.0 {
+                cx.tick_again();
+            }
+        }
+    }
+    let mut rig = Rig::new(0);
+    let set = rig.ticks.add_set("hogs", Settings::round_robin(ms(2))).unwrap();
+    rig.ticks[set].extend((0..200_000).map(|i| Hog(i == 0)));
+    let ticked: usize = (0..100).map(|_| (rig.frames(1), rig.ticks[set].stats().ticked).1).sum();
+    assert!((90_000..115_000).contains(&ticked), "{ticked}");
+}
+
+#[test]
+fn a_sleeper_that_a_message_wakes_can_ask_for_a_tick() {
+    struct Unit(Option<hemiola_tick::Handle<Unit>>, u32);
+    impl Tick for Unit {
+        fn tick(&mut self, _: &(), cx: &mut Context<Self>) {
+            self.1 += 1;
+            self.0.take().into_iter().for_each(|other| cx.send(other, ()));
+        }
+    }
+    impl hemiola_tick::Receive<()> for Unit {
+        fn receive(&mut self, (): (), cx: &mut Context<Self>) {
+            cx.tick_again();
+            cx.wake(cx.handle());
+        }
+    }
+    let mut ticks = Ticks::new(Jobs::new(0));
+    let set = ticks.add_set("units", Settings::round_robin(Budget::Count(10))).unwrap();
+    let units: Vec<_> = (0..500).map(|_| ticks[set].insert(Unit(None, 0))).collect();
+    ticks[set].sleep(units[400]);
+    ticks[set].get_mut(units[0]).unwrap().0 = Some(units[400]);
+    (0..2).for_each(|_| (ticks.begin_frame(FRAME), ticks.run(&mut ())).1);
+    assert_eq!(ticks[set].get(units[400]).unwrap().1, 1);
+}
+
+#[test]
+fn many_timed_sleepers_wake_over_several_frames_and_a_replay_follows() {
+    let play = |recording, read: Duration| {
+        let mut watch = Watch::default();
+        let clock = watch.clone();
+        let mut ticks = Ticks::with_stopwatch(Jobs::new(0), move || (clock.spend(read), clock.now()).1);
+        let set = ticks.add_set("probes", Settings::round_robin(us(800))).unwrap();
+        for _ in 0..20_000 {
+            let probe = ticks[set].insert(Probe::at(0.0));
+            ticks[set].sleep_for(probe, FRAME);
+        }
+        match recording {
+            Some(recording) => ticks.replay(recording),
+            None => ticks.record(),
+        }
+        let asleep = [(); 4].map(|()| (ticks.begin_frame(FRAME), ticks.run(&mut watch), ticks[set].stats().asleep).2);
+        (asleep, ticks.take_recording())
+    };
+    let (asleep, recording) = play(None, us(1));
+    assert!(asleep[0] > 10_000 && asleep[3] == 0, "{asleep:?}");
+    assert_eq!(play(recording, Duration::ZERO).0, asleep);
 }

@@ -144,3 +144,15 @@ fn a_custom_priority_can_use_visibility() {
         assert_eq!(deer.map(|deer| ticks[set].get(deer).unwrap().saw.0), tiers);
     }
 }
+
+#[test]
+fn an_object_that_leaves_while_the_priority_changes_is_still_listed() {
+    let mut herd = Herd::new(Budget::Count(100), 5_000);
+    herd.frame([500.0; 2]);
+    let first: Vec<_> = herd.tiers.iter().filter(|(_, tier)| **tier == 0).map(|(handle, _)| *handle).collect();
+    herd.ticks[herd.set].remove(first[0]);
+    herd.ticks.configure(herd.set, |s| s.priority = Priority::distance(25.0)).unwrap();
+    herd.ticks[herd.set].remove(first[1]);
+    herd.frame([500.0; 2]);
+    assert!(!herd.tiers.contains_key(&first[0]) && !herd.tiers.contains_key(&first[1]) && herd.count(0) == 40);
+}
