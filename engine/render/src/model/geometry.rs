@@ -90,6 +90,7 @@ impl<V: Pod> Geometry<V> {
         material.texture.as_ref()?;
         let same = |known: &Material| {
             (known.alpha_cutoff, known.color[3]) == (material.alpha_cutoff, material.color[3])
+                && known.sampler == material.sampler
                 && known.texture == material.texture
         };
         Some(self.materials.iter().position(same).unwrap_or_else(|| {

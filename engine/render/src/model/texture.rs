@@ -1,7 +1,7 @@
 //! Alpha-cut textures and their mipmaps.
 
 use glam::{Vec3, Vec4};
-use hemiola_foliage::{Material, Texture};
+use hemiola_foliage::{Material, Texture, Wrap};
 use wgpu::util::DeviceExt;
 
 use super::mipmap::{self, Level};
@@ -54,10 +54,15 @@ pub(super) fn upload(
     };
     let texture = device.create_texture_with_data(queue, &descriptor, Default::default(), &data);
     let view = texture.create_view(&Default::default());
+    let [address_mode_u, address_mode_v] = material.sampler.wrap.map(|wrap| match wrap {
+        Wrap::Repeat => wgpu::AddressMode::Repeat,
+        Wrap::Clamp => wgpu::AddressMode::ClampToEdge,
+        Wrap::Mirror => wgpu::AddressMode::MirrorRepeat,
+    });
     let sampler = device.create_sampler(&wgpu::SamplerDescriptor {
-        address_mode_u: wgpu::AddressMode::Repeat,
-        address_mode_v: wgpu::AddressMode::Repeat,
-        mag_filter: wgpu::FilterMode::Linear,
+        address_mode_u,
+        address_mode_v,
+        mag_filter: if material.sampler.nearest { wgpu::FilterMode::Nearest } else { wgpu::FilterMode::Linear },
         min_filter: wgpu::FilterMode::Linear,
         mipmap_filter: wgpu::MipmapFilterMode::Linear,
         ..Default::default()

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use glam::camera::rh::{proj::directx, view::look_at_mat4};
 use glam::{Mat4, Vec2, Vec3};
-use hemiola_foliage::{Garden, Material, Mesh, Part, Texture, Time, Transform};
+use hemiola_foliage::{Garden, Material, Mesh, Part, Texture, Time, Transform, Wrap};
 
 use super::content::{GREEN, RED, bush, garden_of, meadow};
 use super::rig::{Rig, Studio, at_rest, camera, gpu, gpu_with, is_green, is_red, view};
@@ -138,6 +138,19 @@ fn thin_needles_keep_their_coverage_in_the_smaller_mipmaps() {
         let share = needles as f32 / whole as f32;
         assert!((0.07..0.19).contains(&share), "they cover {share} at {distance} m, for an eighth");
     }
+}
+
+#[test]
+fn a_texture_repeats_mirrors_or_is_clamped_as_its_sampler_says() {
+    let Some(mut rig) = gpu().map(Rig::new) else { return };
+    let [repeated, mirrored, clamped] = [Wrap::Repeat, Wrap::Mirror, Wrap::Clamp].map(|wrap| {
+        let mut card = card(16, |x, _| x < 8);
+        card.uvs.iter_mut().for_each(|uv| uv.x *= 1.75);
+        card.parts[0].material.sampler.wrap = [wrap, Wrap::Repeat];
+        rig.draw(&facing(3.0), &[at_rest(&garden_of(card, [Transform::IDENTITY]))], Time(0)).covered() as f32
+    });
+    let shares = Vec2::new(repeated, mirrored) / clamped;
+    assert!(shares.abs_diff_eq(Vec2::new(2.0, 1.5), 0.15), "{shares}");
 }
 
 #[test]
