@@ -101,6 +101,10 @@ impl Strategy for Hemiola {
         self.ticks[self.agents].get_mut(self.handles[index]).expect("every handle is live")
     }
 
+    fn prefetch(&mut self, indices: &[usize]) {
+        self.ticks[self.agents].prefetch(indices.iter().map(|&index| self.handles[index]));
+    }
+
     fn replace(&mut self, index: usize, newcomer: Agent) -> Agent {
         let set = &mut self.ticks[self.agents];
         let leaver = set.remove(self.handles[index]).expect("every handle is live");

@@ -38,6 +38,11 @@ pub(crate) trait Strategy {
     /// `index` is below the number of agents.
     fn agent_mut(&mut self, index: usize) -> &mut Agent;
 
+    /// Before these agents are replaced.
+    fn prefetch(&mut self, indices: &[usize]) {
+        indices.iter().for_each(|&index| hemiola_jobs::prefetch(self.agent_mut(index)));
+    }
+
     /// One agent leaves and is returned, and `newcomer` joins. In a plain list it takes over the leaver's turn.
     fn replace(&mut self, index: usize, newcomer: Agent) -> Agent {
         std::mem::replace(self.agent_mut(index), newcomer)
@@ -125,6 +130,10 @@ fn case(name: &str, scene: Scene, all: bool) -> Case {
     entries.push(hemiola("hemiola-async", Settings::priority_async, false));
     if all {
         entries.push(hemiola("hemiola-all-cores", Settings::all_cores, false));
+    }
+    if scene.twist == Twist::Churn {
+        let plain = |scene: &Scene| Hemiola::new(scene, Settings::priority_async(scene.budget), false);
+        entries.push(entry("hemiola-async-no-prefetch", Scene { prefetches: false, ..scene }, plain));
     }
     if scene.twist == Twist::BusyCores && hemiola_jobs::Jobs::new(0).pin_threads().is_ok() {
         entries.push(hemiola("hemiola-async-pinned", Settings::priority_async, true));

@@ -41,6 +41,8 @@ pub(crate) struct Scene {
     pub(crate) budget: Duration,
     pub(crate) costs: Costs,
     pub(crate) workers: usize,
+    /// Whether agents are prefetched before they are replaced.
+    pub(crate) prefetches: bool,
     /// How many are timed.
     pub(crate) frames: usize,
 }
@@ -48,7 +50,8 @@ pub(crate) struct Scene {
 impl Scene {
     pub(crate) fn new(agents: usize, options: &Options) -> Self {
         let Options { budget, workers, frames, .. } = *options;
-        Self { agents, twist: Twist::None, budget, costs: Costs::new(options), workers, frames: frames.unwrap_or(1000) }
+        let (costs, frames) = (Costs::new(options), frames.unwrap_or(1000));
+        Self { agents, twist: Twist::None, budget, costs, workers, prefetches: true, frames }
     }
 
     pub(super) fn population(&self) -> impl Iterator<Item = Agent> {

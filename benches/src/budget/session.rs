@@ -13,6 +13,8 @@ use crate::{Contender, Freshness};
 
 /// What the game thread does between the start of the frame and the ticks. It is not counted.
 const OTHER_WORK: Duration = Duration::from_millis(4);
+/// How many leavers are prefetched at once.
+const CHURN_BATCH: usize = 64;
 
 pub(super) struct Session<S> {
     scene: Scene,
@@ -34,10 +36,16 @@ impl<S: Strategy> Session<S> {
     fn churn(&mut self) {
         let (scene, effort) = (&self.scene, Effort::lasting(self.scene.costs.usual));
         let arrival = |_| (self.random.below(scene.agents), scene.agent(&mut self.random, effort, self.frame.number));
-        let arrivals: Vec<_> = (0..self.scene.agents / 100).map(arrival).collect();
+        let (leavers, newcomers): (Vec<_>, Vec<_>) = (0..self.scene.agents / 100).map(arrival).unzip();
+        let mut newcomers = newcomers.into_iter();
         self.churn += timed(|| {
-            for (index, newcomer) in arrivals {
-                self.staleness.retire(&self.strategy.replace(index, newcomer), &self.frame);
+            for batch in leavers.chunks(CHURN_BATCH) {
+                if self.scene.prefetches {
+                    self.strategy.prefetch(batch);
+                }
+                for (&index, newcomer) in batch.iter().zip(&mut newcomers) {
+                    self.staleness.retire(&self.strategy.replace(index, newcomer), &self.frame);
+                }
             }
         });
     }

@@ -7,10 +7,11 @@ use crate::Group;
 type Sentence = fn(&Results) -> Option<String>;
 
 pub(super) fn table(results: &Results) -> String {
-    let rows: [(&str, Sentence); 6] = [
+    let rows: [(&str, Sentence); 7] = [
         ("200,000 objects under a 2 ms budget; every 2 s, 200 of them take 800 times as long", orders),
         ("a million even objects under a 2 ms budget", million),
         ("the same budget on both cores", all_cores),
+        ("200,000 moving Bevy entities under a 2 ms budget", bevy),
         ("ticking all of 100,000 light objects", light),
         ("a graph of 1,000 jobs of 1 µs", |results| over_strongest_peer(results.contest(Group::Jobs, "1us-1000")?)),
         ("a parallel loop over 100,000 light objects", |results| {
@@ -40,12 +41,15 @@ fn million(results: &Results) -> Option<String> {
     let near = |name| Some(contest.contender(name)?.get("near_staleness_frames").ranged());
     Some(format!(
         "p99 is {} times the budget, and {}% of the objects tick in a frame. Those within 20 m are {} frames old, \
-         against {} with tuned distance bands and {} when taking turns",
+         against {} with tuned distance bands and {} when taking turns. The farthest wait up to {} frames, against \
+         {} when taking turns",
         own.p99_over_budget().ranged(),
         (own.get("ticks_per_frame") * (100.0 / own.row.objects as f64)).short(),
         near("hemiola-async")?,
         near("bands")?,
         near("round-robin")?,
+        own.get("max_wait_frames").short(),
+        contest.contender("round-robin")?.get("max_wait_frames").short(),
     ))
 }
 
@@ -57,6 +61,18 @@ fn all_cores(results: &Results) -> Option<String> {
         "{} times as many ticks, and p99 is {} times the budget",
         ticks.ranged(),
         own.p99_over_budget().ranged()
+    ))
+}
+
+fn bevy(results: &Results) -> Option<String> {
+    let contest = results.contest(Group::Features, "bevy")?;
+    let (own, timers) = (contest.contender("hemiola-bevy")?, contest.contender("timer-bands")?);
+    Some(format!(
+        "p99 is {} times the budget. A `Timer` with distance bands, in {} times the mean time, leaves them {} times as \
+         stale",
+        own.p99_over_budget().ranged(),
+        timers.over(own, "mean_ns").ranged(),
+        timers.over(own, "staleness_frames").ranged(),
     ))
 }
 

@@ -17,6 +17,7 @@ pub(super) fn named(name: &str, results: &Results) -> Option<String> {
         "ticks" => versus(results, Group::Ticks, ["hemiola", "vec"], &PARALLEL_PEERS),
         "parallel-ticks" => versus(results, Group::Ticks, ["hemiola-parallel", "vec"], &[]),
         "scaling" => scaling(results),
+        "churn" => churn(results),
         "features" => features(results),
         "bevy" => budgets(results.contest(Group::Features, "bevy").into_iter()),
         _ => return None,
@@ -73,15 +74,18 @@ fn budgets<'a>(contests: impl Iterator<Item = Contest<'a>>) -> String {
 
 fn ranking(results: &Results) -> String {
     let rows = results.contests(Group::Budget).filter_map(|contest| {
-        let (own, list) = (contest.contender("hemiola-async")?, &contest.0[0]);
-        Some([
-            code(contest.name()),
-            (own.get("ranking_ns") * 1e-3).ranged(),
-            (own.get("late_share") * 100.0).ranged(),
-            own.over(list, "churn_ns").ranged(),
-        ])
+        let own = contest.contender("hemiola-async")?;
+        Some([code(contest.name()), (own.get("ranking_ns") * 1e-3).ranged(), (own.get("late_share") * 100.0).ranged()])
     });
-    markdown(["Case", "Ranking, µs a frame", "Late lists, %", "Replacing objects, over a plain list"], rows)
+    markdown(["Case", "Ranking, µs a frame", "Late lists, %"], rows)
+}
+
+fn churn(results: &Results) -> String {
+    let rows =
+        each_contender(results.contest(Group::Budget, "churn").into_iter()).map(|([_, contender], own, list)| {
+            [contender, (own.get("churn_ns") * 1e-3).ranged(), own.over(list, "churn_ns").ranged()]
+        });
+    markdown(["Contender", "Replacing 2,000 objects, µs", "Over a plain list"], rows)
 }
 
 /// Hemiola's contender beside the plain loop, and beside the strongest of the other peers that are not `left_out`.
