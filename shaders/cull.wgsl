@@ -59,6 +59,13 @@ fn gap(box: Box) -> f32 {
     return distance(cull.eye, clamp(cull.eye, box.low, box.high));
 }
 
+// A closer bound on the distance to a tile's roots than `gap` is. Most of a box of small plants is margin.
+fn gap_to_roots(host: Host, cluster: Cluster, box: Box, to_tile: f32) -> f32 {
+    let spread = cluster.radius * f32(cluster.plants >> 16u) / 65535.0 + 0.01;
+    let offset = cull.eye - 0.5 * (box.low + box.high);
+    return length(vec2f(max(length(offset.xz) - spread, to_tile), max(abs(offset.y) - spread * (1.0 + host.slope), 0.0)));
+}
+
 fn box_in_view(rules: Rules, box: Box) -> bool {
     var inside = gap(box) < min(rules.distance, box.reach * rules.reach_scale);
     for (var side = 0; side < 4; side++) {
@@ -84,8 +91,8 @@ fn cull_hosts(@builtin(global_invocation_id) thread: vec3u) {
         let found = cluster_box(host, clusters[bone]);
         box = Box(min(box.low, found.low), max(box.high, found.high), max(box.reach, found.reach));
     }
-    // Ground cover may be set to reach further than other plants.
-    if box_in_view(rules_for(is_tile(host), cull.cover_scale > 1.0), box) {
+    // The rules that reach furthest, of those that its plants follow.
+    if box_in_view(rules_for(is_tile(host), cull.cover_scale > 1.0 || host.first_cluster == host.first_small), box) {
         let slot = atomicAdd(&host_list.header.groups, 1u);
         host_list.items[slot] = thread.x;
         if slot == 0u {
@@ -95,13 +102,16 @@ fn cull_hosts(@builtin(global_invocation_id) thread: vec3u) {
     }
 }
 
-@compute @workgroup_size(GROUP)
+// Most tiles in view are far, and have only a few clusters left. A software driver pays for idle lanes.
+const CLUSTER_LANES: u32 = 16u;
+
+@compute @workgroup_size(CLUSTER_LANES)
 fn cull_clusters(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
     let host_index = filled_host_list.items[group.x];
     let host = hosts[host_index];
     let corner = tile_corner(host);
     let to_tile = distance(cull.eye.xz, clamp(cull.eye.xz, in_world(corner), in_world(corner + cull.tile_size)));
-    for (var index = host.first_cluster + lane; index < host.end_cluster; index += GROUP) {
+    for (var index = host.first_cluster + lane; index < host.end_cluster; index += CLUSTER_LANES) {
         let cluster = clusters[index];
         let rules = rules_for(is_tile(host), index >= host.first_small);
         if rules.is_cover && cluster.reach * rules.reach_scale <= to_tile {
@@ -111,13 +121,15 @@ fn cull_clusters(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_
         if !box_in_view(rules, box) {
             continue;
         }
-        let least_reach = gap(box) / rules.reach_scale * cluster.reach / box.reach;
-        for (var offset = 0u; offset < cluster.plants; offset += RUN) {
+        let nearest = select(gap(box), gap_to_roots(host, cluster, box, to_tile), is_tile(host));
+        let least_reach = nearest / rules.reach_scale * cluster.reach / box.reach;
+        let count = cluster.plants & 0xffffu;
+        for (var offset = 0u; offset < count; offset += RUN) {
             let first = cluster.first_plant + offset;
             if plants[first].reach < least_reach {
                 break;
             }
-            push_run(vec2u(first, (host_index << 16u) | min(RUN, cluster.plants - offset)));
+            push_run(vec2u(first, (host_index << 16u) | min(RUN, count - offset)));
         }
     }
 }

@@ -84,6 +84,7 @@ struct Cluster {
     // Up to four bytes, in rising order from the lowest, and then zeros.
     joints: u32,
     first_plant: u32,
+    // In the low half, how many. In the high half, the share of the radius that holds their roots, in 65535ths.
     plants: u32,
     // The greatest among its plants.
     reach: f32,

@@ -34,7 +34,7 @@ fn sky(
         color = mix(view.horizon_color * 0.6 + 0.28, view.sun_color * 0.25 + 0.74, sunlit);
     } else if part != DOME {
         let sunlit = saturate(dot(normal, view.to_sun));
-        color = view.sky_light * 0.55 + view.zenith_color * 0.15 + view.sun_color * (0.16 * sunlit);
+        color = view.sky_light * 0.55 + view.zenith_color * 0.15 + view.sun_color * (0.06 * sunlit);
     }
     var lit: Lit;
     // With reversed depth, 0 is infinitely far.

@@ -51,6 +51,8 @@ override ENCODE_SRGB: bool = false;
 override CUT_OUT: bool = false;
 // Set for passes without a colour target. Not every driver drops the light that nothing reads.
 override DEPTH_ONLY: bool = false;
+// Set where there is mist or cloud shadow. A software driver pays for a branch even when it is not taken.
+override WEATHER: bool = false;
 
 @group(0) @binding(0) var<uniform> view: View;
 
@@ -193,10 +195,8 @@ fn light(surface: Surface) -> Lit {
     var open = 1.0;
     let depth = saturate((distance - view.fog_start) * view.fog_rate);
     var clear = 1.0 - depth * depth * depth * (3.0 - 2.0 * depth);
-    if view.cloud_shadows > 0.0 {
+    if WEATHER {
         sunlit *= under_clouds(surface.position);
-    }
-    if view.mist > 0.0 {
         clear *= through_mist(surface.position, distance);
     }
     if SHADOW_TAPS > 1u {

@@ -117,6 +117,7 @@ struct Variant {
     finish: Finish,
     taps: u32,
     samples: u32,
+    weather: bool,
 }
 
 impl PassSetup {
@@ -222,13 +223,14 @@ impl PassSetup {
             Layer::Translucent | Layer::Sky | Layer::PaintedSky => 0,
         };
         let finish = Finish { cross_fade: finish.cross_fade && self.format.color.is_some(), ..finish };
+        let weather = self.state.cloud_shadows > 0.0 || self.state.mist > 0.0;
         let variant =
-            Variant { entry: program.entry, layer: program.layer, finish, taps, samples: self.format.samples };
+            Variant { entry: program.entry, layer: program.layer, finish, taps, samples: self.format.samples, weather };
         let mut pipelines = self.pipelines.lock().unwrap_or_else(PoisonError::into_inner);
-        pipelines.entry(variant).or_insert_with(|| self.compile(program, finish, taps)).clone()
+        pipelines.entry(variant).or_insert_with(|| self.compile(program, finish, taps, weather)).clone()
     }
 
-    fn compile(&self, program: &Program, finish: Finish, taps: u32) -> wgpu::RenderPipeline {
+    fn compile(&self, program: &Program, finish: Finish, taps: u32, weather: bool) -> wgpu::RenderPipeline {
         let _zone = hemiola_trace::zone!("compile pipeline");
         let (device, format, label) = (&self.device, self.format, Some(program.entry));
         let source = wgpu::ShaderSource::Wgsl(program.source.into());
@@ -248,6 +250,7 @@ impl PassSetup {
             ("MULTISAMPLED", f64::from(to_coverage)),
             ("SHADOW_TAPS", f64::from(taps)),
             ("ENCODE_SRGB", f64::from(format.encodes_srgb())),
+            ("WEATHER", f64::from(weather)),
             ("CUT_OUT", f64::from(finish.cut_out)),
             ("DEPTH_ONLY", f64::from(format.color.is_none())),
         ];

@@ -18,6 +18,8 @@ pub struct TileRecord {
     pub salt: u32,
     /// A bound on the ground's rise per metre within it.
     pub slope: f32,
+    /// A bit for each kind that may grow on it.
+    pub kinds: u64,
 }
 
 #[derive(Clone, Debug)]
@@ -40,9 +42,13 @@ impl Tile {
             let [first, last] = [0, 1].map(|edge| (at[axis] + edge) * maps.tile_size);
             first / maps.spacing..=last.div_ceil(maps.spacing).min(maps.size[axis] - 1)
         });
-        let slope = zs.flat_map(|z| xs.clone().map(move |x| maps.slope([x, z]))).fold(0.0, f32::max);
+        let samples = zs.flat_map(|z| xs.clone().map(move |x| [x, z]));
+        let slope = samples.clone().map(|sample| maps.slope(sample)).fold(0.0, f32::max);
+        let grows = |densities: &[u8]| samples.clone().any(|[x, z]| densities[(z * maps.size[0] + x) as usize] > 0);
+        let kinds =
+            maps.densities.chunks(maps.heights.len()).rev().fold(0, |kinds, it| kinds << 1 | u64::from(grows(it)));
         let salt = scramble(scramble(ground.seed) ^ (at[1] << 16 | at[0]));
-        Self { record: TileRecord { at, salt, slope }, ground }
+        Self { record: TileRecord { at, salt, slope, kinds }, ground }
     }
 
     /// Where a plant's root lands on the maps. One product, rounded down, is the same on every GPU.

@@ -64,7 +64,7 @@ impl Plant {
         }
     }
 
-    fn is_small(&self) -> bool {
+    pub fn is_small(&self) -> bool {
         self.extent < COVER_EXTENT
     }
 
@@ -88,6 +88,10 @@ impl Plant {
 }
 
 impl Cluster {
+    pub(super) fn runs(&self) -> usize {
+        (self.plants & 0xffff).div_ceil(RUN) as usize
+    }
+
     fn around<'a>(plants: impl Iterator<Item = &'a Plant> + Clone, joints: u32) -> Self {
         let Sphere { centre, radius } =
             Sphere::around(plants.clone().map(|plant| Sphere { centre: plant.root, radius: plant.greatest_extent() }));
@@ -105,19 +109,30 @@ pub(super) fn bones(plants: &[Plant]) -> impl Iterator<Item = Cluster> {
     carried.into_iter().map(|(joint, plants)| Cluster::around(plants.iter().copied(), joint.into()))
 }
 
+/// A sphere around all the small plants of a preset with no host, if it has any.
+pub(super) fn around_small(plants: &[Plant]) -> Option<Cluster> {
+    let small = plants.iter().filter(|plant| plant.is_small());
+    small.clone().next().map(|_| Cluster::around(small, 0))
+}
+
 /// Reorders `plants`, which start at `first_plant` in the GPU's table, and returns their clusters. Those that may be
 /// ground cover, in a preset that `may_be_a_tile`, come apart from the others and in order of falling reach.
 pub(super) fn arrange(plants: &mut [Plant], mut first_plant: u32, may_be_a_tile: bool) -> [Vec<Cluster>; 2] {
     let mut clusters = [Vec::new(), Vec::new()];
-    let class = |plant: &Plant| (plant.joint_set(), may_be_a_tile && plant.is_small());
+    // Clusters of like reach drop out whole, so distant cover costs by what is left of it.
+    let class = |plant: &Plant| {
+        (plant.joint_set(), (may_be_a_tile && plant.is_small()).then(|| plant.reach.log2().floor() as i32))
+    };
     plants.sort_by_cached_key(class);
     for followers in plants.chunk_by_mut(|a, b| class(a) == class(b)) {
-        let clusters = &mut clusters[usize::from(class(&followers[0]).1)];
+        let clusters = &mut clusters[usize::from(class(&followers[0]).1.is_some())];
         split(followers, CLUSTER, &|plant| plant.root, &mut |group| {
             group.sort_unstable_by(|a, b| b.reach.total_cmp(&a.reach));
-            let plants = group.len() as u32;
-            clusters.push(Cluster { first_plant, plants, ..Cluster::around(group.iter(), group[0].joint_set()) });
-            first_plant += plants;
+            let around = Cluster::around(group.iter(), group[0].joint_set());
+            let spread = group.iter().map(|plant| plant.root.distance(around.centre)).fold(0.0, f32::max);
+            let share = (spread / around.radius * 65535.0).ceil() as u16;
+            clusters.push(Cluster { first_plant, plants: u32::from(share) << 16 | group.len() as u32, ..around });
+            first_plant += group.len() as u32;
         });
     }
     clusters[1].sort_by(|a, b| b.reach.total_cmp(&a.reach));

@@ -143,6 +143,9 @@ impl Hosts {
             if let Some(tile) = host.garden.tile_record() {
                 (placed.first_joint, placed.salt, placed.slope) =
                     (tile.at[1] << 16 | tile.at[0], tile.salt, tile.slope);
+                if let Some(bone) = entry.cover_bone.filter(|_| tile.kinds & entry.large_kinds == 0) {
+                    (placed.first_bone, placed.first_cluster) = (bone, entry.first_small);
+                }
                 self.tile_plants += preset.plants().len();
             } else {
                 let mut sphere = Sphere::point(host.joint(0).transform_point3(entry.sphere.centre));

@@ -10,7 +10,7 @@ use hemiola_foliage::{Ground, Growth, Mesh, Preset};
 use wgpu::util::DrawIndexedIndirectArgs;
 
 use super::FAR;
-use super::cluster::{self, Plant, RUN};
+use super::cluster::{self, Cluster, Plant};
 use crate::RenderError;
 use crate::bounds::Sphere;
 use crate::buffer::{Buffer, Usage};
@@ -57,6 +57,11 @@ pub(super) struct Entry {
     pub first_bone: u32,
     pub clusters: Range<u32>,
     pub first_small: u32,
+    /// A bit for each kind that has a plant too large to be ground cover.
+    pub large_kinds: u64,
+    /// The entry just before `first_small`, around all the ground cover. It stands in for the bones of a tile on
+    /// which nothing larger grows.
+    pub cover_bone: Option<u32>,
     /// Around the host and its plants at rest, however they are swollen and bent.
     pub sphere: Sphere,
     /// How many runs its clusters make when all are in view.
@@ -168,8 +173,16 @@ impl Library {
             clusters.extend(cluster::bones(own));
             let first_cluster = clusters.len();
             let [large, small] = cluster::arrange(own, first_plant as u32, preset.host().is_none());
-            let first_small = (first_cluster + large.len()) as u32;
-            clusters.extend(large.into_iter().chain(small));
+            clusters.extend(large);
+            let cover_bone = cluster::around_small(own).filter(|_| !small.is_empty()).map(|bone| {
+                clusters.push(bone);
+                clusters.len() as u32 - 1
+            });
+            let first_small = clusters.len() as u32;
+            clusters.extend(small);
+            let large_kinds =
+                own.iter().filter(|plant| !plant.is_small()).map(|plant| preset.plants()[plant.id as usize].kind);
+            let large_kinds = large_kinds.fold(0, |kinds, kind| kinds | 1 << kind.0);
             let margin = own.iter().map(|plant| plant.greatest_extent() + plant.extent).fold(0.0, f32::max);
             let mut places = vec![0; own.len()];
             (first_plant as u32..).zip(&*own).for_each(|(place, plant)| places[plant.id as usize] = place);
@@ -178,8 +191,10 @@ impl Library {
                 first_bone,
                 clusters: first_cluster as u32..clusters.len() as u32,
                 first_small,
+                large_kinds,
+                cover_bone,
                 sphere: Sphere { centre: preset.bounds().center(), radius: preset.bounds().radius() + margin },
-                runs: clusters[first_cluster..].iter().map(|cluster| cluster.plants.div_ceil(RUN) as usize).sum(),
+                runs: clusters[first_cluster..].iter().map(Cluster::runs).sum(),
                 places,
                 species: shared,
             });

@@ -108,9 +108,13 @@ impl groveback_sim::Painter for Painter {
         let _memory = self.memory.enter();
         let Viewpoint { eye, look } = layout.viewpoint;
         let quality = Quality::at(layout.level);
+        // At the lowest qualities the woods end well before the fog does.
+        let wild_range = (60.0 + 1000.0 * layout.level.powi(2)).min(quality.view_distance);
+        for mesh in world.tiles_around(eye.xz(), wild_range).take(1).flat_map(|tile| tile.preset().species()) {
+            self.renderer.set_draw_distance(&mesh.name, wild_range);
+        }
         let creatures = (0..world.creatures().len() as u32).map(|id| posed(world, CreatureId(id)));
-        let hosts: Vec<_> =
-            creatures.chain(world.tiles_around(eye.xz(), quality.view_distance).map(PosedHost::tile)).collect();
+        let hosts: Vec<_> = creatures.chain(world.tiles_around(eye.xz(), wild_range).map(PosedHost::tile)).collect();
         let mut frame = Frame::new(Camera::new(eye, eye + look, FOV_Y));
         (frame.time, frame.now, frame.hosts, frame.props) = (world.seconds(), world.now(), &hosts, &layout.props);
         (frame.quality, frame.cull_plants, frame.atmosphere) = (quality, self.cull, self.atmosphere);

@@ -33,7 +33,7 @@ const STYLES: [Style; 4] = [
     },
     Style {
         name: "pinewood",
-        coat: Coat { turf: 0x4f7d48, plates: [0x4f5866, 0x687586], skin: 0x7f8fb0, blossom: 0xffffff },
+        coat: Coat { turf: 0x4f7d48, plates: [0x4f5866, 0x687586], skin: 0x979aa3, blossom: 0xffffff },
         plants: &[Pine, Pine, Birch, Fern, Grass, Fern, Toadstool, Berries],
     },
     Style {

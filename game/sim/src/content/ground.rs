@@ -5,7 +5,7 @@
 use std::sync::Arc;
 
 use glam::{Quat, Vec2, Vec3, vec2, vec3};
-use hemiola_foliage::{ContentError, Cover, Ground, HostId, Preset, Transform};
+use hemiola_foliage::{ContentError, Cover, Ground, HostId, Mesh, Preset, Transform};
 use hemiola_trace::MemoryTag;
 
 use super::plants::Plant::{self, *};
@@ -79,7 +79,8 @@ const LAYERS: [Layer; 7] = [
         name: "berries",
         species: &[Shrub],
         per_tile: 9,
-        scale: [0.6, 1.25],
+        // Small enough to count as ground cover.
+        scale: [0.55, 1.1],
         grow_seconds: 90.0,
         max_slope: 0.8,
         density: |terrain, at| (drift(terrain, 2, at) + 0.5 * woods(terrain, at)) * ramp(at.length(), 30.0, 45.0),
@@ -138,7 +139,7 @@ fn lay_out(seed: u64) -> Result<Preset, ContentError> {
     let (mut builder, mut random) = (Preset::builder(format!("ground {seed}")), Random::new(seed, 5));
     for layer in &LAYERS {
         let kind = builder.kind(layer.name, layer.per_tile as f32 / 60.0, layer.grow_seconds);
-        let species: Vec<_> = layer.species.iter().map(|plant| builder.species(plant.mesh())).collect();
+        let species: Vec<_> = layer.species.iter().map(|&plant| builder.species(wild(plant))).collect();
         let clump = if layer.species == [Sward] { CLUMP } else { 1 };
         // A low-discrepancy sequence keeps clumps and trees apart, and a jitter hides its lattice.
         let (start, room) = (vec2(random.unit(), random.unit()), TILE / ((layer.per_tile / clump) as f32).sqrt());
@@ -159,6 +160,13 @@ fn lay_out(seed: u64) -> Result<Preset, ContentError> {
         }
     }
     builder.build()
+}
+
+/// A name of its own lets it have another draw distance than the same species on a creature.
+fn wild(plant: Plant) -> Mesh {
+    let mut mesh = plant.mesh();
+    mesh.name.insert_str(0, "wild ");
+    mesh
 }
 
 /// Lays the presets over a terrain.
