@@ -43,8 +43,7 @@ impl Load {
     /// The time between frames that this load allows.
     pub fn work(&self) -> Duration {
         match self.gpu {
-            // Such a driver may hold the game thread up while it draws, and `cpu` then includes `gpu`.
-            Some(gpu) if self.shares_cores => (self.cpu + self.waited).clamp(gpu, self.cpu + gpu),
+            Some(gpu) if self.shares_cores => self.cpu + gpu,
             Some(gpu) => self.cpu.max(gpu),
             // The wait is then the only sign of a slow GPU.
             None => self.cpu + self.waited,
@@ -166,7 +165,6 @@ mod tests {
         (0..600).for_each(|_| governor.observe(load.work()));
         assert_eq!(governor.level(), 1.0);
         assert_eq!(Load { shares_cores: true, ..load }.work(), FRAME / 2 * 2);
-        assert_eq!(Load { shares_cores: true, waited: Duration::ZERO, ..load }.work(), FRAME / 2);
     }
 
     #[test]
