@@ -63,8 +63,10 @@ impl<S: Strategy> Contender for Session<S> {
         if self.scene.twist == Twist::Moving {
             self.moves.push(timed(|| self.strategy.walk()));
         }
-        // The rest of the other work touches no memory, so it matters only if some other thread runs meanwhile.
-        if self.strategy.uses_workers() && self.scene.workers > 0 || self.scene.twist == Twist::BusyCores {
+        // The rest of the other work touches no memory, so it matters only if some other thread runs meanwhile, or for
+        // the move: the longer a frame, the more of a shared cache others have taken by the next.
+        let always = matches!(self.scene.twist, Twist::BusyCores | Twist::Moving);
+        if always || self.strategy.uses_workers() && self.scene.workers > 0 {
             while start.elapsed() < OTHER_WORK {}
         }
         let late = timed(|| self.strategy.tick(&mut self.frame));
