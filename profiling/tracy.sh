@@ -77,3 +77,21 @@ record() {
         fail "the capture failed; if the game ended first, give it more --frames. The tool said: $output"
     fi
 }
+
+# Prints the start of the capture $1, uncompressed. That is where it keeps its names. $2 is a scratch folder.
+# After a header of 6 bytes, the last of which counts the Zstandard streams, come blocks of 64 KiB that take turns among
+# those streams, each behind its compressed length.
+unpack_capture() {
+    local streams size at=6 block=0 length stream
+    streams=$(($(od -An -tu1 -j5 -N1 "$1"))) size=$(wc -c <"$1")
+    while ((at < size && block < 64)); do
+        length=$(($(od -An -tu4 -j"$at" -N4 "$1")))
+        dd if="$1" iflag=skip_bytes,count_bytes skip=$((at + 4)) count="$length" status=none >>"$2/stream$((block % streams))"
+        at=$((at + 4 + length)) block=$((block + 1))
+    done
+    for stream in "$2"/stream*; do
+        # A stream is cut short, which zstd reports after it has written all that there is.
+        { zstd -dc <"$stream" 2>/dev/null || true; } | split -d -b 65536 --additional-suffix=".${stream##*stream}" - "$2/block"
+    done
+    cat "$2"/block*
+}

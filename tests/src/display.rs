@@ -1,11 +1,12 @@
 //! A virtual X display, with real key and mouse input through `xdotool`.
 
 use std::{
-    io::{BufRead, BufReader},
+    io::{BufRead, BufReader, Write},
+    path::Path,
     process::{Child, Command, Stdio},
 };
 
-use crate::{has_adapter, skip, succeed};
+use crate::{Running, has_adapter, skip, succeed};
 
 /// An Xvfb server of this test's own. It stops when this drops.
 pub struct Display {
@@ -16,9 +17,10 @@ pub struct Display {
 impl Display {
     /// Starts a server on a free display number. `None` means that the test cannot run here.
     pub fn start() -> Option<Self> {
-        let installed = |tool| Command::new(tool).arg("-help").output().is_ok();
-        if !(installed("Xvfb") && installed("xdotool")) {
-            skip("Xvfb or xdotool is not installed");
+        let installed =
+            |tool| Command::new(tool).arg(if tool == "weston" { "--help" } else { "-help" }).output().is_ok();
+        if let Some(missing) = ["Xvfb", "xdotool", "xclip", "weston"].into_iter().find(|&tool| !installed(tool)) {
+            skip(&format!("{missing} is not installed"));
             return None;
         }
         has_adapter().then(|| {
@@ -39,6 +41,29 @@ impl Display {
     /// The value for `DISPLAY`.
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    /// Puts `text` on the clipboard, for as long as the result lives.
+    pub fn copy(&self, text: &str) -> Running {
+        let mut file = tempfile::NamedTempFile::new().expect("a scratch file");
+        file.write_all(text.as_bytes()).expect("it can be written");
+        let mut xclip = Command::new("xclip");
+        let mut owner =
+            Running::start(xclip.env("DISPLAY", &self.name).args(["-quiet", "-sel", "clip"]).arg(file.path()));
+        owner.wait_for("Waiting for");
+        owner
+    }
+
+    /// Starts a Wayland compositor on this display, which passes its input on. Its socket is `wayland` in `folder`.
+    pub fn start_weston(&self, folder: &Path) -> Running {
+        let mut weston = Command::new("weston");
+        weston.env("DISPLAY", &self.name).env("XDG_RUNTIME_DIR", folder).env_remove("WAYLAND_DISPLAY");
+        weston.args("--backend=x11-backend.so --use-pixman --no-config --socket=wayland --idle-time=0".split(' '));
+        let mut weston = Running::start(&mut weston);
+        weston.wait_for("launching");
+        // With no window manager, keys go to the window under the pointer.
+        self.xdotool("mousemove 100 100");
+        weston
     }
 
     /// Runs `xdotool` with these space-separated arguments, and returns what it prints.

@@ -94,8 +94,7 @@ fn herd_ticks() {
     at_least("frames within 60 Hz, %", 100.0 * run.get("frames_on_target"), 99.0);
     at_most("median sim_ms over naive's", run.get("sim_ms/p50") / naive.get("sim_ms/p50"), 0.25);
     at_least("animals ticked, fewest", run.get("animals_ticked/min"), 10_000.0);
-    let late = (0..8).map(|set| run.get(&format!("tick_sets/{set}/late_lists"))).fold(0.0, f64::max);
-    at_most("late lists in the worst set, % of frames", 100.0 * late / run.get("frames"), 1.0);
+    at_most("late lists in the worst set, % of frames", run.late_lists(), 1.0);
     at_most("allocations a frame, median", run.get("allocations_per_frame/p50"), 8.0);
     at_least("heap attributed, %", 100.0 * run.get("memory/attributed_share"), 90.0);
 }
@@ -104,6 +103,7 @@ fn herd_scale() {
     let [small, large] = [1, 5].map(|scale| Run::new(&format!("--headless --scene herd --frames 600 --scale {scale}")));
     at_most("median sim_ms, scale 5 over scale 1", large.get("sim_ms/p50") / small.get("sim_ms/p50"), 1.5);
     at_least("animals ticked at scale 5, fewest", large.get("animals_ticked/min"), 10_000.0);
+    at_most("late lists at scale 5, % of frames", large.late_lists(), 2.0);
     at_most("allocations a frame at scale 5, median", large.get("allocations_per_frame/p50"), 8.0);
 }
 
@@ -146,6 +146,12 @@ impl Run {
             spread("sim_ms")
         );
         run
+    }
+
+    /// The percentage of frames in which the list was late, in the set where that was most often.
+    fn late_lists(&self) -> f64 {
+        let most = (0..8).map(|set| self.get(&format!("tick_sets/{set}/late_lists"))).fold(0.0, f64::max);
+        100.0 * most / self.get("frames")
     }
 
     fn get(&self, path: &str) -> f64 {

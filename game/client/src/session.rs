@@ -126,12 +126,12 @@ impl Session {
         self.game.connection_lost().map_or(Ok(()), |cause| Err(Error::Disconnected(cause.to_string())))
     }
 
-    /// Records a frame on which the game thread worked for `cpu`. If `stage` drew it, this first waits for the GPU to
+    /// Records a frame that has taken the game thread `cpu` so far. If `stage` drew it, this first waits for the GPU to
     /// catch up. Returns the frame's whole time, which includes that wait and no other.
     pub fn end_frame(&mut self, cpu: Duration, stage: Option<&mut Stage>) -> Result<Duration, Error> {
         let (mut work, mut drawn) = (cpu, None);
         if let Some(stage) = stage {
-            let waited = stage.catch_up()?;
+            let (cpu, waited) = (cpu.saturating_sub(stage.held_up()), stage.held_up() + stage.catch_up()?);
             stage.adapt(cpu, waited);
             (work, drawn) = (cpu + waited, Some(Drawn { cpu, gpu: stage.gpu_time(), stats: stage.stats() }));
         }

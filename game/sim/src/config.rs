@@ -83,13 +83,10 @@ named! {
         PriorityAsync = "priority-async",
         /// The most urgent first, ranked on workers and ticked on every thread.
         AllCores = "all-cores",
-        /// The most urgent first, ranked and ticked on workers, a species to each.
+        /// The most urgent first, ranked and ticked on workers while the game thread runs the scripts.
         AllAsync = "all-async",
     }
 }
-
-/// The share of a frame that the budget is. The rest is for drawing, which on a software driver needs the same cores.
-const FRAME_SHARE: f64 = 0.24;
 
 const MAX_ANIMALS: usize = 5_000_000;
 const MAX_CREATURES: usize = 6_250;
@@ -150,7 +147,7 @@ impl Config {
     }
 
     pub(crate) fn budget(&self) -> Duration {
-        Duration::from_secs_f64(FRAME_SHARE / f64::from(self.target_fps))
+        crate::budget::for_rate(self.target_fps)
     }
 
     pub(crate) fn animals(&self) -> usize {
@@ -191,8 +188,15 @@ impl Scene {
     pub(crate) fn shares(self) -> [usize; 8] {
         match self {
             Self::Stampede => [54, 22, 10, 6, 4, 1, 2, 1],
-            _ => [13, 6, 4, 10, 29, 3, 17, 18],
+            Self::Meadow | Self::Harvest => [38, 16, 6, 8, 14, 2, 8, 8],
+            Self::Herd => [13, 6, 4, 10, 29, 3, 17, 18],
         }
+    }
+
+    /// An animal this many metres from the player has half the weight of one beside the player. In a stampede so many
+    /// are near that the nearest need more of a lead.
+    pub(crate) fn falloff(self) -> f32 {
+        if self == Self::Stampede { 8.0 } else { 30.0 }
     }
 
     /// Animals this many metres from the player tick in every frame, whatever that costs. It is usually 30 m and a

@@ -16,6 +16,7 @@
 use hemiola_jobs::{Binding, Graph, GraphBuilder, Jobs, Read, Slot};
 
 use crate::animals::Animals;
+use crate::budget::BudgetUsers;
 use crate::creature::{self, Valley};
 use crate::maps::Visit;
 use crate::online::Online;
@@ -26,7 +27,7 @@ use crate::{Creature, Layout, Painter, Player, TickedAnimals};
 
 /// Adds the jobs that every frame has.
 fn simulate(graph: &mut GraphBuilder, slots: &Slots) {
-    let &Slots { step, current, valley, creatures, walker, play, animals, maps, online, others } = slots;
+    let &Slots { step, current, valley, creatures, walker, play, animals, budget, maps, online, others } = slots;
 
     graph.job("input", (step.read(), current.write(), play.write()), |(step, current, play), _| {
         current.begin(step);
@@ -52,7 +53,8 @@ fn simulate(graph: &mut GraphBuilder, slots: &Slots) {
         })
         .after("hear the server");
 
-    // It takes the player's place from the last frame, so that the workers rank while the player moves.
+    // This also divides the budget. It takes the player's place from the last frame, so that the workers rank while the
+    // player moves.
     graph
         .game_thread_job("rank animals", (walker.read(), animals.write()), |(walker, animals), _| {
             animals.rank(walker.player.position);
@@ -97,31 +99,39 @@ fn simulate(graph: &mut GraphBuilder, slots: &Slots) {
         })
         .after("move player");
 
+    // From here on each job draws on the budget. What one leaves goes to those after it, and an overrun is taken from them.
+    let access = (budget.read(), current.read(), creatures.read(), play.write());
     graph
-        .job("spawn debris", (current.read(), creatures.read(), play.write()), |(current, creatures, play), _| {
-            play.spawn_debris(creatures, &current.input);
+        .job("spawn debris", access, |(budget, current, creatures, play), _| {
+            budget.debris.spend(|allowance| play.spawn_debris(creatures, &current.input, allowance.time()));
         })
         .after("apply requests");
 
+    let access = (budget.read(), walker.read(), play.read(), maps.write());
     graph
-        .game_thread_job("stream", (walker.read(), play.read(), maps.write()), |(walker, play, maps), _| {
-            maps.iter_mut().for_each(|maps| maps.stream(&walker.player, play));
+        .game_thread_job("stream", access, |(budget, walker, play, maps), _| {
+            let player = &walker.player;
+            budget.streaming.spend(|allowance| maps.as_mut().map(|maps| maps.stream(player, play, allowance.time())));
         })
         .after("spawn debris");
 
-    let access = (current.read(), walker.read(), play.read(), maps.write());
+    let scripts = || (budget.read(), current.read(), walker.read(), play.read(), maps.write());
     graph
-        .game_thread_job("run scripts", access, |(current, walker, play, maps), _| {
-            maps.iter_mut().for_each(|maps| maps.run_scripts(current.dt, &walker.player, play));
+        .game_thread_job("run scripts", (scripts(), animals.read()), |(scripts, animals), _| {
+            if !animals.tick_on_workers() {
+                run_scripts(scripts);
+            }
         })
         .after("stream");
 
-    // The animals can use any amount of the budget, so they go last and get what the others leave.
-    let access = (current.read(), valley.read(), creatures.read(), walker.read(), animals.write());
+    // The animals can use any amount of the budget, so they go last. If they tick on workers, the scripts run meanwhile.
+    let access = (scripts(), valley.read(), creatures.read(), animals.write());
     graph
-        .game_thread_job("tick animals", access, |(current, valley, creatures, walker, animals), _| {
-            let player = walker.player.position;
-            animals.tick(player, current.input.horn, valley.feet_near(creatures, player));
+        .game_thread_job("tick animals", access, |(scripts, valley, creatures, animals), _| {
+            let (_, current, walker, ..) = scripts;
+            let (player, scripts) = (walker.player.position, animals.tick_on_workers().then_some(scripts));
+            let feet = valley.feet_near(creatures, player);
+            animals.tick(player, current.input.horn, feet, || scripts.into_iter().for_each(run_scripts));
         })
         .after("run scripts");
 
@@ -129,7 +139,16 @@ fn simulate(graph: &mut GraphBuilder, slots: &Slots) {
         .game_thread_job("give gifts", (maps.write(), play.write()), |(maps, play), _| {
             maps.iter_mut().for_each(|maps| maps.give_gifts(&mut play.pack));
         })
-        .after("run scripts");
+        .after("tick animals");
+}
+
+fn run_scripts(
+    (budget, current, walker, play, maps): (&BudgetUsers, &CurrentFrame, &Walker, &PlayState, &mut Option<Visit>),
+) {
+    let player = &walker.player;
+    budget
+        .scripts
+        .spend(|allowance| maps.as_mut().map(|maps| maps.run_scripts(current.dt, player, play, allowance.time())));
 }
 
 /// Adds the jobs of a frame that is drawn.
@@ -204,6 +223,7 @@ struct Slots {
     walker: Slot<Walker>,
     play: Slot<PlayState>,
     animals: Slot<Animals>,
+    budget: Slot<BudgetUsers>,
     maps: Slot<Option<Visit>>,
     online: Slot<Option<Online>>,
     others: Slot<Vec<Player>>,
@@ -222,6 +242,7 @@ impl Slots {
             walker: graph.slot("player"),
             play: graph.slot("gardens"),
             animals: graph.slot("animals"),
+            budget: graph.slot("budget"),
             maps: graph.slot("maps"),
             online: graph.slot("network"),
             others: graph.slot("others"),
@@ -234,7 +255,7 @@ impl Slots {
         (current.read(), valley.read(), creatures.read(), walker.read(), play.read(), others.read())
     }
 
-    fn bind<'a>(&self, step: &'a Step, world: &'a mut World) -> [Binding<'a>; 10] {
+    fn bind<'a>(&self, step: &'a Step, world: &'a mut World) -> [Binding<'a>; 11] {
         [
             self.step.bind(step),
             self.current.bind_mut(&mut world.current),
@@ -243,6 +264,7 @@ impl Slots {
             self.walker.bind_mut(&mut world.walker),
             self.play.bind_mut(&mut world.play),
             self.animals.bind_mut(&mut world.animals),
+            self.budget.bind(&world.budget),
             self.maps.bind_mut(&mut world.maps),
             self.online.bind_mut(&mut world.online),
             self.others.bind_mut(&mut world.others),

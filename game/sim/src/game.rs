@@ -82,12 +82,23 @@ impl Game {
         let jobs = Jobs::new(config.workers);
         let creatures: Vec<_> = valley.ids().map(|id| valley.creature(id, clock)).collect();
         let walker = Walker::new(&valley, &creatures[CreatureId::ELDER.index()], player);
-        let animals = Animals::new(config, &jobs, valley.terrain.clone(), walker.player.position);
-        let (current, play) =
-            (CurrentFrame { clock, ..CurrentFrame::default() }, PlayState::new(gardens, config.stagger));
-        let world =
-            World { current, valley, creatures, walker, play, animals, maps: None, online: None, others: Vec::new() };
-        let stats = FrameStats { tick_sets: world.animals.stats(), plants: plants(&world), ..FrameStats::default() };
+        let mut animals = Animals::new(config, &jobs, valley.terrain.clone(), walker.player.position);
+        let budget = animals.share_budget();
+        let (current, play) = (CurrentFrame { clock, ..CurrentFrame::default() }, PlayState::new(gardens, config));
+        let world = World {
+            current,
+            valley,
+            creatures,
+            walker,
+            play,
+            animals,
+            budget,
+            maps: None,
+            online: None,
+            others: Vec::new(),
+        };
+        let mut stats = FrameStats { plants: plants(&world), ..FrameStats::default() };
+        world.animals.report(&mut stats);
         let (frame, plots) = (Frame::new(), Plots::new());
         Self { config: config.clone(), jobs, frame, world, frames: 0, content_version: 0, stats, plots, memory }
     }
@@ -118,11 +129,10 @@ impl Game {
 
     fn end_frame(&mut self, sim: Duration) {
         self.frames += 1;
-        self.stats.tick_sets = self.world.animals.stats();
-        self.stats.startled = self.world.animals.startled();
+        self.world.animals.report(&mut self.stats);
         self.stats.debris = self.world.play.debris.stats();
         self.stats.sim = sim;
-        self.plots.set(&self.stats, self.tick_budget());
+        self.plots.set(&self.stats);
     }
 
     /// The jobs of [`step`](Self::step), with their times in the last one.
@@ -310,7 +320,7 @@ impl Game {
         self.world.animals.set_strategy(strategy);
     }
 
-    /// The time that all the animals together may take in a frame.
+    /// The time that animals, scripts, streaming and debris may take together in a frame.
     pub fn tick_budget(&self) -> Duration {
         self.world.animals.budget()
     }

@@ -22,6 +22,7 @@
 
 mod aim;
 mod animals;
+mod budget;
 mod config;
 mod content;
 mod creature;
@@ -49,6 +50,7 @@ mod world;
 
 pub use aim::{Aim, Preview};
 pub use animals::{AnimalId, AnimalView, Species, TickedAnimals};
+pub use budget::{BudgetStats, BudgetUserStats};
 pub use config::{Config, Scene, Strategy};
 pub use creature::{Creature, CreatureId};
 pub use error::GameError;

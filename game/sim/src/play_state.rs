@@ -1,12 +1,17 @@
 //! All that play changes: the gardens, the player's pack, and the debris that is yet to fall.
 
+use std::time::Duration;
+
 use glam::Vec3;
 use hemiola_foliage::{DebrisQueue, DebrisSettings, Garden, Removed, Sight, Time};
 use hemiola_trace::{MemoryTag, message};
 
 use crate::creature::{REACH, Valley};
 use crate::goal::Progress;
-use crate::{Creature, CreatureId, Event, Input, Pack, Refusal, Request, rules};
+use crate::{Config, Creature, CreatureId, Event, Input, Pack, Refusal, Request, rules};
+
+/// This many plants become debris in a frame however small the budget, so that a harvest always ends.
+const FEWEST_SPAWNS: u32 = 25;
 
 pub(crate) struct PlayState {
     /// The creatures', and then the tiles of the ground.
@@ -16,31 +21,33 @@ pub(crate) struct PlayState {
     /// Of this frame.
     pub events: Vec<Event>,
     pub debris: DebrisQueue,
+    stagger: bool,
+    /// What one plant's debris took of late. `None` in a deterministic game, which goes by the count alone.
+    spawn_cost: Option<Duration>,
     removed: Vec<Removed>,
 }
 
 impl PlayState {
-    pub(crate) fn new(gardens: Vec<Garden>, stagger: bool) -> Self {
+    pub(crate) fn new(gardens: Vec<Garden>, config: &Config) -> Self {
         let _memory = MemoryTag::new("foliage/debris").enter();
-        let mut play = Self {
+        Self {
             gardens,
             pack: Pack::default(),
             progress: Progress::default(),
             events: Vec::with_capacity(8),
             debris: DebrisQueue::default(),
+            stagger: config.stagger,
+            spawn_cost: (!config.deterministic).then_some(Duration::from_nanos(100)),
             removed: Vec::with_capacity(rules::GREAT_HARVEST as usize),
-        };
-        play.set_stagger(stagger);
-        play
+        }
     }
 
     pub(crate) fn stagger(&self) -> bool {
-        self.debris.settings.plants_per_frame != u32::MAX
+        self.stagger
     }
 
     pub(crate) fn set_stagger(&mut self, stagger: bool) {
-        self.debris.settings.plants_per_frame =
-            if stagger { DebrisSettings::default().plants_per_frame } else { u32::MAX };
+        self.stagger = stagger;
     }
 
     /// Decides a request here, as a server would.
@@ -84,7 +91,12 @@ impl PlayState {
         self.events.push(event);
     }
 
-    pub(crate) fn spawn_debris(&mut self, creatures: &[Creature], camera: &Input) {
+    /// Turns as many waiting plants into debris as `time` allows, up to the queue's usual number.
+    pub(crate) fn spawn_debris(&mut self, creatures: &[Creature], camera: &Input, time: Duration) {
+        let usual = DebrisSettings::default().plants_per_frame;
+        let affordable = self.spawn_cost.map_or(usual, |cost| time.div_duration_f32(cost) as u32);
+        self.debris.settings.plants_per_frame =
+            if self.stagger { affordable.clamp(FEWEST_SPAWNS, usual) } else { u32::MAX };
         self.debris.spawn(&mut self.gardens, |host, place| {
             // A tile's rest space is the world.
             let offset =
@@ -92,5 +104,10 @@ impl PlayState {
             // Within 53° of the camera's axis, which covers the corners of a wide screen.
             Sight { visible: offset.dot(camera.look) > 0.6 * offset.length(), distance: offset.length() }
         });
+        let latest = self.debris.stats().spawn_time.checked_div(self.debris.spawns().len() as u32);
+        if let (Some(cost), Some(latest)) = (&mut self.spawn_cost, latest) {
+            // A frame in which the thread lost its core says little about the next.
+            *cost = latest.clamp(*cost / 2, *cost * 2);
+        }
     }
 }

@@ -6,6 +6,8 @@ use hemiola_foliage::DebrisStats;
 use hemiola_jobs::Graph;
 use hemiola_trace::Stat;
 
+use crate::BudgetStats;
+
 /// What the last [`step`](crate::Game::step) did and cost.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -18,6 +20,8 @@ pub struct FrameStats {
     pub jobs: usize,
     /// The animals that heard the horn, and searched for a way out.
     pub startled: u32,
+    /// The frame's budget, and who spent it.
+    pub budget: BudgetStats,
     /// By [`Species`](crate::Species).
     pub tick_sets: [TickSetStats; 8],
     /// On all creatures together, standing or not.
@@ -74,12 +78,12 @@ impl Plots {
         }
     }
 
-    pub(crate) fn set(&self, stats: &FrameStats, budget: Duration) {
+    pub(crate) fn set(&self, stats: &FrameStats) {
         let spent: Duration = stats.tick_sets.iter().map(|set| set.spent).sum();
         self.sim.set(stats.sim.as_secs_f64() * 1e3);
         self.ticked.set(stats.tick_sets.iter().map(|set| set.ticked as f64).sum());
         self.spent.set(spent.as_secs_f64() * 1e3);
-        self.budget_use.set(100.0 * spent.div_duration_f64(budget));
+        stats.budget.plot(self.budget_use);
         self.backlog.set(stats.debris.pending as f64);
         self.startled.set(stats.startled.into());
     }

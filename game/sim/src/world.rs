@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use crate::animals::Animals;
+use crate::budget::BudgetUsers;
 use crate::creature::Valley;
 use crate::maps::Visit;
 use crate::online::Online;
@@ -55,6 +56,7 @@ pub(crate) struct World {
     pub walker: Walker,
     pub play: PlayState,
     pub animals: Animals,
+    pub budget: BudgetUsers,
     pub maps: Option<Visit>,
     pub online: Option<Online>,
     /// The other players on the server.

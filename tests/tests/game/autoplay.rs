@@ -10,7 +10,9 @@ use hemiola_tests::{Running, groveback, has_adapter, number, read_json, succeed}
 use serde_json::Value;
 use tempfile::tempdir;
 
-use crate::{command_line::one_line_error, multiplayer::serve};
+#[cfg(unix)]
+use crate::command_line::one_line_error;
+use crate::multiplayer::serve;
 
 /// Few animals and no threads, so that minutes of game time pass in a moment.
 const SMALL: &str = "--scale 0.01 --workers 0 --strategy batched --deterministic";

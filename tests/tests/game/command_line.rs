@@ -2,7 +2,9 @@
 
 use std::{fs, process::Command};
 
-use hemiola_tests::{Picture, Running, groveback, has_adapter, read_json, succeed};
+#[cfg(target_os = "linux")]
+use hemiola_tests::{Picture, has_adapter};
+use hemiola_tests::{Running, groveback, read_json, succeed};
 
 /// A run that would take hours, so an error that comes back was found before it.
 const ENDLESS: &str = "--scene herd --strategy naive --frames 4000000000";

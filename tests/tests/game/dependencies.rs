@@ -39,6 +39,9 @@ fn dependencies_point_from_the_game_down_to_trace() {
     assert_eq!(reaches("hemiola-jobs", &ours), ["hemiola-trace"]);
     assert_eq!(reaches("hemiola-tick", &ours), ["hemiola-jobs", "hemiola-trace"]);
     let members = tree("--workspace --depth 0");
+    for package in members.iter().filter(|name| !["hemiola-bevy", "hemiola-benches"].contains(&name.as_str())) {
+        assert_eq!(reaches(package, &["hemiola-bevy", "bevy_app", "bevy_ecs"]), [""; 0], "{package} needs Bevy's ECS");
+    }
     for package in members.iter().filter(|name| name.starts_with("hemiola-") && *name != "hemiola-benches") {
         assert_eq!(reaches(package, &["groveback"]), [""; 0], "{package} knows the game");
     }

@@ -1,8 +1,8 @@
 //! `--connect`: a server and its clients as separate processes, over loopback.
 
-use std::{fs, net::UdpSocket, path::Path, thread, time::Instant};
+use std::{fs, net::UdpSocket, path::Path};
 
-use hemiola_tests::{Running, groveback, number, program, read_json, report};
+use hemiola_tests::{Running, groveback, program, read_json};
 
 use crate::{command_line::one_line_error, preset::save_table};
 
@@ -17,6 +17,10 @@ pub fn serve(folder: &Path, flags: &str) -> (Running, String) {
 #[cfg(unix)]
 #[test]
 fn two_clients_harvest_and_agree_with_their_server() {
+    use std::{thread, time::Instant};
+
+    use hemiola_tests::{number, report};
+
     let folder = tempfile::tempdir().unwrap();
     let (server, address) = serve(folder.path(), "--seed 5 --report server.json");
     let start = Instant::now();

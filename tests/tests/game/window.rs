@@ -155,3 +155,36 @@ fn one_key_goes_round_the_strategies_and_another_sounds_the_horn() {
     window.insist("key h", "The horn");
     assert!(number(&window.quit().report(), "/stats/game~1animals startled/max") > 20.0);
 }
+
+#[test]
+fn travel_compiles_no_pipeline_again() {
+    let Some(mut window) = Window::open("--quality low --size 160x90 --trace t.json") else { return };
+    for map in ["stonewatch", "whisperwood", "greenhollow", "stonewatch", "whisperwood"] {
+        window.display.xdotool("key t");
+        window.game.wait_for(&format!("Welcome to {map}"));
+    }
+    let trace = read_json(&window.quit().folder.path().join("t.json"));
+    let times = |name: &str| -> Vec<f64> {
+        let named = |event: &&Value| event["name"].as_str().is_some_and(|text| text.starts_with(name));
+        trace["traceEvents"].as_array().unwrap().iter().filter(named).map(|event| number(event, "/ts")).collect()
+    };
+    // A map may need a pipeline that the others did not, so only the return to one counts.
+    let (compiled, arrivals) = (times("compile pipeline"), times("Welcome to"));
+    assert!(arrivals.len() == 5 && !compiled.is_empty() && compiled.iter().all(|&time| time < arrivals[2]));
+}
+
+#[test]
+fn it_can_be_played_under_wayland() {
+    let Some(display) = Display::start() else { return };
+    let folder = tempfile::tempdir().unwrap();
+    let _weston = display.start_weston(folder.path());
+    let mut command = groveback("--size 320x180 --scale 0.1 --quality low --report r.json");
+    command.env("XDG_RUNTIME_DIR", folder.path()).env("WAYLAND_DISPLAY", "wayland");
+    let mut game = Running::start(command.current_dir(&folder));
+    game.wait_for("Playing in a window");
+    game.repeat_until("The horn", || drop(display.xdotool("key h")));
+    display.xdotool("key ctrl+q");
+    let (status, said) = game.finish();
+    assert!(status.success(), "{said}");
+    assert!(number(&read_json(&folder.path().join("r.json")), "/foliage/drawn/max") > 0.0);
+}

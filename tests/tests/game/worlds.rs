@@ -63,7 +63,7 @@ fn a_server_runs_the_scripts_and_its_clients_see_what_they_do() {
 }
 
 #[test]
-fn the_edit_mode_adds_a_handler_from_an_actors_menu_saves_what_is_typed_and_undoes_both() {
+fn the_edit_mode_adds_a_handler_from_an_actors_menu_saves_what_is_typed_or_pasted_and_undoes_both() {
     let script = "// Keeps the gate.\nbind gate;\n";
     let folder = yard(script);
     let Some(mut window) = Window::open(&format!("--world {} --map yard", folder.path().display())) else { return };
@@ -72,8 +72,9 @@ fn the_edit_mode_adds_a_handler_from_an_actors_menu_saves_what_is_typed_and_undo
     window.insist("mousemove --window WINDOW 320 204 click 3 sleep 0.5 mousemove_relative 30 52 click 1", "Reloaded");
     let with_handler = read();
     assert!(with_handler.starts_with(&format!("{script}\nfn on_")), "{with_handler}");
-    while !read().contains('7') {
-        window.insist("mousemove --window WINDOW 600 370 click 1 sleep 0.5 key 7 key ctrl+s", "Reloaded");
+    let _clipboard = window.display.copy("pasted");
+    while !read().contains("7pasted") {
+        window.insist("mousemove --window WINDOW 600 370 click 1 sleep 0.5 key 7 key ctrl+v key ctrl+s", "Reloaded");
     }
     window.game.wait_for("keeper.rhai:");
     window.insist("mousemove --window WINDOW 200 300 click 1 sleep 0.5 key t", "Welcome to yard");

@@ -39,6 +39,9 @@ pub(super) struct Measured {
     pub working: Duration,
     pub in_graph: Duration,
     pub startled: u64,
+    /// What each user of the budget spent, and all of them together.
+    pub budget_users: Vec<Series>,
+    pub budget: Series,
     pub allocations: Series,
     pub ticked: Series,
     pub tick_sets: Vec<TickSetLog>,
@@ -72,6 +75,9 @@ impl FrameLog {
         log.working += drawn.as_ref().map_or(work, |drawn| drawn.cpu);
         log.in_graph += sim.graph;
         log.startled += u64::from(sim.startled);
+        log.budget.add_time(sim.budget.spent());
+        log.budget_users.resize_with(sim.budget.users.len(), Series::default);
+        log.budget_users.iter_mut().zip(&sim.budget.users).for_each(|(log, user)| log.add_time(user.spent));
         log.allocations.add(allocations);
         log.ticked.add(sim.tick_sets.iter().map(|set| set.ticked as u64).sum());
         log.debris_spawn.add_time(sim.debris.spawn_time);

@@ -42,6 +42,7 @@ pub struct Report {
     frames_in_flight: Option<u8>,
     frames_on_target: f64,
     graph: GraphReport,
+    budget: BudgetReport,
     allocations_per_frame: Spread<u64>,
     animals_ticked: Spread<u64>,
     animals_startled: u64,
@@ -70,6 +71,19 @@ struct QualityReport {
 struct GraphReport {
     jobs: usize,
     covered_share: f64,
+}
+
+#[derive(Serialize)]
+struct BudgetReport {
+    total_ms: f64,
+    spent_ms: Spread<f64>,
+    users: Vec<BudgetUserReport>,
+}
+
+#[derive(Serialize)]
+struct BudgetUserReport {
+    name: &'static str,
+    spent_ms: Spread<f64>,
 }
 
 #[derive(Serialize)]
@@ -180,6 +194,9 @@ impl Report {
         let stats = Stat::all()
             .zip(&log.stats)
             .map(|(stat, &(sum, max))| (stat.name(), StatReport { last: stat.get(), mean: sum / measured, max }));
+        let budget_users = sim.budget.users.iter().zip(&log.budget_users);
+        let budget_users =
+            budget_users.map(|(user, log)| BudgetUserReport { name: user.name, spent_ms: log.milliseconds() });
         let drawing = ending.drawing.as_ref();
         Self {
             version: VERSION,
@@ -208,6 +225,11 @@ impl Report {
             graph: GraphReport {
                 jobs: sim.jobs,
                 covered_share: log.in_graph.as_secs_f64() / log.working.as_secs_f64().max(f64::MIN_POSITIVE),
+            },
+            budget: BudgetReport {
+                total_ms: milliseconds(game.tick_budget()),
+                spent_ms: log.budget.milliseconds(),
+                users: budget_users.collect(),
             },
             frames_on_target: log.on_target as f64 / measured,
             allocations_per_frame: log.allocations.counts(),

@@ -17,7 +17,8 @@ impl Display for Report {
         row(f, "simulation, ms", self.sim_ms)?;
         self.cpu_ms.map_or(Ok(()), |cpu| row(f, "game thread, ms", cpu))?;
         self.gpu_ms.map_or(Ok(()), |gpu| row(f, "GPU, ms", gpu))?;
-        row(f, "debris spawns, ms", debris.spawn_ms)?;
+        row(f, &format!("budget of {:.2} ms", self.budget.total_ms), self.budget.spent_ms)?;
+        self.budget.users.iter().try_for_each(|user| row(f, &format!("  {}", user.name), user.spent_ms))?;
         row(f, "animals ticked", self.animals_ticked)?;
         row(f, "allocations", self.allocations_per_frame)?;
         if self.adapter.is_some() {

@@ -27,6 +27,8 @@ pub struct Stage {
     gpu: Gpu,
     format: wgpu::TextureFormat,
     frames_in_flight: usize,
+    /// How long the last [`draw`](Self::draw) waited for the GPU.
+    held_up: Duration,
     /// `None` until a frame has been drawn.
     stats: Option<Stats>,
     level_changes: u32,
@@ -48,6 +50,7 @@ impl Stage {
             gpu: gpu.clone(),
             format,
             frames_in_flight: options.frames_in_flight.into(),
+            held_up: Duration::ZERO,
             stats: None,
             level_changes: 0,
             level_stat: Stat::counter("frame/quality level"),
@@ -67,18 +70,33 @@ impl Stage {
         }
         (self.frame.layout.is_drawn, self.frame.painter.target) = (target.is_some(), target.cloned());
         step(&mut self.frame);
+        self.held_up = Duration::ZERO;
+        if self.frame.painter.commands.is_some() {
+            self.held_up = self.wait_until_behind_by(0)?;
+            self.frame.painter.submit();
+        }
         // A surface cannot be configured again while a view of its texture is left.
         self.frame.painter.target = None;
         self.frame.painter.failure.take().map_or(Ok(()), Err)
     }
 
+    /// The part of the last [`draw`](Self::draw) that was a wait for the GPU.
+    pub fn held_up(&self) -> Duration {
+        self.held_up
+    }
+
     /// Waits until the GPU is no further behind than `--frames-in-flight` allows, and returns how long that took.
     pub fn catch_up(&mut self) -> Result<Duration, Error> {
-        let (_zone, start) = (zone!("wait for the GPU"), Instant::now());
         // The first frame is waited for, so that every frame has the GPU's counters.
-        let allowed = if self.stats.is_some() { self.frames_in_flight - 1 } else { 0 };
+        let waited = self.wait_until_behind_by(if self.stats.is_some() { self.frames_in_flight - 1 } else { 0 })?;
+        self.stats = Some(self.frame.painter.renderer.stats());
+        Ok(waited)
+    }
+
+    fn wait_until_behind_by(&mut self, frames: usize) -> Result<Duration, Error> {
+        let (_zone, start) = (zone!("wait for the GPU"), Instant::now());
         let submitted = &mut self.frame.painter.submitted;
-        let due = submitted.drain(..submitted.len().saturating_sub(allowed)).next_back();
+        let due = submitted.drain(..submitted.len().saturating_sub(frames)).next_back();
         let poll = due.map_or(wgpu::PollType::Poll, |index| wgpu::PollType::Wait {
             submission_index: Some(index),
             timeout: None,
@@ -87,7 +105,6 @@ impl Stage {
         let waited = start.elapsed();
         self.gpu.check()?;
         polled.map_err(|error| Error::DeviceLost(error.to_string()))?;
-        self.stats = Some(self.frame.painter.renderer.stats());
         Ok(waited)
     }
 

@@ -1,6 +1,6 @@
 //! From the game's state to the renderer's input, on whichever thread the frame's graph chooses.
 
-use std::collections::VecDeque;
+use std::{collections::VecDeque, time::Duration};
 
 use glam::{Vec3, Vec3Swizzles};
 use groveback_sim::{CreatureId, Species, TickedAnimals, WorldView};
@@ -26,7 +26,8 @@ pub struct Painter {
     /// A job cannot return an error, so it leaves it here.
     pub(super) failure: Option<Error>,
     gpu: Gpu,
-    commands: Option<wgpu::CommandBuffer>,
+    /// The frame that is encoded and not yet submitted.
+    pub(super) commands: Option<wgpu::CommandBuffer>,
     /// For each species, its model and its marker.
     crowds: Vec<[CrowdId; 2]>,
     /// The ground that the renderer has.
@@ -133,7 +134,13 @@ impl groveback_sim::Painter for Painter {
 
     fn submit(&mut self) {
         let _memory = self.memory.enter();
-        self.submitted.extend(self.commands.take().map(|commands| self.gpu.queue().submit([commands])));
+        // A software driver blocks here until it has drawn the frame before. That wait is left to the stage, so that it
+        // holds up no job and does not count as work.
+        let last = self.submitted.back().filter(|_| self.gpu.is_software()).cloned();
+        let poll = |last| wgpu::PollType::Wait { submission_index: Some(last), timeout: Some(Duration::ZERO) };
+        if last.is_none_or(|last| self.gpu.device().poll(poll(last)).is_ok()) {
+            self.submitted.extend(self.commands.take().map(|commands| self.gpu.queue().submit([commands])));
+        }
     }
 }
 

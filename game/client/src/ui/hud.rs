@@ -156,7 +156,7 @@ fn prompt(game: &Game, controls: &Controls, stage: &Stage) -> Option<RichText> {
     if controls.staleness_view {
         return Some("Green animals have just ticked, red ones long ago. Click one to ask why; V leaves.".into());
     }
-    if game.config().scene == Scene::Stampede && controls.building.is_none() && game.focus().is_none() {
+    if game.config().scene == Scene::Stampede && controls.building.is_none() && game.player().riding.is_none() {
         return Some(format!("H  sound the horn      B  switch from {}      V  tick view", game.strategy()).into());
     }
     if let Some(kind) = controls.building {

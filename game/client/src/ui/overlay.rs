@@ -3,7 +3,7 @@
 use std::{collections::VecDeque, time::Duration};
 
 use egui::{Align2, ComboBox, Context, Grid, Rect, ScrollArea, Sense, Slider, Stroke, Ui, pos2, vec2};
-use groveback_sim::{Game, Strategy};
+use groveback_sim::{BudgetStats, Game, Strategy};
 use hemiola_trace::{Stat, StatKind};
 
 use super::{
@@ -74,6 +74,7 @@ impl Overlay {
             ScrollArea::vertical().max_height(height).min_scrolled_height(height).show(ui, |ui| match self.page {
                 Page::Frame => {
                     self.graph(ui);
+                    budget(ui, &game.stats().budget);
                     switches(ui, game, controls);
                     ui.separator();
                     tick_sets(ui, game);
@@ -116,6 +117,26 @@ fn millis(time: Duration) -> f32 {
     time.as_secs_f32() * 1e3
 }
 
+/// One bar for the frame's budget, in its users' colours. The line is where the budget ends.
+fn budget(ui: &mut Ui, budget: &BudgetStats) {
+    let users = || budget.users.iter().zip([GREEN, GOLD, BLUE, theme::VIOLET, FAINT].into_iter().cycle());
+    let (rect, _) = ui.allocate_exact_size(vec2(WIDTH, 12.0), Sense::hover());
+    let points_per_ms = WIDTH / millis(budget.spent()).max(1.15 * millis(budget.total)).max(1e-6);
+    ui.painter().rect_filled(rect, 0, theme::WELL);
+    let mut left = rect.left();
+    for (user, color) in users() {
+        let right = left + millis(user.spent) * points_per_ms;
+        ui.painter().rect_filled(Rect::from_x_y_ranges(left..=right, rect.y_range()), 0, color);
+        left = right;
+    }
+    ui.painter().vline(rect.left() + millis(budget.total) * points_per_ms, rect.y_range(), Stroke::new(2.0, RED));
+    ui.horizontal(|ui| {
+        for (user, color) in users() {
+            ui.colored_label(color, format!("{} {:.2}", user.name, millis(user.spent)));
+        }
+    });
+}
+
 fn switches(ui: &mut Ui, game: &mut Game, controls: &mut Controls) {
     ui.horizontal(|ui| {
         let mut chosen = game.strategy();
@@ -143,7 +164,7 @@ fn switches(ui: &mut Ui, game: &mut Game, controls: &mut Controls) {
         if ui.add(slider).changed() {
             game.set_tick_budget(Duration::from_secs_f32(budget / 1e3));
         }
-        ui.label(format!("tick budget {budget:.2} ms"));
+        ui.label(format!("budget {budget:.2} ms"));
     });
 }
 

@@ -12,6 +12,7 @@ pub const GOLD: Color32 = Color32::from_rgb(255, 208, 96);
 pub const GREEN: Color32 = Color32::from_rgb(132, 204, 104);
 pub const RED: Color32 = Color32::from_rgb(255, 124, 104);
 pub const BLUE: Color32 = Color32::from_rgb(112, 176, 240);
+pub const VIOLET: Color32 = Color32::from_rgb(200, 150, 240);
 pub const WELL: Color32 = Color32::from_rgb(12, 18, 18);
 const CONTROL: Color32 = Color32::from_rgb(58, 78, 70);
 const PANEL: Color32 = Color32::from_rgba_premultiplied(18, 28, 26, 222);

@@ -170,6 +170,8 @@ impl Screen {
         let _zone = zone!("wait for the display");
         let _ = self.gpu.device().poll(wgpu::PollType::Poll);
         self.gpu.check()?;
+        // Also after a frame that was not drawn, or a run of failures would pass for a hidden window.
+        self.window.request_redraw();
         self.unanswered = self.unanswered.saturating_add(1);
         if self.empty || self.occluded || self.unanswered > UNANSWERED || self.window.is_minimized() == Some(true) {
             return Ok(None);
@@ -204,6 +206,5 @@ impl Screen {
         self.failures = 0;
         self.window.pre_present_notify();
         self.gpu.queue().present(texture);
-        self.window.request_redraw();
     }
 }

@@ -2,7 +2,9 @@ use std::net::UdpSocket;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use glam::Vec3;
-use groveback_sim::{Crowd, Key, NetError, Scene, StructureKind};
+#[cfg(unix)]
+use groveback_sim::Crowd;
+use groveback_sim::{Key, NetError, Scene, StructureKind};
 
 use super::*;
 

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use hemiola_trace::zone;
 
-use super::behaviour::{AnimalView, Body};
+use super::behaviour::{AnimalView, Body, Detail};
 use super::habitat::Habitat;
 use super::species::Species;
 use super::{Animal, for_each_species};
@@ -30,7 +30,7 @@ trait Living {
 
 impl<const S: usize> Living for Animal<S> {
     fn tick(&mut self, habitat: &Habitat, boards: &[Board; 8], next: &mut [Vec<AnimalView>; 8], dt: f32) {
-        self.live(habitat, &boards[S].views, dt);
+        self.live(habitat, &boards[S].views, dt, Detail::Full);
         next[S][self.0.slot as usize] = self.0.view();
     }
 
@@ -102,7 +102,7 @@ pub(super) struct Bands {
 impl Bands {
     /// The first band is as wide as the circle in which a budget, too, ticks everyone.
     pub(super) fn new(bodies: [Vec<Body>; 8], habitat: &Habitat, always_within: f32) -> Self {
-        let table = [(always_within, 1), (100.0, 4), (250.0, 8), (f32::INFINITY, 16)];
+        let table = [(always_within, 1), (Detail::FULL_WITHIN, 4), (250.0, 8), (f32::INFINITY, 16)];
         let periods = bodies.each_ref().map(|bodies| bodies.iter().map(|body| period(&table, body, habitat)).collect());
         Self { boards: bodies.each_ref().map(|bodies| Board::new(bodies)), bodies, periods, table, frame: 0 }
     }
@@ -130,7 +130,7 @@ impl Bands {
         for slot in board.changed.iter().map(|&slot| slot as usize) {
             let body = &mut bodies[slot];
             let waited = habitat.seconds - body.view().time;
-            body.live(Animal::<S>::HABITS, habitat, &board.views, waited);
+            body.live(Animal::<S>::HABITS, habitat, &board.views, waited, detail(periods[slot]));
             periods[slot] = period(&self.table, body, habitat);
             longest = longest.max(waited);
         }
@@ -140,6 +140,11 @@ impl Bands {
         (stats.budget, stats.spent) = (None, start.elapsed());
         (stats.ticked, stats.max_wait) = (board.changed.len(), Duration::from_secs_f32(longest));
     }
+}
+
+/// The outer two bands save the same work as a budget's far tier does.
+pub(super) fn detail(period: u8) -> Detail {
+    if period <= 4 { Detail::Full } else { Detail::Coarse }
 }
 
 fn period(table: &Table, body: &Body, habitat: &Habitat) -> u8 {

@@ -45,6 +45,25 @@ impl AnimalView {
     }
 }
 
+/// How much an animal does in a tick.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Detail {
+    Full,
+    /// It minds neither its neighbours nor the creatures' feet, which does not show from afar.
+    Coarse,
+}
+
+impl Detail {
+    /// Under a strategy that knows distances, an animal this many metres from the player is in full detail.
+    pub(super) const FULL_WITHIN: f32 = 100.0;
+
+    /// In a set without tiers, everyone is in tier 0.
+    #[inline]
+    pub(super) fn of_tier(tier: usize) -> Self {
+        if tier == 0 { Self::Full } else { Self::Coarse }
+    }
+}
+
 /// Animals that keep together. They have consecutive slots.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Group {
@@ -145,7 +164,7 @@ impl Body {
     ///
     /// Inlined so that each species gets a copy with its habits folded in.
     #[inline(always)]
-    pub(super) fn live(&mut self, habits: &Habits, habitat: &Habitat, kin: &[AnimalView], dt: f32) {
+    pub(super) fn live(&mut self, habits: &Habits, habitat: &Habitat, kin: &[AnimalView], dt: f32, detail: Detail) {
         let (centre, drift) = self.group.centre(habits, habitat.seconds);
         let (before, minds_solids) = (self.position.xz(), habits.gait != Gait::Flock);
         self.travel(habits, centre, dt);
@@ -165,7 +184,10 @@ impl Body {
         let horizon = dt.min(AnimalView::COAST);
         let to_spot = centre + self.spot.xz() - self.position.xz();
         let seek = (to_spot / horizon.max(1.0)).clamp_length_max(habits.cruise);
-        let (apart, together) = self.watch_neighbours(habits, kin);
+        let (apart, together) = match detail {
+            Detail::Full => self.watch_neighbours(habits, kin),
+            Detail::Coarse => (Vec2::ZERO, self.velocity.xz()),
+        };
         let away = if self.escape == [0; 2] { from_player.xz() } else { self.escape.map(f32::from).into() };
         let flee = away.normalize_or(Vec2::X) * habits.sprint;
         let calm = match (habits.gait, self.activity) {
@@ -179,7 +201,8 @@ impl Body {
             (Gait::Swarm, Activity::Roam) => drift + seek + apart + self.random.in_disc() * habits.cruise,
             (Gait::Swarm, _) => 0.5 * seek + apart,
         };
-        let aside = if habits.gait == Gait::Herd { habitat.away_from_feet(self.position.xz()) } else { Vec2::ZERO };
+        let minds_feet = habits.gait == Gait::Herd && detail == Detail::Full;
+        let aside = if minds_feet { habitat.away_from_feet(self.position.xz()) } else { Vec2::ZERO };
         let wish = (calm.lerp(flee, self.fear.min(1.0)) + 2.0 * habits.sprint * aside).clamp_length_max(habits.sprint);
         let response = 1.0 - decay(habits.agility * dt);
         let mut velocity = self.velocity.xz().lerp(wish, response);
@@ -339,7 +362,7 @@ mod tests {
                 habitat.seconds += dt;
                 let kin: Vec<_> = bodies.iter().map(Body::view).collect();
                 for body in &mut bodies {
-                    body.live(habits, &habitat, &kin, dt);
+                    body.live(habits, &habitat, &kin, dt, Detail::of_tier(body.slot as usize % 2));
                     let strayed = body.position.xz().distance(group.home);
                     assert!(strayed < habits.range + habits.spread + 3.0 * habits.sprint, "{species:?} at {dt} s");
                     let above = body.position.y - terrain.height(body.position.x, body.position.z);

@@ -11,23 +11,25 @@ mod species;
 mod ticked;
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
 use hemiola_jobs::Jobs;
 use hemiola_nav::Grid;
+use hemiola_tick::{FrameBudget, Phase, Ticks, Viewer};
 use hemiola_trace::{MemoryTag, message};
 
 use self::baseline::{Bands, Naive};
 pub use self::behaviour::AnimalView;
-use self::behaviour::Body;
+use self::behaviour::{Body, Detail};
 use self::habitat::{Habitat, Horn};
 use self::managed::Managed;
 use self::species::Habits;
 pub use self::species::Species;
 pub use self::ticked::TickedAnimals;
+use crate::budget::BudgetUsers;
 use crate::random::fold;
-use crate::{Config, Scene, Strategy, Terrain, TickSetStats};
+use crate::{Config, FrameStats, Scene, Strategy, Terrain, TickSetStats};
 
 /// Instantiates a generic function once for each species, as an array in the order of [`Species::ALL`].
 macro_rules! for_each_species {
@@ -54,8 +56,8 @@ impl<const S: usize> Animal<S> {
 
     /// The tick that every strategy calls.
     #[inline]
-    fn live(&mut self, habitat: &Habitat, kin: &[AnimalView], dt: f32) {
-        self.0.live(Self::HABITS, habitat, kin, dt);
+    fn live(&mut self, habitat: &Habitat, kin: &[AnimalView], dt: f32, detail: Detail) {
+        self.0.live(Self::HABITS, habitat, kin, dt, detail);
     }
 }
 
@@ -85,6 +87,8 @@ struct Schedule {
 }
 
 pub(crate) struct Animals {
+    /// It divides the frame's budget under every strategy, and holds the animals under most.
+    ticks: Ticks<Habitat>,
     storage: Storage,
     schedule: Schedule,
     habitat: Habitat,
@@ -93,10 +97,11 @@ pub(crate) struct Animals {
     stats: [TickSetStats; 8],
     /// The searches for a way out in the last frame.
     startled: u32,
+    /// The game thread's time in this frame's ranking and ticking.
+    ticking: Duration,
     /// Rises by one when the [`changed`](Self::changed) animals are all that changed, and otherwise by more.
     version: u64,
     config: Config,
-    jobs: Jobs,
 }
 
 impl Animals {
@@ -111,25 +116,41 @@ impl Animals {
         });
         let &Config { scene, strategy, deterministic, .. } = config;
         let schedule = Schedule { scene, strategy, budget: config.budget(), deterministic };
+        let mut ticks = Ticks::new(jobs.clone());
+        ticks.set_frame_budget(FrameBudget::Time(schedule.budget)).expect("any time will do");
         Self {
-            storage: Storage::new(bodies, schedule, &habitat, jobs),
+            storage: Storage::new(&mut ticks, bodies, schedule, &habitat),
+            ticks,
             schedule,
             habitat,
             played: Duration::ZERO,
             dt: Duration::ZERO,
             stats,
             startled: 0,
+            ticking: Duration::ZERO,
             version: 0,
             config: config.clone(),
-            jobs: jobs.clone(),
         }
+    }
+
+    /// Lets the frame's other systems draw on the same budget.
+    pub(crate) fn share_budget(&mut self) -> BudgetUsers {
+        BudgetUsers::join(&mut self.ticks)
     }
 
     /// Starts afresh on other ground, with the same strategy and budget.
     pub(crate) fn repopulate(&mut self, terrain: Arc<Terrain>, player: Vec3) {
-        let (config, budget) = (Config { strategy: self.strategy(), ..self.config.clone() }, self.budget());
-        *self = Self { version: self.version + 2, ..Self::new(&config, &self.jobs, terrain, player) };
-        self.set_budget(budget);
+        let _memory = MemoryTag::new("game/animals").enter();
+        (self.habitat, self.played) = (Habitat::new(terrain, player), Duration::ZERO);
+        self.store(spawn::populate(&self.config, &self.habitat));
+    }
+
+    fn store(&mut self, bodies: [Vec<Body>; 8]) {
+        if let Storage::Managed(managed) = &self.storage {
+            managed.remove(&mut self.ticks);
+        }
+        self.storage = Storage::new(&mut self.ticks, bodies, self.schedule, &self.habitat);
+        self.version += 2;
     }
 
     /// Begins a frame, and returns the [`seconds`](Self::seconds) at its end.
@@ -143,16 +164,29 @@ impl Animals {
         self.habitat.solids = Some(solids.clone());
     }
 
-    /// Starts ranking the animals by their distance from `player`.
+    /// Divides the frame's budget, and starts ranking the animals by their distance from `player`.
     pub(crate) fn rank(&mut self, player: Vec3) {
-        if let Storage::Managed(managed) = &mut self.storage {
-            managed.begin_frame(self.dt, player);
-        }
+        let start = Instant::now();
+        self.ticks.set_viewers(&[Viewer::at(player)]);
+        self.ticks.begin_frame(self.dt);
+        self.ticking = start.elapsed();
     }
 
-    /// `feet` are the creatures' feet to keep clear of, each with its radius.
-    pub(crate) fn tick(&mut self, player: Vec3, horn: bool, feet: impl Iterator<Item = (Vec2, f32)>) {
-        let habitat = &mut self.habitat;
+    /// Whether [`tick`](Self::tick) leaves the game thread free for other work.
+    pub(crate) fn tick_on_workers(&self) -> bool {
+        self.schedule.strategy == Strategy::AllAsync
+    }
+
+    /// `feet` are the creatures' feet to keep clear of, each with its radius. `beside` runs on this thread, while the
+    /// animals [tick on workers](Self::tick_on_workers) or else after them.
+    pub(crate) fn tick(
+        &mut self,
+        player: Vec3,
+        horn: bool,
+        feet: impl Iterator<Item = (Vec2, f32)>,
+        beside: impl FnOnce(),
+    ) {
+        let (habitat, start) = (&mut self.habitat, Instant::now());
         habitat.player = player;
         habitat.feet.clear();
         habitat.feet.extend(feet);
@@ -160,32 +194,33 @@ impl Animals {
             message(format_args!("The horn sounds"));
             habitat.horn = Horn { blast: habitat.horn.blast.wrapping_add(1), place: player.xz() };
         }
+        self.ticks.run_beside(Phase::MAIN, habitat, |_| beside());
+        self.ticks.end_frame();
         match &mut self.storage {
             Storage::Naive(naive) => naive.tick(habitat, self.dt, &mut self.stats),
             Storage::Bands(bands) => bands.tick(habitat, &mut self.stats),
-            Storage::Managed(managed) => managed.tick(habitat, &mut self.stats),
+            Storage::Managed(managed) => managed.read_stats(&self.ticks, &mut self.stats),
         }
         self.startled = std::mem::take(habitat.startled.get_mut());
+        self.ticking += start.elapsed();
         self.version += 1;
     }
 
-    pub(crate) fn startled(&self) -> u32 {
-        self.startled
+    /// Fills in the figures of the animals and of the budget.
+    pub(crate) fn report(&self, stats: &mut FrameStats) {
+        (stats.tick_sets, stats.startled) = (self.stats, self.startled);
+        stats.budget.gather(&self.ticks, &self.stats, self.ticking);
     }
 
     pub(crate) fn seconds(&self) -> f32 {
         self.habitat.seconds
     }
 
-    pub(crate) fn stats(&self) -> [TickSetStats; 8] {
-        self.stats
-    }
-
     pub(crate) fn views(&self, species: Species) -> &[AnimalView] {
         match &self.storage {
             Storage::Naive(naive) => &naive.boards[species as usize].views,
             Storage::Bands(bands) => &bands.boards[species as usize].views,
-            Storage::Managed(managed) => managed.board(species).0,
+            Storage::Managed(managed) => managed.board(&self.ticks, species).0,
         }
     }
 
@@ -193,7 +228,7 @@ impl Animals {
         match &self.storage {
             Storage::Naive(naive) => &naive.boards[species as usize].changed,
             Storage::Bands(bands) => &bands.boards[species as usize].changed,
-            Storage::Managed(managed) => managed.board(species).1,
+            Storage::Managed(managed) => managed.board(&self.ticks, species).1,
         }
     }
 
@@ -211,8 +246,9 @@ impl Animals {
 
     pub(crate) fn set_budget(&mut self, budget: Duration) {
         self.schedule.budget = budget;
-        if let Storage::Managed(managed) = &mut self.storage {
-            managed.reschedule(self.schedule);
+        self.ticks.set_frame_budget(FrameBudget::Time(budget)).expect("any time will do");
+        if let Storage::Managed(managed) = &self.storage {
+            managed.reschedule(&mut self.ticks, self.schedule);
         }
     }
 
@@ -224,7 +260,7 @@ impl Animals {
             (_, Strategy::Naive | Strategy::Bands) | (Storage::Naive(_) | Storage::Bands(_), _) => {
                 self.move_to_new_storage()
             }
-            (Storage::Managed(managed), _) => managed.reschedule(self.schedule),
+            (Storage::Managed(managed), _) => managed.reschedule(&mut self.ticks, self.schedule),
         }
     }
 
@@ -234,16 +270,11 @@ impl Animals {
         let mut bodies = self.bodies();
         for (species, bodies) in Species::ALL.into_iter().zip(&mut bodies) {
             for body in bodies.iter_mut().filter(|body| body.view().time < self.habitat.seconds) {
-                body.live(
-                    species.habits(),
-                    &self.habitat,
-                    self.views(species),
-                    self.habitat.seconds - body.view().time,
-                );
+                let waited = self.habitat.seconds - body.view().time;
+                body.live(species.habits(), &self.habitat, self.views(species), waited, Detail::Full);
             }
         }
-        self.storage = Storage::new(bodies, self.schedule, &self.habitat, &self.jobs);
-        self.version += 2;
+        self.store(bodies);
     }
 
     /// A copy of every animal, by species and slot.
@@ -251,7 +282,7 @@ impl Animals {
         let mut bodies = match &self.storage {
             Storage::Naive(naive) => naive.bodies(),
             Storage::Bands(bands) => bands.bodies.clone(),
-            Storage::Managed(managed) => managed.bodies(),
+            Storage::Managed(managed) => managed.bodies(&self.ticks),
         };
         bodies.iter_mut().for_each(|bodies| bodies.sort_unstable_by_key(|body| body.slot));
         bodies
@@ -274,24 +305,26 @@ impl Animals {
         let Some(view) = self.views(species).get(slot as usize) else {
             return format!("There is no {} {slot}.", species.name());
         };
-        let reason = match &self.storage {
-            Storage::Naive(_) => "every animal ticks in every frame".to_owned(),
+        let (reason, detail) = match &self.storage {
+            Storage::Naive(_) => ("every animal ticks in every frame".to_owned(), Detail::Full),
             Storage::Bands(bands) => {
-                format!("its band ticks once in {} frames", bands.periods[species as usize][slot as usize])
+                let period = bands.periods[species as usize][slot as usize];
+                (format!("its band ticks once in {period} frames"), baseline::detail(period))
             }
-            Storage::Managed(managed) => managed.explain(species, slot),
+            Storage::Managed(managed) => managed.explain(&self.ticks, species, slot),
         };
         let distance = view.position_at(self.seconds()).distance(self.habitat.player);
-        format!("{} {slot}, {distance:.0} m away: {reason}", species.name())
+        let detail = if detail == Detail::Full { "full" } else { "coarse" };
+        format!("{} {slot}, {distance:.0} m away, in {detail} detail: {reason}", species.name())
     }
 }
 
 impl Storage {
-    fn new(bodies: [Vec<Body>; 8], schedule: Schedule, habitat: &Habitat, jobs: &Jobs) -> Self {
+    fn new(ticks: &mut Ticks<Habitat>, bodies: [Vec<Body>; 8], schedule: Schedule, habitat: &Habitat) -> Self {
         match schedule.strategy {
             Strategy::Naive => Self::Naive(Box::new(Naive::new(&bodies))),
             Strategy::Bands => Self::Bands(Box::new(Bands::new(bodies, habitat, schedule.scene.always_within()))),
-            _ => Self::Managed(Box::new(Managed::new(bodies, schedule, habitat, jobs))),
+            _ => Self::Managed(Box::new(Managed::new(ticks, bodies, schedule, habitat))),
         }
     }
 }

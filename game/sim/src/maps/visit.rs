@@ -153,15 +153,15 @@ impl Visit {
     }
 
     /// Tells the zones what came of the player's requests, and streams around its new place.
-    pub(crate) fn stream(&mut self, player: &Player, play: &PlayState) {
+    pub(crate) fn stream(&mut self, player: &Player, play: &PlayState, time: Duration) {
         let (_memory, site) = (self.memory.enter(), &mut self.sites[self.present]);
         play.events.iter().for_each(|event| site.tell(player.id, player.position, *event));
-        site.runtime.stream(&[Source::new(player.id.into(), player.position)], Duration::from_micros(500));
+        site.runtime.stream(&[Source::new(player.id.into(), player.position)], time);
     }
 
-    pub(crate) fn run_scripts(&mut self, dt: Duration, player: &Player, play: &PlayState) {
+    pub(crate) fn run_scripts(&mut self, dt: Duration, player: &Player, play: &PlayState, time: Duration) {
         let _memory = self.memory.enter();
-        self.play(player, play.pack, |runtime, sources| runtime.run_scripts(sources, dt, Duration::from_millis(1)));
+        self.play(player, play.pack, |runtime, sources| runtime.run_scripts(sources, dt, time));
         self.notices.iter().for_each(|notice| message(format_args!("{notice}")));
     }
 

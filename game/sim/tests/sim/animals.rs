@@ -90,7 +90,8 @@ fn switching_strategy_keeps_every_animal_in_its_slot_and_moving() {
         let moves: Vec<f32> = drawn(&game).iter().zip(&before).map(|(now, then)| now.distance(*then)).collect();
         assert_eq!(moves.len(), 2_400);
         assert!(moves.iter().all(|&moved| moved < 2.0), "{strategy}: an animal jumped");
-        assert!(moves.iter().filter(|&&moved| moved > 0.01).count() > 1_200, "{strategy}");
+        // A third fly. The others start at rest, and may stop to feed.
+        assert!(moves.iter().filter(|&&moved| moved > 0.01).count() > 700, "{strategy}");
     }
 }
 
@@ -130,5 +131,24 @@ fn nine_tenths_of_the_herds_heap_are_attributed_to_a_system_or_to_content() {
     assert!(meter.live_bytes() > 20_000_000 && leftover.live_bytes() < meter.live_bytes() / 10);
     for name in ["ticks/starling", "content/elder", "foliage/gardens", "game/terrain"] {
         assert!(MemoryTag::all().any(|tag| tag.name() == name && tag.live_bytes() > 0), "{name}");
+    }
+}
+
+#[test]
+fn far_animals_tick_in_coarse_detail_under_a_ranking_or_bands() {
+    for strategy in [Strategy::PriorityAsync, Strategy::Bands, Strategy::Batched] {
+        let mut game = Game::new(&Config { scale: 0.02, ..small_herd(strategy, 0) }).unwrap();
+        (0..20).for_each(|_| game.step(&Input::default(), FRAME));
+        let mut counts = [0; 2];
+        for (view, slot) in game.animals(Species::Sheep).iter().zip(0..) {
+            let distance = game.player().position.distance(view.position.into());
+            let is_coarse = game.explain(AnimalId { species: Species::Sheep, slot }).contains("coarse detail");
+            // Between the two, hysteresis leaves an animal as it was.
+            if !(95.0..120.0).contains(&distance) {
+                assert_eq!(is_coarse, distance > 100.0 && strategy != Strategy::Batched, "{strategy} at {distance} m");
+                counts[usize::from(distance > 100.0)] += 1;
+            }
+        }
+        assert!(counts[0] > 0 && counts[1] > 0, "{counts:?}");
     }
 }

@@ -71,3 +71,26 @@ fn a_picture_has_this_frames_player_and_the_last_frames_animals() {
     assert_eq!(frame.painter.resent, 5);
     assert!(game.stats().jobs >= 20 && frame.graph().to_dot().contains("encode"));
 }
+
+#[test]
+fn four_systems_share_one_budget_that_follows_the_frame_rate_under_every_strategy() {
+    let mut game = Game::new(&Config { scale: 0.2, workers: 1, ..Config::default() }).unwrap();
+    game.open_atlas(Atlas::embedded().unwrap(), None).unwrap();
+    for (strategy, rate) in Strategy::ALL.into_iter().zip([30, 60, 120, 240].into_iter().cycle()) {
+        game.set_strategy(strategy);
+        game.set_target_fps(rate);
+        game.step(&Input { travel: Some(strategy as usize % 3), ..Input::default() }, FRAME);
+        let budget = &game.stats().budget;
+        assert_eq!((budget.total.as_secs_f64() * 1e3 * f64::from(rate)).round(), 240.0);
+        let users: Vec<_> = budget.users.iter().filter(|user| !user.spent.is_zero()).map(|user| user.name).collect();
+        assert_eq!(users, ["animals", "debris", "streaming", "scripts"], "{strategy}");
+    }
+}
+
+#[test]
+fn a_budget_that_is_too_small_slows_the_debris_and_loses_none() {
+    let mut game = Game::new(&Config { scene: Scene::Harvest, scale: 0.01, workers: 0, ..Config::default() }).unwrap();
+    game.set_tick_budget(std::time::Duration::from_micros(1));
+    (0..261).for_each(|_| game.step(&Input::default(), FRAME));
+    assert!(game.stats().debris.spawned == 5_000 && game.stats().debris.max_per_frame < 250);
+}
