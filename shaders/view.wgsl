@@ -102,12 +102,10 @@ fn haze(direction: vec3f) -> vec3f {
 
 // Deepens the darkest shade and rolls the highlights off. `tone_curve` in view.rs is the same.
 fn tone_curve(color: vec3f) -> vec3f {
-    if view.exposure == 0.0 {
-        return color;
-    }
     let exposed = color * view.exposure;
     let rise = exposed * (exposed + 0.05);
-    return 1.05 * rise / (rise + 0.24 * exposed + 0.09);
+    // Not an `if`: lavapipe compiles a small shader again for every draw if it branches on a uniform.
+    return select(1.05 * rise / (rise + 0.24 * exposed + 0.09), color, view.exposure == 0.0);
 }
 
 fn encode(light: vec3f) -> vec3f {
