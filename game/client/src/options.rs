@@ -20,7 +20,7 @@ pub struct Options {
     #[command(flatten)]
     pub content: Content,
     /// How the animals are ticked
-    #[arg(long, default_value = "priority-async", value_parser = named::<Strategy>(Strategy::ALL.map(Strategy::name)))]
+    #[arg(long, default_value_t, value_parser = named::<Strategy>(Strategy::ALL.map(Strategy::name)))]
     pub strategy: Strategy,
     /// Simulate the scripted tour without drawing it
     #[arg(long, conflicts_with_all = ["offscreen", "screenshot"])]

@@ -79,11 +79,11 @@ named! {
         /// The most urgent first, ranked by a parallel loop.
         PriorityParallel = "priority-parallel",
         /// The most urgent first, ranked on a worker while the game thread does other work.
-        #[default]
         PriorityAsync = "priority-async",
         /// The most urgent first, ranked on workers and ticked on every thread.
         AllCores = "all-cores",
         /// The most urgent first, ranked and ticked on workers while the game thread runs the scripts.
+        #[default]
         AllAsync = "all-async",
     }
 }

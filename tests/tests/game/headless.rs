@@ -16,7 +16,7 @@ fn sum_over_sets(report: &Value, path: &str) -> f64 {
 #[test]
 fn the_report_has_every_promised_field() {
     let report = headless("--frames 40 --seed 7 --workers 2");
-    let settings = [("scene", "meadow"), ("strategy", "priority-async"), ("mode", "headless")];
+    let settings = [("scene", "meadow"), ("strategy", "all-async"), ("mode", "headless")];
     settings.into_iter().for_each(|(field, value)| assert_eq!(report[field], value));
     [("seed", 7), ("workers", 2), ("frames", 40)]
         .into_iter()
