@@ -18,6 +18,7 @@ use clap::Parser;
 /// The Hemiola content tool.
 #[derive(Parser)]
 #[command(name = "hemiola", version)]
+#[allow(clippy::large_enum_variant, reason = "there is one for each run, and paths are larger on Windows")]
 enum Command {
     /// Build and inspect garden presets
     #[command(subcommand)]
