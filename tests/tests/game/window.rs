@@ -117,7 +117,7 @@ fn a_dense_screen_gets_more_pixels() {
 fn the_overlay_switches_the_strategy_while_it_runs() {
     let Some(mut window) = Window::open("--overlay") else { return };
     window.insist(
-        "mousemove --window WINDOW 50 86 click 1 sleep 0.3 mousemove --window WINDOW 40 103 click 1",
+        "mousemove --window WINDOW 50 112 click 1 sleep 0.3 mousemove --window WINDOW 40 129 click 1",
         "Strategy: naive",
     );
     let report = window.quit().report();
