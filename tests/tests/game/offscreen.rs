@@ -101,8 +101,9 @@ fn drawing_is_in_the_graph_and_overlaps_the_ticks() {
     for job in jobs.split(',') {
         assert!(graph.contains(&format!("label=\"{job}\\n")) && spans(job).len() == 60, "{job}");
     }
-    let mut frames = spans("encode").into_iter().zip(spans("tick animals"));
-    assert!(frames.any(|(encode, ticks)| encode.0 < ticks.1 && ticks.0 < encode.1));
+    // A trace lists its zones by thread, not by frame.
+    let ticks = spans("tick animals");
+    assert!(spans("encode").iter().any(|encode| ticks.iter().any(|ticks| encode.0 < ticks.1 && ticks.0 < encode.1)));
     assert!(number(&report, "/graph/jobs") >= 12.0 && (0.0..=1.0).contains(&number(&report, "/graph/covered_share")));
     assert!(number(&report, "/cpu_ms/max") <= number(&report, "/frame_ms/max") && number(&report, "/gpu_ms/p50") > 0.0);
 }
