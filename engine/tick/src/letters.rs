@@ -81,6 +81,11 @@ impl<T: 'static> Context<'_, T> {
         self.command(object, Action::TickNextFrame);
     }
 
+    /// As [`TickSet::tick_soon`].
+    pub fn tick_soon<U: 'static>(&mut self, object: Handle<U>) {
+        self.command(object, Action::TickSoon);
+    }
+
     /// As [`TickSet::always_tick`].
     pub fn always_tick<U: 'static>(&mut self, object: Handle<U>, always: bool) {
         self.command(object, Action::AlwaysTick(always));
@@ -202,6 +207,7 @@ enum Action {
     TickNextFrame,
     AlwaysTick(bool),
     TickAgain,
+    TickSoon,
 }
 
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(bound = ""))]
@@ -225,6 +231,7 @@ impl<T: 'static> Letter for Command<T> {
                 Action::TickNextFrame => set.tick_next_frame(handle),
                 Action::AlwaysTick(always) => set.always_tick(handle, always),
                 Action::TickAgain => set.find(handle).map(|row| set.state.queue_task(row)).is_some(),
+                Action::TickSoon => set.tick_soon(handle),
             };
         }
     }

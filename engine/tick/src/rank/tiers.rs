@@ -142,7 +142,14 @@ impl TierJudge {
         // A row that both the scan and the contest moved is reported once, from its level before the scan.
         moved.sort_unstable();
         moved.dedup_by_key(|(row, ..)| *row);
-        moved.iter().for_each(|&(row, _, from)| mirror.report_level(row as usize, from));
+        // Those that drop come first, so that a game with as many voices as the cap always has one free.
+        for drops in [true, false] {
+            for &(row, _, from) in moved.iter() {
+                if drops == (Record::level(mirror.records[row as usize].details()) < from.into()) {
+                    mirror.report_level(row as usize, from);
+                }
+            }
+        }
 
         let entry = settings.tiers[..capped].iter().fold(f32::INFINITY, |entry, tier| entry.min(tier.min_weight));
         let contested = if filled == places { lightest / (1.0 + settings.hysteresis) } else { 0.8 * bar };

@@ -200,6 +200,16 @@ impl<T> TickSet<T> {
         row.map(|row| marks.tick_next_frame(roster, row)).is_some()
     }
 
+    /// Ticks an object as soon as the budget has room, whatever its priority, unless it is asleep. It joins the queue of
+    /// [long tasks](crate::Context::tick_again), so a thousand units that get an order at once overrun no frame.
+    pub fn tick_soon(&mut self, handle: Handle<T>) -> bool {
+        let Some(row) = self.find(handle) else { return false };
+        if self.settings().selects() {
+            self.state.queue_task(row);
+        }
+        true
+    }
+
     /// Starts or stops ticking an object in every frame that it is awake, whatever the budget, priority and interval.
     pub fn always_tick(&mut self, handle: Handle<T>, always: bool) -> bool {
         let (row, Schedule { marks, roster, .. }) = (self.find(handle), &mut self.state.schedule);
@@ -255,7 +265,8 @@ impl<T> TickSet<T> {
         Some(tier_of(self.state.schedule.roster.rows()[self.find(handle)?].level(), self.settings().tiers.len()))
     }
 
-    /// Who changed tier at the set's turn in this frame, in order.
+    /// Who changed tier at the set's turn in this frame, in order. An object that drops comes before the one that takes
+    /// its place.
     pub fn tier_changes(&self) -> impl Iterator<Item = TierChange<T>> {
         let tiers = self.settings().tiers.len();
         let changes = self.state.level_changes.iter().map(move |change| TierChange {

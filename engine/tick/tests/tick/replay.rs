@@ -32,6 +32,7 @@ impl Tick<[SetId<Mixer>]> for Mixer {
             1 => cx.sleep(other),
             2..8 => cx.wake(other),
             8 => cx.tick_next_frame(other),
+            9 => cx.tick_soon(other),
             _ => cx.send(other, self.0),
         }
     }

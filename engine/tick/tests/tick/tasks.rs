@@ -25,6 +25,28 @@ impl Tick<Watch> for Search {
 }
 
 #[test]
+fn orders_for_many_start_soon_and_overrun_no_frame() {
+    for settings in &strategies(ms(2))[2..] {
+        let mut rig = Rig::new(0);
+        let set = rig.ticks.add_set("searches", settings.clone()).unwrap();
+        let units: Vec<_> = (0..200_000).map(|_| rig.ticks[set].insert(Search::default())).collect();
+        rig.frames(3);
+        let ordered = &units[150_000..150_200];
+        for &unit in ordered {
+            rig.ticks[set].get_mut(unit).unwrap().slices = 1;
+            assert!(rig.ticks[set].tick_soon(unit));
+        }
+        // 20 ms of work in half of each budget. Taking turns would reach them after 75 frames.
+        for _ in 0..22 {
+            rig.frames(1);
+            let stats = rig.ticks[set].stats();
+            assert!(stats.overshoot <= us(400) && stats.ticked > 500, "{stats:?}");
+        }
+        assert!(ordered.iter().all(|&unit| rig.ticks[set].get(unit).unwrap().slices == 0), "{settings:?}");
+    }
+}
+
+#[test]
 fn a_long_task_fills_the_budget_with_its_slices() {
     for settings in &strategies(ms(2))[2..] {
         let mut rig = Rig::new(1);

@@ -54,8 +54,11 @@ impl Herd {
         self.ticks.set_viewers(&[Viewer::at([x, 0.0, z])]);
         self.ticks.begin_frame(FRAME);
         self.ticks.run(&mut ());
+        let mut voices = self.count(0);
         for change in self.ticks[self.set].tier_changes() {
             assert_eq!(self.tiers.insert(change.handle, change.to).unwrap_or(3), change.from);
+            voices = voices + usize::from(change.to == 0) - usize::from(change.from == 0);
+            assert!(voices <= 40);
         }
         self.tiers.retain(|_, tier| *tier < 3);
         assert!(self.count(0) <= 40 && self.count(1) <= 300);
