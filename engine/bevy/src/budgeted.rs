@@ -2,17 +2,20 @@
 
 use std::any::type_name;
 use std::fmt;
+use std::time::Duration;
 
 use bevy_ecs::component::Mutable;
 use bevy_ecs::entity::Entities;
+use bevy_ecs::entity_disabling::Disabled;
 use bevy_ecs::prelude::*;
 use bevy_ecs::query::{ArchetypeFilter, QueryData, QueryFilter};
 use bevy_ecs::system::SystemParam;
-use hemiola_tick::{Error, Settings, Stats};
+use hemiola_tick::{Error, Explanation, SetId, Settings, Stats, Ticks};
 
 use crate::columns::{Chunks, Column};
 use crate::context::TickContext;
-use crate::set::Sets;
+use crate::set::{Changes, Sets};
+use crate::tier::TierChange;
 
 /// A `Query<D, F>` over the entities with `C` that have room in this frame's [budget](crate::AddBudget::add_budget).
 ///
@@ -23,24 +26,22 @@ pub struct Budgeted<'w, 's, C: Component, D: QueryData + 'static = &'static mut 
     sets: NonSendMut<'w, Sets>,
     query: Query<'w, 's, (Entity, D), (With<C>, F)>,
     entities: &'w Entities,
+    shared: Shared<'w, 's, C>,
 }
 
-/// An entity that has changed [tier](Settings::tiers): the moment to start or stop its sounds and effects.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct TierChange {
-    /// The entity.
-    pub entity: Entity,
-    /// The tier that it was in. A new entity starts in the last.
-    pub from: usize,
-    /// The tier that it is in now.
-    pub to: usize,
+#[derive(SystemParam)]
+pub struct Shared<'w, 's, C: Component> {
+    changes: Res<'w, Changes>,
+    disabled: Query<'w, 's, (), With<Disabled>>,
+    /// Absent if `C` has no budget, which `Sets` explains better than Bevy would.
+    tier_changes: Option<ResMut<'w, Messages<TierChange<C>>>>,
 }
 
 impl<'s, C: Component, D: QueryData, F: QueryFilter> Budgeted<'_, 's, C, D, F> {
     /// Calls `tick` for the entities that matter most, until the budget is spent. A second call in one frame does nothing.
     ///
-    /// An entity that the query does not match is passed over, and the time until then is lost to it.
+    /// For an entity that the query does not match, it is as if `tick` had returned at once: the entity uses a turn, and
+    /// its `dt` is gone. To take entities out for a while, [put them to sleep](Self::sleep_for) or disable them.
     ///
     /// ```
     /// # use {bevy_ecs::prelude::*, hemiola_bevy::Budgeted};
@@ -56,15 +57,16 @@ impl<'s, C: Component, D: QueryData, F: QueryFilter> Budgeted<'_, 's, C, D, F> {
     /// # bevy_ecs::system::assert_is_system(think);
     /// ```
     pub fn for_each(&mut self, mut tick: impl FnMut(D::Item<'_, 's>, &mut TickContext<'_, '_>)) {
-        let (ticks, set) = self.sets.get_mut::<C>().for_turn();
-        ticks.run_set(set, |&mut entity, inner| {
-            if let Ok((_, item)) = self.query.get_mut(entity) {
-                tick(item, &mut TickContext { entity, inner });
-            }
+        Self::take_turn(&mut self.sets, &mut self.shared, |ticks, set| {
+            ticks.run_set(set, |&mut entity, inner| {
+                if let Ok((_, item)) = self.query.get_mut(entity) {
+                    tick(item, &mut TickContext { entity, inner });
+                }
+            });
         });
     }
 
-    /// What the set did in the latest frame. The budget also pays for joins, removals and reading positions.
+    /// What the set did at its latest turn. The budget also pays for joins, removals and reading positions.
     pub fn stats(&self) -> Stats {
         self.sets.get::<C>().stats()
     }
@@ -74,21 +76,49 @@ impl<'s, C: Component, D: QueryData, F: QueryFilter> Budgeted<'_, 's, C, D, F> {
         self.sets.get_mut::<C>().configure(change)
     }
 
-    /// Wakes an entity if it is [asleep](TickContext::sleep_for), and ticks it at the next turn whatever the budget.
-    /// Returns `false` if it is not in the set, which it joins in the first `PreUpdate` after it gets `C`.
-    pub fn wake(&mut self, entity: Entity) -> bool {
-        let set = self.sets.get_mut::<C>();
-        let (handle, objects) = (set.handle(entity), set.objects_mut());
-        handle.is_some_and(|handle| objects.wake(handle) && objects.tick_next_frame(handle))
+    /// Ticks an entity as soon as the budget has room, however far away it is, and wakes it if it sleeps. Use it when a
+    /// unit gets an order.
+    ///
+    /// Like the methods below, it refuses an entity that is not in the set, which it joins in the first `PreUpdate` after
+    /// it gets `C`. It also refuses one that is `Disabled`.
+    pub fn tick_soon(&mut self, entity: Entity) -> bool {
+        self.sets.get_mut::<C>().edit(entity, |set, handle| set.wake(handle) && set.tick_soon(handle))
     }
 
-    /// Who changed tier in this frame's turn, apart from entities that have left.
-    pub fn tier_changes(&self) -> impl Iterator<Item = TierChange> {
-        let set = self.sets.get::<C>().objects();
-        let changes = set.tier_changes();
-        changes.filter_map(|change| {
-            Some(TierChange { entity: *set.get(change.handle)?, from: change.from, to: change.to })
-        })
+    /// As [`tick_soon`](Self::tick_soon), but at the next turn whatever the budget.
+    pub fn tick_next_frame(&mut self, entity: Entity) -> bool {
+        self.sets.get_mut::<C>().edit(entity, |set, handle| set.wake(handle) && set.tick_next_frame(handle))
+    }
+
+    /// Stops an entity's ticks and its time until `time` has passed, or one of the two methods above wakes it.
+    pub fn sleep_for(&mut self, entity: Entity, time: Duration) -> bool {
+        self.sets.get_mut::<C>().edit(entity, |set, handle| set.sleep_for(handle, time))
+    }
+
+    /// The time that has passed for an entity and that it has yet to be given.
+    pub fn pending(&self, entity: Entity) -> Option<Duration> {
+        let set = self.sets.get::<C>();
+        set.objects().pending(set.handle(entity)?)
+    }
+
+    /// An entity's [tier](TickContext::tier).
+    pub fn tier(&self, entity: Entity) -> Option<usize> {
+        let set = self.sets.get::<C>();
+        set.objects().tier(set.handle(entity)?)
+    }
+
+    /// Answers "why did this entity not tick?", if asked after the system that ticks it.
+    pub fn explain(&self, entity: Entity) -> Option<Explanation> {
+        self.sets.get::<C>().explain(entity)
+    }
+
+    /// Lets `run` give the set its turn, unless it has had one in this frame.
+    fn take_turn(sets: &mut Sets, shared: &mut Shared<'_, '_, C>, run: impl FnOnce(&mut Ticks, SetId<Entity>)) {
+        let set = sets.get_mut::<C>();
+        set.take_turn(&shared.changes.0, |entity| shared.disabled.contains(entity), run);
+        if let Some(messages) = &mut shared.tier_changes {
+            messages.write_batch(set.tier_changes.drain(..).map(TierChange::new));
+        }
     }
 }
 
@@ -115,9 +145,10 @@ impl<C: Component<Mutability = Mutable>, F: ArchetypeFilter> Budgeted<'_, '_, C,
         };
         let mut columns: Vec<_> = tables.filter_map(|table| Column::new(self.entities, table)).collect();
         let chunks = Chunks::new(self.entities, &mut columns);
-        let (ticks, set) = self.sets.get_mut::<C>().for_turn();
-        ticks.run_set_parallel(set, |&mut entity, inner| {
-            chunks.change(entity, |component| tick(component, &mut TickContext { entity, inner }));
+        Self::take_turn(&mut self.sets, &mut self.shared, |ticks, set| {
+            ticks.run_set_parallel(set, |&mut entity, inner| {
+                chunks.change(entity, |component| tick(component, &mut TickContext { entity, inner }));
+            });
         });
     }
 }

@@ -54,7 +54,7 @@ impl TickContext<'_, '_> {
         self.inner.tick_again();
     }
 
-    /// Stops this entity's ticks and its time until `time` has passed, or it is [woken](crate::Budgeted::wake).
+    /// Stops this entity's ticks and its time until `time` has passed, or it is [woken](crate::Budgeted::tick_soon).
     pub fn sleep_for(&mut self, time: Duration) {
         self.inner.sleep_for(self.inner.handle(), time);
     }

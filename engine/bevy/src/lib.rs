@@ -33,8 +33,10 @@ mod columns;
 mod context;
 mod plugin;
 mod set;
+mod tier;
 
-pub use budgeted::{Budgeted, TierChange};
+pub use budgeted::Budgeted;
 pub use context::TickContext;
-pub use hemiola_tick::{self, Budget, Priority, Settings, Tier};
+pub use hemiola_tick::{self, Budget, Error, Priority, Settings, Stats, Tier};
 pub use plugin::{AddBudget, HemiolaPlugin, HemiolaSystems, Importance, TickViewer};
+pub use tier::TierChange;

@@ -12,7 +12,8 @@ use hemiola_jobs::Jobs;
 use hemiola_jobs::bevy_tasks::ComputeTaskPool;
 use hemiola_tick::{PriorityInput, Settings, Viewer};
 
-use crate::set::{Change, Sets};
+use crate::set::{Change, Changes, Sets};
+use crate::tier::TierChange;
 
 /// Marks a player or a camera. The entities nearest to any viewer matter most.
 #[derive(Component, Clone, Copy, Debug, Default)]
@@ -22,9 +23,12 @@ pub struct TickViewer;
 #[derive(Component, Clone, Copy, Debug, PartialEq)]
 pub struct Importance(pub f32);
 
-/// The plugin's system in `PreUpdate`, which reads the time and the positions and starts the ranking.
+/// The plugin's systems in `PreUpdate`, which read the time and the positions and start the ranking.
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct HemiolaSystems;
+
+#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+struct BeginFrame;
 
 /// Ranks every budgeted component's entities on Bevy's compute task pool. Add it after `DefaultPlugins` or
 /// `MinimalPlugins`, which set that pool up.
@@ -59,6 +63,7 @@ impl<P: Component, T: Resource, V: Into<[f32; 3]> + 'static> Plugin for HemiolaP
                                 mut changes: ResMut<Changes>,
                                 time: Res<T>,
                                 places: Query<(&P, Option<&Importance>)>,
+                                disabled: Query<(), With<Disabled>>,
                                 viewers: Query<&P, With<TickViewer>>,
                                 mut seen: Local<Vec<Viewer>>| {
             let locate = |entity| {
@@ -67,7 +72,9 @@ impl<P: Component, T: Resource, V: Into<[f32; 3]> + 'static> Plugin for HemiolaP
             };
             seen.clear();
             seen.extend(viewers.iter().map(&*viewer));
-            sets.list.iter_mut().for_each(|set| set.begin_frame(delta(&time), &changes.0, &seen, locate));
+            for set in &mut sets.list {
+                set.begin_frame(delta(&time), &changes.0, &seen, (locate, |entity| disabled.contains(entity)));
+            }
             changes.0.clear();
         };
         let placed = |event: On<Insert<(P, Importance)>>, mut changes: ResMut<Changes>| {
@@ -76,7 +83,13 @@ impl<P: Component, T: Resource, V: Into<[f32; 3]> + 'static> Plugin for HemiolaP
         app.insert_non_send(Sets::new(Jobs::on_pool(pool)))
             .init_resource::<Changes>()
             .add_observer(placed)
-            .add_systems(PreUpdate, begin_frame.in_set(HemiolaSystems));
+            .add_observer(|event: On<Add<Disabled>>, mut changes: ResMut<Changes>| {
+                changes.0.push(Change::Toggled(event.entity));
+            })
+            .add_observer(|event: On<Remove<Disabled>>, mut changes: ResMut<Changes>| {
+                changes.0.extend([Change::Toggled(event.entity), Change::Placed(event.entity)]);
+            })
+            .add_systems(PreUpdate, begin_frame.in_set(HemiolaSystems).in_set(BeginFrame));
     }
 
     /// The same for any `P` and `T`, so that Bevy refuses a second one.
@@ -90,10 +103,6 @@ impl<P, T, V> fmt::Debug for HemiolaPlugin<P, T, V> {
         write!(f, "HemiolaPlugin<{}, {}>", type_name::<P>(), type_name::<T>())
     }
 }
-
-/// What observers have seen since the last frame began, in order. They may run on any thread, and the sets may not.
-#[derive(Resource, Default)]
-struct Changes(Vec<Change>);
 
 /// Adds [`add_budget`](Self::add_budget) to Bevy's `App`.
 pub trait AddBudget {
@@ -117,6 +126,12 @@ impl AddBudget for App {
         let mut present = world.query_filtered::<Entity, (With<C>, Allow<Disabled>)>();
         let present: Vec<_> = present.iter(world).map(|entity| Change::Joined(set, entity)).collect();
         world.resource_mut::<Changes>().0.extend(present);
+        // The system that ticks may never run again, as when its level has been unloaded.
+        let report_leavers = |mut sets: NonSendMut<Sets>, mut messages: MessageWriter<TierChange<C>>| {
+            messages.write_batch(sets.get_mut::<C>().tier_changes.drain(..).map(TierChange::new));
+        };
+        self.add_message::<TierChange<C>>();
+        self.add_systems(PreUpdate, report_leavers.in_set(HemiolaSystems).after(BeginFrame));
         self.add_observer(move |event: On<Add<C>>, mut changes: ResMut<Changes>| {
             changes.0.push(Change::Joined(set, event.entity));
         })

@@ -4,14 +4,19 @@ use std::any::{TypeId, type_name};
 use std::time::Duration;
 
 use bevy_ecs::entity::{Entity, EntityIndexMap};
+use bevy_ecs::resource::Resource;
 use hemiola_tick::{
-    Budget, Error, FrameBudget, Handle, Jobs, PriorityInput, SetId, Settings, Stats, TickSet, Ticks, Viewer,
+    Budget, Error, Explanation, FrameBudget, Handle, Jobs, PriorityInput, SetId, Settings, Stats, TickSet, Ticks,
+    Viewer,
 };
 use web_time::Instant;
 
 /// A frame reads one entity's position for each of these in its budget, which then costs about a tenth of it.
 const BUDGET_PER_READ: Duration = Duration::from_nanos(250);
 const LEAST_READS: usize = 1024;
+/// Where reading is slower, as in an unoptimised build, it stops once it has taken the budget over this.
+const READING_DIVISOR: u32 = 5;
+const READS_PER_LOOK: usize = 256;
 /// For a budget that is no time.
 const USUAL_READS: usize = 8192;
 /// The most time that passes while a set's system does not run. It is also what Bevy allows one frame.
@@ -36,7 +41,20 @@ impl Sets {
         let mut ticks = Ticks::new(self.jobs.clone());
         let id = ticks.add_driven_set(name, for_manager(name, &settings)?, |_| None)?;
         let (members, next_read, skipped, awaits_system, upkeep) = Default::default();
-        self.list.push(Set { component, ticks, id, settings, members, next_read, skipped, awaits_system, upkeep });
+        let (latest, tier_changes) = (ticks[id].stats(), Vec::new());
+        self.list.push(Set {
+            component,
+            ticks,
+            id,
+            settings,
+            members,
+            next_read,
+            skipped,
+            awaits_system,
+            upkeep,
+            latest,
+            tier_changes,
+        });
         Ok(())
     }
 
@@ -74,7 +92,13 @@ pub(crate) enum Change {
     Left(TypeId, Entity),
     /// It was given a position or an importance.
     Placed(Entity),
+    /// It gained or lost `Disabled`.
+    Toggled(Entity),
 }
+
+/// What observers have seen since the last frame began, in order. They may run on any thread, and the sets may not.
+#[derive(Resource, Default)]
+pub(crate) struct Changes(pub Vec<Change>);
 
 /// Each set has a manager to itself, so that its frame can stay open for as long as its system does not run.
 pub(crate) struct Set {
@@ -91,12 +115,17 @@ pub(crate) struct Set {
     skipped: Duration,
     /// What joins and removals, and then reading positions, took in this frame.
     upkeep: [Duration; 2],
+    /// The stats of the latest turn.
+    latest: Stats,
+    /// Who has changed from which tier to which, and has yet to be reported.
+    pub tier_changes: Vec<(Entity, usize, usize)>,
 }
 
 struct Member {
     handle: Handle<Entity>,
     /// What the ranking was last told. Unlike Bevy's change ticks, a comparison also sees writes that bypass them.
     fed: Option<PriorityInput>,
+    disabled: bool,
 }
 
 impl Member {
@@ -113,10 +142,10 @@ impl Set {
         delta: Duration,
         changes: &[Change],
         viewers: &[Viewer],
-        locate: impl Fn(Entity) -> Option<PriorityInput>,
+        (locate, is_disabled): (impl Fn(Entity) -> Option<PriorityInput>, impl Fn(Entity) -> bool),
     ) {
         let start = Instant::now();
-        changes.iter().for_each(|&change| self.apply(change, &locate));
+        changes.iter().for_each(|&change| self.apply(change, &locate, &is_disabled));
         if std::mem::replace(&mut self.awaits_system, true) {
             self.skipped = (self.skipped + delta).min(MAX_SKIPPED);
             return;
@@ -139,49 +168,105 @@ impl Set {
         if let Budget::Time(time) = self.settings.budget { Some(time) } else { None }
     }
 
-    fn apply(&mut self, change: Change, locate: impl Fn(Entity) -> Option<PriorityInput>) {
+    fn apply(
+        &mut self,
+        change: Change,
+        locate: impl Fn(Entity) -> Option<PriorityInput>,
+        is_disabled: impl Fn(Entity) -> bool,
+    ) {
         let set = &mut self.ticks[self.id];
         match change {
             Change::Joined(component, entity) if component == self.component => {
-                let member =
-                    self.members.entry(entity).or_insert_with(|| Member { handle: set.insert(entity), fed: None });
-                set.feed(member.news(locate(entity)));
+                let join = || Member { handle: set.insert(entity), fed: None, disabled: false };
+                let news = self.members.entry(entity).or_insert_with(join).news(locate(entity));
+                set.feed(news);
+                // Only an entity that no query finds can be disabled.
+                if news.is_none() {
+                    self.follow_disabled(entity, is_disabled(entity));
+                }
             }
             Change::Left(component, entity) if component == self.component => {
-                self.members.swap_remove(&entity).map(|member| set.remove(member.handle));
+                let Some(Member { handle, .. }) = self.members.swap_remove(&entity) else { return };
+                let last = self.settings.tiers.len();
+                self.tier_changes
+                    .extend(set.tier(handle).filter(|&tier| tier != last).map(|tier| (entity, tier, last)));
+                set.remove(handle);
             }
             Change::Placed(entity) => {
                 set.feed(self.members.get_mut(&entity).and_then(|member| member.news(locate(entity))));
             }
+            Change::Toggled(entity) => self.follow_disabled(entity, is_disabled(entity)),
             _ => {}
+        }
+    }
+
+    /// A disabled entity sleeps.
+    fn follow_disabled(&mut self, entity: Entity, disabled: bool) {
+        if let Some(member) = self.members.get_mut(&entity).filter(|member| member.disabled != disabled) {
+            member.disabled = disabled;
+            let set = &mut self.ticks[self.id];
+            _ = if disabled { set.sleep(member.handle) } else { set.wake(member.handle) };
         }
     }
 
     /// Reading every position would cost a large set its whole budget, so the members take turns.
     fn read_positions(&mut self, locate: impl Fn(Entity) -> Option<PriorityInput>) {
-        let reads = self.time().map_or(USUAL_READS, |time| time.div_duration_f32(BUDGET_PER_READ) as usize);
+        let (start, time) = (Instant::now(), self.time());
+        let reads = time.map_or(USUAL_READS, |time| time.div_duration_f32(BUDGET_PER_READ) as usize);
         let first = if self.next_read < self.members.len() { self.next_read } else { 0 };
-        self.next_read = self.members.len().min(first.saturating_add(reads.max(LEAST_READS)));
-        let members = self.members.get_range_mut(first..self.next_read).into_iter().flat_map(|slice| slice.iter_mut());
-        self.ticks[self.id].feed(members.filter_map(|(&entity, member)| member.news(locate(entity))));
+        let end = self.members.len().min(first.saturating_add(reads.max(LEAST_READS)));
+        for first in (first..end).step_by(READS_PER_LOOK) {
+            self.next_read = end.min(first + READS_PER_LOOK);
+            let members =
+                self.members.get_range_mut(first..self.next_read).into_iter().flat_map(|slice| slice.iter_mut());
+            self.ticks[self.id].feed(members.filter_map(|(&entity, member)| member.news(locate(entity))));
+            if time.is_some_and(|time| start.elapsed() > time / READING_DIVISOR) {
+                break;
+            }
+        }
     }
 
-    /// For the system that gives the set its turn.
-    pub fn for_turn(&mut self) -> (&mut Ticks, SetId<Entity>) {
-        self.awaits_system = false;
-        (&mut self.ticks, self.id)
+    /// Lets `run` give the set its turn, unless it has had one in this frame. `changes` are those since the frame began.
+    pub fn take_turn(
+        &mut self,
+        changes: &[Change],
+        is_disabled: impl Fn(Entity) -> bool,
+        run: impl FnOnce(&mut Ticks, SetId<Entity>),
+    ) {
+        if !std::mem::take(&mut self.awaits_system) {
+            return;
+        }
+        // One that has just been disabled would lose its pending time to a turn that it cannot use.
+        for &change in changes {
+            if let Change::Toggled(entity) = change {
+                self.follow_disabled(entity, is_disabled(entity));
+            }
+        }
+        run(&mut self.ticks, self.id);
+        let set = &self.ticks[self.id];
+        // Those that have left were reported then.
+        let present = set.tier_changes().filter_map(|change| Some((*set.get(change.handle)?, change.from, change.to)));
+        self.tier_changes.extend(present);
+        self.latest = self.measure();
     }
 
     pub fn objects(&self) -> &TickSet<Entity> {
         &self.ticks[self.id]
     }
 
-    pub fn objects_mut(&mut self) -> &mut TickSet<Entity> {
-        &mut self.ticks[self.id]
-    }
-
     pub fn handle(&self, entity: Entity) -> Option<Handle<Entity>> {
         Some(self.members.get(&entity)?.handle)
+    }
+
+    /// Returns `false` for an entity that is absent or disabled.
+    pub fn edit(&mut self, entity: Entity, edit: impl FnOnce(&mut TickSet<Entity>, Handle<Entity>) -> bool) -> bool {
+        self.members
+            .get(&entity)
+            .is_some_and(|member| !member.disabled && edit(&mut self.ticks[self.id], member.handle))
+    }
+
+    pub fn explain(&self, entity: Entity) -> Option<Explanation> {
+        Some(self.ticks.explain(self.handle(entity)?))
     }
 
     pub fn configure(&mut self, change: impl FnOnce(&mut Settings)) -> Result<(), Error> {
@@ -192,8 +277,12 @@ impl Set {
         Ok(())
     }
 
-    /// The manager's stats, with what was spent here before it got the rest of the budget.
     pub fn stats(&self) -> Stats {
+        self.latest
+    }
+
+    /// The manager's stats, with what was spent here before it got the rest of the budget.
+    fn measure(&self) -> Stats {
         let (mut stats, [joining, reading]) = (self.objects().stats(), self.upkeep);
         stats.membership_time += joining;
         stats.refresh_time += reading;

@@ -25,11 +25,13 @@ fn a_component_has_one_budget() {
 #[test]
 fn wrong_settings_are_refused_and_change_nothing() {
     let budget = Duration::from_millis(3);
-    with_brains(&mut app(Settings::round_robin(budget)), |brains| {
+    let mut app = app(Settings::round_robin(budget));
+    with_brains(&mut app, |brains| {
         let share = brains.configure(|s| s.budget = Budget::Share(1.0)).unwrap_err();
         assert!(share.to_string().contains("give it a time or a count"), "{share}");
         let none = brains.configure(|s| (s.budget, s.min_ticks) = (Budget::Count(1), 0)).unwrap_err();
         assert!(none.to_string().contains("min_ticks"), "{none}");
-        assert_eq!(brains.stats().budget, Some(budget));
     });
+    app.add_systems(Update, think).update();
+    assert_eq!(with_brains(&mut app, |brains| brains.stats().budget), Some(budget));
 }

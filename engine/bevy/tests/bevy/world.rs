@@ -1,8 +1,11 @@
 //! Spawning, despawning, moving and viewers need no glue.
 
+use std::collections::BTreeSet;
+
 use bevy_ecs::entity_disabling::Disabled;
-use hemiola_bevy::hemiola_tick::Viewer;
-use hemiola_bevy::{Budget, Importance, Priority, TickViewer, Tier};
+use bevy_time::Fixed;
+use hemiola_bevy::hemiola_tick::{Reason, Viewer};
+use hemiola_bevy::{Budget, Importance, Priority, TickViewer, Tier, TierChange};
 
 use super::*;
 
@@ -96,20 +99,45 @@ fn each_component_has_its_own_budget() {
 }
 
 #[test]
-fn tier_changes_name_entities() {
-    let (mut app, row, viewer) = ranked(100, 1000);
-    with_brains(&mut app, |brains| brains.configure(|s| s.tiers = vec![Tier::top(3)])).unwrap();
-    let mut top = std::collections::BTreeSet::new();
-    for (x, expected) in [(-0.5, &row[..3]), (999.5, &row[997..])] {
-        app.world_mut().get_mut::<Position>(viewer).unwrap().0 = x;
-        for _ in 0..5 {
-            app.update();
-            for change in with_brains(&mut app, |brains| brains.tier_changes().collect::<Vec<_>>()) {
-                assert!(if change.to == 0 { top.insert(change.entity) } else { top.remove(&change.entity) });
-            }
+fn every_entry_to_a_tier_is_reported_once_and_so_is_every_way_out() {
+    #[derive(Resource, Default)]
+    struct Top(BTreeSet<Entity>);
+    #[derive(Resource)]
+    struct Unloaded;
+
+    fn follow(mut changes: MessageReader<TierChange<Brain>>, mut top: ResMut<Top>) {
+        for change in changes.read() {
+            assert!(if change.to == 0 { top.0.insert(change.entity) } else { top.0.remove(&change.entity) });
+            assert!(top.0.len() <= 3);
         }
-        assert_eq!(top, expected.iter().copied().collect());
     }
+    fn expect(app: &mut App, top: &[Entity]) {
+        play(app, 5);
+        assert_eq!(app.world().resource::<Top>().0, top.iter().copied().collect());
+    }
+    let mut app = app(Settings::priority_async(Budget::Count(100)).with(|s| s.tiers = vec![Tier::top(3)]));
+    // The reader comes first, and both run several times in a frame.
+    app.init_resource::<Top>().insert_resource(Time::<Fixed>::from_duration(FRAME / 3));
+    app.add_systems(FixedUpdate, (follow, think.run_if(not(resource_exists::<Unloaded>))).chain());
+    let (row, viewer) = (spawn_row(&mut app, 1000), app.world_mut().spawn((TickViewer, Position(999.5))).id());
+    expect(&mut app, &row[997..]);
+    app.world_mut().get_mut::<Position>(viewer).unwrap().0 = -0.5;
+    expect(&mut app, &row[..3]);
+
+    app.world_mut().despawn(row[0]);
+    app.world_mut().entity_mut(row[1]).remove::<Brain>();
+    app.world_mut().entity_mut(row[2]).insert(Disabled);
+    expect(&mut app, &row[3..6]);
+    with_brains(&mut app, |brains| {
+        assert_eq!([0, 2, 3].map(|index| brains.tier(row[index])), [None, Some(1), Some(0)]);
+        assert_eq!(brains.explain(row[2]).unwrap().reason, Reason::Asleep);
+        assert!(brains.sleep_for(row[3], Duration::MAX));
+    });
+    expect(&mut app, &row[4..7]);
+
+    app.insert_resource(Unloaded);
+    row[1..].iter().for_each(|&entity| _ = app.world_mut().despawn(entity));
+    expect(&mut app, &[]);
 }
 
 #[test]
