@@ -8,9 +8,10 @@ check_users() {
         names=("${!folders[@]}") packages=(--workspace)
         need_packages "software rendering" mesa-vulkan-drivers libvulkan1
     fi
-    # Of two builds of a library, the optimised one is for programs and the other for build scripts.
-    cargo build --locked --quiet "${packages[@]}" --lib --examples --message-format=json-render-diagnostics |
-        jq -rs 'map(select(.target.kind == ["lib"] and .filenames)) | group_by(.target.name)[]
+    # Of two builds of a library, the optimised one is for programs and the other for build scripts. Building the
+    # tests brings their dependencies.
+    cargo build --locked --quiet "${packages[@]}" --lib --examples --tests --message-format=json-render-diagnostics |
+        jq -rs 'map(select(.target.kind == ["lib"] and .profile.test == false)) | group_by(.target.name)[]
             | max_by([.profile.opt_level, .package_id]) | "\(.target.name)=\(.filenames[0])"' >"$work/libraries"
     rm -rf "$work/users"
     mkdir "$work/users"

@@ -25,6 +25,9 @@ use crate::player::{Surroundings, Walker};
 use crate::world::{CurrentFrame, Step, World, WorldMut};
 use crate::{Creature, Layout, Painter, Player, TickedAnimals};
 
+/// The report's `stats` have keys that are made from this name, so it must stay.
+const GRAPH: &str = "simulation";
+
 /// Adds the jobs that every frame has.
 fn simulate(graph: &mut GraphBuilder, slots: &Slots) {
     let &Slots { step, current, valley, creatures, walker, play, animals, budget, maps, online, others } = slots;
@@ -286,7 +289,7 @@ pub(crate) struct Frame {
 
 impl Frame {
     pub(crate) fn new() -> Self {
-        let mut graph = Graph::builder("frame");
+        let mut graph = Graph::builder(GRAPH);
         let slots = Slots::new(&mut graph);
         simulate(&mut graph, &slots);
         Self { graph: graph.build().expect("the jobs above are in order"), slots }
@@ -313,7 +316,7 @@ pub struct DrawnFrame<P: Painter> {
 impl<P: Painter> DrawnFrame<P> {
     /// Builds the graph.
     pub fn new(layout: P::Layout, painter: P) -> Self {
-        let mut graph = Graph::builder("frame");
+        let mut graph = Graph::builder(GRAPH);
         let slots = Slots::new(&mut graph);
         let drawing =
             DrawingSlots { ticked: graph.slot("ticked"), layout: graph.slot("layout"), painter: graph.slot("painter") };
