@@ -118,7 +118,7 @@ pub(crate) enum Rule {
 /// A priority gives each object a weight, and objects are ranked by weight × wait². That minimises the weighted mean
 /// staleness: four times the weight ticks twice as often. Weights are clamped to between 10⁻⁶ and 10⁶, with NaN
 /// lowest. Nothing starves: an object that has waited 64 times as long as taking turns would need goes first. In a set
-/// of 16,384 or more, an object may tick up to a quarter late, together with its neighbours in memory.
+/// of 4,096 or more, an object may tick up to a quarter late, together with its neighbours in memory.
 #[derive(Clone)]
 pub struct Priority {
     pub(crate) rule: Rule,
@@ -148,7 +148,7 @@ impl Priority {
 
     /// Weight is your function of an object's input and its distance to the nearest viewer. It may run on a worker.
     ///
-    /// In a set of 16,384 or more it is called for an object when that changes or may be due, and at least every 64
+    /// In a set of 4,096 or more it is called for an object when that changes or may be due, and at least every 64
     /// frames. If it reads anything else, and all must follow at once, [configure](crate::Ticks::configure) a new one.
     pub fn custom(weight: impl Fn(PriorityInput, f32) -> f32 + Send + Sync + 'static) -> Self {
         Self::with_function(false, move |input, distance, _| weight(input, distance))

@@ -31,7 +31,7 @@ pub struct Stats {
     /// Ticks that came later than [`Settings::max_wait`](crate::Settings::max_wait), for want of budget.
     pub overdue: usize,
     /// The longest that an awake object had waited when the turn began. With a late list it is an upper bound. In a
-    /// ranked set of 16,384 or more it covers the objects that ticked or were ranked in this frame.
+    /// ranked set of 4,096 or more it covers the objects that ticked or were ranked in this frame.
     pub oldest_wait: Duration,
     /// The time budget, or the share granted.
     pub budget: Option<Duration>,

@@ -8,9 +8,9 @@
 use crate::column::saved_struct;
 use crate::priority::Viewer;
 
-/// Smaller sets are scored whole in every pass. So are those of which an eighth is wanted.
-const FILED_FROM: usize = 1 << 14;
-const WHOLE_FROM_WANTED: usize = 8;
+/// Smaller sets are scored whole in every pass. So are those of which half is wanted.
+const FILED_FROM: usize = 1 << 12;
+const WHOLE_FROM_WANTED: usize = 2;
 /// All the steps there are, and the most for which picking out the due rows is faster than going through all.
 const WHOLE: u32 = 256;
 const MOST_STEPS: u32 = 48;

@@ -201,7 +201,7 @@ impl Mirror {
                 .map(|((records, due), first_row)| Shard { records, due, first_row, now, next_step })
                 .collect();
             jobs.for_each(&mut shards, |shard| {
-                for (position, &change) in lines.iter().enumerate() {
+                for (position, change) in lines.iter().enumerate() {
                     shard.prefetch(lines.get(position + AHEAD));
                     shard.apply(change);
                 }
@@ -214,7 +214,7 @@ impl Mirror {
         let mut position = 0;
         while position < journal.len() {
             let mut shard = self.shard();
-            while let Some(&change) = journal.get(position).filter(|change| change.is_local()) {
+            while let Some(change) = journal.get(position).filter(|change| change.is_local()) {
                 shard.prefetch(journal.get(position + AHEAD));
                 shard.apply(change);
                 position += 1;
@@ -252,7 +252,7 @@ impl Mirror {
                 self.due.pop();
                 self.keys.iter_mut().for_each(|keys| _ = keys.pop());
             }
-            local => self.shard().apply(local),
+            local => self.shard().apply(&local),
         }
     }
 
@@ -310,10 +310,11 @@ impl Shard<'_> {
         }
     }
 
+    /// By reference, because reading the fields of a fresh copy stalls on its stores.
     #[inline(always)]
-    fn apply(&mut self, change: Change) {
+    fn apply(&mut self, change: &Change) {
         let now = self.now;
-        match change {
+        match *change {
             Change::Now(now) => self.now = now,
             Change::Ticked(row) => self.edit(row, |record| record.set_last(now)),
             Change::TickedAt(row, position, importance) => self.edit(row, |record| {

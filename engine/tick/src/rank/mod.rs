@@ -7,6 +7,7 @@
 //! A list names rows as they were when it was asked for. An entry is void if its row has ticked since (the roster's
 //! times tell) or now holds another object (`displaced` tells).
 
+mod block;
 mod calendar;
 mod displaced;
 mod mirror;

@@ -4,6 +4,7 @@
 use hemiola_jobs::{prefetch, with_wide_vectors};
 use wide::u8x16;
 
+use super::block::{BLOCK, for_each_where};
 use super::calendar::Window;
 use super::mirror::{Record, Stamp};
 use super::select::{Best, Candidate};
@@ -13,13 +14,11 @@ use crate::priority::{Block, Viewer, at_least, at_most, select};
 use crate::schedule::grid::RoughGrid;
 use crate::settings::Settings;
 
-/// Rows scored at a time: few enough that the columns in between stay in the first-level cache.
-const BLOCK: usize = 256;
 /// Rows whose steps make one mask, and the masks that are made at a time.
 const GROUP: usize = 64;
 const GROUPS: usize = 256;
 /// How many rows ahead a record is prefetched.
-const AHEAD: usize = 24;
+const AHEAD: usize = 64;
 /// Times the wait, this is above any weight × wait² and still finite.
 const OVERDUE: f32 = 1e29;
 /// The score of a row that must tick: the bits of infinity.
@@ -142,10 +141,13 @@ impl Piece<'_> {
     fn scan_block(&mut self, rules: &Rules<'_>, found: &mut Found, columns: &mut Columns) {
         let len = self.find_due(&rules.window, found, &mut columns.rows).min(BLOCK);
         self.gather(rules, columns, len);
-        let weighed = self.findings.panic.catch(
-            #[inline(always)]
-            || weigh(rules, columns, len),
-        );
+        // Nothing is inlined through a catch.
+        let weighed = self.findings.panic.catch(|| {
+            with_wide_vectors(
+                #[inline(always)]
+                || weigh(rules, columns, len),
+            );
+        });
         if weighed.is_none() {
             (columns.weights, columns.ceilings) = ([1.0; BLOCK], [1.0; BLOCK]);
         }
@@ -258,14 +260,14 @@ impl Piece<'_> {
         *near_due += scores.iter().map(|&score| u32::from((score >= near) & (score != MUST))).sum::<u32>() as usize;
         let top = scores.iter().fold(0, |top, &score| score.max(top));
         if top == MUST {
-            must.extend(rows.iter().zip(scores).filter(|&(_, &score)| score == MUST).map(|(&row, _)| row));
+            for_each_where(scores.iter().map(|&score| score == MUST), |i| must.push(rows[i]));
         }
         let (mut count, bar) = (0, best.bar());
         if top >= bar {
-            for (&row, &score) in rows.iter().zip(scores) {
-                found[count % BLOCK] = Candidate { score, row };
-                count += usize::from(score.wrapping_sub(bar) < MUST.saturating_sub(bar));
-            }
+            for_each_where(scores.iter().map(|score| score.wrapping_sub(bar) < MUST.saturating_sub(bar)), |i| {
+                found[count % BLOCK] = Candidate { score: scores[i], row: rows[i] };
+                count += 1;
+            });
             best.extend(&found[..count]);
         }
     }

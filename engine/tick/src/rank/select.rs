@@ -1,5 +1,9 @@
 //! Picking the highest scores without sorting the set.
 
+use hemiola_jobs::with_wide_vectors;
+
+use super::block::BLOCK;
+
 /// The list is cut into this many bands by score. Within one, rows stay in memory order, which caches like and parallel
 /// loops need. A single band would starve the rows at the end of memory.
 const BANDS: usize = 16;
@@ -97,15 +101,26 @@ pub(super) fn into_bands(candidates: &mut [Candidate], sure: usize, ranked: &mut
     let unsure = (candidates.len().saturating_sub(sure) * SAMPLES / candidates.len()).min(SAMPLES - SAMPLES / BANDS);
     let cuts: [i32; BANDS] = std::array::from_fn(|band| sample[band * unsure / (BANDS - 1)] as i32);
 
-    let mut starts = [0; BANDS + 2];
-    for candidate in candidates.iter_mut() {
-        let band = cuts.iter().map(|&cut| u32::from(cut >= candidate.score as i32)).sum();
-        candidate.score = band;
-        starts[band as usize + 1] += 1;
-    }
-    for band in 1..starts.len() {
-        starts[band] += starts[band - 1];
-    }
+    // The band below a cut starts after all that lie above it.
+    let mut starts = [0; BANDS + 1];
+    with_wide_vectors(
+        #[inline(always)]
+        || {
+            for block in candidates.chunks_mut(BLOCK) {
+                let (mut scores, mut bands) = ([0; BLOCK], [BANDS as u32; BLOCK]);
+                scores.iter_mut().zip(&*block).for_each(|(score, candidate)| *score = candidate.score as i32);
+                for (start, &cut) in starts[1..].iter_mut().zip(cuts.iter().rev()) {
+                    let mut above = 0;
+                    for (band, &score) in bands.iter_mut().zip(&scores) {
+                        *band -= u32::from(score > cut);
+                        above += u32::from(score > cut);
+                    }
+                    *start += above as usize;
+                }
+                block.iter_mut().zip(bands).for_each(|(candidate, band)| candidate.score = band);
+            }
+        },
+    );
     ranked.resize(candidates.len(), 0);
     for candidate in candidates.iter() {
         let next = &mut starts[candidate.score as usize];

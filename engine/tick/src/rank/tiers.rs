@@ -4,8 +4,10 @@
 //! all their members and collects the heaviest other rows, and then the places are given out afresh. So no cap is ever
 //! exceeded, however few rows the pass scored.
 
+use super::block::{BLOCK, for_each_where};
 use super::mirror::{Mirror, Record};
 use super::select::{Best, Candidate};
+use crate::priority::select;
 use crate::settings::Settings;
 use crate::tier::Level;
 
@@ -31,11 +33,11 @@ fn capped(settings: &Settings) -> (usize, usize) {
 /// A row's weight as tier number `tier` sees it: more, if the row is in that tier or a better one.
 #[inline(always)]
 fn boosted(settings: &Settings, tier: usize, weight: f32, level: u32) -> f32 {
-    if level as usize + tier >= settings.tiers.len() { weight * (1.0 + settings.hysteresis) } else { weight }
+    let inside = level >= (settings.tiers.len() - tier) as u32;
+    weight * f32::from_bits(select(inside, (1.0 + settings.hysteresis).to_bits(), 1.0_f32.to_bits()))
 }
 
 /// The level that a row has unless it wins a place in a tier with a cap.
-#[inline(always)]
 fn uncapped_level(settings: &Settings, capped: usize, weight: f32, level: u32) -> u32 {
     let mut tiers = settings.tiers.iter().enumerate().skip(capped);
     let first = tiers.find(|&(number, tier)| boosted(settings, number, weight, level) >= tier.min_weight);
@@ -60,19 +62,26 @@ impl TierFindings {
         let (capped, _) = capped(settings);
         let (highest_uncapped, watched) = ((settings.tiers.len() - capped) as u32, bar / (1.0 + settings.hysteresis));
         let watched = if capped == 0 { f32::INFINITY } else { watched };
-        // Most rows are in the last tier and stay there.
-        let lightest = settings.tiers[capped..].iter().fold(watched, |lightest, tier| lightest.min(tier.min_weight));
-        for i in (0..rows.len()).filter(|&i| (weights[i] >= lightest) | (Record::level(details[i]) != 0)) {
+        // Most rows stay where they are.
+        let mut levels = [0; BLOCK];
+        for number in (capped..settings.tiers.len()).rev() {
+            let (least, own) = (settings.tiers[number].min_weight, (settings.tiers.len() - number) as u32);
+            for ((new, &weight), &details) in levels.iter_mut().zip(weights).zip(details) {
+                *new = select(boosted(settings, number, weight, Record::level(details)) >= least, own, *new);
+            }
+        }
+        let columns = levels.iter().zip(weights).zip(details);
+        let matter = columns.map(|((&new, &weight), &details)| (new != Record::level(details)) | (weight >= watched));
+        for_each_where(matter, |i| {
             let (row, weight, level) = (rows[i], weights[i], Record::level(details[i]));
             let candidate = Candidate { score: weight.to_bits(), row };
             if level > highest_uncapped {
                 self.members.push(candidate);
                 limits[i] = 1.0;
-                continue;
+                return;
             }
-            let new = uncapped_level(settings, capped, weight, level);
-            if new != level {
-                self.moved.push((row, records[row as usize - first_row].set_level(new as Level)));
+            if levels[i] != level {
+                self.moved.push((row, records[row as usize - first_row].set_level(levels[i] as Level)));
             }
             if weight >= watched && bar > 0.0 {
                 limits[i] = limits[i].min(WATCHED_STEPS);
@@ -80,7 +89,7 @@ impl TierFindings {
             if candidate.score >= self.others.bar() {
                 self.others.extend(&[candidate]);
             }
-        }
+        });
     }
 }
 
