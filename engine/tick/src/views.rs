@@ -227,7 +227,17 @@ impl Boards {
     /// A board that a [`Published`] still holds is left to it, and the set gets a new one, which is stale.
     #[inline]
     pub fn get_mut(&mut self, set: usize) -> Option<&mut dyn Board> {
-        let board = self.boards.get_mut(set)?.as_mut()?;
+        Self::own(self.boards.get_mut(set)?.as_mut()?)
+    }
+
+    /// The boards of some sets that publish, whose numbers ascend.
+    pub fn each_mut(&mut self, sets: &[u16]) -> impl Iterator<Item = &mut dyn Board> {
+        let wanted = self.boards.iter_mut().zip(0..=u16::MAX).filter(|(_, set)| sets.binary_search(set).is_ok());
+        wanted.map(|(board, _)| board.as_mut().and_then(Self::own).expect("a set that publishes has a board"))
+    }
+
+    #[inline]
+    fn own(board: &mut Arc<dyn Board>) -> Option<&mut dyn Board> {
         if Arc::get_mut(board).is_none() {
             *board = board.replacement();
         }

@@ -1,12 +1,19 @@
 //! The end of a stage: publishing what ticked, delivering the mail, and publishing what that changed. It visits only the
 //! sets concerned.
 
+use arrayvec::ArrayVec;
+
 use super::Ticks;
+use crate::set::publishing::WORTH_SHARING;
+use crate::settings::Place;
 use crate::stage::Stage;
+use crate::state::SetState;
 use crate::stats::Overhead;
 
 /// How many times a stage answers messages with messages. It keeps two objects that always reply from hanging the frame.
 const REPLY_ROUNDS: usize = 8;
+/// The most sets that publish at once. Any others follow on the game thread.
+const MAX_SIDE_BY_SIDE: usize = 64;
 
 impl<W: ?Sized> Ticks<W> {
     #[inline]
@@ -21,10 +28,11 @@ impl<W: ?Sized> Ticks<W> {
         let mut senders = std::mem::take(&mut self.frame.unsettled);
         senders.sort_unstable();
         // All publishing comes first, because mail can move the rows that the logs name.
+        let published = self.publish_side_by_side(&senders, mark);
         for &number in &senders {
             let Some(set) = self.sets.touch(number) else { continue };
             self.frame.panic.take_from(&mut set.state_mut().out.requests.panic);
-            if let Some(board) = self.boards.get_mut(number.into()) {
+            if let Some(board) = self.boards.get_mut(number.into()).filter(|_| !published.contains(&number)) {
                 let _memory = set.state().memory.enter();
                 set.publish_ticked(board, &self.jobs);
                 set.state_mut().charge(Overhead::Publish, self.stopwatch.lap(mark));
@@ -41,6 +49,38 @@ impl<W: ?Sized> Ticks<W> {
         senders.clear();
         self.frame.unsettled = senders;
         self.refresh_touched(mark);
+    }
+
+    /// Publishes whole sets that tick in parallel on a thread each, if that pays, and returns their numbers. They share
+    /// the cost by their ticks.
+    fn publish_side_by_side(&mut self, senders: &[u16], mark: &mut u64) -> ArrayVec<u16, MAX_SIDE_BY_SIDE> {
+        let mut numbers = ArrayVec::new();
+        if senders.len() < 2 || self.jobs.workers() == 0 {
+            return numbers;
+        }
+        let fits = |state: &SetState| {
+            state.settings.ticking == Place::Parallel
+                && state.vacated.is_some()
+                && senders.binary_search(&state.index).is_ok()
+        };
+        let sets = self.sets.shared.iter_mut().filter(|set| fits(set.state()));
+        let mut sets: ArrayVec<_, MAX_SIDE_BY_SIDE> = sets.take(MAX_SIDE_BY_SIDE).collect();
+        let ticked: usize = sets.iter().map(|set| set.state().tally.ticked).sum();
+        if sets.len() < 2 || ticked < WORTH_SHARING {
+            return numbers;
+        }
+        sets.sort_unstable_by_key(|set| set.state().index);
+        numbers.extend(sets.iter().map(|set| set.state().index));
+        let mut work: ArrayVec<_, MAX_SIDE_BY_SIDE> = sets.into_iter().zip(self.boards.each_mut(&numbers)).collect();
+        self.jobs.for_each(&mut work, |(set, board)| {
+            let _memory = set.state().memory.enter();
+            set.publish_ticked(*board, &self.jobs);
+        });
+        let each = self.stopwatch.lap(mark) as f64 / ticked as f64;
+        for state in work.into_iter().map(|(set, _)| set.state_mut()) {
+            state.charge(Overhead::Publish, (each * state.tally.ticked as f64) as u64);
+        }
+        numbers
     }
 
     /// Does what one set's objects asked for.

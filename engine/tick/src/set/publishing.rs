@@ -18,7 +18,7 @@ use crate::views::{Board, MAX_PUBLISHERS, Publish, Views};
 const AHEAD: usize = 8;
 /// The fewest ticks whose views are worth a parallel loop. It copies each view twice, so for views that lie in a row it
 /// also takes this many threads to gain.
-const WORTH_SHARING: usize = 4096;
+pub(crate) const WORTH_SHARING: usize = 4096;
 const THREADS_FOR_A_ROW: usize = 4;
 
 /// Writes some objects' views to a board.

@@ -78,6 +78,31 @@ impl Publish for Gossip {
 }
 
 #[test]
+fn many_small_sets_publish_side_by_side_with_one_outcome() {
+    let play = |workers| {
+        let mut ticks = Ticks::new(Jobs::new(workers));
+        // More than publish at once, and some that stay on the game thread.
+        let settings =
+            |set: u64| if set % 9 == 4 { Settings::batched() } else { Settings::all_cores(Budget::Count(150)) };
+        let sets: Vec<_> =
+            (0..80).map(|set| ticks.add_set(&format!("gossips {set}"), settings(set)).unwrap()).collect();
+        for (&set, first) in sets.iter().zip((0..).step_by(400)) {
+            ticks.publish(set);
+            ticks[set].extend((first..first + 400).map(Gossip));
+        }
+        (0..8).for_each(|_| (ticks.begin_frame(FRAME), ticks.run(&mut ())).1);
+        let outcome = sets.iter().map(|&set| {
+            let views = ticks.views(set);
+            assert!(ticks[set].iter().all(|(handle, gossip)| views.get(handle) == Some(&gossip.0)));
+            (views.as_slice().to_vec(), views.changed().to_vec())
+        });
+        outcome.collect::<Vec<_>>()
+    };
+    let alone = play(0);
+    assert!([1, 4].into_iter().all(|workers| play(workers) == alone));
+}
+
+#[test]
 fn parallel_publishing_and_delivery_give_one_outcome_on_any_number_of_workers() {
     for settings in [Settings::all_cores(Budget::Count(7_000)), Settings::parallel()] {
         let play = |workers| {
