@@ -1,6 +1,8 @@
 //! The end of a stage: publishing what ticked, delivering the mail, and publishing what that changed. It visits only the
 //! sets concerned.
 
+use std::cmp::Reverse;
+
 use arrayvec::ArrayVec;
 
 use super::Ticks;
@@ -34,7 +36,7 @@ impl<W: ?Sized> Ticks<W> {
             self.frame.panic.take_from(&mut set.state_mut().out.requests.panic);
             if let Some(board) = self.boards.get_mut(number.into()).filter(|_| !published.contains(&number)) {
                 let _memory = set.state().memory.enter();
-                set.publish_ticked(board, &self.jobs);
+                set.publish_ticked(board, Some(&self.jobs));
                 set.state_mut().charge(Overhead::Publish, self.stopwatch.lap(mark));
             }
         }
@@ -72,9 +74,14 @@ impl<W: ?Sized> Ticks<W> {
         sets.sort_unstable_by_key(|set| set.state().index);
         numbers.extend(sets.iter().map(|set| set.state().index));
         let mut work: ArrayVec<_, MAX_SIDE_BY_SIDE> = sets.into_iter().zip(self.boards.each_mut(&numbers)).collect();
+        // The largest go first, so that the threads end together.
+        work.sort_unstable_by_key(|(set, _)| Reverse(set.state().tally.ticked));
+        let fair_share = ticked / (self.jobs.workers() + 1);
         self.jobs.for_each(&mut work, |(set, board)| {
             let _memory = set.state().memory.enter();
-            set.publish_ticked(*board, &self.jobs);
+            // Splitting a set copies its views twice.
+            let splits = set.state().tally.ticked > fair_share + fair_share / 2;
+            set.publish_ticked(*board, splits.then_some(&self.jobs));
         });
         let each = self.stopwatch.lap(mark) as f64 / ticked as f64;
         for state in work.into_iter().map(|(set, _)| set.state_mut()) {

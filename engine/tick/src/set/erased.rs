@@ -31,7 +31,7 @@ pub(crate) trait AnySet {
     fn refresh(&mut self, board: Option<&mut dyn Board>);
     /// Whether the turn left anything for the end of the stage.
     fn is_unsettled(&self) -> bool;
-    fn publish_ticked(&mut self, board: &mut dyn Board, jobs: &Jobs);
+    fn publish_ticked(&mut self, board: &mut dyn Board, jobs: Option<&Jobs>);
     fn admit_spawned(&mut self);
     /// Moves the replies to the outgoing mail, and returns whether there were any.
     fn post_replies(&mut self) -> bool;
@@ -81,7 +81,7 @@ impl<T: 'static> AnySet for TickSet<T> {
         self.state.is_unsettled() || !self.spawned.is_empty()
     }
 
-    fn publish_ticked(&mut self, board: &mut dyn Board, jobs: &Jobs) {
+    fn publish_ticked(&mut self, board: &mut dyn Board, jobs: Option<&Jobs>) {
         self.publish(Some(board), Whom::Ticked(jobs));
     }
 

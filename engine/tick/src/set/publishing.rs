@@ -26,7 +26,8 @@ pub(crate) type Publisher<T> = fn(&mut TickSet<T>, &mut dyn Board, Whom<'_>);
 
 #[derive(Clone, Copy)]
 pub(crate) enum Whom<'a> {
-    Ticked(&'a Jobs),
+    /// With the threads that may share the work.
+    Ticked(Option<&'a Jobs>),
     Dirty,
     Awake,
 }
@@ -36,7 +37,7 @@ pub(crate) fn publish<T: Publish + 'static>(set: &mut TickSet<T>, board: &mut dy
     let views: &mut Views<T> = board.downcast_mut().expect("a set's board holds its type's views");
     set.state.vacated.iter_mut().flat_map(|slots| slots.drain(..)).for_each(|slot| views.withdraw(slot));
     let stale = views.withdraw_if_stale();
-    if let (Whom::Ticked(jobs), false) = (whom, stale)
+    if let (Whom::Ticked(Some(jobs)), false) = (whom, stale)
         && is_worth_sharing(&set.state, jobs)
     {
         return publish_in_parallel(set, views, jobs);

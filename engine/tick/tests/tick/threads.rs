@@ -78,17 +78,20 @@ impl Publish for Gossip {
 }
 
 #[test]
-fn many_small_sets_publish_side_by_side_with_one_outcome() {
+fn many_sets_publish_side_by_side_with_one_outcome() {
     let play = |workers| {
         let mut ticks = Ticks::new(Jobs::new(workers));
-        // More than publish at once, and some that stay on the game thread.
-        let settings =
-            |set: u64| if set % 9 == 4 { Settings::batched() } else { Settings::all_cores(Budget::Count(150)) };
+        // More than publish at once, some that stay on the game thread, and one that five threads split but two do not.
+        let size = |set: u64| if set == 7 { 20_000 } else { 400 };
+        let settings = |set: u64| match set % 9 {
+            4 => Settings::batched(),
+            _ => Settings::all_cores(Budget::Count(size(set) as usize * 3 / 8)),
+        };
         let sets: Vec<_> =
             (0..80).map(|set| ticks.add_set(&format!("gossips {set}"), settings(set)).unwrap()).collect();
-        for (&set, first) in sets.iter().zip((0..).step_by(400)) {
+        for (&set, number) in sets.iter().zip(0..) {
             ticks.publish(set);
-            ticks[set].extend((first..first + 400).map(Gossip));
+            ticks[set].extend((0..size(number)).map(|i| Gossip(number << 32 | i)));
         }
         (0..8).for_each(|_| (ticks.begin_frame(FRAME), ticks.run(&mut ())).1);
         let outcome = sets.iter().map(|&set| {
