@@ -108,11 +108,11 @@ fn herd_scale() {
 }
 
 fn herd_plants() {
-    let herd = format!("{SMALL} --scene herd --quality medium");
+    // With more frames in flight, the first would not wait for its picture.
+    let herd = format!("{SMALL} --scene herd --quality medium --frames-in-flight 1");
     let (culled, whole) = (Run::new(&format!("{herd} --frames 60")), Run::new(&format!("{herd} --frames 3 --no-cull")));
     at_least("speed over --no-cull", whole.get("frame_ms/min") / culled.get("frame_ms/p50"), 10.0);
     at_least("plants drawn, fewest", culled.get("foliage/drawn/min"), 2000.0);
-
     at_most("plant draw calls", culled.get("foliage/draw_calls/max"), 64.0);
 }
 
