@@ -7,9 +7,8 @@ use arrayvec::ArrayVec;
 
 use super::Ticks;
 use crate::set::publishing::WORTH_SHARING;
-use crate::settings::Place;
+use crate::settings::{Kind, Place};
 use crate::stage::Stage;
-use crate::state::SetState;
 use crate::stats::Overhead;
 
 /// How many times a stage answers messages with messages. It keeps two objects that always reply from hanging the frame.
@@ -56,23 +55,21 @@ impl<W: ?Sized> Ticks<W> {
     /// Publishes whole sets that tick in parallel on a thread each, if that pays, and returns their numbers. They share
     /// the cost by their ticks.
     fn publish_side_by_side(&mut self, senders: &[u16], mark: &mut u64) -> ArrayVec<u16, MAX_SIDE_BY_SIDE> {
-        let mut numbers = ArrayVec::new();
         if senders.len() < 2 || self.jobs.workers() == 0 {
-            return numbers;
+            return ArrayVec::new();
         }
-        let fits = |state: &SetState| {
-            state.settings.ticking == Place::Parallel
-                && state.vacated.is_some()
-                && senders.binary_search(&state.index).is_ok()
-        };
-        let sets = self.sets.shared.iter_mut().filter(|set| fits(set.state()));
-        let mut sets: ArrayVec<_, MAX_SIDE_BY_SIDE> = sets.take(MAX_SIDE_BY_SIDE).collect();
-        let ticked: usize = sets.iter().map(|set| set.state().tally.ticked).sum();
-        if sets.len() < 2 || ticked < WORTH_SHARING {
-            return numbers;
+        let states = (senders.iter().filter(|&&number| self.sets.kind(number) == Some(Kind::Shared)))
+            .filter_map(|&number| self.sets.get(number).map(|set| set.state()))
+            .filter(|state| state.settings.ticking == Place::Parallel && state.vacated.is_some())
+            .take(MAX_SIDE_BY_SIDE);
+        let ticked: usize = states.clone().map(|state| state.tally.ticked).sum();
+        let numbers: ArrayVec<_, MAX_SIDE_BY_SIDE> = states.map(|state| state.index).collect();
+        if numbers.len() < 2 || ticked < WORTH_SHARING {
+            return ArrayVec::new();
         }
+        let sets = self.sets.shared.iter_mut().filter(|set| numbers.binary_search(&set.state().index).is_ok());
+        let mut sets: ArrayVec<_, MAX_SIDE_BY_SIDE> = sets.collect();
         sets.sort_unstable_by_key(|set| set.state().index);
-        numbers.extend(sets.iter().map(|set| set.state().index));
         let mut work: ArrayVec<_, MAX_SIDE_BY_SIDE> = sets.into_iter().zip(self.boards.each_mut(&numbers)).collect();
         // The largest go first, so that the threads end together.
         work.sort_unstable_by_key(|(set, _)| Reverse(set.state().tally.ticked));
