@@ -4,7 +4,7 @@
 use hemiola_jobs::{prefetch, with_wide_vectors};
 use wide::u8x16;
 
-use super::block::{BLOCK, for_each_where};
+use super::block::{BLOCK, GROUP, for_each_where, group_mask};
 use super::calendar::Window;
 use super::mirror::{Record, Stamp};
 use super::select::{Best, Candidate};
@@ -14,8 +14,7 @@ use crate::priority::{Block, Viewer, at_least, at_most, select};
 use crate::schedule::grid::RoughGrid;
 use crate::settings::Settings;
 
-/// Rows whose steps make one mask, and the masks that are made at a time.
-const GROUP: usize = 64;
+/// The groups whose masks are made at a time.
 const GROUPS: usize = 256;
 /// How many rows ahead a record is prefetched.
 const AHEAD: usize = 64;
@@ -190,9 +189,9 @@ impl Piece<'_> {
             let (whole, rest) = tested.as_chunks::<GROUP>();
             let (first, more) = (u8x16::splat(window.first), u8x16::splat(window.more));
             let masks = whole.iter().map(|group| {
-                group.as_chunks::<16>().0.iter().enumerate().fold(0, |mask, (i, &steps)| {
-                    let ahead = u8x16::from_array(steps) - first;
-                    mask | u64::from(ahead.min(more).simd_eq(ahead).to_bitmask()) << (16 * i)
+                group_mask(group, |steps| {
+                    let ahead = steps - first;
+                    ahead.min(more).simd_eq(ahead)
                 })
             });
             let mut count = 0;

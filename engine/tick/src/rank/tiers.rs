@@ -37,11 +37,15 @@ fn boosted(settings: &Settings, tier: usize, weight: f32, level: u32) -> f32 {
     weight * f32::from_bits(select(inside, (1.0 + settings.hysteresis).to_bits(), 1.0_f32.to_bits()))
 }
 
-/// The level that a row has unless it wins a place in a tier with a cap.
-fn uncapped_level(settings: &Settings, capped: usize, weight: f32, level: u32) -> u32 {
-    let mut tiers = settings.tiers.iter().enumerate().skip(capped);
-    let first = tiers.find(|&(number, tier)| boosted(settings, number, weight, level) >= tier.min_weight);
-    first.map_or(0, |(number, _)| (settings.tiers.len() - number) as u32)
+/// Raises `levels`, which start at zero, to those that the rows have unless they win a place in a tier with a cap.
+#[inline(always)]
+fn uncapped_levels(settings: &Settings, capped: usize, (weights, details): (&[f32], &[u32]), levels: &mut [u32]) {
+    for number in (capped..settings.tiers.len()).rev() {
+        let (least, own) = (settings.tiers[number].min_weight, (settings.tiers.len() - number) as u32);
+        for ((new, &weight), &details) in levels.iter_mut().zip(weights).zip(details) {
+            *new = select(boosted(settings, number, weight, Record::level(details)) >= least, own, *new);
+        }
+    }
 }
 
 impl TierFindings {
@@ -62,14 +66,9 @@ impl TierFindings {
         let (capped, _) = capped(settings);
         let (highest_uncapped, watched) = ((settings.tiers.len() - capped) as u32, bar / (1.0 + settings.hysteresis));
         let watched = if capped == 0 { f32::INFINITY } else { watched };
-        // Most rows stay where they are.
         let mut levels = [0; BLOCK];
-        for number in (capped..settings.tiers.len()).rev() {
-            let (least, own) = (settings.tiers[number].min_weight, (settings.tiers.len() - number) as u32);
-            for ((new, &weight), &details) in levels.iter_mut().zip(weights).zip(details) {
-                *new = select(boosted(settings, number, weight, Record::level(details)) >= least, own, *new);
-            }
-        }
+        uncapped_levels(settings, capped, (weights, details), &mut levels);
+        // Most rows stay where they are.
         let columns = levels.iter().zip(weights).zip(details);
         let matter = columns.map(|((&new, &weight), &details)| (new != Record::level(details)) | (weight >= watched));
         for_each_where(matter, |i| {
@@ -142,10 +141,10 @@ impl TierJudge {
         }
         for loser in rest.iter() {
             let record = &mut mirror.records[loser.row as usize];
-            let level = Record::level(record.details());
-            if level as usize > settings.tiers.len() - capped {
-                let new = uncapped_level(settings, capped, f32::from_bits(loser.score), level);
-                moved.push((loser.row, true, record.set_level(new as Level)));
+            if Record::level(record.details()) as usize > settings.tiers.len() - capped {
+                let mut new = [0];
+                uncapped_levels(settings, capped, (&[f32::from_bits(loser.score)], &[record.details()]), &mut new);
+                moved.push((loser.row, true, record.set_level(new[0] as Level)));
             }
         }
         // A row that both the scan and the contest moved is reported once, from its level before the scan.
