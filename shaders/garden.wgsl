@@ -41,7 +41,7 @@ struct Cull {
     debris: u32,
     ground_origin: vec2i,
     ground_extent: vec2u,
-    ground_spacing: u32,
+    trampler_count: u32,
     tile_size: u32,
     // Multiplies `reach_scale` for ground cover.
     cover_scale: f32,
@@ -56,7 +56,6 @@ struct Cull {
     fade_band: f32,
     // This view's index in the frame.
     view: u32,
-    trampler_count: u32,
     // Centre and radius.
     tramplers: array<vec4f, TRAMPLERS>,
 }

@@ -27,6 +27,23 @@ fn in_world(place: vec2u) -> vec2f {
     return vec2f(cull.ground_origin + vec2i(place)) / 1000.0;
 }
 
+struct OnGrid {
+    // In 256ths of a cell, rounded down exactly.
+    steps: vec2u,
+    // The share of a step that is left over.
+    rest: vec2f,
+}
+
+// The product of a place and the steps needs 64 bits, but its distance from a low guess fits in 32.
+fn on_grid(anywhere: vec2u) -> OnGrid {
+    let extent = cull.ground_extent;
+    let place = min(anywhere, extent - 1u);
+    let steps = (textureDimensions(ground_surface) - 1u) * 256u;
+    let guess = vec2u(vec2f(place) * (vec2f(steps) / vec2f(extent))) - 4u;
+    let rest = place * steps - guess * extent;
+    return OnGrid(guess + rest / extent, vec2f(rest % extent) / vec2f(extent));
+}
+
 struct Facet {
     height: f32,
     // Rise per metre along x and z.
@@ -34,10 +51,10 @@ struct Facet {
     color: vec3f,
 }
 
-fn ground_at(anywhere: vec2u) -> Facet {
-    let place = min(anywhere, cull.ground_extent - 1u);
-    let cell = place / cull.ground_spacing;
-    let within = vec2f(place % cull.ground_spacing) / f32(cull.ground_spacing);
+fn ground_at(place: vec2u) -> Facet {
+    let at = on_grid(place);
+    let cell = at.steps / 256u;
+    let within = (vec2f(at.steps % 256u) + at.rest) / 256.0;
     let along_x = within.x >= within.y;
     let low = textureLoad(ground_surface, cell, 0).xy;
     let corner = textureLoad(ground_surface, cell + select(vec2u(0u, 1u), vec2u(1u, 0u), along_x), 0).xy;
@@ -45,9 +62,10 @@ fn ground_at(anywhere: vec2u) -> Facet {
     let steps = select(within.yx, within, along_x);
     let weights = vec3f(1.0 - steps.x, steps.x - steps.y, steps.y);
     let heights = bitcast<vec3f>(vec3u(low.x, corner.x, high.x));
-    let rises = (heights.yz - heights.xy) * (1000.0 / f32(cull.ground_spacing));
+    let rises = heights.yz - heights.xy;
+    let cells_per_metre = 1000.0 * vec2f(textureDimensions(ground_surface) - 1u) / vec2f(cull.ground_extent);
     let color = mat3x3f(unpack4x8unorm(low.y).rgb, unpack4x8unorm(corner.y).rgb, unpack4x8unorm(high.y).rgb) * weights;
-    return Facet(dot(heights, weights), select(rises.yx, rises, along_x), color * color);
+    return Facet(dot(heights, weights), select(rises.yx, rises, along_x) * cells_per_metre, color * color);
 }
 
 // A point of a tile's preset, in the world.
@@ -57,8 +75,9 @@ fn on_ground(place: vec2u, point: vec3f) -> vec3f {
 }
 
 fn grows(host: Host, place: vec2u, kind: u32, id: u32) -> bool {
-    let cell = min(place, cull.ground_extent - 1u) / cull.ground_spacing;
-    let within = place % cull.ground_spacing * 256u / cull.ground_spacing;
+    let steps = on_grid(place).steps;
+    let cell = steps / 256u;
+    let within = steps % 256u;
     let near = vec2u(textureLoad(ground_density, cell, kind, 0).x, textureLoad(ground_density, cell + vec2u(1u, 0u), kind, 0).x);
     let far = vec2u(textureLoad(ground_density, cell + vec2u(0u, 1u), kind, 0).x, textureLoad(ground_density, cell + 1u, kind, 0).x);
     let across = near * (256u - within.y) + far * within.y;

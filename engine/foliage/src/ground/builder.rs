@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use glam::{Vec2, Vec3, Vec3Swizzles};
+use glam::{DVec2, UVec2, Vec2, Vec3, Vec3Swizzles};
 
 use super::{Ground, GroundMaps};
 use crate::digest::Digest;
@@ -37,7 +37,7 @@ impl Default for Cover {
 #[derive(Clone, Debug)]
 pub struct GroundBuilder {
     origin: Vec2,
-    spacing: f32,
+    spacing: Vec2,
     size: [u32; 2],
     heights: Vec<f32>,
     colors: Vec<Vec3>,
@@ -57,7 +57,7 @@ impl GroundBuilder {
         let (colors, presets, covers) = Default::default();
         Self {
             origin,
-            spacing,
+            spacing: Vec2::splat(spacing),
             size,
             heights: heights.to_vec(),
             colors,
@@ -67,6 +67,12 @@ impl GroundBuilder {
             seed: 0,
             first_tile: 0,
         }
+    }
+
+    /// Sets the metres between samples along x and z, for a height map on which the two differ.
+    pub fn spacing(&mut self, spacing: Vec2) -> &mut Self {
+        self.spacing = spacing;
+        self
     }
 
     /// Sets the tiles' side in metres, and the presets that they choose from. All have the same kinds and no host.
@@ -101,14 +107,15 @@ impl GroundBuilder {
         self
     }
 
-    /// Checks everything, and rounds lengths to the millimetre.
+    /// Checks everything, and rounds the corners, the heights and the tiles' side to the millimetre.
     pub fn build(self) -> Result<Arc<Ground>, ContentError> {
         self.check_maps()?;
         self.check_presets()?;
-        let [x, spacing, z] = millimetres(Vec3::new(self.origin.x, self.spacing, self.origin.y));
+        let [x, _, z] = millimetres(self.origin.extend(0.0).xzy());
+        let far = (self.far_corner() * 1000.0).round().as_ivec2();
         let mut maps = GroundMaps {
             origin: [x, z],
-            spacing: spacing as u32,
+            extent: [far.x.abs_diff(x), far.y.abs_diff(z)],
             tile_size: millimetres(Vec3::splat(self.tile_size))[0] as u32,
             size: self.size,
             heights: self.heights.iter().map(|&height| millimetres(Vec3::splat(height))[0]).collect(),
@@ -116,7 +123,7 @@ impl GroundBuilder {
             densities: Vec::new(),
             tints: Vec::new(),
         };
-        let tiles = maps.extent().map(|length| length.div_ceil(maps.tile_size));
+        let tiles = maps.extent.map(|length| length.div_ceil(maps.tile_size));
         ContentError::check_count("tiles along a side", tiles[0].max(tiles[1]) as usize, 0xffff)?;
         ContentError::check_count("tiles", tiles[0] as usize * tiles[1] as usize, MAX_TILES)?;
 
@@ -141,12 +148,12 @@ impl GroundBuilder {
             }
             maps.tints.push(if maps.colors.is_empty() { 0.0 } else { cover.tint.clamp(0.0, 1.0) });
             let counts = self.presets.iter().map(|preset| f64::from(preset.kinds()[kind].count));
-            let cell = (f64::from(maps.spacing) / f64::from(maps.tile_size)).powi(2);
+            let cell = maps.spacing(0) * maps.spacing(1) / f64::from(maps.tile_size).powi(2);
             plants += counts.sum::<f64>() / self.presets.len() as f64 * cell * covered as f64 / (4.0 * 255.0);
         }
 
         let mut digest = Digest::default();
-        let words = [x as u32, z as u32, maps.spacing, maps.tile_size, width, self.seed];
+        let words = [x as u32, z as u32, maps.extent[0], maps.extent[1], maps.tile_size, width, self.seed];
         words.into_iter().chain(maps.heights.iter().map(|&height| height as u32)).for_each(|w| digest.word(w.into()));
         digest.bytes(&maps.densities);
         self.presets.iter().for_each(|preset| digest.word(preset.fingerprint()));
@@ -165,6 +172,10 @@ impl GroundBuilder {
         }))
     }
 
+    fn far_corner(&self) -> DVec2 {
+        self.origin.as_dvec2() + (UVec2::from(self.size) - 1).as_dvec2() * self.spacing.as_dvec2()
+    }
+
     fn check_maps(&self) -> Result<(), ContentError> {
         let [width, depth] = self.size.map(|side| side as usize);
         ContentError::check_count("heights along a side", width.max(depth), MAX_SAMPLES)?;
@@ -174,12 +185,13 @@ impl GroundBuilder {
                 "it has {samples} heights for {width} by {depth} samples, of at least 2 by 2"
             )));
         }
-        for (what, metres) in [("spacing", self.spacing), ("tile size", self.tile_size)] {
+        for (what, metres) in [("spacing", self.spacing.x), ("spacing", self.spacing.y), ("tile size", self.tile_size)]
+        {
             if !(0.01..=1000.0).contains(&metres) {
                 return Err(invalid(format!("its {what} is {metres} m; it must be from 0.01 to 1000")));
             }
         }
-        let far = self.origin + Vec2::new(width as f32 - 1.0, depth as f32 - 1.0) * self.spacing;
+        let far = self.far_corner().as_vec2();
         let corners = [self.origin.x, self.origin.y, far.x, far.y];
         if !corners.iter().chain(&self.heights).all(|value| value.abs() <= MAX_COORDINATE) {
             return Err(invalid("its corners and heights must be numbers within 100 km of the origin"));

@@ -1,5 +1,7 @@
 //! Heights and densities in integers. ground.wgsl reads them in the same steps.
 
+use std::ops::RangeInclusive;
+
 use glam::{Vec2, Vec3};
 
 /// Lengths are in millimetres, and a *place* is an (x, z) that counts from `origin`.
@@ -7,8 +9,8 @@ use glam::{Vec2, Vec3};
 pub struct GroundMaps {
     /// The x and z of the first sample.
     pub origin: [i32; 2],
-    /// Between samples.
-    pub spacing: u32,
+    /// From the first sample to the last, along x and z. The samples divide it evenly, so no rounding adds up.
+    pub extent: [u32; 2],
     /// The side of a tile.
     pub tile_size: u32,
     /// Samples along x and z.
@@ -24,41 +26,51 @@ pub struct GroundMaps {
 }
 
 impl GroundMaps {
-    pub(super) fn extent(&self) -> [u32; 2] {
-        self.size.map(|samples| (samples - 1) * self.spacing)
+    /// The distance between two samples.
+    pub(super) fn spacing(&self, axis: usize) -> f64 {
+        f64::from(self.extent[axis]) / f64::from(self.size[axis] - 1)
+    }
+
+    /// The samples along an axis that have a say in the places from `first` to `last`.
+    pub(super) fn samples_under(&self, axis: usize, first: u32, last: u32) -> RangeInclusive<u32> {
+        let (cells, extent) = (u64::from(self.size[axis] - 1), u64::from(self.extent[axis]));
+        (u64::from(first) * cells / extent) as u32..=(u64::from(last) * cells).div_ceil(extent).min(cells) as u32
     }
 
     pub(super) fn holds(&self, place: [u32; 2]) -> bool {
-        let [width, depth] = self.extent();
+        let [width, depth] = self.extent;
         place[0] < width && place[1] < depth
     }
 
     /// The place on the map that is nearest to a point of the world.
     pub(super) fn nearest(&self, at: Vec2) -> [u32; 2] {
         let along = |axis: usize| (f64::from(at[axis]) * 1000.0).round() - f64::from(self.origin[axis]);
-        [0, 1].map(|axis| (along(axis) as u32).min(self.extent()[axis] - 1))
+        [0, 1].map(|axis| (along(axis) as u32).min(self.extent[axis] - 1))
     }
 
-    /// The index of the first sample of the cell that holds a place, and how far into that cell the place is.
-    fn cell(&self, place: [u32; 2]) -> (usize, [u32; 2]) {
-        let [x, z] = place.map(|along| along / self.spacing);
-        ((z * self.size[0] + x) as usize, place.map(|along| along % self.spacing))
+    /// The index of the first sample of the cell that holds a place, and how far into that cell the place is, in parts
+    /// of which a cell has as many as the [`extent`](Self::extent) has millimetres.
+    fn cell(&self, place: [u32; 2]) -> (usize, [u64; 2]) {
+        let [x, z] = [0, 1].map(|axis| u64::from(place[axis]) * u64::from(self.size[axis] - 1));
+        let [width, depth] = self.extent.map(u64::from);
+        ((z / depth * u64::from(self.size[0]) + x / width) as usize, [x % width, z % depth])
     }
 
     /// The map must hold the place.
     pub(super) fn height(&self, place: [u32; 2]) -> i32 {
-        let ((first, [x, z]), row) = (self.cell(place), self.size[0] as usize);
+        let ((first, within), row) = (self.cell(place), self.size[0] as usize);
+        let [x, z] = [0, 1].map(|axis| ((within[axis] << 32) / u64::from(self.extent[axis])) as i64);
         let [low, corner, high] =
             [0, if x >= z { 1 } else { row }, row + 1].map(|at| i64::from(self.heights[first + at]));
-        let rise = (corner - low) * i64::from(x.max(z)) + (high - corner) * i64::from(x.min(z));
-        (low + rise / i64::from(self.spacing)) as i32
+        let rise = (corner - low) * x.max(z) + (high - corner) * x.min(z);
+        (low + ((rise + (1 << 31)) >> 32)) as i32
     }
 
     /// From 0 to `255 << 16`, at which every plant grows. The map must hold the place.
     pub(super) fn density(&self, kind: u8, place: [u32; 2]) -> u32 {
         let ((first, within), row) = (self.cell(place), self.size[0] as usize);
         let first = first + usize::from(kind) * self.heights.len();
-        let [x, z] = within.map(|along| along * 256 / self.spacing);
+        let [x, z] = [0, 1].map(|axis| (within[axis] * 256 / u64::from(self.extent[axis])) as u32);
         let across = |at: usize| u32::from(self.densities[at]) * (256 - x) + u32::from(self.densities[at + 1]) * x;
         across(first) * (256 - z) + across(first + row) * z
     }
@@ -69,7 +81,8 @@ impl GroundMaps {
             |x: u32, z: u32| self.heights[(z.min(self.size[1] - 1) * self.size[0] + x.min(self.size[0] - 1)) as usize];
         let step = |a: i32, b: i32| a.abs_diff(height(x, z)).max(b.abs_diff(height(x, z))) as f32;
         let along_x = step(height(x.saturating_sub(1), z), height(x + 1, z));
-        let along_z = step(height(x, z.saturating_sub(1)), height(x, z + 1));
-        (along_x * along_x + along_z * along_z).sqrt() / self.spacing as f32
+        let along_z =
+            step(height(x, z.saturating_sub(1)), height(x, z + 1)) * (self.spacing(0) / self.spacing(1)) as f32;
+        (along_x * along_x + along_z * along_z).sqrt() / self.spacing(0) as f32
     }
 }

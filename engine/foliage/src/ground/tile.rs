@@ -40,7 +40,7 @@ impl Tile {
         let maps = &ground.maps;
         let [xs, zs] = [0, 1].map(|axis| {
             let [first, last] = [0, 1].map(|edge| (at[axis] + edge) * maps.tile_size);
-            first / maps.spacing..=last.div_ceil(maps.spacing).min(maps.size[axis] - 1)
+            maps.samples_under(axis, first, last)
         });
         let samples = zs.flat_map(|z| xs.clone().map(move |x| [x, z]));
         let slope = samples.clone().map(|sample| maps.slope(sample)).fold(0.0, f32::max);

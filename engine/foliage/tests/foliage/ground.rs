@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use glam::{Quat, Vec2, Vec3, Vec3Swizzles, vec2};
+use glam::{DVec2, Quat, UVec2, Vec2, Vec3, Vec3Swizzles, uvec2, vec2};
 use hemiola_foliage::*;
 
 use crate::fixtures::*;
@@ -61,6 +61,23 @@ fn plants_stand_on_the_heights_and_thin_by_slope_and_density() {
     assert_eq!(tiles.iter().map(|tile| tile.stock(WOOD, Time(0))).sum::<u32>(), wood as u32);
     assert!(ground.plants().abs_diff(plants.len() as u64) < ground.plants() / 100, "{}", plants.len());
     assert!(tiles.iter().all(|tile| tile.heap_bytes() < 64));
+}
+
+#[test]
+fn roots_lie_within_two_millimetres_of_the_heights_at_any_spacing() {
+    let slope = |at: DVec2| 0.45 * at.x - 0.4 * at.y;
+    for (size, side) in [([1025, 9], [1000.0, 7.0]), ([7, 4097], [20.0, 333.3]), ([1024, 1024], [100.0, 37.0])] {
+        let (origin, spacing) = (vec2(-500.0004, 0.3336), Vec2::from(side) / (UVec2::from(size) - 1).as_vec2());
+        let sample = |i: u32| origin.as_dvec2() + uvec2(i % size[0], i / size[0]).as_dvec2() * spacing.as_dvec2();
+        let heights: Vec<f32> = (0..size[0] * size[1]).map(|i| slope(sample(i)) as f32).collect();
+        let mut ground = Ground::builder(origin, 1.0, size, &heights);
+        ground.spacing(spacing).tiles(16.0, [scattered(1)]);
+        let roots =
+            standing(&ground.build().unwrap().gardens(), Time(0)).into_iter().map(|it| it.transform.translation);
+        let errors: Vec<f64> = roots.map(|root| (f64::from(root.y) - slope(root.xz().as_dvec2())).abs()).collect();
+        let (worst, expected) = (errors.iter().copied().fold(0.0, f64::max), side[0] * side[1] * 500.0 / 256.0);
+        assert!(worst < 0.002 && errors.len() as f32 > 0.95 * expected, "{worst} m, {} roots", errors.len());
+    }
 }
 
 #[test]

@@ -44,7 +44,7 @@ pub(crate) struct Cull {
     pub debris: u32,
     pub ground_origin: IVec2,
     pub ground_extent: UVec2,
-    pub ground_spacing: u32,
+    pub trampler_count: u32,
     pub tile_size: u32,
     pub cover_scale: f32,
     pub smallest: f32,
@@ -53,8 +53,7 @@ pub(crate) struct Cull {
     pub to_sun: Vec3,
     pub fade_band: f32,
     pub view: u32,
-    pub trampler_count: u32,
-    pub padding: [u32; 2],
+    pub padding: [u32; 3],
     pub tramplers: [Vec4; TRAMPLERS],
 }
 

@@ -360,7 +360,6 @@ impl GardenRenderer {
             first_debris: self.debris.first as u32,
             debris: self.debris.live.len() as u32,
             ground_extent: UVec2::ONE,
-            ground_spacing: 1,
             tile_size: 1,
             everything: (!cull).into(),
             fade_band: if cross_fade { FADE_BAND } else { 0.0 },
@@ -369,9 +368,8 @@ impl GardenRenderer {
         };
         inputs.tramplers[..self.tramplers.len()].copy_from_slice(&self.tramplers);
         if let Some(maps) = self.ground.ground.as_ref().map(|ground| ground.maps()) {
-            (inputs.ground_origin, inputs.ground_extent) =
-                (maps.origin.into(), (UVec2::from(maps.size) - 1) * maps.spacing);
-            (inputs.ground_spacing, inputs.tile_size) = (maps.spacing, maps.tile_size);
+            (inputs.ground_origin, inputs.ground_extent) = (maps.origin.into(), maps.extent.into());
+            inputs.tile_size = maps.tile_size;
         }
         inputs
     }

@@ -31,6 +31,8 @@ fn hills(side: u32, count: u32, tint: f32) -> Arc<Ground> {
     let mut cover = Cover::default();
     (cover.density, cover.max_slope, cover.tint) = (places().map(|at| 0.9 - at.x / 40.0).collect(), 0.5, tint);
     let mut ground = Ground::builder(origin, 3.0, [side; 2], &heights);
+    // No whole number of millimetres, and not the same each way.
+    ground.spacing(vec2(3.000_37, 2.998_71));
     ground.tiles(10.0, [0, 1 << 20].map(preset)).cover("wood", cover).colors(&vec![[RED[0], 0.0, 0.0]; heights.len()]);
     ground.build().unwrap()
 }

@@ -44,7 +44,7 @@ fn structs_have_the_same_fields_at_the_same_offsets() {
         exposure cloud_drift staleness_range cloud_shadows mist mist_height root_shade blobs);
     assert_layout!(CULL, "Cull", Cull: planes eye time wind now reach_scale full_scale reduced_scale distance hosts
         batches draws first_instance run_capacity visible_capacity first_debris debris ground_origin ground_extent
-        ground_spacing tile_size cover_scale smallest to_viewer everything to_sun fade_band view trampler_count
+        trampler_count tile_size cover_scale smallest to_viewer everything to_sun fade_band view
         tramplers);
     assert_layout!(CULL, "Growth", Growth: sprout_interval grow_ms size_step);
     assert_layout!(CULL, "Host", Host: first_joint garden first_bone first_cluster first_small end_cluster salt slope);
