@@ -4,9 +4,14 @@ use std::error::Error;
 use std::io;
 use std::path::Path;
 
-use hemiola_files::{Accept, decode};
+use hemiola_files::{Accept, Format, Output, decode};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+
+/// What `compare --json` writes.
+pub const ROWS: Format = Format::new("a list of results", |head| head.starts_with(b"[\n{\"group\":"));
+/// What `compare --charts` writes.
+pub const CHART: Format = Format::sealed("a chart");
 
 /// Reads a JSON file.
 pub fn load<T: DeserializeOwned>(path: &Path) -> Result<T, String> {
@@ -21,12 +26,12 @@ pub fn json_lines(items: &[impl Serialize]) -> Result<String, serde_json::Error>
     Ok(format!("[\n{}\n]\n", lines.join(",\n")))
 }
 
-/// Whether [`save`] would succeed.
-pub fn check_writable(path: &Path) -> Result<(), String> {
-    hemiola_files::check_output(path).map_err(|cause| cannot_write(path, &cause))
+/// Fails unless the file can be written, and is the program's own or `force` is set.
+pub fn claim(path: &Path, format: Format, force: bool) -> Result<Output, String> {
+    Output::claim(path, format, force).map_err(|cause| cannot_write(path, &cause))
 }
 
-/// Replaces a file atomically.
+/// Replaces one of the published files atomically.
 pub fn save(path: &Path, text: &str) -> Result<(), String> {
     hemiola_files::save(path, text.as_bytes()).map_err(|cause| cannot_write(path, &cause))
 }

@@ -105,6 +105,7 @@ fn bad_input_is_refused_before_anything_runs() {
         ("--json missing/rows.json", 1, "cannot write missing/rows.json"),
         ("--json .", 1, "cannot write ."),
         ("--charts broken.json", 1, "cannot write broken.json"),
+        ("--json broken.json", 1, "replace it with --force"),
         ("--load broken.json", 1, "cannot read broken.json"),
     ] {
         let (status, table, messages) = compare(folder.path(), arguments);

@@ -2,14 +2,15 @@
 #![forbid(unsafe_code)]
 
 use std::io::{self, IsTerminal, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
 
 use clap::error::ErrorKind;
 use clap::{ArgGroup, CommandFactory, Parser, value_parser};
-use hemiola_benches::files::{cannot_write, check_writable, json_lines, load, save};
+use hemiola_benches::files::{CHART, ROWS, cannot_write, claim, json_lines, load};
 use hemiola_benches::{Case, Group, Options, Row, charts, disagreement, race, table};
+use hemiola_files::SEAL;
 
 /// Races Hemiola against its peers, interleaved in one process. Build it with --release.
 #[derive(Parser)]
@@ -54,6 +55,9 @@ struct Arguments {
     /// Draw SVG charts into this folder
     #[arg(long, value_name = "DIR")]
     charts: Option<PathBuf>,
+    /// Replace files that were edited, or that this program did not write
+    #[arg(long)]
+    force: bool,
     /// Run nothing; take the rows from files that --json saved
     #[arg(long, value_name = "FILE", num_args = 1..)]
     #[arg(conflicts_with_all = ["group", "case", "contender", "frames", "objects", "tick_ns", "budget_ms", "workers"])]
@@ -90,9 +94,11 @@ fn run(arguments: &Arguments) -> Result<(), String> {
     // Finds out before the long run whether its results can be saved.
     if let Some(folder) = &arguments.charts {
         std::fs::create_dir_all(folder).map_err(|cause| cannot_write(folder, &cause))?;
-        check_writable(&folder.join("chart.svg"))?;
+        claim(&folder.join("chart.svg"), CHART, true)?;
     }
-    arguments.json.as_deref().map_or(Ok(()), check_writable)?;
+    if let Some(path) = &arguments.json {
+        claim(path, ROWS, arguments.force)?;
+    }
 
     print(&table(&rows));
     if cfg!(debug_assertions) && !cases.is_empty() {
@@ -167,8 +173,11 @@ fn print(text: &str) {
 }
 
 fn save_results(arguments: &Arguments, rows: &[Row]) -> Result<(), String> {
+    let save = |path: &Path, format, text: &str| {
+        claim(path, format, arguments.force)?.save(text.as_bytes()).map_err(|cause| cannot_write(path, &cause))
+    };
     if let Some(path) = &arguments.json {
-        save(path, &json_lines(rows).map_err(|cause| cause.to_string())?)?;
+        save(path, ROWS, &json_lines(rows).map_err(|cause| cause.to_string())?)?;
     }
     if let Some(folder) = &arguments.charts {
         let drawn = charts(rows).map_err(|cause| format!("cannot draw the charts: {cause}"))?;
@@ -178,7 +187,7 @@ fn save_results(arguments: &Arguments, rows: &[Row]) -> Result<(), String> {
             );
         }
         for (name, svg) in drawn {
-            save(&folder.join(name), &svg)?;
+            save(&folder.join(name), CHART, &format!("{svg}<!-- {SEAL} -->\n"))?;
             eprintln!("drew {}", folder.join(name).display());
         }
     }

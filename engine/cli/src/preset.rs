@@ -1,14 +1,17 @@
 //! `hemiola preset`.
 
 use std::io::{self, Write};
-use std::path::PathBuf;
 
 use clap::Subcommand;
+use hemiola_files::Format;
 use hemiola_foliage::Preset;
 
 use crate::Error;
 use crate::input::Input;
-use crate::output::Output;
+use crate::output::Destination;
+
+const PRESET: Format = Format::new("a preset", |head| head.starts_with(b"HMLPRSET"));
+const TABLE: Format = Format::sealed("a table");
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -16,17 +19,15 @@ pub enum Command {
     Build {
         #[command(flatten)]
         input: Input,
-        /// The preset file to write
-        #[arg(short, long, value_name = "OUT")]
-        output: PathBuf,
+        #[command(flatten)]
+        to: Destination,
     },
     /// Write the plants as a CSV table, to edit and build from
     Table {
         #[command(flatten)]
         input: Input,
-        /// The CSV file to write
-        #[arg(short, long, value_name = "OUT")]
-        output: PathBuf,
+        #[command(flatten)]
+        to: Destination,
     },
     /// Print what a preset, a level or a table holds
     Show {
@@ -41,18 +42,18 @@ pub enum Command {
 impl Command {
     pub fn run(self, out: &mut impl Write) -> Result<(), Error> {
         match self {
-            Self::Build { input, output } => {
-                let (file, imported) = (Output::check(&output)?, input.load()?);
+            Self::Build { input, to } => {
+                let (file, imported) = (to.claim(PRESET)?, input.load()?);
                 let bytes = imported.preset.to_bytes();
                 file.write(&bytes, &imported.sources)?;
                 summarise(&imported.preset, out)?;
                 let hash = Preset::content_hash(&bytes)?;
-                writeln!(out, "wrote {}: {} bytes, content hash {hash:016x}", output.display(), bytes.len())?;
+                writeln!(out, "wrote {}: {} bytes, content hash {hash:016x}", to.output.display(), bytes.len())?;
             }
-            Self::Table { input, output } => {
-                let (file, imported) = (Output::check(&output)?.named(&["csv", "txt"])?, input.load()?);
-                file.write(&imported.to_table(&output, &input.options()), &imported.sources)?;
-                writeln!(out, "wrote {}: {} rows", output.display(), imported.preset.plants().len())?;
+            Self::Table { input, to } => {
+                let (file, imported) = (to.named(&["csv", "txt"])?.claim(TABLE)?, input.load()?);
+                file.write(&imported.to_table(&to.output, &input.options()), &imported.sources)?;
+                writeln!(out, "wrote {}: {} rows", to.output.display(), imported.preset.plants().len())?;
             }
             Self::Show { input, json: true } => list_plants(&input.load()?.preset, out)?,
             Self::Show { input, json: false } => summarise(&input.load()?.preset, out)?,

@@ -4,13 +4,14 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
+use hemiola_files::{Format, SEAL};
 use hemiola_jobs::Jobs;
 use hemiola_world::{Converted, Files, Problem, Severity, World};
 
 use crate::Error;
 use crate::interrupt::tidy_on_ctrl_c;
 use crate::meter::Meter;
-use crate::output::Output;
+use crate::output::Destination;
 
 /// Without `--all`, the problems after this many are only counted.
 const MOST_SHOWN: usize = 100;
@@ -28,13 +29,12 @@ pub enum Command {
         #[arg(long)]
         all: bool,
     },
-    /// Draw the cells and clusters, with the offenders marked
+    /// Draw the cells and clusters as SVG, with the offenders marked
     Map {
         #[command(flatten)]
         world: Source,
-        /// The picture to write
-        #[arg(short, long, value_name = "F.svg")]
-        output: PathBuf,
+        #[command(flatten)]
+        to: Destination,
     },
     /// Turn a layered world with level scripts into a partitioned one, and check that
     Convert {
@@ -86,9 +86,10 @@ impl Command {
                 let passes = if strict { world.problems().is_empty() } else { world.passes() };
                 if passes { Ok(printed?) } else { Err("the world fails its check".into()) }
             }
-            Self::Map { world, output } => {
-                let file = Output::check(&output)?.named(&["svg"])?;
-                file.write(world.open().map_err(|error| refusal(&error, MOST_SHOWN))?.to_svg().as_bytes(), &[])
+            Self::Map { world, to } => {
+                let file = to.named(&["svg"])?.claim(Format::sealed("a map"))?;
+                let svg = world.open().map_err(|error| refusal(&error, MOST_SHOWN))?.to_svg();
+                file.write(format!("{svg}<!-- {SEAL} -->\n").as_bytes(), &[])
             }
             Self::Convert { dir, output } => {
                 let mut meter = Meter::new();

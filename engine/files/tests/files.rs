@@ -36,6 +36,60 @@ fn a_save_that_fails_leaves_the_earlier_file_and_nothing_else() {
     }
 }
 
+#[test]
+fn a_save_that_cannot_be_renamed_into_place_leaves_no_draft() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("kept");
+    save_with(&path, |out| out.write_all(b"new").and(fs::create_dir(&path))).unwrap_err();
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_replaced_file_keeps_its_permissions_and_a_new_one_gets_the_usual() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let folder = tempfile::tempdir().unwrap();
+    let [path, usual] = ["saved", "usual"].map(|name| folder.path().join(name));
+    let mode = |path: &PathBuf| path.metadata().unwrap().permissions().mode() & 0o777;
+    save(&path, b"old").and(fs::write(&usual, b"")).unwrap();
+    assert_eq!(mode(&path), mode(&usual));
+    fs::set_permissions(&path, fs::Permissions::from_mode(0o640)).and(save(&path, b"new")).unwrap();
+    assert_eq!(mode(&path), 0o640);
+}
+
+#[test]
+fn an_output_replaces_only_what_the_program_wrote_unless_forced() {
+    let format = Format::new("a score", |head| head.starts_with(b"score"));
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("out");
+    let write = |force| Output::claim(&path, format, force)?.save(b"score 2");
+    for earlier in ["", "score 1"] {
+        fs::write(&path, earlier).and(write(false)).unwrap();
+    }
+    let claimed = Output::claim(&path, format, false).unwrap();
+    fs::write(&path, "a novel").unwrap();
+    for refusal in [write(false), claimed.save(b"score 3")].map(Result::unwrap_err) {
+        assert_eq!(refusal.kind(), io::ErrorKind::AlreadyExists);
+        assert!(refusal.to_string().contains("not a score") && refusal.to_string().contains("--force"));
+    }
+    assert_eq!(fs::read(&path).unwrap(), b"a novel");
+    write(true).unwrap();
+    assert_eq!(fs::read(&path).unwrap(), b"score 2");
+}
+
+#[test]
+fn a_sealed_file_is_the_programs_own_until_it_is_edited() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, format) = (folder.path().join("out"), Format::sealed("a table"));
+    Output::claim(&path, format, false).unwrap().save(format!("X,{SEAL}\n15,\n").as_bytes()).unwrap();
+    let text = fs::read_to_string(&path).unwrap();
+    let check = |text: &str| fs::write(&path, text).and_then(|()| format.check_own(&path));
+    check(&text).and(check(&text.replace('\n', "\r\n"))).unwrap();
+    assert!(check(&text.replace("15,", "16,")).unwrap_err().to_string().contains("edited"));
+    assert!(check("X\n15\n").unwrap_err().to_string().contains("not a table"));
+}
+
 #[cfg(unix)]
 #[test]
 fn links_stay_links_and_pipes_stay_pipes() {

@@ -49,6 +49,29 @@ fn a_table_written_out_builds_the_same_bytes() {
 }
 
 #[test]
+fn only_a_commands_own_unedited_output_is_replaced_without_force() {
+    let folder = folder();
+    let [table, level] = ["b.csv", "level.glb"].map(|name| folder.path().join(name));
+    fs::write(&level, "glTF of a week's work").unwrap();
+    for line in ["build a.csv -o a.preset", "table a.preset -o b.csv"] {
+        run(&folder, line, 0);
+        run(&folder, &format!("{line} --units m"), 0);
+    }
+    let edited = fs::read_to_string(&table).unwrap().replace("Fern", "Reed");
+    fs::write(&table, &edited).unwrap();
+    let refused = [("table a.preset -o b.csv", "has been edited"), ("build a.csv -o level.glb", "not a preset")];
+    for (line, cause) in refused {
+        let [_, message] = run(&folder, line, 1);
+        assert!(message.contains(cause) && message.contains("--force"), "{message}");
+    }
+    assert!(fs::read_to_string(&table).unwrap() == edited && fs::read(&level).unwrap().starts_with(b"glTF"));
+    for (line, _) in refused {
+        run(&folder, &format!("{line} --force"), 0);
+    }
+    assert!(fs::read_to_string(&table).unwrap() != edited && fs::read(&level).unwrap().starts_with(b"HMLPRSET"));
+}
+
+#[test]
 fn a_failed_build_leaves_every_file_as_it_was() {
     let folder = folder();
     fs::write(folder.path().join("bad.csv"), TABLE.replace("-40", "NaN")).unwrap();
@@ -61,7 +84,7 @@ fn a_failed_build_leaves_every_file_as_it_was() {
     let failures = [
         ("build bad.csv -o a.preset", 1, "bad.csv: row 2: column \"Y\""),
         ("build lost.csv -o a.preset", 1, "lost.csv: it cannot be read"),
-        ("build a.csv -o a.csv", 1, "one of the inputs"),
+        ("build a.csv -o a.csv --force", 1, "one of the inputs"),
         ("table a.csv -o b.json", 1, "writes a .csv file"),
         ("build a.csv -o nowhere/a.preset", 1, "cannot write nowhere/a.preset"),
         ("build a.csv -o a.preset --growth 1,999999", 1, "the limit is 18 hours"),

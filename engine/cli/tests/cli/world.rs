@@ -44,7 +44,9 @@ fn a_layered_world_is_converted_checked_and_drawn() {
     assert_eq!(lines.each_ref().map(|line| run(line).0), [1, 1, 0, 2]);
 
     assert_eq!(run("world map out -o out/world.toml").0, 1);
-    assert_eq!(run("world map out -o map.svg").0, 0);
+    fs::write(folder.path().join("logo.svg"), "<svg/>").unwrap();
+    let maps = ["map.svg", "map.svg", "logo.svg", "logo.svg --force"];
+    assert_eq!(maps.map(|to| run(&format!("world map out -o {to}")).0), [0, 0, 1, 0]);
     assert!(fs::read_to_string(folder.path().join("map.svg")).unwrap().contains("main-script: 3 actors, 300 m"));
 
     fs::write(folder.path().join("out/actors/new.toml"), "\nformat = 7").unwrap();

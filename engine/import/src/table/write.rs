@@ -2,6 +2,7 @@
 
 use std::path::{Component, Path, PathBuf};
 
+use hemiola_files::SEAL;
 use hemiola_foliage::Preset;
 
 use super::axes::Space;
@@ -20,11 +21,13 @@ pub(crate) fn write(preset: &Preset, level: Option<&LevelLink>, destination: &Pa
     let links: Vec<_> = Text::LINKS.iter().map(|link| link.1).zip(cells).filter(|link| !link.1.is_empty()).collect();
 
     let space = Space::new(options);
-    let header = HEADER.into_iter().chain(links.iter().map(|link| link.0)).map(String::from).collect::<Vec<_>>();
+    // The seal heads an empty column, which is no trouble to any reader of CSV.
+    let header = HEADER.into_iter().chain(links.iter().map(|link| link.0)).chain([SEAL]);
+    let header = header.map(String::from).collect::<Vec<_>>();
     let rows = preset.plants().iter().map(|plant| {
         let names = [&preset.species()[plant.species.0 as usize].name, &preset.kinds()[plant.kind.0 as usize].name];
         let cells = names.map(|name| guarded(name)).into_iter().chain(space.numbers(plant.transform));
-        cells.chain(links.iter().map(|link| guarded(&link.1))).collect()
+        cells.chain(links.iter().map(|link| guarded(&link.1))).chain([String::new()]).collect()
     });
     // Without the byte order mark, spreadsheets take accents for another encoding.
     let mut writer = csv::Writer::from_writer("\u{feff}".as_bytes().to_vec());
