@@ -97,6 +97,11 @@ pub struct Mesh {
     pub indices: Vec<u32>,
     /// They cover `indices` in order.
     pub parts: Vec<Part>,
+    /// A plant's coarser levels of detail, finest first, which have none of their own. Without any, the renderer makes
+    /// them.
+    pub levels: Vec<Mesh>,
+    /// Whether the wind leaves a plant of this mesh alone, as it does a rock.
+    pub rigid: bool,
 }
 
 impl Mesh {
@@ -171,6 +176,7 @@ impl Mesh {
         if (covered as usize) < self.indices.len() {
             self.parts.push(Part { indices: covered..self.indices.len() as u32, material: Material::default() });
         }
+        self.levels.iter_mut().for_each(Self::complete);
     }
 
     /// The box around its positions.
@@ -193,6 +199,7 @@ impl Mesh {
             + size_of_val(&*self.skins)
             + size_of_val(&*self.indices)
             + textures.map(|texture| texture.rgba.len()).sum::<usize>()
+            + self.levels.iter().map(Self::heap_bytes).sum::<usize>()
     }
 
     /// Checks that the mesh is complete, finite and not empty, and that every index is in range.
@@ -224,6 +231,12 @@ impl Mesh {
         };
         if let Some(vertex) = (0..count).find(|&vertex| !finite(vertex)) {
             return Some(format!("vertex {vertex} holds NaN or infinity"));
+        }
+        for (level, number) in self.levels.iter().zip(1..) {
+            let nested = (!level.levels.is_empty()).then(|| "it has levels of its own".into());
+            if let Some(problem) = nested.or_else(|| level.problem()) {
+                return Some(format!("level {number}: {problem}"));
+            }
         }
         let mut covered = 0;
         for (number, Part { indices, material }) in self.parts.iter().enumerate() {

@@ -28,7 +28,7 @@ fn a_layered_world_is_converted_checked_and_drawn() {
         ("in/levels/main.toml", level),
         ("in/scripts/main.rhai", r#"fn on_load() { actor("near").hidden = actor("far").solid; }"#),
     ]);
-    let run = |line| run(folder.path(), line);
+    let run = |line: &str| run(folder.path(), line);
     assert!(run("world check in").2.contains("convert it first"));
     let (status, report, _) = run("world convert in -o out");
     assert!(

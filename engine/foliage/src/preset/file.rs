@@ -14,9 +14,10 @@ use crate::{
     Skeleton, Skin, SpeciesId, Texture, Track, Transform, Wrap,
 };
 
-const PRESET: Envelope = Envelope { name: "preset", magic: *b"HMLPRSET", version: 2 };
-/// Version 2 is version 1's body and then the samplers. A preset with only default ones is written without them, so
-/// that its bytes and its hash stay as they were.
+const PRESET: Envelope = Envelope { name: "preset", magic: *b"HMLPRSET", version: 3 };
+/// Each version adds to the end of the body: 2 the samplers, and 3 the levels of detail. A preset is written in the
+/// oldest that holds it, so that its bytes and its hash stay as they were.
+const WITHOUT_LEVELS: Envelope = Envelope { version: 2, ..PRESET };
 const WITHOUT_SAMPLERS: Envelope = Envelope { version: 1, ..PRESET };
 /// By their stored numbers.
 const WRAPS: [Wrap; 3] = [Wrap::Repeat, Wrap::Clamp, Wrap::Mirror];
@@ -25,8 +26,10 @@ const WRAPS: [Wrap; 3] = [Wrap::Repeat, Wrap::Clamp, Wrap::Mirror];
 type StoredTransform = ([f32; 3], [f32; 4], [f32; 3]);
 /// Joints and weights.
 type StoredSkin = ([u16; 4], [f32; 4]);
-/// The wraps and whether it is nearest. There is one for each part: the host's, and then each species'.
+/// The wraps and whether it is nearest. There is one for each part: the host's, each species', and each level's.
 type StoredSampler = ([u8; 2], bool);
+/// For each species: whether it is rigid, and its levels of detail.
+type StoredLevels = (bool, Vec<StoredMesh>);
 /// The keys of translation, rotation and scale.
 type StoredTrack = (Vec<(f32, [f32; 3])>, Vec<(f32, [f32; 4])>, Vec<(f32, [f32; 3])>);
 
@@ -85,6 +88,7 @@ impl Preset {
         let mut textures = Vec::new();
         let host = self.host.as_deref().map(|host| store_host(host, &mut textures));
         let species = self.species.iter().map(|mesh| store_mesh(mesh, &mut textures)).collect();
+        let levels: Vec<_> = self.species.iter().map(|mesh| store_levels(mesh, &mut textures)).collect();
         let store_plant = |plant: &Plant| {
             (plant.species.0, store_transform(plant.transform), (plant.skin.joints, plant.skin.weights))
         };
@@ -97,20 +101,27 @@ impl Preset {
         let textures = textures.into_iter().map(|texture| (texture.width, texture.height, &texture.rgba[..])).collect();
         let stored = StoredPreset { textures, host, species, kinds: kinds.collect() };
         let meshes = self.host.as_deref().map(Host::mesh).into_iter().chain(self.species.iter());
-        let samplers: Vec<_> = meshes.flat_map(|mesh| &mesh.parts).map(|part| part.material.sampler).collect();
-        if samplers.iter().all(|sampler| *sampler == Sampler::default()) {
-            return WITHOUT_SAMPLERS.seal(&stored);
-        }
+        let meshes = meshes.chain(self.species.iter().flat_map(|mesh| &mesh.levels));
         let store = |sampler: Sampler| (sampler.wrap.map(|wrap| wrap as u8), sampler.nearest);
-        PRESET.seal(&(stored, samplers.into_iter().map(store).collect::<Vec<StoredSampler>>()))
+        let samplers: Vec<StoredSampler> =
+            meshes.flat_map(|mesh| &mesh.parts).map(|part| store(part.material.sampler)).collect();
+        if levels.iter().any(|(rigid, levels)| *rigid || !levels.is_empty()) {
+            PRESET.seal(&(stored, samplers, levels))
+        } else if samplers.iter().any(|sampler| *sampler != store(Sampler::default())) {
+            WITHOUT_LEVELS.seal(&(stored, samplers))
+        } else {
+            WITHOUT_SAMPLERS.seal(&stored)
+        }
     }
 
     /// Reads a preset file, and checks it as [`PresetBuilder::build`](crate::PresetBuilder::build) would.
     pub fn from_bytes(name: impl Into<String>, bytes: &[u8]) -> Result<Self, FormatError> {
-        let (stored, samplers): (StoredPreset, Vec<StoredSampler>) = match Envelope::version_of(bytes) {
-            Some(1) => (WITHOUT_SAMPLERS.open(bytes)?, Vec::new()),
-            _ => PRESET.open(bytes)?,
-        };
+        let (stored, samplers, levels): (StoredPreset, Vec<StoredSampler>, Vec<StoredLevels>) =
+            match Envelope::version_of(bytes) {
+                Some(1) => (WITHOUT_SAMPLERS.open(bytes)?, Vec::new(), Vec::new()),
+                Some(2) => WITHOUT_LEVELS.open(bytes).map(|(stored, samplers)| (stored, samplers, Vec::new()))?,
+                _ => PRESET.open(bytes)?,
+            };
         let samplers = &mut samplers.into_iter();
         let plant_count = stored.kinds.iter().map(|kind| kind.plants.len()).sum();
         check_counts(stored.species.len(), stored.kinds.len(), plant_count)?;
@@ -118,11 +129,16 @@ impl Preset {
             |(width, height, rgba): (_, _, &[u8])| Arc::new(Texture { width, height, rgba: rgba.into() });
         let textures: Vec<_> = stored.textures.into_iter().map(load_texture).collect();
         let host = stored.host.map(|host| load_host(host, &textures, samplers)).transpose()?;
-        let species = stored
+        let mut species = stored
             .species
             .into_iter()
             .map(|mesh| load_mesh(mesh, &textures, samplers))
             .collect::<Result<Vec<_>, _>>()?;
+        for (mesh, (rigid, levels)) in species.iter_mut().zip(levels) {
+            mesh.rigid = rigid;
+            mesh.levels =
+                levels.into_iter().map(|level| load_mesh(level, &textures, samplers)).collect::<Result<_, _>>()?;
+        }
         let joint_count = host.as_ref().map_or(1, |host| host.skeleton().joints().len());
 
         let (mut kinds, mut plants) = (Vec::new(), Vec::with_capacity(plant_count));
@@ -190,6 +206,10 @@ fn store_mesh<'a>(mesh: &'a Mesh, textures: &mut Vec<&'a Texture>) -> StoredMesh
     }
 }
 
+fn store_levels<'a>(mesh: &'a Mesh, textures: &mut Vec<&'a Texture>) -> StoredLevels {
+    (mesh.rigid, mesh.levels.iter().map(|level| store_mesh(level, textures)).collect())
+}
+
 fn load_mesh(
     stored: StoredMesh,
     textures: &[Arc<Texture>],
@@ -212,6 +232,7 @@ fn load_mesh(
         skins: stored.skins.into_iter().map(|(joints, weights)| Skin { joints, weights }).collect(),
         indices: stored.indices,
         parts: stored.parts.into_iter().map(load_part).collect::<Result<_, FormatError>>()?,
+        ..Mesh::default()
     };
     mesh.validate()?;
     Ok(mesh)

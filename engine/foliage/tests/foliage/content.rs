@@ -97,6 +97,22 @@ fn a_preset_file_holds_everything_and_repeats_exactly() {
 }
 
 #[test]
+fn a_stored_preset_keeps_its_levels_of_detail_and_its_rigid_meshes() {
+    let (mut tree, mut rock, mut far) = (sapling(), sapling(), rich_preset().species().last().unwrap().clone());
+    far.parts[1].material.sampler.wrap = [Wrap::Clamp, Wrap::Mirror];
+    (tree.levels, rock.rigid) = (vec![sapling(), far], true);
+    let mut builder = layout("levels", &[("wood", 1)]);
+    for mesh in [tree, rock] {
+        let mesh = builder.species(mesh);
+        builder.plant(mesh, WOOD, Transform::IDENTITY);
+    }
+    let preset = builder.build().unwrap();
+    for bytes in [&preset.to_bytes()[..], include_bytes!("stored/version-3.preset")] {
+        assert_eq!((bytes[8], Preset::from_bytes("levels", bytes).unwrap().species()), (3, preset.species()));
+    }
+}
+
+#[test]
 fn a_spoilt_preset_file_says_what_happened_to_it() {
     let bytes = rich_preset().to_bytes();
     let open = |change: &dyn Fn(&mut Vec<u8>)| {
@@ -104,7 +120,7 @@ fn a_spoilt_preset_file_says_what_happened_to_it() {
         change(&mut bytes);
         Preset::from_bytes("rich", &bytes).unwrap_err()
     };
-    assert_eq!(open(&|bytes| bytes[8] = 3), FormatError::NewerVersion { found: 3, supported: 2 });
+    assert_eq!(open(&|bytes| bytes[8] = 4), FormatError::NewerVersion { found: 4, supported: 3 });
     assert_eq!(open(&|bytes| bytes[0] = b'{'), FormatError::WrongFormat("preset"));
     assert!(matches!(open(&|bytes| bytes[900] ^= 1), FormatError::Damaged(_)));
     assert!(

@@ -88,8 +88,8 @@ fn bad_presets_say_what_happened_to_them() {
     let mut bytes = Gltf::rich().load().preset.to_bytes();
     assert_refused("a.preset", &bytes[..100], "truncated");
     assert_refused("a.preset", "Mesh,X,Y,Z\nOak,0,0,0", "not a Hemiola preset");
-    bytes[8] = 3;
-    assert_refused("a.preset", bytes, "format version 3");
+    bytes[8] = 4;
+    assert_refused("a.preset", bytes, "format version 4");
 }
 
 #[test]
