@@ -118,6 +118,8 @@ struct Variety {
     // How much of the ground's colour it takes, and its mesh's mean colour as square roots.
     tint: f32,
     color: u32,
+    // How much of the ground's slope it takes.
+    lean: f32,
 }
 
 // A plant that has fallen, with its joints as they were.

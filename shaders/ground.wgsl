@@ -35,10 +35,10 @@ struct OnGrid {
 }
 
 // The product of a place and the steps needs 64 bits, but its distance from a low guess fits in 32.
-fn on_grid(anywhere: vec2u) -> OnGrid {
+fn on_grid(anywhere: vec2u, samples: vec2u) -> OnGrid {
     let extent = cull.ground_extent;
     let place = min(anywhere, extent - 1u);
-    let steps = (textureDimensions(ground_surface) - 1u) * 256u;
+    let steps = (samples - 1u) * 256u;
     let guess = vec2u(vec2f(place) * (vec2f(steps) / vec2f(extent))) - 4u;
     let rest = place * steps - guess * extent;
     return OnGrid(guess + rest / extent, vec2f(rest % extent) / vec2f(extent));
@@ -52,7 +52,7 @@ struct Facet {
 }
 
 fn ground_at(place: vec2u) -> Facet {
-    let at = on_grid(place);
+    let at = on_grid(place, textureDimensions(ground_surface));
     let cell = at.steps / 256u;
     let within = (vec2f(at.steps % 256u) + at.rest) / 256.0;
     let along_x = within.x >= within.y;
@@ -75,7 +75,7 @@ fn on_ground(place: vec2u, point: vec3f) -> vec3f {
 }
 
 fn grows(host: Host, place: vec2u, kind: u32, id: u32) -> bool {
-    let steps = on_grid(place).steps;
+    let steps = on_grid(place, textureDimensions(ground_density)).steps;
     let cell = steps / 256u;
     let within = steps % 256u;
     let near = vec2u(textureLoad(ground_density, cell, kind, 0).x, textureLoad(ground_density, cell + vec2u(1u, 0u), kind, 0).x);
@@ -85,11 +85,15 @@ fn grows(host: Host, place: vec2u, kind: u32, id: u32) -> bool {
     return all(place < cull.ground_extent) && (scramble(id ^ host.salt) >> 16u) * 255u < density;
 }
 
-// What takes a plant from its preset to the world: a turn about its root, and the move to its place.
-fn tile_rows(host: Host, root: vec3f, id: u32) -> mat3x4f {
+// What takes a plant from its preset to the world: a turn about its root, a lean by that share of the slope, and the
+// move to its place.
+fn tile_rows(host: Host, root: vec3f, id: u32, lean: f32) -> mat3x4f {
+    let place = place_on_map(host, root);
+    let slope = ground_at(place).slope * lean;
+    let up = normalize(vec3f(-slope.x, 1.0, -slope.y));
+    let away = vec3f(up.x, 1.0 + up.y, up.z) / (1.0 + up.y);
+    let tilt = mat3x3f(vec3f(1.0, 0.0, 0.0) - up.x * away, up, vec3f(0.0, 0.0, 1.0) - up.z * away);
     let turn = circle(f32(scramble(id ^ host.salt) & 0xffffu) / 65536.0);
-    let x = vec3f(turn.y, 0.0, turn.x);
-    let z = vec3f(-turn.x, 0.0, turn.y);
-    let offset = on_ground(place_on_map(host, root), root) - vec3f(dot(x, root), root.y, dot(z, root));
-    return mat3x4f(vec4f(x, offset.x), vec4f(0.0, 1.0, 0.0, offset.y), vec4f(z, offset.z));
+    let axes = tilt * mat3x3f(turn.y, 0.0, -turn.x, 0.0, 1.0, 0.0, turn.x, 0.0, turn.y);
+    return transpose(mat4x3f(axes[0], axes[1], axes[2], on_ground(place, root) - axes * root));
 }

@@ -138,7 +138,7 @@ fn pose(@builtin(global_invocation_id) thread: vec3u) {
         let host = hosts[visible.host_and_size >> 16u];
         grounded = is_tile(host);
         if grounded {
-            rows = tile_rows(host, plant.root, plant.id);
+            rows = tile_rows(host, plant.root, plant.id, varieties[plant.variety].lean);
         } else {
             rows = skin(host.first_joint, plant.joints, plant.weights);
         }

@@ -45,6 +45,7 @@ mod ground;
 mod growth;
 mod host;
 mod mesh;
+mod nearby;
 mod preset;
 mod query;
 mod save;
@@ -63,12 +64,13 @@ pub use garden::{
 #[doc(hidden)]
 pub use garden::{GardenRecord, HarvestRecord, Revision};
 pub use glam;
-pub use ground::{Cover, Ground, GroundBuilder};
+pub use ground::{Cover, Footprint, Ground, GroundBuilder, GroundPlan, Raster, Scatter};
 #[doc(hidden)]
 pub use ground::{GroundMaps, TileRecord};
 pub use growth::{FULL_SIZE, Growth, Time};
 pub use host::{Anchor, Host};
 pub use mesh::{MAX_TEXTURE_SIZE, Material, Mesh, Part, Sampler, Texture, Wrap};
+pub use nearby::Standing;
 pub use preset::{Kind, KindId, MAX_KINDS, MAX_PLANTS, MAX_SPECIES, Plant, PlantId, Preset, PresetBuilder, SpeciesId};
 pub use query::{PlantHit, Ray, SkinHit};
 pub use save::{Restored, restore_gardens, save_gardens};

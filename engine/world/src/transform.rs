@@ -27,7 +27,7 @@ impl Transform {
     }
 
     /// Yaw, pitch and roll in radians.
-    pub(crate) fn angles(&self) -> Vec3 {
+    pub fn angles(&self) -> Vec3 {
         self.rotation.to_euler(EulerRot::YXZ).into()
     }
 

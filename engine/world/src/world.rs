@@ -225,6 +225,12 @@ impl World {
         self.stored(id).map(|(.., actor)| actor)
     }
 
+    /// Visits every actor as its file has it, one cell at a time. It fails if the temporary file cannot be read.
+    pub fn visit_actors(&self, mut visit: impl FnMut(Actor)) -> std::io::Result<()> {
+        let partition = &self.0.partition;
+        (0..partition.groups.len() as u32).try_for_each(|group| partition.read(group, |(.., actor)| visit(actor)))
+    }
+
     /// The path within the world, and the line, at which an actor is written. It costs as much as
     /// [`actor`](Self::actor).
     pub fn locate(&self, id: ActorId) -> Option<(&str, u32)> {

@@ -14,6 +14,7 @@ use crate::content::beast;
 use crate::field::{Field, Fields};
 use crate::route::Route;
 use crate::terrain::Terrain;
+use crate::trunks::Trunks;
 use crate::{Config, GameError, content, gait};
 
 /// The clock at which a world starts. It leaves room for the harvests that its gardens are growing back from.
@@ -91,24 +92,30 @@ pub(crate) struct Breed {
     pub size: Option<f32>,
     /// Metres to a unit of rest space.
     pub scale: f32,
+    pub trunks: Trunks,
     /// From the host's space to one with the origin on the ground under its middle.
     fit: Affine3A,
 }
 
 impl Breed {
-    fn new(preset: &Preset, size: Option<f32>) -> Self {
+    fn new(preset: &Arc<Preset>, size: Option<f32>) -> Self {
         let host = preset.host().expect("presets are given a host before they get here").clone();
         let bounds = host.bounds();
         let length = bounds.size().max_element();
         let scale = if size.is_some() || (8.0..=40.0).contains(&length) { 1.0 } else { 24.0 / length.max(1e-3) };
         let origin = if size.is_some() { Vec3::ZERO } else { bounds.center().with_y(bounds.min.y) };
-        Self { host, size, scale, fit: Affine3A::from_scale(Vec3::splat(scale)) * Affine3A::from_translation(-origin) }
+        let fit = Affine3A::from_scale(Vec3::splat(scale)) * Affine3A::from_translation(-origin);
+        Self { host, size, scale, trunks: Trunks::of(std::slice::from_ref(preset), scale), fit }
     }
 }
 
 /// The part of the world that follows from the scene and the seed, and that play never changes.
 pub(crate) struct Valley {
     pub terrain: Arc<Terrain>,
+    /// How often it has been exchanged.
+    pub terrain_version: u32,
+    /// How many metres from the origin its creatures and animals go.
+    pub reach: f32,
     pub presets: Vec<Arc<Preset>>,
     pub fields: Fields,
     breeds: Vec<Breed>,
@@ -120,12 +127,12 @@ impl Valley {
         let presets = content::presets(config.scene)?;
         let _memory = MemoryTag::new("game/terrain").enter();
         let routes = Route::plan(config.seed, config.creatures());
-        let extent = routes.iter().map(Route::extent).fold(config.scene.pasture(), f32::max);
+        let reach = routes.iter().map(Route::extent).fold(config.scene.pasture(), f32::max);
         let size = |index| if index == 0 { content::ELDER_SIZE } else { 1.0 };
         let breeds = presets.iter().enumerate().map(|(index, preset)| Breed::new(preset, Some(size(index)))).collect();
-        let (terrain, mut fields) = (Arc::new(Terrain::new(config.seed, extent)), Fields::new(routes.len())?);
+        let (terrain, mut fields) = (Arc::new(Terrain::new(config.seed, reach)), Fields::new(routes.len())?);
         fields.sow(&terrain);
-        Ok(Self { terrain, presets, fields, breeds, routes })
+        Ok(Self { terrain, terrain_version: 0, reach, presets, fields, breeds, routes })
     }
 
     /// The plants of the present terrain.

@@ -9,8 +9,8 @@ pub enum GameError {
     /// A setting is out of range; the text says which.
     #[error("{0}")]
     Config(String),
-    /// The presets of a connected game are the server's to choose.
-    #[error("the preset cannot change while connected to a server")]
+    /// The presets and the ground of a connected game are the server's to choose.
+    #[error("the preset and the ground cannot change while connected to a server")]
     Connected,
     /// A map's file is unreadable, malformed or of a newer format.
     #[error(transparent)]
@@ -18,7 +18,7 @@ pub enum GameError {
     /// A connected game was given other maps than its server has.
     #[error("the server plays other maps; give the server and the game the same --world, or neither")]
     OtherMaps,
-    /// A preset cannot be used.
+    /// A preset or a ground cannot be used.
     #[error(transparent)]
     Content(#[from] ContentError),
     /// A preset lacks what the scene does to it.

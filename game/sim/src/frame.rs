@@ -52,7 +52,6 @@ fn simulate(graph: &mut GraphBuilder, slots: &Slots) {
                 maps.begin_frame(current, &mut world, online.as_mut().map(Online::session));
             }
             current.seconds = world.animals.advance_clock(current.dt);
-            current.terrain_version = maps.as_ref().map_or(0, |maps| maps.terrain_version);
         })
         .after("hear the server");
 
@@ -75,7 +74,7 @@ fn simulate(graph: &mut GraphBuilder, slots: &Slots) {
     let access = (current.read(), valley.read(), creatures.read(), play.read(), walker.write());
     graph
         .job("move player", access, |(current, valley, creatures, play, walker), context| {
-            let world = Surroundings { valley, creatures, gardens: &play.gardens };
+            let world = Surroundings { valley, creatures, gardens: &play.gardens, now: current.clock.into() };
             let nearby = creature::around(creatures, walker.player.position, context.arena());
             walker.step(&current.input, current.dt.as_secs_f32(), world, nearby);
         })

@@ -1,5 +1,6 @@
 //! The game as a client sees it: one step a frame, and what to draw afterwards.
 
+mod ground;
 mod maps;
 
 use std::sync::Arc;
@@ -367,7 +368,7 @@ impl Game {
         valley.replace_preset(preset)?;
         *creatures = valley.ids().map(|id| valley.creature(id, current.clock)).collect();
         valley.ids().for_each(|id| play.gardens[id.index()] = valley.full_garden(id));
-        walker.reseat(Surroundings { valley, creatures, gardens: &play.gardens });
+        walker.reseat(Surroundings { valley, creatures, gardens: &play.gardens, now: current.clock.into() });
         message(format_args!("Preset: {}", valley.presets[0].name()));
         self.stats.plants = plants(&self.world);
         self.content_version += 1;

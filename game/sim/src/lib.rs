@@ -45,6 +45,7 @@ mod stats;
 mod structure;
 mod terrain;
 mod tour;
+mod trunks;
 mod view;
 mod world;
 

@@ -3,12 +3,13 @@
 use std::f32::consts::{PI, TAU};
 
 use glam::{Vec2, Vec3, Vec3Swizzles, vec3};
-use hemiola_foliage::{Anchor, Garden, Ray};
+use hemiola_foliage::{Anchor, Garden, Ray, Time};
 use hemiola_nav::Shape;
 
 use crate::creature::{REACH, Valley};
+use crate::field::Field;
 use crate::structure::walls_hold;
-use crate::terrain::{RIM, smooth};
+use crate::terrain::smooth;
 use crate::{Creature, CreatureId, Request};
 
 /// Metres a second.
@@ -17,7 +18,7 @@ pub(crate) const RUN: f32 = 8.5;
 const JUMP: f32 = 6.5;
 const GRAVITY: f32 = 18.0;
 const CLIMB_SECONDS: f32 = 1.5;
-/// How near the player comes to a solid actor, in metres. It is less than the maps' `agent_radius`, so paths are free.
+/// How near the player comes to a solid actor or a trunk, in metres. It is less than the maps' `agent_radius`, so paths are free.
 const GIRTH: f32 = 0.35;
 
 /// What the player does in one frame. The window and the [`Tour`](crate::Tour) both play through this.
@@ -78,6 +79,7 @@ pub(crate) struct Surroundings<'a> {
     pub valley: &'a Valley,
     pub creatures: &'a [Creature],
     pub gardens: &'a [Garden],
+    pub now: Time,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -106,6 +108,8 @@ pub(crate) struct Walker {
     pub focus: Option<CreatureId>,
     /// The footprints of the solid actors nearby.
     pub obstacles: Vec<Shape>,
+    /// Those of the trunks, in the space that the player last stepped in.
+    trunks: Vec<Shape>,
     footing: Footing,
     /// Seconds since the jump in progress began.
     airborne: Option<f32>,
@@ -117,8 +121,8 @@ impl Walker {
         let position = elder.beside(&valley.terrain, 1.0, 3.5, 1.0 - 0.03 * f32::from(id % 16));
         let towards = elder.transform.w_axis.truncate() - position;
         let player = Player { position, heading: towards.x.atan2(towards.z), id, ..Player::default() };
-        let obstacles = Vec::with_capacity(64);
-        Self { player, focus: Some(CreatureId::ELDER), obstacles, footing: Footing::Ground, airborne: None }
+        let [obstacles, trunks] = [(); 2].map(|()| Vec::with_capacity(64));
+        Self { player, focus: Some(CreatureId::ELDER), obstacles, trunks, footing: Footing::Ground, airborne: None }
     }
 
     /// Stands the player on the ground somewhere else.
@@ -162,7 +166,7 @@ impl Walker {
             }
             Footing::Riding { creature, seat, bearing: before } => {
                 let body = &world.creatures[creature.index()];
-                let seat = stroll(creature, seat, velocity * dt, world);
+                let seat = self.stroll(creature, seat, velocity * dt, world);
                 self.player.heading += turn_between(before, bearing(body));
                 self.footing = Footing::Riding { creature, seat, bearing: bearing(body) };
                 (place(body, &seat), Some(creature))
@@ -197,22 +201,23 @@ impl Walker {
         };
     }
 
-    /// A nearby place where a plant has its root: on any host, that is somewhere to stand.
-    fn find_seat(&self, creature: CreatureId, world: Surroundings<'_>) -> Anchor {
+    /// A nearby place where a plant has its root, or beside its trunk: on any host, that is somewhere to stand.
+    fn find_seat(&mut self, creature: CreatureId, world: Surroundings<'_>) -> Anchor {
         let host = &world.valley.breed(creature).host;
         let plants = world.gardens[creature.index()].preset().plants();
         let body = &world.creatures[creature.index()];
         let seats = plants.iter().step_by(plants.len() / 48 + 1).map(|plant| host.nearest(plant.transform.translation));
         let effort = |seat: &Anchor| place(body, seat).distance(self.player.position) - 40.0 * seat.normal.y;
         let best = seats.min_by(|a, b| effort(a).total_cmp(&effort(b)));
-        best.unwrap_or_else(|| host.nearest(host.bounds().center().with_y(host.bounds().max.y)))
+        let seat = best.unwrap_or_else(|| host.nearest(host.bounds().center().with_y(host.bounds().max.y)));
+        self.stroll(creature, seat, Vec2::ZERO, world)
     }
 
-    /// Moves over the terrain, inside the rim, and around the creatures' legs, structures and the solid actors.
-    fn walk(&self, step: Vec2, world: Surroundings<'_>, nearby: &[CreatureId]) -> Vec3 {
-        let terrain = &world.valley.terrain;
-        let limit = Vec2::splat(terrain.half_size() - 0.6 * RIM);
-        let mut at = (self.player.position.xz() + step).clamp(-limit, limit);
+    /// Moves over the terrain, inside the rim, and around the creatures' legs, structures, trunks and solid actors.
+    fn walk(&mut self, step: Vec2, world: Surroundings<'_>, nearby: &[CreatureId]) -> Vec3 {
+        let (terrain, start) = (&world.valley.terrain, self.player.position.xz());
+        let limit = terrain.walkable();
+        let mut at = (start + step).clamp(-limit, limit);
         let feet = nearby.iter().flat_map(|&id| world.valley.feet(id, &world.creatures[id.index()]));
         // A structure is on every tile that it touches.
         let tile = world.valley.field().and_then(|field| field.ground.tile_at(at));
@@ -223,24 +228,43 @@ impl Walker {
                 at = sole + (at - sole).normalize_or(Vec2::X) * radius;
             }
         }
-        let at = self.slide_to(at);
+        self.trunks.clear();
+        if let Some(Field { ground, trunks, .. }) = world.valley.field() {
+            for &(kind, thickest) in &trunks.kinds {
+                let range = start.distance(at) + 2.0 * (GIRTH + thickest);
+                let near = ground.plants_near(world.gardens, kind, start, range, world.now);
+                self.trunks.extend(near.filter_map(|(_, plant)| trunks.footprint(plant)));
+            }
+        }
+        let at = slide(start, at, self.obstacles.iter().chain(&self.trunks), GIRTH);
         vec3(at.x, terrain.height(at.x, at.y), at.y)
     }
 
-    /// Goes towards a place in steps too short to cross a wall, however thin.
-    fn slide_to(&self, goal: Vec2) -> Vec2 {
-        if self.obstacles.is_empty() {
-            return goal;
+    /// Takes a step on a creature's back, sliding along its edge and around structures and trunks.
+    fn stroll(&mut self, creature: CreatureId, from: Anchor, step: Vec2, world: Surroundings<'_>) -> Anchor {
+        let (breed, garden) = (world.valley.breed(creature), &world.gardens[creature.index()]);
+        let step = Vec2::from_angle(bearing(&world.creatures[creature.index()])).rotate(step) / breed.scale;
+        let (start, girth) = (from.point.xz(), GIRTH / breed.scale);
+        self.trunks.clear();
+        for &(kind, thickest) in &breed.trunks.kinds {
+            let near = garden.plants_near(kind, from.point, 2.0 * (step.length() + girth + thickest), world.now);
+            self.trunks.extend(near.filter_map(|plant| breed.trunks.footprint(plant)));
         }
-        let start = self.player.position.xz();
-        let steps = (start.distance(goal) / (0.8 * GIRTH)).ceil().max(1.0);
-        (0..steps as u32).fold(start, |from, _| {
-            let clear = |at, shape: &Shape| shape.grown(GIRTH).push_out(at);
-            let to = self.obstacles.iter().fold(from + (goal - start) / steps, clear);
-            // In a corner, one wall may push it into the other. Somebody whom a gate closed on may still leave.
-            let is_inside = |at| self.obstacles.iter().any(|shape| shape.distance(at) < 0.5 * GIRTH);
-            if is_inside(to) && !is_inside(from) { from } else { to }
-        })
+        let walled = |point| garden.structures().any(|structure| walls_hold(&structure, point, breed.scale));
+        let attempt = |veer: f32| {
+            let to = slide(start, start + Vec2::from_angle(veer).rotate(step) * veer.cos(), self.trunks.iter(), girth);
+            // Pushing out of a trunk may leave a rounding error, which is no reason to move again.
+            if to.distance(start) < 1e-4 * girth {
+                return Some(from);
+            }
+            let reach = 0.5 / breed.scale + to.distance(start);
+            let ray =
+                Ray { origin: vec3(to.x, from.point.y + reach, to.y), direction: Vec3::NEG_Y, length: 2.0 * reach };
+            let to = breed.host.raycast(&[], ray)?.anchor;
+            // Somebody whom a structure was built around may walk out of it.
+            (to.normal.y > 0.6 && (!walled(to.point) || walled(from.point))).then_some(to)
+        };
+        [0.0, 0.6, -0.6, 1.2, -1.2].into_iter().find_map(attempt).unwrap_or(from)
     }
 
     /// The height of a jump: a parabola in time, so it is the same at any frame rate.
@@ -259,21 +283,17 @@ pub(crate) fn bearing(creature: &Creature) -> f32 {
     creature.transform.z_axis.x.atan2(creature.transform.z_axis.z)
 }
 
-/// Takes a step on a creature's back, sliding along its edge and around structures.
-fn stroll(creature: CreatureId, from: Anchor, step: Vec2, world: Surroundings<'_>) -> Anchor {
-    if step == Vec2::ZERO {
-        return from;
+/// Goes towards a place in steps too short to cross a wall, however thin, and keeps `girth` from each obstacle.
+fn slide<'a>(start: Vec2, goal: Vec2, obstacles: impl Iterator<Item = &'a Shape> + Clone, girth: f32) -> Vec2 {
+    if obstacles.clone().next().is_none() {
+        return goal;
     }
-    let (breed, garden) = (world.valley.breed(creature), &world.gardens[creature.index()]);
-    let step = Vec2::from_angle(bearing(&world.creatures[creature.index()])).rotate(step) / breed.scale;
-    let walled = |point| garden.structures().any(|structure| walls_hold(&structure, point, breed.scale));
-    let reach = 0.5 / breed.scale + step.length();
-    let attempt = |veer: f32| {
-        let step = Vec2::from_angle(veer).rotate(step) * veer.cos();
-        let ray = Ray { origin: from.point + vec3(step.x, reach, step.y), direction: Vec3::NEG_Y, length: 2.0 * reach };
-        let to = breed.host.raycast(&[], ray)?.anchor;
-        // Somebody whom a structure was built around may walk out of it.
-        (to.normal.y > 0.6 && (!walled(to.point) || walled(from.point))).then_some(to)
-    };
-    [0.0, 0.6, -0.6, 1.2, -1.2].into_iter().find_map(attempt).unwrap_or(from)
+    let steps = (start.distance(goal) / (0.8 * girth)).ceil().max(1.0);
+    (0..steps as u32).fold(start, |from, _| {
+        let clear = |at, shape: &Shape| shape.grown(girth).push_out(at);
+        let to = obstacles.clone().fold(from + (goal - start) / steps, clear);
+        // In a corner, one wall may push it into the other. Somebody whom a gate closed on may still leave.
+        let is_inside = |at| obstacles.clone().any(|shape| shape.distance(at) < 0.5 * girth);
+        if is_inside(to) && !is_inside(from) { from } else { to }
+    })
 }

@@ -88,7 +88,7 @@ impl<'a> WorldView<'a> {
 
     /// As [`Game::terrain_version`](crate::Game::terrain_version).
     pub fn terrain_version(self) -> u32 {
-        self.current.terrain_version
+        self.valley.terrain_version
     }
 
     /// By [`CreatureId`].

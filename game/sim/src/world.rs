@@ -35,8 +35,6 @@ pub(crate) struct CurrentFrame {
     pub clock: Duration,
     /// The animals' clock at the end of the frame.
     pub seconds: f32,
-    /// How often the ground has been exchanged.
-    pub terrain_version: u32,
     pub great_harvest: bool,
 }
 

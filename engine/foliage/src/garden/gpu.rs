@@ -5,7 +5,7 @@ use std::ops::Range;
 use bytemuck::{Pod, Zeroable};
 
 use super::mask::{SLOT_BITS, SLOT_MASK};
-use super::{Garden, NEVER, Revision};
+use super::{Felling, Garden, NEVER, Revision};
 use crate::growth::MAX_AGE_MS;
 use crate::{Growth, KindId, MAX_CLEARINGS, MAX_KINDS, Time};
 
@@ -95,12 +95,26 @@ impl Garden {
 
     /// Whether it has nothing to upload, because every plant is whole.
     pub fn is_untouched(&self) -> bool {
-        self.mask().is_empty() && self.fellings.is_empty() && self.harvests.iter().all(|harvest| harvest.index == 0)
+        self.mask().is_empty()
+            && self.fellings.is_empty()
+            && self.barred().is_empty()
+            && self.harvests.iter().all(|harvest| harvest.index == 0)
     }
 
     /// Each singly felled plant, in order, and when it sprouts. They hold for as long as the record does.
+    /// A plant that is [kept out](crate::Ground::keep_out) is listed as one that never sprouts.
     pub fn fellings(&self, now: Time) -> impl ExactSizeIterator<Item = [u32; 2]> {
-        self.fellings.iter().map(move |felling| [felling.plant, wrap(felling.sprouts, now)])
+        let is_free = |felling: &&Felling| self.barred().binary_search(&felling.plant).is_err();
+        let felled = self.fellings.iter().filter(is_free);
+        let count =
+            self.barred().len() + if self.barred().is_empty() { self.fellings.len() } else { felled.clone().count() };
+        let (mut felled, mut barred) = (felled.peekable(), self.barred().iter().peekable());
+        (0..count).map(move |_| {
+            match felled.next_if(|felling| barred.peek().is_none_or(|&&next| felling.plant < next)) {
+                Some(felling) => [felling.plant, wrap(felling.sprouts, now)],
+                None => [*barred.next().expect("they were counted"), wrap(NEVER, now)],
+            }
+        })
     }
 
     /// Which tile of its [`ground`](Self::ground) it is.

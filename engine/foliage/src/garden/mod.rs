@@ -165,11 +165,24 @@ impl Garden {
             + size_of_val(&*self.clearings)
             + size_of_val(&*self.cleared)
             + size_of_val(&*self.fellings)
+            + size_of_val(self.barred())
             + self.mask.heap_bytes()
     }
 
     pub(crate) fn tile(&self) -> Option<&Tile> {
         self.tile.as_ref()
+    }
+
+    /// Says which plants of a tile have no room to grow.
+    pub(crate) fn bar(&mut self, plants: Box<[u32]>) {
+        if let Some(tile) = self.tile.as_mut().filter(|tile| tile.barred != plants) {
+            tile.barred = plants;
+            self.mask.touch_records();
+        }
+    }
+
+    fn barred(&self) -> &[u32] {
+        self.tile.as_ref().map_or(&[], |tile| &tile.barred)
     }
 
     /// A box in rest space that holds its roots, seen from above.

@@ -4,34 +4,14 @@ use std::sync::Arc;
 
 use glam::{DVec2, UVec2, Vec2, Vec3, Vec3Swizzles};
 
-use super::{Ground, GroundMaps};
+use super::{Cover, Ground, GroundMaps, MAX_SAMPLES};
 use crate::digest::Digest;
 use crate::volume::{MAX_COORDINATE, millimetres};
 use crate::{ContentError, HostId, Preset};
 
-/// The most samples along a side: the size of a texture that every device can hold.
-const MAX_SAMPLES: usize = 8192;
 const MAX_TILES: usize = 1 << 20;
-/// Plants begin to thin at this share of their greatest slope.
-const THINNING_SLOPE: f32 = 0.7;
-
-/// Where one kind of plant grows on a [`Ground`], and how it looks there.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Cover {
-    /// For each sample of the height map, the share of the kind's plants that grow there. Empty, the default, is all.
-    pub density: Vec<f32>,
-    /// The rise per metre at which none grows; they thin from 70% of it. The default is 1, or 45°.
-    pub max_slope: f32,
-    /// How much of the ground's [colour](GroundBuilder::colors) its plants take, from 0, the default, to 1.
-    pub tint: f32,
-}
-
-impl Default for Cover {
-    fn default() -> Self {
-        Self { density: Vec::new(), max_slope: 1.0, tint: 0.0 }
-    }
-}
+/// Each takes a byte, and as much again on the GPU.
+const MAX_DENSITIES: usize = 1 << 30;
 
 /// Collects the parts of a [`Ground`]. [`build`](Self::build) reports whatever is wrong with them.
 #[derive(Clone, Debug)]
@@ -111,6 +91,16 @@ impl GroundBuilder {
     pub fn build(self) -> Result<Arc<Ground>, ContentError> {
         self.check_maps()?;
         self.check_presets()?;
+        let painted = self.covers.iter().filter_map(|(_, cover)| cover.map.as_ref());
+        let density_size: [u32; 2] = painted.fold(UVec2::from(self.size), |size, map| size.max(map.size.into())).into();
+        let (kinds, [columns, rows]) = (self.presets[0].kinds().len(), density_size.map(|side| side as usize));
+        ContentError::check_count("densities along a side", columns.max(rows), MAX_SAMPLES)?;
+        let densities = kinds.saturating_mul(columns * rows);
+        ContentError::check_count(
+            "densities (the kinds times the samples of the finest map)",
+            densities,
+            MAX_DENSITIES,
+        )?;
         let [x, _, z] = millimetres(self.origin.extend(0.0).xzy());
         let far = (self.far_corner() * 1000.0).round().as_ivec2();
         let mut maps = GroundMaps {
@@ -120,8 +110,10 @@ impl GroundBuilder {
             size: self.size,
             heights: self.heights.iter().map(|&height| millimetres(Vec3::splat(height))[0]).collect(),
             colors: self.colors,
+            density_size,
             densities: Vec::new(),
             tints: Vec::new(),
+            leans: Vec::new(),
         };
         let tiles = maps.extent.map(|length| length.div_ceil(maps.tile_size));
         ContentError::check_count("tiles along a side", tiles[0].max(tiles[1]) as usize, 0xffff)?;
@@ -132,24 +124,17 @@ impl GroundBuilder {
         let [width, depth] = self.size;
         let samples = || (0..depth).flat_map(|z| (0..width).map(move |x| [x, z]));
         let slopes: Vec<f32> = samples().map(|at| maps.slope(at)).collect();
-        let (usual, mut plants) = (Cover::default(), 0.0);
-        for kind in 0..self.presets[0].kinds().len() {
+        let (usual, mut plants, mut clearances) = (Cover::default(), Vec::new(), Vec::new());
+        for kind in 0..kinds {
             let names_it = |name: &str| self.presets[0].kind_named(name).is_some_and(|id| usize::from(id.0) == kind);
             let cover = self.covers.iter().rfind(|(name, _)| names_it(name)).map_or(&usual, |(_, cover)| cover);
-            // In quarters of a cell at full density. A sample on the edge stands for half as much ground.
-            let mut covered = 0;
-            for (index, ([x, z], slope)) in samples().zip(&slopes).enumerate() {
-                let level = ((1.0 - slope / cover.max_slope) / (1.0 - THINNING_SLOPE)).clamp(0.0, 1.0);
-                let share = cover.density.get(index).map_or(1.0, |share| share.clamp(0.0, 1.0));
-                let density = (share * level * 255.0).round() as u8;
-                let sides = |at: u32, count: u32| if at == 0 || at == count - 1 { 1 } else { 2 };
-                covered += u64::from(density) * sides(x, width) * sides(z, depth);
-                maps.densities.push(density);
-            }
-            maps.tints.push(if maps.colors.is_empty() { 0.0 } else { cover.tint.clamp(0.0, 1.0) });
+            let densities = cover.densities(&maps, &slopes);
             let counts = self.presets.iter().map(|preset| f64::from(preset.kinds()[kind].count));
-            let cell = maps.spacing(0) * maps.spacing(1) / f64::from(maps.tile_size).powi(2);
-            plants += counts.sum::<f64>() / self.presets.len() as f64 * cell * covered as f64 / (4.0 * 255.0);
+            plants.push((counts.sum::<f64>() / self.presets.len() as f64 * maps.tiles_covered(&densities)).round() as u64);
+            maps.densities.extend(densities);
+            maps.tints.push(if maps.colors.is_empty() { 0.0 } else { cover.tint.clamp(0.0, 1.0) });
+            maps.leans.push(cover.lean.clamp(0.0, 1.0));
+            clearances.push(cover.clearance);
         }
 
         let mut digest = Digest::default();
@@ -167,7 +152,8 @@ impl GroundBuilder {
             first_tile,
             seed,
             reach,
-            plants: plants.round() as u64,
+            plants,
+            clearances,
             fingerprint: digest.0,
         }))
     }
@@ -199,15 +185,9 @@ impl GroundBuilder {
         if ![0, samples].contains(&self.colors.len()) {
             return Err(invalid(format!("it has {} colours for {samples} heights", self.colors.len())));
         }
-        for (kind, Cover { density, max_slope, tint }) in &self.covers {
-            if ![0, samples].contains(&density.len()) {
-                return Err(invalid(format!("\"{kind}\" has {} densities for {samples} heights", density.len())));
-            }
-            if *max_slope <= 0.0 || density.iter().chain([max_slope, tint]).any(|value| value.is_nan()) {
-                return Err(invalid(format!("the cover of \"{kind}\" holds NaN, or a slope that is not above 0")));
-            }
-        }
-        Ok(())
+        let problem =
+            self.covers.iter().find_map(|(kind, cover)| Some(format!("\"{kind}\" {}", cover.problem(samples)?)));
+        problem.map_or(Ok(()), |problem| Err(invalid(problem)))
     }
 
     fn check_presets(&self) -> Result<(), ContentError> {

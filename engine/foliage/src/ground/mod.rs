@@ -5,21 +5,35 @@
 
 mod builder;
 mod changes;
+mod cover;
+mod file;
+mod footprint;
 mod maps;
+mod plan;
+mod raster;
+mod scatter;
 mod tile;
 
 use std::fmt;
 use std::sync::Arc;
 
-use glam::Vec2;
+use glam::{Vec2, Vec3};
 
-pub use self::builder::{Cover, GroundBuilder};
+pub use self::builder::GroundBuilder;
+pub use self::cover::Cover;
+pub use self::footprint::Footprint;
 #[doc(hidden)]
 pub use self::maps::GroundMaps;
+pub use self::plan::GroundPlan;
+pub use self::raster::Raster;
+pub use self::scatter::Scatter;
 pub(crate) use self::tile::Tile;
 #[doc(hidden)]
 pub use self::tile::TileRecord;
-use crate::{Garden, HostId, Preset};
+use crate::{Garden, HostId, KindId, Preset};
+
+/// The most samples along a side of a map: the size of a texture that every device can hold.
+const MAX_SAMPLES: usize = 8192;
 
 /// Presets tiled over a height map. Like a preset it never changes; its [`gardens`](Self::gardens) hold what does.
 ///
@@ -60,7 +74,9 @@ pub struct Ground {
     seed: u32,
     /// How far any plant reaches from its root, in metres.
     reach: f32,
-    plants: u64,
+    /// For each kind, how many plants to expect, and its [`Cover::clearance`].
+    plants: Vec<u64>,
+    clearances: Vec<f32>,
     fingerprint: u64,
 }
 
@@ -90,7 +106,34 @@ impl Ground {
 
     /// How many plants grow on it, as expected from the densities. No plant is visited to count them.
     pub fn plants(&self) -> u64 {
-        self.plants
+        self.plants.iter().sum()
+    }
+
+    /// The same, of one kind.
+    pub fn plants_of(&self, kind: KindId) -> u64 {
+        self.plants.get(usize::from(kind.0)).copied().unwrap_or(0)
+    }
+
+    /// Its least and its greatest (x, z).
+    pub fn corners(&self) -> [Vec2; 2] {
+        let origin = glam::IVec2::from(self.maps.origin);
+        [origin, origin.wrapping_add_unsigned(self.maps.extent.into())].map(|corner| corner.as_vec2() / 1000.0)
+    }
+
+    /// Its least and its greatest height. This visits every sample.
+    pub fn heights(&self) -> [f32; 2] {
+        let all = || self.maps.heights.iter().copied();
+        [all().min(), all().max()].map(|height| height.unwrap_or(0) as f32 / 1000.0)
+    }
+
+    /// How many heights it has along x and z. They divide the way between its [corners](Self::corners) evenly.
+    pub fn samples(&self) -> [u32; 2] {
+        self.maps.size
+    }
+
+    /// The terrain's linear colour at (x, z), if it was given [any](GroundBuilder::colors).
+    pub fn color(&self, at: Vec2) -> Option<Vec3> {
+        self.maps.color(self.maps.nearest(at))
     }
 
     /// The height of the ground at (x, z). Beyond the edge it is that of the edge.
@@ -126,6 +169,6 @@ impl Ground {
 
 impl fmt::Debug for Ground {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Ground").field("tiles", &self.tiles).field("plants", &self.plants).finish_non_exhaustive()
+        f.debug_struct("Ground").field("tiles", &self.tiles).field("plants", &self.plants()).finish_non_exhaustive()
     }
 }

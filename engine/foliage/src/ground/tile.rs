@@ -3,7 +3,7 @@
 use std::f32::consts::TAU;
 use std::sync::Arc;
 
-use glam::{IVec3, Quat, Vec3};
+use glam::{IVec3, Quat, Vec2, Vec3};
 
 use super::Ground;
 use crate::digest::mix;
@@ -26,6 +26,8 @@ pub struct TileRecord {
 pub(crate) struct Tile {
     pub ground: Arc<Ground>,
     pub record: TileRecord,
+    /// The plants that [`Ground::keep_out`] leaves no room for, in ascending order.
+    pub barred: Box<[u32]>,
 }
 
 /// `scramble` in ground.wgsl.
@@ -38,17 +40,17 @@ fn scramble(value: u32) -> u32 {
 impl Tile {
     pub(super) fn new(ground: Arc<Ground>, at: [u32; 2]) -> Self {
         let maps = &ground.maps;
-        let [xs, zs] = [0, 1].map(|axis| {
-            let [first, last] = [0, 1].map(|edge| (at[axis] + edge) * maps.tile_size);
-            maps.samples_under(axis, first, last)
-        });
-        let samples = zs.flat_map(|z| xs.clone().map(move |x| [x, z]));
-        let slope = samples.clone().map(|sample| maps.slope(sample)).fold(0.0, f32::max);
-        let grows = |densities: &[u8]| samples.clone().any(|[x, z]| densities[(z * maps.size[0] + x) as usize] > 0);
-        let kinds =
-            maps.densities.chunks(maps.heights.len()).rev().fold(0, |kinds, it| kinds << 1 | u64::from(grows(it)));
+        let corners = [0, 1].map(|edge| at.map(|index| (index + edge) * maps.tile_size));
+        let slope = maps.samples_under(maps.size, corners).map(|sample| maps.slope(sample)).fold(0.0, f32::max);
+        let (samples, [width, depth]) = (maps.samples_under(maps.density_size, corners), maps.density_size);
+        let grows = |densities: &[u8]| samples.clone().any(|[x, z]| densities[(z * width + x) as usize] > 0);
+        let kinds = maps
+            .densities
+            .chunks((width * depth) as usize)
+            .rev()
+            .fold(0, |kinds, it| kinds << 1 | u64::from(grows(it)));
         let salt = scramble(scramble(ground.seed) ^ (at[1] << 16 | at[0]));
-        Self { record: TileRecord { at, salt, slope, kinds }, ground }
+        Self { record: TileRecord { at, salt, slope, kinds }, ground, barred: Box::default() }
     }
 
     /// Where a plant's root lands on the maps. One product, rounded down, is the same on every GPU.
@@ -63,12 +65,29 @@ impl Tile {
         [at[0] * size + x, at[1] * size + z]
     }
 
+    /// A box in the preset, in millimetres, around the roots that land in a rectangle of the world.
+    pub fn in_preset(&self, low: Vec2, high: Vec2) -> [[i32; 3]; 2] {
+        let (salt, size) = (self.record.salt, self.ground.maps.tile_size);
+        let corner = Vec2::from(self.in_world(self.record.at.map(|index| index * size)).map(|along| along as f32));
+        let [a, b] = [low, high].map(|point| {
+            let Vec2 { x, y: z } = point * 1000.0 - corner;
+            let (x, z) = if salt & 4 == 0 { (x, z) } else { (z, x) };
+            let within = |along: f32, mirror: u32| if salt & mirror == 0 { along } else { size as f32 - along };
+            Vec3::new(within(x, 1), 0.0, within(z, 2)).as_ivec3()
+        });
+        [a.min(b).with_y(i32::MIN).into(), a.max(b).with_y(i32::MAX).into()]
+    }
+
     /// The high half decides whether a plant grows, and the low half turns it.
     fn chance(&self, id: u32) -> u32 {
         scramble(id ^ self.record.salt)
     }
 
     pub fn grows(&self, preset: &Preset, id: u32) -> bool {
+        self.survives_thinning(preset, id) && self.barred.binary_search(&id).is_err()
+    }
+
+    fn survives_thinning(&self, preset: &Preset, id: u32) -> bool {
         let (maps, plant) = (&self.ground.maps, &preset.plants()[id as usize]);
         let place = self.place_on_map(plant);
         maps.holds(place) && (self.chance(id) >> 16) * 255 < maps.density(plant.kind.0, place)
@@ -86,14 +105,15 @@ impl Tile {
         [x, self.ground.maps.height(place) + preset.roots()[id as usize][1], z]
     }
 
+    /// A barred plant counts, so that it stays cleared if the bar is lifted.
     pub fn is_rooted_in(&self, preset: &Preset, id: u32, volume: &Volume) -> bool {
         volume.may_hold(self.in_world(self.place_on_map(&preset.plants()[id as usize])))
-            && self.grows(preset, id)
+            && self.survives_thinning(preset, id)
             && volume.holds(self.root(preset, id))
     }
 
     /// The plant's root in the world, seen from above.
-    pub(super) fn spot(&self, plant: &Plant) -> glam::Vec2 {
+    pub(super) fn spot(&self, plant: &Plant) -> Vec2 {
         glam::IVec2::from(self.in_world(self.place_on_map(plant))).as_vec2() / 1000.0
     }
 
@@ -101,8 +121,13 @@ impl Tile {
     pub fn place(&self, preset: &Preset, id: u32) -> Plant {
         let mut plant = preset.plants()[id as usize];
         let turns = (self.chance(id) & 0xffff) as f32 / 65536.0;
+        let maps = &self.ground.maps;
+        let slope = maps.gradient(self.place_on_map(&plant)) * maps.leans[usize::from(plant.kind.0)];
+        // Halfway from straight up to the normal, which `from_rotation_arc` would round to nothing on a gentle slope.
+        let halfway = (Vec3::new(-slope.x, 1.0, -slope.y).normalize() + Vec3::Y).normalize();
+        let lean = Quat::from_xyzw(halfway.z, 0.0, -halfway.x, halfway.y);
         plant.transform.translation = IVec3::from(self.root(preset, id)).as_vec3() / 1000.0;
-        plant.transform.rotation = Quat::from_rotation_y(turns * TAU) * plant.transform.rotation;
+        plant.transform.rotation = lean * Quat::from_rotation_y(turns * TAU) * plant.transform.rotation;
         plant
     }
 

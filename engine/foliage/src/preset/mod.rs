@@ -2,6 +2,7 @@
 
 mod builder;
 mod file;
+mod grid;
 mod numbering;
 
 use std::ops::Range;
@@ -10,6 +11,7 @@ use std::sync::Arc;
 use glam::Vec3;
 
 pub use self::builder::PresetBuilder;
+use self::grid::Grid;
 use crate::digest::Digest;
 use crate::volume::millimetres;
 use crate::{Bounds, Growth, Host, Mesh, Skin, Transform};
@@ -81,6 +83,8 @@ pub struct Preset {
     plants: Vec<Plant>,
     /// Each plant's root in millimetres, for the integer tests that clear volumes.
     roots: Vec<[i32; 3]>,
+    /// One for each kind.
+    grids: Vec<Grid>,
     bounds: Bounds,
     fingerprint: u64,
 }
@@ -116,7 +120,8 @@ impl Preset {
             }
         }
         roots.iter().flatten().for_each(|&coordinate| digest.word(coordinate as u64));
-        Self { name, host, species, species_bounds, kinds, plants, roots, bounds, fingerprint: digest.0 }
+        let grids = kinds.iter().map(|kind| Grid::new(&roots, kind.plants())).collect();
+        Self { name, host, species, species_bounds, kinds, plants, roots, grids, bounds, fingerprint: digest.0 }
     }
 
     /// For messages and reports.
@@ -171,11 +176,16 @@ impl Preset {
     pub fn heap_bytes(&self) -> usize {
         size_of_val(&*self.plants)
             + size_of_val(&*self.roots)
+            + self.grids.iter().map(Grid::heap_bytes).sum::<usize>()
             + self.species.iter().map(Mesh::heap_bytes).sum::<usize>()
     }
 
     pub(crate) fn roots(&self) -> &[[i32; 3]] {
         &self.roots
+    }
+
+    pub(crate) fn grid(&self, kind: KindId) -> Option<&Grid> {
+        self.grids.get(usize::from(kind.0))
     }
 
     /// A bound on how far a plant reaches from its root, however it is turned.

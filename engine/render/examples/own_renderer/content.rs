@@ -1,9 +1,11 @@
-//! A garden on a ribbon, and an animation system of the user's own.
+//! A garden on a ribbon, a ground, and an animation system of the user's own.
 
-use glam::{Mat4, Vec3};
-use hemiola_foliage::{ContentError, Host, Joint, Mesh, Preset, Skeleton, Skin, Transform};
+use glam::{Mat4, Vec2, Vec3};
+use hemiola_foliage::{
+    ContentError, Cover, GroundPlan, Host, Joint, Mesh, Preset, Raster, Scatter, Skeleton, Skin, Transform,
+};
 
-/// As many as serpent.wgsl has.
+/// As many as own.wgsl has.
 pub const JOINTS: usize = 9;
 
 /// The joint matrices: a wave that travels along the ribbon.
@@ -31,6 +33,22 @@ fn cone(height: f32, radius: f32, color: [f32; 4]) -> Mesh {
         mesh.push_triangle([rim(step), rim(step + 1), Vec3::Y * height], color);
     }
     mesh
+}
+
+/// What `hemiola ground build` makes from pictures, made in code: a valley with grass, and pines on its heights.
+pub fn valley() -> GroundPlan {
+    let height = |index: u16| {
+        let at = Vec2::new(f32::from(index % 65), f32::from(index / 65)) - 32.0;
+        ((at.length() / 32.0).powi(2) * (1.0 + 0.4 * (at.x * 0.3).sin()) * 20_000.0) as u16
+    };
+    let heights = Raster { size: [65, 65], values: (0..65 * 65).map(height).collect() };
+    let mut plan = GroundPlan::new(Vec2::splat(128.0), heights, [0.0, 30.0]);
+    let mut pines = (Scatter::new("wood", [cone(4.0, 1.0, [0.04, 0.2, 0.1, 1.0])], 0.05), Cover::default());
+    (pines.0.scale, pines.1.heights) = ([0.7, 1.4], [1.0, 30.0]);
+    let mut grass = (Scatter::new("grass", [cone(0.4, 0.04, [0.2, 0.4, 0.08, 1.0])], 12.0), Cover::default());
+    (grass.0.clump, grass.0.unevenness, grass.1.lean) = (8, 1.0, 1.0);
+    plan.kinds = vec![pines, grass];
+    plan
 }
 
 pub fn preset() -> Result<Preset, ContentError> {

@@ -1,18 +1,18 @@
-//! Draws a garden inside a renderer that Hemiola knows nothing about: its own device, pass, formats, depth
+//! Draws a garden and a ground inside a renderer that Hemiola knows nothing about: its own device, pass, formats, depth
 //! convention, sample count, shader and joint matrices. The numbered comments mark all that gardens add.
 //!
-//! `cargo run -p hemiola-render --example own_renderer -- [PICTURE.png]`
+//! `cargo run -p hemiola-render --example own_renderer -- [PICTURE.png [FILE.ground]]`
 
 mod content;
+mod own;
 
 use std::error::Error;
 use std::process::ExitCode;
 
 use glam::camera::rh::{proj::directx, view::look_at_mat4};
-use glam::{Mat4, Vec3};
-use hemiola_foliage::{Garden, Time};
+use glam::{Mat4, Vec2, Vec3, Vec3Swizzles};
+use hemiola_foliage::{Garden, GroundPlan, Time};
 use hemiola_render::{GardenRenderer, PassFormat, PassSetup, PosedHost, View};
-use wgpu::util::DeviceExt;
 
 const SIZE: wgpu::Extent3d = wgpu::Extent3d { width: 960, height: 540, depth_or_array_layers: 1 };
 const COLOR: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8UnormSrgb;
@@ -21,7 +21,7 @@ const SAMPLES: u32 = 4;
 
 fn main() -> ExitCode {
     let path = std::env::args().nth(1).unwrap_or_else(|| "own_renderer.png".into());
-    match run(&path) {
+    match run(&path, std::env::args().nth(2)) {
         Ok(plants) => println!("drew {plants} plants into {path}"),
         Err(error) => {
             eprintln!("cannot draw {path}: {error}");
@@ -31,7 +31,11 @@ fn main() -> ExitCode {
     ExitCode::SUCCESS
 }
 
-fn run(path: &str) -> Result<u32, Box<dyn Error>> {
+fn run(path: &str, ground_file: Option<String>) -> Result<u32, Box<dyn Error>> {
+    let plan = match ground_file {
+        Some(file) => GroundPlan::from_bytes(&std::fs::read(&file).map_err(|error| format!("{file}: {error}"))?)?,
+        None => content::valley(),
+    };
     let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
     let adapter = pollster::block_on(instance.request_adapter(&Default::default()))?;
     let (device, queue) = pollster::block_on(adapter.request_device(&Default::default()))?;
@@ -49,22 +53,26 @@ fn run(path: &str) -> Result<u32, Box<dyn Error>> {
         })
     });
 
-    // 1. Once: a renderer, and a description of each pass that gardens appear in.
+    // 1. Once: the plants, a renderer, and a description of each pass that gardens appear in.
     let garden = Garden::new(content::preset()?.into());
+    let ground = plan.builder()?.build()?;
+    let tiles = ground.gardens();
     let mut gardens = GardenRenderer::new(&device, &queue);
     let mut format = PassFormat::new(Some(COLOR), DEPTH);
     format.samples = SAMPLES;
     let mut main_pass = PassSetup::new(&device, &queue, format);
 
-    let (seconds, eye) = (2.0, Vec3::new(5.0, 6.0, 11.0));
-    let view_projection = directx::perspective(0.8, 16.0 / 9.0, 0.5, 100.0) * look_at_mat4(eye, Vec3::X, Vec3::Y);
-    let joints = content::pose(seconds);
-    let (own_pipeline, own_bindings) = ribbon(&device, view_projection, &joints);
+    let (seconds, lift) = (2.0, Vec3::Y * (ground.height(Vec2::ZERO) + 2.5));
+    let eye = lift + Vec3::new(5.0, 4.0, 13.0);
+    let view_projection =
+        directx::perspective(0.9, 16.0 / 9.0, 0.5, 400.0) * look_at_mat4(eye, lift + Vec3::ONE, Vec3::Y);
+    let joints = content::pose(seconds).map(|joint| Mat4::from_translation(lift) * joint);
     let mut encoder = device.create_command_encoder(&Default::default());
 
-    // 2. Each frame, before the passes: the view and the hosts.
+    // 2. Each frame, before the passes: the view, the hosts, and the tiles around the camera.
     let view = View::new(view_projection, eye, seconds);
-    let hosts = [PosedHost::new(&garden, Mat4::IDENTITY, &joints)];
+    let mut hosts = vec![PosedHost::new(&garden, Mat4::IDENTITY, &joints)];
+    hosts.extend(ground.tiles_in(eye.xz() - 300.0, eye.xz() + 300.0).map(|id| PosedHost::tile(&tiles[id.0 as usize])));
     gardens.prepare(&mut encoder, &view, &hosts, Time(2000))?;
     main_pass.set_view(&view);
 
@@ -83,9 +91,7 @@ fn run(path: &str) -> Result<u32, Box<dyn Error>> {
         }),
         ..Default::default()
     });
-    pass.set_pipeline(&own_pipeline);
-    pass.set_bind_group(0, &own_bindings, &[]);
-    pass.draw(0..2 * content::JOINTS as u32, 0..1);
+    own::draw(&device, &mut pass, view_projection, &joints, &ground);
 
     // 3. Within the pass.
     gardens.draw(&mut pass, &main_pass);
@@ -94,40 +100,6 @@ fn run(path: &str) -> Result<u32, Box<dyn Error>> {
     queue.submit([encoder.finish()]);
     save(&device, &queue, &picture, path)?;
     Ok(gardens.stats().plants_drawn)
-}
-
-fn ribbon(device: &wgpu::Device, view_projection: Mat4, joints: &[Mat4]) -> (wgpu::RenderPipeline, wgpu::BindGroup) {
-    let module = &device.create_shader_module(wgpu::include_wgsl!("serpent.wgsl"));
-    let pipeline = device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
-        label: None,
-        layout: None,
-        vertex: wgpu::VertexState { module, entry_point: None, compilation_options: Default::default(), buffers: &[] },
-        primitive: wgpu::PrimitiveState { topology: wgpu::PrimitiveTopology::TriangleStrip, ..Default::default() },
-        depth_stencil: Some(wgpu::DepthStencilState {
-            format: DEPTH,
-            depth_write_enabled: Some(true),
-            depth_compare: Some(wgpu::CompareFunction::Less),
-            stencil: Default::default(),
-            bias: Default::default(),
-        }),
-        multisample: wgpu::MultisampleState { count: SAMPLES, ..Default::default() },
-        fragment: Some(wgpu::FragmentState {
-            module,
-            entry_point: None,
-            compilation_options: Default::default(),
-            targets: &[Some(COLOR.into())],
-        }),
-        multiview_mask: None,
-        cache: None,
-    });
-    let scene = device.create_buffer_init(&wgpu::util::BufferInitDescriptor {
-        label: None,
-        contents: bytemuck::cast_slice(&[&[view_projection], joints].concat()),
-        usage: wgpu::BufferUsages::UNIFORM,
-    });
-    let entries = &[wgpu::BindGroupEntry { binding: 0, resource: scene.as_entire_binding() }];
-    let layout = &pipeline.get_bind_group_layout(0);
-    (pipeline, device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries }))
 }
 
 fn save(device: &wgpu::Device, queue: &wgpu::Queue, picture: &wgpu::Texture, path: &str) -> Result<(), Box<dyn Error>> {

@@ -20,31 +20,31 @@ pub(super) struct GroundTextures {
 impl GroundTextures {
     /// With no ground they are one texel each, so that there is something to bind.
     pub fn blank(device: &wgpu::Device, queue: &wgpu::Queue) -> Self {
-        Self::upload(device, queue, [1, 1], &[[0; 2]], &[0])
+        Self::upload(device, queue, ([1, 1], &[[0; 2]]), ([1, 1], &[0]))
     }
 
     pub fn new(device: &wgpu::Device, queue: &wgpu::Queue, ground: &Arc<Ground>) -> Result<Self, RenderError> {
         let maps = ground.maps();
         let longest = device.limits().max_texture_dimension_2d;
-        RenderError::check("heights along a side", maps.size[0].max(maps.size[1]) as usize, longest.into())?;
+        let [width, depth] = maps.density_size;
+        RenderError::check("samples along a side of the ground", width.max(depth) as usize, longest.into())?;
         let sample = |(index, &height): (usize, &i32)| {
             let color = pack_color(maps.colors.get(index).copied().unwrap_or_default(), 0.0);
             [(height as f32 / 1000.0).to_bits(), u32::from_le_bytes(color)]
         };
         let surface: Vec<[u32; 2]> = maps.heights.iter().enumerate().map(sample).collect();
-        let blank = if maps.densities.is_empty() { vec![0; surface.len()] } else { Vec::new() };
-        let densities = if blank.is_empty() { &maps.densities } else { &blank };
-        Ok(Self { ground: Some(ground.clone()), ..Self::upload(device, queue, maps.size, &surface, densities) })
+        let densities =
+            if maps.densities.is_empty() { ([1, 1], &[0][..]) } else { (maps.density_size, &maps.densities[..]) };
+        Ok(Self { ground: Some(ground.clone()), ..Self::upload(device, queue, (maps.size, &surface), densities) })
     }
 
     fn upload(
         device: &wgpu::Device,
         queue: &wgpu::Queue,
-        size: [u32; 2],
-        surface: &[[u32; 2]],
-        densities: &[u8],
+        (size, surface): ([u32; 2], &[[u32; 2]]),
+        (density_size, densities): ([u32; 2], &[u8]),
     ) -> Self {
-        let texture = |label, format, layers: usize, data: &[u8]| {
+        let texture = |label, format, size: [u32; 2], layers: usize, data: &[u8]| {
             let descriptor = wgpu::TextureDescriptor {
                 label: Some(label),
                 size: wgpu::Extent3d { width: size[0], height: size[1], depth_or_array_layers: layers as u32 },
@@ -57,12 +57,19 @@ impl GroundTextures {
             };
             device.create_texture_with_data(queue, &descriptor, Default::default(), data)
         };
-        let (bytes, kinds) = ((size_of_val(surface) + densities.len()) as u64, densities.len() / surface.len());
-        let surface = texture("ground", wgpu::TextureFormat::Rg32Uint, 1, bytemuck::cast_slice(surface));
+        let bytes = (size_of_val(surface) + densities.len()) as u64;
+        let kinds = densities.len() / (density_size[0] * density_size[1]) as usize;
+        let surface = texture("ground", wgpu::TextureFormat::Rg32Uint, size, 1, bytemuck::cast_slice(surface));
         Self {
             ground: None,
             surface: surface.create_view(&Default::default()),
-            density: array_view(&texture("ground density", wgpu::TextureFormat::R8Uint, kinds, densities)),
+            density: array_view(&texture(
+                "ground density",
+                wgpu::TextureFormat::R8Uint,
+                density_size,
+                kinds,
+                densities,
+            )),
             usage: Usage { resident: bytes, uploaded: bytes },
         }
     }

@@ -41,6 +41,8 @@ pub(crate) struct Variety {
     pub draw_distance: f32,
     pub tint: f32,
     pub color: u32,
+    pub lean: f32,
+    pub padding: [u32; 3],
 }
 
 /// A variety before the settings are applied to it.
@@ -161,6 +163,7 @@ impl Library {
                         draw_distance: FAR,
                         tint: 0.0,
                         color: u32::from_le_bytes(pack_color(species.levels[0].mean_color(), 0.0)),
+                        ..Variety::zeroed()
                     };
                     let (mesh_name, triangles) = (species.mesh.name.clone(), species.levels[0].facets.len());
                     sources.push(Source { variety, mesh_name, triangles, preset: library.entries.len() });
@@ -228,6 +231,7 @@ impl Library {
                 batches: [if *triangles > max_triangles as usize { reduced } else { full }, reduced, least],
                 draw_distance: distances.get(mesh_name).map_or(FAR, |metres| metres.clamp(1e-6, FAR)),
                 tint: ground.map_or(0.0, |ground| ground.maps().tints[variety.kind as usize]),
+                lean: ground.map_or(0.0, |ground| ground.maps().leans[variety.kind as usize]),
                 ..*variety
             }
         });

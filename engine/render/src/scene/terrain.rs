@@ -13,16 +13,18 @@ use crate::buffer::Buffer;
 use crate::model::{pack_color, pack_normal};
 use crate::pass::{Finish, Layer, PassSetup, Program, per_vertex};
 
-/// A square grid of heights. Each cell is split along the diagonal from its least x and z to its greatest.
+/// A grid of heights. Each cell is split along the diagonal from its least x and z to its greatest.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Terrain<'a> {
     /// The world x and z of the first sample.
     pub origin: Vec2,
-    /// Metres between samples.
+    /// Metres between samples along x.
     pub spacing: f32,
-    /// Samples along each side.
+    /// Samples along x.
     pub side: u32,
+    /// The spacing and the samples along z, if they differ from those along x.
+    pub along_z: Option<(f32, u32)>,
     /// One height for each sample, at index `z * side + x`.
     pub heights: &'a [f32],
     /// One linear colour for each sample.
@@ -32,7 +34,7 @@ pub struct Terrain<'a> {
 impl<'a> Terrain<'a> {
     /// `side` by `side` samples from `origin` on. [`Renderer::set_terrain`](crate::Renderer::set_terrain) checks them.
     pub fn new(origin: Vec2, spacing: f32, side: u32, heights: &'a [f32], colors: &'a [[f32; 3]]) -> Self {
-        Self { origin, spacing, side, heights, colors }
+        Self { origin, spacing, side, along_z: None, heights, colors }
     }
 }
 
@@ -102,8 +104,8 @@ impl Chosen {
 
 struct Field {
     origin: Vec2,
-    spacing: f32,
-    side: i32,
+    spacing: Vec2,
+    size: IVec2,
     heights: Vec<f32>,
     colors: Vec<[f32; 3]>,
     /// The lowest and highest ground in each node.
@@ -114,8 +116,8 @@ struct Field {
 impl Field {
     /// Samples beyond the edge collapse onto it.
     fn sample(&self, at: IVec2) -> (Vec3, Vec3) {
-        let at = at.clamp(IVec2::ZERO, IVec2::splat(self.side - 1));
-        let index = at.y as usize * self.side as usize + at.x as usize;
+        let at = at.clamp(IVec2::ZERO, self.size - 1);
+        let index = at.y as usize * self.size.x as usize + at.x as usize;
         let place = self.origin + at.as_vec2() * self.spacing;
         (Vec3::new(place.x, self.heights[index], place.y), self.colors[index].into())
     }
@@ -126,7 +128,7 @@ impl Field {
 
     fn measure(&mut self, node: Node) -> Option<(f32, f32)> {
         let first = node.at * (QUADS << node.level);
-        if first.max_element() >= self.side - 1 {
+        if first.cmpge(self.size - 1).any() {
             return None;
         }
         let join = |a: (f32, f32), b: (f32, f32)| (a.0.min(b.0), a.1.max(b.1));
@@ -140,7 +142,7 @@ impl Field {
         Some(span)
     }
 
-    fn square(&self, node: Node) -> (Vec2, f32) {
+    fn square(&self, node: Node) -> (Vec2, Vec2) {
         let size = (QUADS << node.level) as f32 * self.spacing;
         (self.origin + node.at.as_vec2() * size, size)
     }
@@ -153,7 +155,7 @@ impl Field {
 
     /// With `reach` of 1 or more, neighbours never differ by more than one level.
     fn splits(&self, node: Node, eye: Vec2, reach: f32) -> bool {
-        self.gap(node, eye).max_element() < reach * self.square(node).1
+        self.gap(node, eye).cmplt(reach * self.square(node).1).all()
     }
 
     fn select(&self, node: Node, sight: &Sight, chosen: &mut Vec<Chosen>) {
@@ -161,7 +163,7 @@ impl Field {
         let (eye, reach) = (sight.eye.xz(), (sight.detail * 2.0).clamp(1.0, 3.0));
         let (fine, (low, size)) = (sight.detail >= FINE, self.square(node));
         let distance = self.gap(node, eye).length();
-        let (low, high) = (Vec3::new(low.x, floor, low.y), Vec3::new(low.x + size, ceiling, low.y + size));
+        let (low, high) = (Vec3::new(low.x, floor, low.y), Vec3::new(low.x + size.x, ceiling, low.y + size.y));
         let reach_of_shadow = if sight.shadows == Shadows::All { sight.shadow_slant * TALLEST } else { Vec3::ZERO };
         if distance > sight.distance || !sight.frustum.swept(reach_of_shadow).touches_box(low, high) {
             return;
@@ -219,23 +221,31 @@ pub(super) struct Ground {
 
 impl Ground {
     pub fn new(device: &wgpu::Device, terrain: Terrain<'_>) -> Result<Self, RenderError> {
-        let Terrain { origin, spacing, side, heights, colors } = terrain;
-        let samples = side as usize * side as usize;
-        if side < 2 || heights.len() != samples || colors.len() != samples {
+        let Terrain { origin, spacing, side, along_z, heights, colors } = terrain;
+        let (spacing_z, rows) = along_z.unwrap_or((spacing, side));
+        let (spacing, samples) = (Vec2::new(spacing, spacing_z), (side as usize).saturating_mul(rows as usize));
+        if side.min(rows) < 2 || heights.len() != samples || colors.len() != samples {
             return Err(RenderError::Terrain(format!(
-                "it has {} heights and {} colours, but needs one of each for {side} by {side} samples, and at least \
+                "it has {} heights and {} colours, but needs one of each for {side} by {rows} samples, and at least \
                  2 samples a side",
                 heights.len(),
                 colors.len()
             )));
         }
-        if !(spacing > 0.0 && spacing.is_finite() && origin.is_finite() && heights.iter().all(|h| h.is_finite())) {
+        if !(spacing.min_element() > 0.0
+            && spacing.is_finite()
+            && origin.is_finite()
+            && heights.iter().all(|h| h.is_finite()))
+        {
             return Err(RenderError::Terrain("its spacing must be positive, and all its numbers finite".into()));
         }
-        let root =
-            Node { level: (side - 1).div_ceil(QUADS as u32).next_power_of_two().ilog2().max(1), at: IVec2::ZERO };
+        let root = Node {
+            level: (side.max(rows) - 1).div_ceil(QUADS as u32).next_power_of_two().ilog2().max(1),
+            at: IVec2::ZERO,
+        };
         let (heights, colors) = (heights.to_vec(), colors.to_vec());
-        let mut field = Field { origin, spacing, side: side as i32, heights, colors, spans: HashMap::new(), root };
+        let size = IVec2::new(side as i32, rows as i32);
+        let mut field = Field { origin, spacing, size, heights, colors, spans: HashMap::new(), root };
         field.measure(root);
         let size = (SLOTS * PATCH_VERTICES * size_of::<Vertex>()) as u64;
         let vertices = Buffer::with_size(device, "terrain", wgpu::BufferUsages::VERTEX, size);

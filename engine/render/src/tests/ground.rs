@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use glam::{Vec2, Vec3, Vec3Swizzles, vec2};
 use hemiola_foliage::{
-    Cover, DebrisQueue, Garden, Ground, HostId, PlantId, Preset, Share, Sight, Time, Transform, Volume,
+    Cover, DebrisQueue, Footprint, Garden, Ground, HostId, PlantId, Preset, Raster, Share, Sight, Time, Transform,
+    Volume,
 };
 
 use super::content::{GREEN, RED, WOOD, bush};
@@ -30,6 +31,8 @@ fn hills(side: u32, count: u32, tint: f32) -> Arc<Ground> {
     };
     let mut cover = Cover::default();
     (cover.density, cover.max_slope, cover.tint) = (places().map(|at| 0.9 - at.x / 40.0).collect(), 0.5, tint);
+    let speckles = Raster { size: [101, 37], values: (0..101 * 37).map(|i| 255 - (i % 7) as u8 * 9).collect() };
+    (cover.map, cover.lean) = (Some(speckles.into()), 1.0);
     let mut ground = Ground::builder(origin, 3.0, [side; 2], &heights);
     // No whole number of millimetres, and not the same each way.
     ground.spacing(vec2(3.000_37, 2.998_71));
@@ -53,6 +56,7 @@ fn the_shader_and_the_cpu_agree_on_which_plants_grow_as_tiles_change_and_stream(
         tiles[12].uproot_plant(PlantId(step), now, removed).unwrap();
         let swath = Volume::sphere(Vec3::X * (step as f32 * 4.0 - 16.0), 5.0);
         ground.fell_volume(&mut tiles, swath, now, removed, |_, _, _| {}).unwrap();
+        ground.keep_out(&mut tiles, &[Footprint::path([Vec2::ZERO, vec2(-20.0, step as f32 * 3.0)], 4.0)]);
         let hosts = posed(&tiles[step as usize % 3 * 4..]);
         let mut expected = Vec::new();
         for (index, host) in (0..).zip(&hosts) {

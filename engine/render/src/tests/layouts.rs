@@ -50,7 +50,7 @@ fn structs_have_the_same_fields_at_the_same_offsets() {
     assert_layout!(CULL, "Host", Host: first_joint garden first_bone first_cluster first_small end_cluster salt slope);
     assert_layout!(CULL, "Cluster", Cluster: centre radius joints first_plant plants reach);
     assert_layout!(CULL, "Plant", Plant: root extent scale reach rotation joints weights id variety);
-    assert_layout!(CULL, "Variety", Variety: batches card growth kind first_id draw_distance tint color);
+    assert_layout!(CULL, "Variety", Variety: batches card growth kind first_id draw_distance tint color lean);
     assert_layout!(CULL, "Debris", Debris: rows time ground plant size_and_bearing);
     assert_layout!(CULL, "Visible", Visible: host_and_size item batch rank);
     assert_layout!(POSE, "Tally", Tally: plants debris dropped hosts used);

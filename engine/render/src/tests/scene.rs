@@ -13,9 +13,7 @@ fn lay_ground(renderer: &mut Renderer, color: [f32; 3], height: impl Fn(f32, f32
     let along = |step: u32| step as f32 * 4.0 - 500.0;
     let heights: Vec<f32> = (0..side * side).map(|index| height(along(index % side), along(index / side))).collect();
     let colors = &vec![color; heights.len()];
-    renderer
-        .set_terrain(Terrain { origin: Vec2::splat(-500.0), spacing: 4.0, side, heights: &heights, colors })
-        .unwrap();
+    renderer.set_terrain(Terrain::new(Vec2::splat(-500.0), 4.0, side, &heights, colors)).unwrap();
 }
 
 #[test]
@@ -175,9 +173,10 @@ fn bad_content_is_refused_with_its_cause() {
     (broken.positions, broken.indices) = (vec![Vec3::ZERO], vec![0, 1, 2]);
     let error = studio.renderer.add_mesh(&broken).unwrap_err().to_string();
     assert!(error.contains("gate") && error.contains("index 1"), "{error}");
-    let terrain = Terrain { origin: Vec2::ZERO, spacing: 1.0, side: 2, heights: &[0.0; 4], colors: &[[0.0; 3]; 4] };
+    let terrain = Terrain::new(Vec2::ZERO, 1.0, 2, &[0.0; 4], &[[0.0; 3]; 4]);
     for bad in [
         Terrain { side: 3, ..terrain },
+        Terrain { along_z: Some((1.0, 3)), ..terrain },
         Terrain { spacing: 0.0, ..terrain },
         Terrain { heights: &[f32::NAN; 4], ..terrain },
     ] {

@@ -12,7 +12,7 @@ const TIMBER: u32 = 0x7a5030;
 const PLANK: u32 = 0xc0925a;
 const ROOF: u32 = 0xc8482f;
 /// These only mark a place.
-const UNSEEN: [&str; 4] = ["", "zone", "script", "start"];
+const UNSEEN: [&str; 5] = ["", "zone", "script", "start", "path"];
 
 /// Builds a kind's model, as it is when `on`: lit, or for a gate open.
 type Build = fn(&mut Shape, bool);

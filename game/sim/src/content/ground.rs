@@ -4,14 +4,14 @@
 
 use std::sync::Arc;
 
-use glam::{Quat, Vec2, Vec3, vec2, vec3};
-use hemiola_foliage::{ContentError, Cover, Ground, HostId, Mesh, Preset, Transform};
+use glam::{Vec2, Vec3};
+use hemiola_foliage::{ContentError, Cover, Ground, HostId, Mesh, Preset, Scatter};
 use hemiola_trace::MemoryTag;
 
 use super::plants::Plant::{self, *};
 use super::sculpt::linear;
 use crate::Terrain;
-use crate::random::{Random, fold};
+use crate::random::fold;
 use crate::terrain::{RIM, noise};
 
 /// The side of a tile, in metres.
@@ -30,6 +30,8 @@ struct Layer {
     scale: [f32; 2],
     grow_seconds: f32,
     max_slope: f32,
+    /// How many metres its roots stay from walls and paths.
+    clearance: f32,
     /// The share that grows at a place.
     density: fn(&Terrain, Vec2) -> f32,
 }
@@ -40,7 +42,7 @@ const fn flowers(
     per_tile: u32,
     density: fn(&Terrain, Vec2) -> f32,
 ) -> Layer {
-    Layer { name, species, per_tile, scale: [0.8, 1.25], grow_seconds: 60.0, max_slope: 0.6, density }
+    Layer { name, species, per_tile, scale: [0.8, 1.25], grow_seconds: 60.0, max_slope: 0.6, clearance: 0.1, density }
 }
 
 const LAYERS: [Layer; 7] = [
@@ -51,6 +53,7 @@ const LAYERS: [Layer; 7] = [
         scale: [1.7, 3.3],
         grow_seconds: 240.0,
         max_slope: 1.5,
+        clearance: 3.0,
         density: |terrain, at| {
             woods(terrain, at) * ramp(terrain.height(at.x, at.y) + 14.0 * patches(terrain, 1, at, 45.0), -6.0, 8.0)
         },
@@ -62,6 +65,7 @@ const LAYERS: [Layer; 7] = [
         scale: [1.7, 2.8],
         grow_seconds: 240.0,
         max_slope: 1.0,
+        clearance: 2.5,
         density: |terrain, at| {
             woods(terrain, at) * ramp(terrain.height(at.x, at.y) + 14.0 * patches(terrain, 1, at, 45.0), 16.0, 2.0)
         },
@@ -73,6 +77,7 @@ const LAYERS: [Layer; 7] = [
         scale: [0.6, 1.3],
         grow_seconds: 45.0,
         max_slope: 1.3,
+        clearance: 0.0,
         density: |terrain, at| ramp(rockiness(terrain, at), 0.6, 0.1),
     },
     Layer {
@@ -83,6 +88,7 @@ const LAYERS: [Layer; 7] = [
         scale: [0.55, 1.1],
         grow_seconds: 90.0,
         max_slope: 0.8,
+        clearance: 1.2,
         density: |terrain, at| (drift(terrain, 2, at) + 0.5 * woods(terrain, at)) * ramp(at.length(), 30.0, 45.0),
     },
     flowers("poppy crop", &[Poppy], 800, |terrain, at| drift(terrain, 3, at)),
@@ -132,34 +138,14 @@ pub(crate) fn color(terrain: &Terrain, at: Vec2) -> Vec3 {
 /// The presets that the tiles of every terrain choose from.
 pub(crate) fn presets() -> Result<Vec<Arc<Preset>>, ContentError> {
     let _memory = MemoryTag::new("content/ground").enter();
-    (0..PRESETS).map(|seed| lay_out(seed).map(Arc::new)).collect()
-}
-
-fn lay_out(seed: u64) -> Result<Preset, ContentError> {
-    let (mut builder, mut random) = (Preset::builder(format!("ground {seed}")), Random::new(seed, 5));
-    for layer in &LAYERS {
-        let kind = builder.kind(layer.name, layer.per_tile as f32 / 60.0, layer.grow_seconds);
-        let species: Vec<_> = layer.species.iter().map(|&plant| builder.species(wild(plant))).collect();
-        let clump = if layer.species == [Sward] { CLUMP } else { 1 };
-        // A low-discrepancy sequence keeps clumps and trees apart, and a jitter hides its lattice.
-        let (start, room) = (vec2(random.unit(), random.unit()), TILE / ((layer.per_tile / clump) as f32).sqrt());
-        for index in 0..layer.per_tile / clump {
-            let centre =
-                (start + vec2(0.754_877_7, 0.569_840_3) * index as f32) * TILE + random.in_disc() * 0.35 * room;
-            let size = random.between(layer.scale[0], layer.scale[1]);
-            let plant = species[(random.bits() % species.len() as u64) as usize];
-            for _ in 0..clump {
-                let outwards = if clump > 1 { random.in_disc() } else { Vec2::ZERO };
-                let at = (centre + outwards * 0.36).rem_euclid(Vec2::splat(TILE));
-                // A clump is tallest in the middle.
-                let height = size * (1.0 - 0.35 * outwards.length_squared()) * random.between(0.88, 1.12);
-                let rotation = Quat::from_rotation_x(random.between(-0.04, 0.04) * if clump > 1 { 6.0 } else { 1.0 });
-                let scale = vec3(size, height, size);
-                builder.plant(plant, kind, Transform { translation: vec3(at.x, 0.0, at.y), rotation, scale });
-            }
-        }
-    }
-    builder.build()
+    let kinds = LAYERS.each_ref().map(|layer| {
+        let meshes = layer.species.iter().map(|&plant| wild(plant));
+        let mut scatter = Scatter::new(layer.name, meshes, layer.per_tile as f32 / (TILE * TILE));
+        scatter.clump = if layer.species == [Sward] { CLUMP } else { 1 };
+        (scatter.scale, scatter.unevenness, scatter.grow_seconds) = (layer.scale, 1.0, layer.grow_seconds);
+        scatter
+    });
+    (0..PRESETS).map(|seed| Preset::scattered(format!("ground {seed}"), TILE, &kinds, seed).map(Arc::new)).collect()
 }
 
 /// A name of its own lets it have another draw distance than the same species on a creature.
@@ -171,18 +157,27 @@ fn wild(plant: Plant) -> Mesh {
 
 /// Lays the presets over a terrain.
 pub(crate) fn plant(terrain: &Terrain, presets: &[Arc<Preset>], first: HostId) -> Result<Arc<Ground>, ContentError> {
-    let (origin, side) = (Vec2::splat(-terrain.half_size()), (2.0 * terrain.half_size() / Terrain::CELL) as u32 + 1);
-    let samples =
-        || (0..side * side).map(|index| origin + vec2((index % side) as f32, (index / side) as f32) * Terrain::CELL);
+    let samples = || terrain.places();
     let heights: Vec<f32> = samples().map(|at| terrain.height(at.x, at.y)).collect();
     let colors: Vec<[f32; 3]> = samples().map(|at| color(terrain, at).into()).collect();
-    let mut ground = Ground::builder(origin, Terrain::CELL, [side; 2], &heights);
+    let mut ground = Ground::builder(terrain.origin(), terrain.spacing().x, terrain.samples(), &heights);
     ground.tiles(TILE, presets.iter().cloned()).colors(&colors).seed(terrain.plan().seed as u32).first_tile(first);
     for layer in &LAYERS {
         let mut cover = Cover::default();
         cover.density = samples().map(|at| (layer.density)(terrain, at)).collect();
         (cover.max_slope, cover.tint) = (layer.max_slope, f32::from(layer.species == [Sward]));
+        cover.clearance = layer.clearance;
         ground.cover(layer.name, cover);
     }
     ground.build()
+}
+
+#[cfg(test)]
+mod tests {
+    /// Saves name the plants of the ground by these layouts.
+    #[test]
+    fn the_scatterer_lays_every_root_where_released_builds_did() {
+        let fingerprints: Vec<u64> = super::presets().unwrap().iter().map(|preset| preset.fingerprint()).collect();
+        assert_eq!(fingerprints, [16_686_652_429_230_966_652, 4_275_413_125_261_425_471, 11_726_792_907_026_606_762]);
+    }
 }

@@ -7,12 +7,13 @@ mod work;
 
 use std::sync::Arc;
 
-use hemiola_foliage::{ContentError, Garden, Ground, HostId, Preset};
+use hemiola_foliage::{ContentError, Footprint, Garden, Ground, HostId, Preset};
 use hemiola_trace::MemoryTag;
 
 pub use self::work::GroundWork;
 use crate::content::ground;
 use crate::terrain::{Terrain, TerrainPlan};
+use crate::trunks::Trunks;
 
 /// A terrain past either limit stays bare. The plans of all the fields must fit in one packet.
 const MAX_FIELDS: usize = 64;
@@ -23,6 +24,17 @@ pub(crate) struct Field {
     pub ground: Arc<Ground>,
     /// Its tiles among the gardens.
     pub tiles: std::ops::Range<usize>,
+    pub trunks: Trunks,
+    /// Where the maps that lie on it leave no room for plants.
+    footprints: Vec<Footprint>,
+}
+
+impl Field {
+    fn new(terrain: &Terrain, ground: Arc<Ground>, first: usize) -> Self {
+        let ([low, high], trunks) = (ground.corners(), Trunks::of(ground.presets(), 1.0));
+        let tiles = first..first + ground.tiles_in(low, high).count();
+        Self { plan: terrain.plan(), ground, tiles, trunks, footprints: Vec::new() }
+    }
 }
 
 pub(crate) struct Fields {
@@ -37,12 +49,17 @@ impl Fields {
         Ok(Self { presets: ground::presets()?, list: Vec::new(), creatures })
     }
 
+    /// An artist's ground, and no other.
+    pub(crate) fn only(terrain: &Terrain, ground: Arc<Ground>, creatures: usize) -> Self {
+        Self { presets: Vec::new(), list: vec![Field::new(terrain, ground, creatures)], creatures }
+    }
+
     /// Adds a terrain's field, unless it has one.
     pub(crate) fn sow(&mut self, terrain: &Terrain) {
         if let Some(tiles) = self.room_for(terrain.plan()) {
             let _memory = MemoryTag::new("foliage/ground").enter();
             let ground = ground::plant(terrain, &self.presets, HostId(tiles.start as u32));
-            self.list.push(Field { plan: terrain.plan(), ground: ground.expect("any terrain can be sown"), tiles });
+            self.list.push(Field::new(terrain, ground.expect("any terrain can be sown"), tiles.start));
         }
     }
 
@@ -74,7 +91,18 @@ impl Fields {
     pub(crate) fn add_tiles(&self, gardens: &mut Vec<Garden>) {
         let (_memory, present) = (MemoryTag::new("foliage/ground").enter(), gardens.len());
         gardens.reserve_exact(self.list.last().map_or(0, |field| field.tiles.end.saturating_sub(present)));
-        gardens
-            .extend(self.iter().filter(|field| field.tiles.start >= present).flat_map(|field| field.ground.gardens()));
+        for field in self.iter().filter(|field| field.tiles.start >= present) {
+            gardens.extend(field.ground.gardens());
+            field.ground.keep_out(gardens, &field.footprints);
+        }
+    }
+
+    /// Keeps plants out of the `footprints` that each terrain has.
+    pub(crate) fn keep_out(&mut self, gardens: &mut [Garden], footprints: impl Fn(TerrainPlan) -> Vec<Footprint>) {
+        let _memory = MemoryTag::new("foliage/ground").enter();
+        for field in &mut self.list {
+            field.footprints = footprints(field.plan);
+            field.ground.keep_out(gardens, &field.footprints);
+        }
     }
 }

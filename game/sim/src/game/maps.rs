@@ -32,7 +32,6 @@ impl Game {
         if let Some(map) = first {
             visit.travel(map, &mut world, current.clock, session);
         }
-        current.terrain_version = visit.terrain_version;
         *maps = Some(visit);
         Ok(())
     }
@@ -67,9 +66,9 @@ impl Game {
         self.world.maps.as_ref().map_or(&[], Visit::troubles)
     }
 
-    /// Changes whenever travel exchanges the [`terrain`](Self::terrain). The animals and
+    /// Changes whenever travel or a new ground exchanges the [`terrain`](Self::terrain). The animals and
     /// [`seconds`](Self::seconds) then start afresh.
     pub fn terrain_version(&self) -> u32 {
-        self.world.current.terrain_version
+        self.world.valley.terrain_version
     }
 }

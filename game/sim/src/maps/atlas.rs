@@ -4,8 +4,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
+use hemiola_foliage::Footprint;
 use hemiola_jobs::Jobs;
-use hemiola_world::{ActorId, Files, Value, World};
+use hemiola_world::{Actor, ActorId, Files, Value, World};
 
 use crate::random::fold;
 use crate::terrain::RIM;
@@ -43,7 +44,7 @@ impl Map {
         Self { name: self.name.clone(), world }
     }
 
-    /// The scene's ground, unless the map has a `terrain` property or needs more room.
+    /// The scene's ground, unless that is a built-in one and the map has a `terrain` property or needs more room.
     pub(super) fn terrain(&self, seed: u64, scene: &Arc<Terrain>) -> Arc<Terrain> {
         let grid = self.world.navigation();
         let far = grid.origin() + Vec2::new(grid.width() as f32, grid.height() as f32) * grid.cell_size();
@@ -51,9 +52,25 @@ impl Map {
         let needed = grid.origin().abs().max(far.abs()).max_element().min(MAX_REACH) - 0.4 * RIM;
         let valley = scene.half_size() - RIM;
         match self.world.settings().properties.get("terrain").and_then(Value::as_number) {
+            _ if scene.is_own() => scene.clone(),
             None if needed <= valley => scene.clone(),
             own => Arc::new(Terrain::new(own.map_or(seed, |own| fold(seed, own as u64)), valley.max(needed))),
         }
+    }
+
+    /// Where nothing grows: under its solid actors and its paths, as the files place them.
+    pub(super) fn footprints(&self) -> std::io::Result<Vec<Footprint>> {
+        let mut footprints = Vec::new();
+        self.world.visit_actors(|Actor { kind, transform, size, round, solid, .. }| {
+            let (center, half) = (transform.position.xz(), size.xz() * transform.scale / 2.0);
+            if (solid || kind == "path") && half != Vec2::ZERO {
+                footprints.push(match round {
+                    true => Footprint::circle(center, half.x),
+                    false => Footprint::rectangle(center, half, transform.angles().x),
+                });
+            }
+        })?;
+        Ok(footprints)
     }
 
     /// Where a traveller arrives, and its heading: at the actor `start`, or else at the origin.

@@ -5,11 +5,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use glam::Vec3;
+use hemiola_foliage::Garden;
 use hemiola_jobs::Jobs;
 use hemiola_world::{ActorId, Change, Source};
 use serde::{Deserialize, Serialize};
 
-use super::{Atlas, Gift, Notice, Site, add, items};
+use super::{Atlas, Gift, Notice, Site, add, items, make_way};
+use crate::field::Fields;
 use crate::{Config, Event, Pack, Terrain};
 
 /// What play has changed on each map, and its scripts' timers, by the map's name.
@@ -32,7 +34,7 @@ impl Hosted {
     pub(crate) fn new(atlas: Atlas, config: &Config, scene: &Arc<Terrain>) -> Self {
         let (jobs, mut notices) = (Jobs::new(0), Vec::new());
         let mut sites: Vec<_> = atlas.0.iter().map(|map| Site::new(map, config, scene, &jobs, true)).collect();
-        sites.iter_mut().for_each(|site| site.report_check(&mut notices));
+        sites.iter_mut().zip(&atlas.0).for_each(|(site, map)| site.survey(map, &mut notices));
         Self { atlas, sites, notices }
     }
 
@@ -46,6 +48,11 @@ impl Hosted {
 
     pub(crate) fn terrain(&self, map: u8) -> &Arc<Terrain> {
         &self.sites[usize::from(map)].terrain
+    }
+
+    /// Keeps plants out of the actors of any map that was read since the last call.
+    pub(crate) fn make_way(&mut self, fields: &mut Fields, gardens: &mut [Garden]) {
+        make_way(&mut self.sites, fields, gardens);
     }
 
     pub(crate) fn arrival(&self, map: u8) -> Vec3 {

@@ -11,6 +11,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
+use hemiola_foliage::{Footprint, Garden};
 use hemiola_jobs::Jobs;
 use hemiola_tick::Budget;
 use hemiola_world::{Effect, Runtime, RuntimeSettings, Severity, Watcher};
@@ -18,6 +19,7 @@ use hemiola_world::{Effect, Runtime, RuntimeSettings, Severity, Watcher};
 pub use self::atlas::{Atlas, Map};
 pub(crate) use self::hosted::{Hosted, MapNews, SavedMaps};
 pub(crate) use self::visit::Visit;
+use crate::field::Fields;
 use crate::{Config, Event, Pack, Resource, Terrain};
 
 /// A line from a map.
@@ -46,6 +48,9 @@ struct Site {
     runtime: Runtime,
     terrain: Arc<Terrain>,
     watcher: Watcher,
+    footprints: Vec<Footprint>,
+    /// Whether the plants have yet to make way for them.
+    footprints_are_new: bool,
     /// Why its last save was not taken, its errors, and the scripts that have failed since it was opened.
     troubles: Vec<String>,
 }
@@ -59,11 +64,17 @@ impl Site {
         }
         settings.run_scripts = run_scripts;
         let (runtime, watcher) = (Runtime::new(map.world(), jobs, &settings), Watcher::new(map.world()));
-        Self { runtime, terrain: map.terrain(config.seed, scene), watcher, troubles: Vec::new() }
+        let terrain = map.terrain(config.seed, scene);
+        Self { runtime, terrain, watcher, footprints: Vec::new(), footprints_are_new: false, troubles: Vec::new() }
     }
 
-    fn report_check(&mut self, notices: &mut Vec<Notice>) {
+    /// Reports what is wrong with a map that was just read, and finds its footprints.
+    fn survey(&mut self, map: &Map, notices: &mut Vec<Notice>) {
         self.troubles.clear();
+        match map.footprints() {
+            Ok(footprints) => (self.footprints, self.footprints_are_new) = (footprints, true),
+            Err(error) => self.report(format!("the actors of {} cannot be read: {error}", map.name()), notices),
+        }
         for problem in self.runtime.world().clone().problems().iter().take(20) {
             match problem.severity {
                 Severity::Error => self.report(problem.to_string(), notices),
@@ -84,7 +95,7 @@ impl Site {
                 self.runtime.reload(&world);
                 *map = map.with_world(world);
                 notices.push(Notice::Said(format!("Reloaded {}", map.name())));
-                self.report_check(notices);
+                self.survey(map, notices);
                 return true;
             }
             Some(Err(error)) => {
@@ -135,6 +146,15 @@ impl Site {
             }
             _ => {}
         }
+    }
+}
+
+/// Keeps plants out of the maps' footprints, if any are new. Maps that share a terrain share its plants too.
+fn make_way(sites: &mut [Site], fields: &mut Fields, gardens: &mut [Garden]) {
+    if sites.iter().any(|site| site.footprints_are_new) {
+        sites.iter_mut().for_each(|site| site.footprints_are_new = false);
+        let on = |plan| sites.iter().filter(move |site| site.terrain.plan() == plan);
+        fields.keep_out(gardens, |plan| on(plan).flat_map(|site| site.footprints.iter().cloned()).collect());
     }
 }
 

@@ -3,11 +3,13 @@
 use std::time::Duration;
 
 use glam::Vec3Swizzles;
+use hemiola_foliage::Garden;
 use hemiola_jobs::Jobs;
 use hemiola_trace::{MemoryTag, message};
 use hemiola_world::{Actor, Effect, Runtime, Source};
 
-use super::{Atlas, Gift, Map, MapNews, Notice, Site, add, items};
+use super::{Atlas, Gift, Map, MapNews, Notice, Site, add, items, make_way};
+use crate::creature::Valley;
 use crate::net::Session;
 use crate::play_state::PlayState;
 use crate::player::Walker;
@@ -26,8 +28,6 @@ pub(crate) struct Visit {
     pub notices: Vec<Notice>,
     /// Those from before the first frame, which it passes on.
     early: bool,
-    /// How often the ground has been exchanged.
-    pub terrain_version: u32,
     /// What the scripts have given or taken in this frame, until it goes into the pack.
     gifts: Vec<(Resource, i64)>,
     memory: MemoryTag,
@@ -47,12 +47,12 @@ impl Visit {
         let _memory = memory.enter();
         let site = |map| Site::new(map, config, &world.valley.terrain, jobs, session.is_none());
         let (mut sites, mut notices): (Vec<_>, _) = (atlas.0.iter().map(site).collect(), Vec::new());
-        sites.iter_mut().for_each(|site| site.report_check(&mut notices));
+        sites.iter_mut().zip(&atlas.0).for_each(|(site, map)| site.survey(map, &mut notices));
         // A connected game already has its server's fields.
         sites.iter().filter(|_| session.is_none()).for_each(|site| world.valley.fields.sow(&site.terrain));
         world.valley.fields.add_tiles(&mut world.play.gardens);
-        let mut visit =
-            Self { atlas, sites, present: 0, notices, early: true, terrain_version: 0, gifts: Vec::new(), memory };
+        make_way(&mut sites, &mut world.valley.fields, &mut world.play.gardens);
+        let mut visit = Self { atlas, sites, present: 0, notices, early: true, gifts: Vec::new(), memory };
         if visit.lay_ground(world, clock) {
             *world.walker =
                 Walker::new(world.valley, &world.creatures[CreatureId::ELDER.index()], world.walker.player.id);
@@ -105,6 +105,14 @@ impl Visit {
         self.settle(world);
     }
 
+    /// Lays every map on the valley's new terrain.
+    pub(crate) fn replace_terrain(&mut self, valley: &mut Valley, gardens: &mut [Garden]) {
+        for site in &mut self.sites {
+            (site.terrain, site.footprints_are_new) = (valley.terrain.clone(), true);
+        }
+        make_way(&mut self.sites, &mut valley.fields, gardens);
+    }
+
     /// Puts the creatures and animals on the present map's ground. Returns whether that differs from what they had.
     fn lay_ground(&mut self, world: &mut WorldMut<'_>, clock: Duration) -> bool {
         let terrain = &self.sites[self.present].terrain;
@@ -114,7 +122,7 @@ impl Visit {
         world.valley.terrain = terrain.clone();
         *world.creatures = world.valley.ids().map(|id| world.valley.creature(id, clock)).collect();
         world.animals.repopulate(terrain.clone(), world.walker.player.position);
-        self.terrain_version += 1;
+        world.valley.terrain_version += 1;
         true
     }
 
@@ -134,6 +142,7 @@ impl Visit {
                 self.settle(world);
             }
         }
+        make_way(&mut self.sites, &mut world.valley.fields, &mut world.play.gardens);
         for news in session.iter_mut().flat_map(|session| session.map_news.drain(..)) {
             match news {
                 MapNews::Said(text) => self.notices.push(Notice::Said(super::plain(&text))),

@@ -5,6 +5,7 @@ mod content;
 mod frame;
 mod ground;
 mod maps;
+mod obstacles;
 mod play;
 mod scenes;
 mod stampede;

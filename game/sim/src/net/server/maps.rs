@@ -22,6 +22,7 @@ impl Server {
         let maps = state.maps.insert(Hosted::new(atlas, &state.config, &state.valley.terrain));
         (0..maps.len() as u8).for_each(|map| state.valley.fields.sow(maps.terrain(map)));
         state.valley.fields.add_tiles(&mut self.gardens);
+        maps.make_way(&mut state.valley.fields, &mut self.gardens);
         self.sync = SyncServer::new(&self.gardens, SyncSettings::default());
         state.stand_on(0);
     }

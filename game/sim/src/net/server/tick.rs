@@ -151,5 +151,8 @@ impl Server {
         ];
         tick.graph.run(&self.jobs, bindings).unwrap_or_else(|error| panic!("the tick failed: {error}"));
         datagrams.1.drain(send);
+        if let Some(maps) = &mut self.state.maps {
+            maps.make_way(&mut self.state.valley.fields, &mut self.gardens);
+        }
     }
 }

@@ -1,4 +1,4 @@
-// The user's own shader: a ribbon that is skinned to a chain of joints, one for each pair of vertices.
+// The user's own shaders: a ribbon that is skinned to a chain of joints, one for each pair of vertices, and a terrain.
 
 struct Scene {
     view_projection: mat4x4f,
@@ -16,4 +16,19 @@ fn ribbon(@builtin(vertex_index) index: u32) -> @builtin(position) vec4f {
 @fragment
 fn soil() -> @location(0) vec4f {
     return vec4f(0.2, 0.11, 0.05, 1.0);
+}
+
+struct Land {
+    @builtin(position) position: vec4f,
+    @location(0) color: vec3f,
+}
+
+@vertex
+fn land(@location(0) position: vec3f, @location(1) color: vec3f) -> Land {
+    return Land(scene.view_projection * vec4f(position, 1.0), color);
+}
+
+@fragment
+fn turf(land: Land) -> @location(0) vec4f {
+    return vec4f(land.color, 1.0);
 }
