@@ -17,8 +17,7 @@ fn ticks(contender: &mut dyn Contender, count: u64) -> Duration {
 
 fn bench(criterion: &mut Criterion, group: Group, name: &str) {
     let options = Options::default();
-    // `big-code` is behind a feature.
-    let Some(case) = group.cases(&options).into_iter().find(|case| case.name == name) else { return };
+    let case = group.cases(&options).into_iter().find(|case| case.name == name).expect("the case exists");
     let budgeted = group == Group::Budget;
     let mut benches =
         criterion.benchmark_group(format!("{}/{name}", if budgeted { "one budgeted tick" } else { "frame" }));

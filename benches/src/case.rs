@@ -46,6 +46,8 @@ impl Group {
 pub struct Options {
     /// Replaces the cases of `ticks` and `budget` with one each of this size, and resizes those of `features`.
     pub objects: Option<usize>,
+    /// Spreads the objects of `budget` evenly over this many types, which share the budget.
+    pub types: Option<usize>,
     /// How long a tick works in `budget`.
     pub tick: Duration,
     /// How long a slow tick works in `budget`.
@@ -67,7 +69,7 @@ pub struct Options {
 impl Options {
     /// Whether these describe a workload of the user's own, which replaces the usual cases.
     pub(crate) fn is_custom(&self) -> bool {
-        self.objects.is_some() || self.slow_share > 0.0 || self.burst > 0
+        self.objects.is_some() || self.types.is_some() || self.slow_share > 0.0 || self.burst > 0
     }
 }
 
@@ -75,6 +77,7 @@ impl Default for Options {
     fn default() -> Self {
         Self {
             objects: None,
+            types: None,
             tick: Duration::from_nanos(250),
             slow_tick: Duration::from_micros(200),
             slow_share: 0.0,

@@ -16,6 +16,7 @@
 mod budget;
 mod case;
 mod charts;
+mod families;
 mod features;
 pub mod files;
 mod footprint;
@@ -30,6 +31,7 @@ mod work;
 
 pub use case::{Case, Contender, Entry, Group, Options};
 pub use charts::charts;
+pub use families::HAS_ALL_TYPES;
 pub use footprint::footprint;
 pub use publish::{RESULTS_FILE, Results, published_files};
 pub use race::{Freshness, Row, disagreement, race};

@@ -52,22 +52,28 @@ pub struct Freshness {
     pub budget_ns: u64,
     /// The mean number of ticks in a frame.
     pub ticks_per_frame: f64,
-    /// The weighted mean age of the objects. `None` if some never had a turn.
+    /// The weighted mean age of the objects, over the second half of the run.
     pub staleness_frames: Option<f64>,
     /// The mean age of the objects within 20 m of a viewer, over the same frames.
     #[serde(default)]
     pub near_staleness_frames: Option<f64>,
-    /// Staleness over the least that is possible with as many ticks.
+    /// Staleness over the least that the budget can buy, or the mean time if that is more.
     pub staleness_ratio: Option<f64>,
+    /// What the ticks of those frames would take in a plain loop, over what the frames took.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub work_share: Option<f64>,
     /// The longest that any object waited, or is still waiting.
     pub max_wait_frames: u32,
+    /// How many objects waited for the whole run. If any did, a longer run would be staler.
+    #[serde(default)]
+    pub never_ticked: u32,
     /// The mean time a frame that adding and removing objects took. It is not part of the frame's cost.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub churn_ns: Option<u64>,
     /// For Hemiola, the mean CPU time a frame that ranking took on any thread, by the set's own stats.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub ranking_ns: Option<u64>,
-    /// For Hemiola, the share of the frames whose ranked list came late, by the set's own stats.
+    /// For Hemiola, the share of the turns whose ranked list came late, by the sets' own stats.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub late_share: Option<f64>,
     /// The median time that moving every object took, where they move in every frame. It is not part of the frame's cost.
@@ -79,6 +85,11 @@ pub struct Freshness {
 }
 
 impl Row {
+    /// Whether this is the peer that ticks by distance bands.
+    pub(crate) fn is_bands(&self) -> bool {
+        self.contender.ends_with("bands")
+    }
+
     /// How many times as much as `base` it does: ticks under a budget, and otherwise frames in the same time.
     pub(crate) fn speed_up(&self, base: &Self) -> f64 {
         match self.freshness.as_ref().zip(base.freshness.as_ref()) {

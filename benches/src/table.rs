@@ -9,7 +9,7 @@ pub fn table(rows: &[Row]) -> String {
 
 fn case_table(rows: &[Row]) -> String {
     let first = &rows[0];
-    let mut cells: Vec<_> = rows.iter().map(|row| columns(row, first)).collect();
+    let mut cells: Vec<_> = rows.iter().map(|row| columns(row, rows)).collect();
     let used: Vec<_> = (0..cells[0].len()).map(|column| cells.iter().any(|row| row[column].1.is_some())).collect();
     for row in &mut cells {
         let mut used = used.iter();
@@ -22,7 +22,8 @@ fn case_table(rows: &[Row]) -> String {
 }
 
 /// Headings and cells. Every row has every column, and the table leaves out those that are empty throughout.
-fn columns(row: &Row, first: &Row) -> Vec<(String, Option<String>)> {
+fn columns(row: &Row, rows: &[Row]) -> Vec<(String, Option<String>)> {
+    let first = &rows[0];
     let mut columns = vec![("contender".to_owned(), Some(row.contender.clone()))];
     let mut add = |heading: &str, decimals: usize, value: Option<f64>| {
         let value = value.filter(|value| value.is_finite());
@@ -38,15 +39,22 @@ fn columns(row: &Row, first: &Row) -> Vec<(String, Option<String>)> {
     add("speed-up", 2, row.threads.map(|_| row.speed_up(first)));
 
     let own = row.freshness.as_ref();
+    add("mean µs", 0, own.map(|_| micros(row.mean_ns)));
     add("p99 / budget", 2, own.map(|own| row.p99_ns as f64 / own.budget_ns as f64));
     let counted = own.filter(|own| own.budget_ns == 0);
     add(&format!("p50 {over_first}"), 2, counted.map(|_| row.p50_ns as f64 / first.p50_ns as f64));
     add("ticks", 0, own.map(|own| own.ticks_per_frame));
     add(&over_first, 2, own.filter(|_| compared).map(|_| row.speed_up(first)));
-    add("staleness", 2, own.and_then(|own| own.staleness_frames));
+    let over = |peer: Option<&Row>, figure: fn(&Row) -> Option<f64>| Some(figure(row)? / figure(peer?)?);
+    let plain_loop = rows.iter().find(|peer| peer.contender == "plain-loop");
+    add("tick / plain-loop", 2, over(plain_loop, nanos_per_tick));
+    add("work %", 0, own.and_then(|own| own.work_share).map(|share| share * 100.0));
+    add("staleness", 2, staleness(row));
     add("/ bound", 2, own.and_then(|own| own.staleness_ratio));
+    add("/ bands", 2, over(rows.iter().find(|peer| peer.is_bands()), staleness));
     add("near", 2, own.and_then(|own| own.near_staleness_frames));
     add("max wait", 0, own.map(|own| own.max_wait_frames.into()));
+    add("never ticked", 0, own.map(|own| own.never_ticked.into()).filter(|&count| count > 0.0));
     add("ranking µs", 0, own.and_then(|own| own.ranking_ns).map(micros));
     add("late %", 1, own.and_then(|own| own.late_share).map(|share| share * 100.0));
     add("frames a task", 0, own.and_then(|own| own.task_frames).map(f64::from));
@@ -63,6 +71,14 @@ fn columns(row: &Row, first: &Row) -> Vec<(String, Option<String>)> {
     add(&over_first, 2, (unbudgeted && compared).then(|| first.speed_up(row)));
     columns.push(("checksum".to_owned(), unbudgeted.then(|| format!("{:08x}", row.checksum as u32))));
     columns
+}
+
+fn staleness(row: &Row) -> Option<f64> {
+    row.freshness.as_ref()?.staleness_frames
+}
+
+fn nanos_per_tick(row: &Row) -> Option<f64> {
+    Some(row.p50_ns as f64 / row.freshness.as_ref()?.ticks_per_frame)
 }
 
 /// The first line is the headings. The first column is text, and the others are numbers.

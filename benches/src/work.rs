@@ -56,9 +56,19 @@ impl Effort {
         Self { rounds: (time.as_nanos() as f64 / round).round() as u32 }
     }
 
+    pub(crate) fn rounds(self) -> u32 {
+        self.rounds
+    }
+
     /// Never inlined, so that every contender runs the very same instructions.
     #[inline(never)]
     pub(crate) fn spend(self, state: u64) -> u64 {
-        (0..self.rounds).fold(state, |state, _| (state ^ (state >> 29)).wrapping_mul(0x9e37_79b9_7f4a_7c15))
+        self.spend_with(0x9e37_79b9_7f4a_7c15, state)
+    }
+
+    /// For code that needs a copy of the loop to itself. `factor` is large and odd.
+    #[inline(always)]
+    pub(crate) fn spend_with(self, factor: u64, state: u64) -> u64 {
+        (0..self.rounds).fold(state, |state, _| (state ^ (state >> 29)).wrapping_mul(factor))
     }
 }

@@ -26,9 +26,9 @@ fn rows(folder: &Path, arguments: &str) -> Vec<Value> {
 #[test]
 fn contenders_do_the_same_work_and_the_checksum_depends_on_it() {
     let folder = tempfile::tempdir().unwrap();
-    let all = rows(folder.path(), "--case empty-1000,1us-1000,light-10k,big-code,battle --frames 2");
+    let all = rows(folder.path(), "--case empty-1000,1us-1000,loop-short,light-10k,big-code,battle --frames 2");
     let cases: Vec<_> = all.chunk_by(|a, b| a["case"] == b["case"]).collect();
-    assert!(cases.len() == 5 && cases.iter().all(|case| case.len() >= 5));
+    assert!(cases.len() == 6 && cases.iter().all(|case| case.len() >= 5));
     assert!(cases.iter().all(|case| case.iter().all(|row| row["checksum"] == case[0]["checksum"])));
 
     let longer = rows(folder.path(), "--case empty-1000,light-10k,big-code,battle --contender hemiola --frames 3");
@@ -69,6 +69,28 @@ fn slow_ticks_and_bursts_reach_every_contender() {
 }
 
 #[test]
+fn a_users_own_types_each_get_their_objects_and_their_slow_ticks() {
+    let folder = tempfile::tempdir().unwrap();
+    let rows = rows(folder.path(), "budget --objects 23 --types 5 --burst 9 --budget-ms 1000 --frames 50");
+    assert!(rows.len() == 4 && rows.iter().all(|row| row["ticks_per_frame"] == 23.0), "{rows:?}");
+    assert!(rows.iter().all(|row| row["checksum"] == rows[0]["checksum"] && row["note"] == "5 types"), "{rows:?}");
+}
+
+#[test]
+fn the_cases_of_many_types_have_their_sizes_and_peers() {
+    let folder = tempfile::tempdir().unwrap();
+    let rows = rows(folder.path(), "budget --case types,towns,small-sets,all-fit --frames 1");
+    let cases = rows.chunk_by(|a, b| a["case"] == b["case"]);
+    let sizes: Vec<_> = cases.map(|case| (case[0]["objects"].as_u64().unwrap(), case.len())).collect();
+    let falling_from = |largest: u64| (1..=200).map(|n| largest / n).sum();
+    assert_eq!(sizes, [(falling_from(5000), 3), (40_000, 3), (falling_from(5000), 5), (falling_from(400), 3)]);
+    assert!(rows.iter().all(|row| row["staleness_ratio"].is_f64()));
+
+    let (_, table, _) = compare(folder.path(), "--load rows.json");
+    assert!(["/ bound", "/ bands", "near", "max wait", "tick / plain-loop"].iter().all(|name| table.contains(name)));
+}
+
+#[test]
 fn scaling_runs_each_case_on_each_number_of_threads_and_draws_it() {
     let folder = tempfile::tempdir().unwrap();
     let rows =
@@ -102,6 +124,8 @@ fn bad_input_is_refused_before_anything_runs() {
         ("--slow-share 1.5", 2, "a share from 0 to 1"),
         ("--slow-ns 500", 2, "--burst"),
         ("--objects 0", 2, "--objects"),
+        ("--types 0", 2, "--types"),
+        ("--objects 3 --types 4", 2, "needs as many objects"),
         ("--json missing/rows.json", 1, "cannot write missing/rows.json"),
         ("--json .", 1, "cannot write ."),
         ("--charts broken.json", 1, "cannot write broken.json"),

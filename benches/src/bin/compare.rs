@@ -9,7 +9,7 @@ use std::time::Duration;
 use clap::error::ErrorKind;
 use clap::{ArgGroup, CommandFactory, Parser, value_parser};
 use hemiola_benches::files::{CHART, ROWS, cannot_write, claim, json_lines, load};
-use hemiola_benches::{Case, Group, Options, Row, charts, disagreement, race, table};
+use hemiola_benches::{Case, Group, HAS_ALL_TYPES, Options, Row, charts, disagreement, race, table};
 use hemiola_files::SEAL;
 
 /// Races Hemiola against its peers, interleaved in one process. Build it with --release.
@@ -24,12 +24,15 @@ struct Arguments {
     /// Run only these contenders
     #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
     contender: Vec<String>,
-    /// Timed frames for each contender [default: 100 to 1000, by case]
+    /// Timed frames for each contender [default: 100 to 6000, by case]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=1_000_000))]
     frames: Option<u32>,
     /// Run `ticks` and `budget` with this many objects, in place of their usual cases; `features` too
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=10_000_000))]
     objects: Option<u32>,
+    /// Spread the objects of `budget` evenly over this many sets, which share the budget. It replaces the usual cases
+    #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=10_000))]
+    types: Option<u16>,
     /// How long one tick works in `budget`
     #[arg(long, value_name = "NS", default_value_t = 250, value_parser = value_parser!(u64).range(1..=10_000_000))]
     tick_ns: u64,
@@ -61,7 +64,7 @@ struct Arguments {
     /// Run nothing; take the rows from files that --json saved
     #[arg(long, value_name = "FILE", num_args = 1..)]
     #[arg(conflicts_with_all = ["group", "case", "contender", "frames", "objects", "tick_ns", "budget_ms", "workers"])]
-    #[arg(conflicts_with = "uneven")]
+    #[arg(conflicts_with_all = ["uneven", "types"])]
     load: Vec<PathBuf>,
 }
 
@@ -101,10 +104,8 @@ fn run(arguments: &Arguments) -> Result<(), String> {
     }
 
     print(&table(&rows));
-    if cfg!(debug_assertions) && !cases.is_empty() {
-        eprintln!(
-            "warning: this build is not optimised and has only three types of object, so use --release for times"
-        );
+    if !HAS_ALL_TYPES && !cases.is_empty() {
+        eprintln!("warning: three types stand in for all others in this build; use --release and the default features");
     }
     let mut problem = None;
     for (number, case) in (1..).zip(&cases) {
@@ -126,6 +127,7 @@ fn select(arguments: &Arguments) -> Result<Vec<Case>, String> {
     };
     let options = Options {
         objects: arguments.objects.map(|count| count as usize),
+        types: arguments.types.map(usize::from),
         tick: Duration::from_nanos(arguments.tick_ns),
         slow_tick: Duration::from_nanos(arguments.slow_ns),
         slow_share: arguments.slow_share.unwrap_or(0.0),
@@ -135,6 +137,9 @@ fn select(arguments: &Arguments) -> Result<Vec<Case>, String> {
         long_cases: !arguments.case.is_empty(),
         frames: arguments.frames.map(|count| count as usize),
     };
+    if let Some((types, objects)) = options.types.zip(options.objects).filter(|(types, objects)| types > objects) {
+        return Err(format!("--types {types} needs as many objects, but --objects is {objects}"));
+    }
     let groups = arguments.group.as_ref().map_or(&Group::ALL[..], std::slice::from_ref);
     let mut cases: Vec<_> = groups.iter().flat_map(|group| group.cases(&options)).collect();
     let wants = |wanted: &[String], name: &str| wanted.is_empty() || wanted.iter().any(|wanted| wanted == name);
@@ -182,9 +187,7 @@ fn save_results(arguments: &Arguments, rows: &[Row]) -> Result<(), String> {
     if let Some(folder) = &arguments.charts {
         let drawn = charts(rows).map_err(|cause| format!("cannot draw the charts: {cause}"))?;
         if drawn.is_empty() {
-            eprintln!(
-                "no charts: they need `scaling`, a `light` case, or a `budget` case in which every object had a turn"
-            );
+            eprintln!("no charts: they need `scaling`, a `light` case, or a `budget` case that is named by its size");
         }
         for (name, svg) in drawn {
             save(&folder.join(name), CHART, &format!("{svg}<!-- {SEAL} -->\n"))?;

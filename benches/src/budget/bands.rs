@@ -2,18 +2,20 @@
 //!
 //! They get every advantage. The edges and the intervals are tuned for the very path that the viewer will take, the
 //! agents of a band are staggered evenly over its frames, and a timing wheel saves any pass over all of them. An agent
-//! learns its band when it ticks.
+//! learns its band when it ticks. All types have the same bands.
 
 use std::time::Duration;
 
 use hemiola_jobs::prefetch;
 
+use super::types::{Code, Types, codes};
 use super::{Agent, Frame, Scene, Strategy};
 use crate::case::timed;
 use crate::race::frames_run;
 
 const RING_METRES: f32 = 10.0;
-const RINGS: usize = 100;
+/// The last ring holds all that lies beyond it too.
+const RINGS: usize = 300;
 const LONGEST_INTERVAL: f64 = 100_000.0;
 
 #[derive(Clone, Copy)]
@@ -34,6 +36,8 @@ impl Layout {
 
 pub(super) struct Bands {
     agents: Vec<Agent>,
+    /// For each type, if there are several.
+    codes: Option<Vec<Code>>,
     layout: Layout,
     /// The agents that are due in each coming frame, by its number modulo the length.
     wheel: Vec<Vec<u32>>,
@@ -53,7 +57,8 @@ impl Bands {
 
     fn with(scene: &Scene, layout: Layout) -> Self {
         let wheel = vec![Vec::new(); layout.intervals.into_iter().fold(1, u32::max) as usize + 1];
-        let mut bands = Self { agents: scene.population().collect(), layout, wheel };
+        let codes = (scene.types != Types::One).then(|| codes().take(scene.type_sizes().len()).collect());
+        let mut bands = Self { agents: scene.population().collect(), codes, layout, wheel };
         let mut frame = scene.start();
         scene.move_to(&mut frame, 0);
         (0..scene.agents as u32).for_each(|index| bands.schedule(index, &frame));
@@ -89,7 +94,11 @@ impl Strategy for Bands {
         let mut due = std::mem::take(&mut self.wheel[spoke]);
         for (place, &index) in due.iter().enumerate() {
             due.get(place + 4).inspect(|&&ahead| prefetch(&self.agents[ahead as usize]));
-            self.agents[index as usize].step(frame);
+            let agent = &mut self.agents[index as usize];
+            match &self.codes {
+                Some(codes) => (codes[usize::from(agent.kind)].step)(agent, frame),
+                None => agent.step(frame),
+            }
             self.schedule(index, frame);
         }
         due.clear();
@@ -111,7 +120,7 @@ pub(super) struct Census([(f64, f64); RINGS + 1]);
 impl Census {
     pub(super) fn take(scene: &Scene) -> Self {
         const MOMENTS: usize = 32;
-        let sample: Vec<_> = scene.population().take(20_000).collect();
+        let sample: Vec<_> = scene.population().step_by(scene.agents.div_ceil(20_000)).collect();
         let share = scene.agents as f64 / (sample.len() * MOMENTS) as f64;
         let (mut within, mut frame) = ([(0.0, 0.0); RINGS + 1], scene.start());
         for moment in 0..MOMENTS {
@@ -135,7 +144,8 @@ impl Census {
     /// With the best intervals, staleness grows with the square of Σ √(agents × weight) over the bands.
     fn best_edges(&self) -> [usize; 3] {
         let cost = |edges| self.bands(edges).iter().map(|(agents, weight)| (agents * weight).sqrt()).sum::<f64>();
-        let all = (3..RINGS).flat_map(|c| (2..c).flat_map(move |b| (1..b).map(move |a| [a, b, c])));
+        let farthest = self.0.partition_point(|within| within.0 < self.0[RINGS].0);
+        let all = (3..farthest).flat_map(|c| (2..c).flat_map(move |b| (1..b).map(move |a| [a, b, c])));
         all.map(|edges| (cost(edges), edges)).min_by(|a, b| a.0.total_cmp(&b.0)).map_or([1, 2, 3], |(_, edges)| edges)
     }
 

@@ -24,14 +24,47 @@ pub(super) fn on_the_ground([x, z]: [f32; 2]) -> [f32; 3] {
     [x, 0.0, z]
 }
 
+/// What a game does with its manager, however many sets it has.
+pub(super) struct Manager {
+    pub(super) ticks: Ticks<Frame>,
+    viewers: Vec<Viewer>,
+    /// How long each set's list in use took to make, and all the lists so far.
+    list_times: Vec<Duration>,
+    ranking_time: Duration,
+}
+
+impl Manager {
+    pub(super) fn new(jobs: Jobs) -> Self {
+        Self { ticks: Ticks::new(jobs), viewers: Vec::new(), list_times: Vec::new(), ranking_time: Duration::ZERO }
+    }
+
+    pub(super) fn begin(&mut self, frame: &Frame) {
+        self.viewers.clear();
+        self.viewers.extend(frame.viewers.iter().map(|&viewer| Viewer::at(on_the_ground(viewer))));
+        self.ticks.set_viewers(&self.viewers);
+        self.ticks.begin_frame(FRAME);
+    }
+
+    pub(super) fn read_stats(&mut self) {
+        self.list_times.resize(self.ticks.stats().count(), Duration::ZERO);
+        for (stats, last) in self.ticks.stats().zip(&mut self.list_times) {
+            // A late list serves for several frames, and counts once. No two take the very same nanoseconds.
+            if std::mem::replace(last, stats.scoring_time) != stats.scoring_time {
+                self.ranking_time += stats.scoring_time;
+            }
+        }
+    }
+
+    pub(super) fn ranking(&self) -> Ranking {
+        let late_lists: u64 = self.ticks.stats().map(|stats| stats.late_lists).sum();
+        Ranking { time: self.ranking_time, late_share: late_lists as f64 / self.ticks.stats().count() as f64 }
+    }
+}
+
 pub(crate) struct Hemiola {
-    ticks: Ticks<Frame>,
+    manager: Manager,
     agents: SetId<Agent>,
     handles: Vec<Handle<Agent>>,
-    viewers: Vec<Viewer>,
-    /// How long the list in use took to make, and all the lists so far.
-    list_time: Duration,
-    ranking_time: Duration,
     /// The workers, if they are to be pinned.
     to_pin: Option<Jobs>,
     pinned: Option<Pinned>,
@@ -40,22 +73,13 @@ pub(crate) struct Hemiola {
 impl Hemiola {
     pub(crate) fn new(scene: &Scene, settings: Settings, pinned: bool) -> Self {
         let jobs = Jobs::new(scene.workers);
-        let mut ticks = Ticks::new(jobs.clone());
+        let mut manager = Manager::new(jobs.clone());
+        let ticks = &mut manager.ticks;
         let settings = settings.with(|settings| settings.priority = Priority::distance(FALLOFF));
         let agents = ticks.add_set("agents", settings).expect("valid settings");
         ticks[agents].reserve(scene.agents);
         let handles = scene.population().map(|agent| ticks[agents].insert(agent)).collect();
-        let (list_time, ranking_time) = Default::default();
-        Self {
-            ticks,
-            agents,
-            handles,
-            viewers: Vec::new(),
-            list_time,
-            ranking_time,
-            to_pin: pinned.then_some(jobs),
-            pinned: None,
-        }
+        Self { manager, agents, handles, to_pin: pinned.then_some(jobs), pinned: None }
     }
 
     /// What the agents themselves and this benchmark's handles to them take.
@@ -66,27 +90,24 @@ impl Hemiola {
 
 impl Strategy for Hemiola {
     fn begin(&mut self, frame: &Frame) {
-        self.viewers.clear();
-        self.viewers.extend(frame.viewers.iter().map(|&viewer| Viewer::at(on_the_ground(viewer))));
-        self.ticks.set_viewers(&self.viewers);
-        self.ticks.begin_frame(FRAME);
+        self.manager.begin(frame);
     }
 
     fn walk(&mut self) {
-        if self.ticks[self.agents].settings().ticking == Place::Parallel {
-            self.ticks.update_all_parallel(self.agents, Agent::walk);
+        let ticks = &mut self.manager.ticks;
+        if ticks[self.agents].settings().ticking == Place::Parallel {
+            ticks.update_all_parallel(self.agents, Agent::walk);
         } else {
-            self.ticks.update_all(self.agents, Agent::walk);
+            ticks.update_all(self.agents, Agent::walk);
         }
     }
 
     fn tick(&mut self, frame: &mut Frame) {
-        self.ticks.run(frame);
-        // A late list serves for several frames, and counts once. No two take the very same nanoseconds.
-        let list_time = self.ticks[self.agents].stats().scoring_time;
-        if std::mem::replace(&mut self.list_time, list_time) != list_time {
-            self.ranking_time += list_time;
-        }
+        self.manager.ticks.run(frame);
+    }
+
+    fn read_stats(&mut self) {
+        self.manager.read_stats();
     }
 
     fn uses_workers(&self) -> bool {
@@ -94,26 +115,26 @@ impl Strategy for Hemiola {
     }
 
     fn ranking(&self) -> Option<Ranking> {
-        Some(Ranking { time: self.ranking_time, late_lists: self.ticks[self.agents].stats().late_lists })
+        Some(self.manager.ranking())
     }
 
     fn agent_mut(&mut self, index: usize) -> &mut Agent {
-        self.ticks[self.agents].get_mut(self.handles[index]).expect("every handle is live")
+        self.manager.ticks[self.agents].get_mut(self.handles[index]).expect("every handle is live")
     }
 
     fn prefetch(&mut self, indices: &[usize]) {
-        self.ticks[self.agents].prefetch(indices.iter().map(|&index| self.handles[index]));
+        self.manager.ticks[self.agents].prefetch(indices.iter().map(|&index| self.handles[index]));
     }
 
     fn replace(&mut self, index: usize, newcomer: Agent) -> Agent {
-        let set = &mut self.ticks[self.agents];
+        let set = &mut self.manager.ticks[self.agents];
         let leaver = set.remove(self.handles[index]).expect("every handle is live");
         self.handles[index] = set.insert(newcomer);
         leaver
     }
 
     fn visit(&self, visitor: &mut dyn FnMut(&Agent)) {
-        self.ticks[self.agents].iter().for_each(|(_, agent)| visitor(agent));
+        self.manager.ticks[self.agents].iter().for_each(|(_, agent)| visitor(agent));
     }
 
     fn set_active(&mut self, active: bool) {

@@ -7,7 +7,7 @@ use hemiola_jobs::prefetch;
 use super::{Agent, FRAME, Frame, Scene, Strategy};
 
 /// The most ticks between two looks at the clock, for a peer that trusts ticks to cost the same.
-const LONG_CHUNK: usize = 256;
+pub(super) const LONG_CHUNK: usize = 256;
 
 /// Calls `tick` with chunks of `0..most` until the budget that began at `start` is spent. Returns how far it got.
 ///

@@ -35,7 +35,8 @@ impl<S: Strategy> Session<S> {
 
     fn churn(&mut self) {
         let (scene, effort) = (&self.scene, Effort::lasting(self.scene.costs.usual));
-        let arrival = |_| (self.random.below(scene.agents), scene.agent(&mut self.random, effort, self.frame.number));
+        let arrival =
+            |_| (self.random.below(scene.agents), scene.agent(&mut self.random, 0, effort, self.frame.number));
         let (leavers, newcomers): (Vec<_>, Vec<_>) = (0..self.scene.agents / 100).map(arrival).unzip();
         let mut newcomers = newcomers.into_iter();
         self.churn += timed(|| {
@@ -63,14 +64,15 @@ impl<S: Strategy> Contender for Session<S> {
         if self.scene.twist == Twist::Moving {
             self.moves.push(timed(|| self.strategy.walk()));
         }
-        // The rest of the other work touches no memory, so it matters only if some other thread runs meanwhile, or for
-        // the move: the longer a frame, the more of a shared cache others have taken by the next.
-        let always = matches!(self.scene.twist, Twist::BusyCores | Twist::Moving);
+        // The rest of the other work touches no memory, so it matters only if some other thread runs meanwhile, or where
+        // times are compared: the longer a frame, the more of a shared cache others have taken by the next.
+        let always = matches!(self.scene.twist, Twist::BusyCores | Twist::Moving | Twist::AllFit);
         if always || self.strategy.uses_workers() && self.scene.workers > 0 {
             while start.elapsed() < OTHER_WORK {}
         }
         let late = timed(|| self.strategy.tick(&mut self.frame));
-        self.staleness.observe(&self.strategy, &self.frame);
+        self.strategy.read_stats();
+        self.staleness.observe(&self.strategy, &self.frame, early + late);
         if self.scene.twist == Twist::Churn {
             self.churn();
         }

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use super::bound::{Bound, Demand, plain_cost};
 use super::{Agent, Frame, Strategy};
 use crate::Freshness;
 
@@ -12,27 +13,39 @@ const NEAR_WEIGHT: f32 = 0.5;
 pub(super) struct Staleness {
     frames_per_sample: u32,
     /// Of agents that have left.
-    retired_ticks: u64,
-    retired_wait: u32,
-    /// The frame's number and all ticks until then, at the first and the last sample since everyone had a turn.
-    window: Option<[(u32, u64); 2]>,
-    samples: u32,
-    staleness: f64,
-    /// The total age of the near agents, and their number, over all samples.
-    near: [f64; 2],
-    /// The bound is this over the ticks a frame.
-    bound_times_ticks: f64,
+    retired: History,
+    /// What all frames so far cost the game thread.
+    time: Duration,
+    samples: Vec<Sample>,
 }
 
-#[derive(Default)]
-struct Survey {
-    weight: f64,
-    root_weight: f64,
-    weighted_age: f64,
-    near: [f64; 2],
+/// What some agents have been through since the first frame.
+#[derive(Clone, Copy, Default)]
+struct History {
     ticks: u64,
+    /// What those ticks would take in a plain loop.
+    plain_nanos: f64,
     longest_wait: u32,
-    some_never_ticked: bool,
+}
+
+impl History {
+    fn add(&mut self, agent: &Agent, frame: &Frame) {
+        self.ticks += u64::from(agent.ticks);
+        self.plain_nanos += f64::from(agent.ticks) * f64::from(plain_cost(agent.effort));
+        self.longest_wait = self.longest_wait.max(agent.longest_wait).max(frame.number - agent.last_tick);
+    }
+}
+
+/// All agents, after one frame's ticks.
+struct Sample {
+    frame: u32,
+    time: Duration,
+    history: History,
+    staleness: f64,
+    bound: Bound,
+    near_agents: u32,
+    near_age: f64,
+    never_ticked: u32,
 }
 
 impl Staleness {
@@ -42,59 +55,66 @@ impl Staleness {
     }
 
     pub(super) fn retire(&mut self, agent: &Agent, frame: &Frame) {
-        self.retired_ticks += u64::from(agent.ticks);
-        self.retired_wait = self.retired_wait.max(agent.longest_wait).max(frame.number - agent.last_tick);
+        self.retired.add(agent, frame);
     }
 
-    /// After the frame's ticks.
-    pub(super) fn observe(&mut self, strategy: &dyn Strategy, frame: &Frame) {
-        if !frame.number.is_multiple_of(self.frames_per_sample) {
-            return;
-        }
-        let survey = self.survey(strategy, frame);
-        if !survey.some_never_ticked {
-            let now = (frame.number, survey.ticks);
-            self.window.get_or_insert([now; 2])[1] = now;
-            self.samples += 1;
-            self.near = [0, 1].map(|part| self.near[part] + survey.near[part]);
-            self.staleness += survey.weighted_age / survey.weight;
-            self.bound_times_ticks += survey.root_weight.powi(2) / (2.0 * survey.weight);
+    /// After a frame that cost the game thread `time`.
+    pub(super) fn observe(&mut self, strategy: &dyn Strategy, frame: &Frame, time: Duration) {
+        self.time += time;
+        if frame.number.is_multiple_of(self.frames_per_sample) {
+            self.samples.push(self.sample(strategy, frame));
         }
     }
 
-    fn survey(&self, strategy: &dyn Strategy, frame: &Frame) -> Survey {
-        let mut survey = Survey { ticks: self.retired_ticks, longest_wait: self.retired_wait, ..Survey::default() };
+    fn sample(&self, strategy: &dyn Strategy, frame: &Frame) -> Sample {
+        let (mut history, mut demand) = (self.retired, Demand::new());
+        let (mut total_weight, mut weighted_age) = (0.0, 0.0);
+        let (mut near_agents, mut near_age, mut never_ticked) = (0, 0.0, 0);
         strategy.visit(&mut |agent| {
-            let (weight, wait) = (frame.weight(agent), frame.number - agent.last_tick);
-            survey.weight += f64::from(weight);
-            survey.root_weight += f64::from(weight.sqrt());
-            survey.weighted_age += f64::from(weight) * (f64::from(wait) + 0.5);
+            let (weight, age) = (frame.weight(agent), f64::from(frame.number - agent.last_tick) + 0.5);
+            history.add(agent, frame);
+            demand.add(weight, plain_cost(agent.effort));
+            total_weight += f64::from(weight);
+            weighted_age += f64::from(weight) * age;
             if weight >= NEAR_WEIGHT {
-                survey.near = [survey.near[0] + f64::from(wait) + 0.5, survey.near[1] + 1.0];
+                near_agents += 1;
+                near_age += age;
             }
-            survey.ticks += u64::from(agent.ticks);
-            survey.longest_wait = survey.longest_wait.max(agent.longest_wait).max(wait);
-            survey.some_never_ticked |= agent.last_tick == 0;
+            never_ticked += u32::from(agent.last_tick == 0);
         });
-        survey
+        let (staleness, bound) = (weighted_age / total_weight, demand.into_bound());
+        Sample { frame: frame.number, time: self.time, history, staleness, bound, near_agents, near_age, never_ticked }
     }
 
     pub(super) fn report(&self, strategy: &dyn Strategy, frame: &Frame, budget: Duration) -> Freshness {
-        let survey = self.survey(strategy, frame);
-        let window = self.window.filter(|[first, last]| last.1 > first.1);
-        let ticks_in_window = window.map(|[first, last]| (last.1 - first.1) as f64 / f64::from(last.0 - first.0));
+        let end = self.sample(strategy, frame);
         let (ranking, frames) = (strategy.ranking(), frame.number.max(1));
         Freshness {
             budget_ns: budget.as_nanos() as u64,
-            ticks_per_frame: survey.ticks as f64 / f64::from(frames),
-            staleness_frames: window.map(|_| self.staleness / f64::from(self.samples)),
-            near_staleness_frames: window.filter(|_| self.near[1] > 0.0).map(|_| self.near[0] / self.near[1]),
-            staleness_ratio: ticks_in_window.map(|ticks| self.staleness * ticks / self.bound_times_ticks),
-            max_wait_frames: survey.longest_wait,
+            ticks_per_frame: end.history.ticks as f64 / f64::from(frames),
+            max_wait_frames: end.history.longest_wait,
+            never_ticked: end.never_ticked,
             ranking_ns: ranking.map(|ranking| (ranking.time / frames).as_nanos() as u64),
-            late_share: ranking.map(|ranking| ranking.late_lists as f64 / f64::from(frames)),
-            ..Freshness::default()
+            late_share: ranking.map(|ranking| ranking.late_share / f64::from(frames)),
+            // The first half is for settling: all agents start fresh, and no strategy knows their costs yet.
+            ..ages(&self.samples[self.samples.len() / 2..], budget)
         }
+    }
+}
+
+/// The figures that are means over `samples`.
+fn ages(samples: &[Sample], budget: Duration) -> Freshness {
+    let [first, .., last] = samples else { return Freshness::default() };
+    let sum = |figure: &dyn Fn(&Sample) -> f64| samples.iter().map(figure).sum::<f64>();
+    let time = last.time - first.time;
+    let allowed = budget.max(time / (last.frame - first.frame));
+    let (staleness, near_agents) = (sum(&|sample| sample.staleness), sum(&|sample| sample.near_agents.into()));
+    Freshness {
+        staleness_frames: Some(staleness / samples.len() as f64),
+        near_staleness_frames: (near_agents > 0.0).then(|| sum(&|sample| sample.near_age) / near_agents),
+        staleness_ratio: Some(staleness / sum(&|sample| sample.bound.least_staleness(allowed))),
+        work_share: Some((last.history.plain_nanos - first.history.plain_nanos) / time.as_nanos().max(1) as f64),
+        ..Freshness::default()
     }
 }
 
@@ -104,7 +124,7 @@ mod tests {
     use crate::Options;
     use crate::budget::Scene;
 
-    /// Ten agents in one spot; two tick each frame, in turn.
+    /// Agents in one spot. Two of the first ten tick each frame, in turn.
     struct Turns(Vec<Agent>);
 
     impl Strategy for Turns {
@@ -121,21 +141,45 @@ mod tests {
         }
     }
 
-    #[test]
-    fn taking_turns_among_equal_weights_meets_the_bound_exactly() {
-        let scene = Scene::new(10, &Options::default());
+    /// The budget and what a frame is said to cost are counted in ticks.
+    fn play(agents: usize, budget: f32, spent: f32) -> Freshness {
+        let scene = Scene::new(agents, &Options { tick: Duration::from_micros(20), ..Options::default() });
         let (mut turns, mut frame) = (Turns(scene.population().collect()), scene.start());
         turns.0.iter_mut().for_each(|agent| agent.position = [250.0, 0.0]);
-        let mut staleness = Staleness::new(10);
+        let tick = Duration::from_secs_f32(plain_cost(turns.0[0].effort) / 1e9);
+        let mut staleness = Staleness::new(agents);
         for number in 1..=70 {
             scene.move_to(&mut frame, number);
             turns.tick(&mut frame);
-            staleness.observe(&turns, &frame);
+            staleness.observe(&turns, &frame, tick.mul_f32(spent));
         }
-        let report = staleness.report(&turns, &frame, scene.budget);
-        assert_eq!((report.ticks_per_frame, report.max_wait_frames), (2.0, 5));
-        assert!((report.staleness_frames.unwrap() - 2.5).abs() < 1e-6, "{report:?}");
-        assert_eq!(report.near_staleness_frames, Some(2.5));
-        assert!((report.staleness_ratio.unwrap() - 1.0).abs() < 1e-6, "{report:?}");
+        staleness.report(&turns, &frame, tick.mul_f32(budget))
+    }
+
+    fn is_near(figure: Option<f64>, expected: f64) -> bool {
+        (figure.unwrap() - expected).abs() < 1e-3
+    }
+
+    #[test]
+    fn taking_turns_among_equal_weights_meets_the_bound_exactly() {
+        let report = play(10, 2.0, 2.0);
+        assert_eq!((report.ticks_per_frame, report.max_wait_frames, report.never_ticked), (2.0, 5, 0));
+        assert!(is_near(report.staleness_frames, 2.5) && is_near(report.near_staleness_frames, 2.5), "{report:?}");
+        assert!(is_near(report.staleness_ratio, 1.0) && is_near(report.work_share, 1.0), "{report:?}");
+    }
+
+    #[test]
+    fn the_bound_forgives_neither_unused_time_nor_overhead_nor_overruns() {
+        for (budget, spent, work_share) in [(4.0, 2.0, 1.0), (4.0, 4.0, 0.5), (2.0, 4.0, 0.5)] {
+            let report = play(10, budget, spent);
+            assert!(is_near(report.staleness_ratio, 2.0) && is_near(report.work_share, work_share), "{report:?}");
+        }
+    }
+
+    #[test]
+    fn an_agent_that_never_ticks_is_counted_and_ages_from_the_start() {
+        let report = play(11, 2.0, 2.0);
+        assert_eq!((report.never_ticked, report.max_wait_frames), (1, 70));
+        assert!(is_near(report.staleness_frames, (25.0 + 56.5) / 11.0), "{report:?}");
     }
 }

@@ -87,10 +87,19 @@ pub(super) fn checksum(items: &[impl Item]) -> u64 {
 pub(super) fn cases(workers: usize) -> Vec<Case> {
     let uneven = |count| tasks(count, |index| if (3000..3100).contains(&index) { 20_000 } else { 100 });
     vec![
-        case("loop-light", 100_000, balls, true, workers),
-        case("loop-heavy", 1000, |count| tasks(count, |_| 1000), true, workers),
-        case("loop-uneven", 10_000, uneven, false, workers),
+        case("loop-light", 100_000, balls, Shape::Even, workers),
+        case("loop-short", 2000, balls, Shape::Repeated(50), workers),
+        case("loop-heavy", 1000, |count| tasks(count, |_| 1000), Shape::Even, workers),
+        case("loop-uneven", 10_000, uneven, Shape::Uneven, workers),
     ]
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Shape {
+    Even,
+    /// This many even loops in a row make a frame.
+    Repeated(usize),
+    Uneven,
 }
 
 type Loop<T> = Box<dyn FnMut(&mut [T])>;
@@ -98,18 +107,20 @@ type Loop<T> = Box<dyn FnMut(&mut [T])>;
 /// Takes the number of workers, and whether the items all cost the same.
 type Build<T> = fn(usize, bool) -> Loop<T>;
 
-fn case<T: Item>(name: &str, count: usize, items: fn(usize) -> Vec<T>, even: bool, workers: usize) -> Case {
-    let loops: [(_, Build<T>); 5] = [
+fn case<T: Item>(name: &str, count: usize, items: fn(usize) -> Vec<T>, shape: Shape, workers: usize) -> Case {
+    let (even, repeats) = (shape != Shape::Uneven, if let Shape::Repeated(loops) = shape { loops } else { 1 });
+    let loops: [(_, Build<T>); 6] = [
         ("hemiola", hemiola),
         ("serial", serial),
         ("rayon", rayon),
         ("paralight", paralight),
+        ("micropool", micropool),
         ("bevy_tasks", bevy_tasks),
     ];
     let entry = |(name, build): (_, Build<T>)| {
-        Entry::new(name, move || Looped { items: items(count), run: build(workers, even) })
+        Entry::new(name, move || Looped { items: items(count), repeats, run: build(workers, even) })
     };
-    super::case(name, count, if even { 1000 } else { 300 }, loops.map(entry).into())
+    super::case(name, count * repeats, if even { 1000 } else { 300 }, loops.map(entry).into())
 }
 
 fn hemiola<T: Item>(workers: usize, _: bool) -> Loop<T> {
@@ -143,6 +154,17 @@ fn paralight<T: Item>(workers: usize, even: bool) -> Loop<T> {
     Box::new(move |items| items.par_iter_mut().with_thread_pool(&mut pool).for_each(T::step))
 }
 
+/// The caller takes a part too.
+fn micropool<T: Item>(workers: usize, even: bool) -> Loop<T> {
+    use micropool::iter::*;
+    let pool = micropool::ThreadPoolBuilder::default().num_threads(workers).build();
+    if even {
+        Box::new(move |items| items.par_iter_mut().with_thread_pool(pool.split_by_threads()).for_each(T::step))
+    } else {
+        Box::new(move |items| items.par_iter_mut().with_thread_pool(pool.split_per(UNEVEN_CHUNK_LEN)).for_each(T::step))
+    }
+}
+
 /// The caller runs tasks too.
 fn bevy_tasks<T: Item>(workers: usize, even: bool) -> Loop<T> {
     let pool = TaskPoolBuilder::new().num_threads(workers).build();
@@ -154,12 +176,13 @@ fn bevy_tasks<T: Item>(workers: usize, even: bool) -> Loop<T> {
 
 struct Looped<T> {
     items: Vec<T>,
+    repeats: usize,
     run: Loop<T>,
 }
 
 impl<T: Item> Contender for Looped<T> {
     fn frame(&mut self) -> Duration {
-        timed(|| (self.run)(&mut self.items))
+        timed(|| (0..self.repeats).for_each(|_| (self.run)(&mut self.items)))
     }
 
     fn checksum(&mut self) -> u64 {

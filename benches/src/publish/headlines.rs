@@ -1,13 +1,14 @@
 //! The table of the README.
 
-use super::results::{Contest, Results};
+use super::results::{Contest, Measured, Results};
 use super::tables::markdown;
 use crate::Group;
 
 type Sentence = fn(&Results) -> Option<String>;
 
 pub(super) fn table(results: &Results) -> String {
-    let rows: [(&str, Sentence); 7] = [
+    let rows: [(&str, Sentence); 8] = [
+        ("200 types of uneven size and cost, on one budget of 2 ms", types),
         ("200,000 objects under a 2 ms budget; every 2 s, 200 of them take 800 times as long", orders),
         ("a million even objects under a 2 ms budget", million),
         ("the same budget on both cores", all_cores),
@@ -18,8 +19,29 @@ pub(super) fn table(results: &Results) -> String {
             over_strongest_peer(results.contest(Group::Jobs, "loop-light")?)
         }),
     ];
-    let rows = rows.map(|(work, sentence)| [work.to_owned(), sentence(results).unwrap_or("not measured".to_owned())]);
-    markdown(["Work", "Hemiola"], rows.into_iter())
+    let rows = rows.into_iter().filter_map(|(work, sentence)| Some([work.to_owned(), sentence(results)?]));
+    markdown(["Work", "Hemiola"], rows)
+}
+
+fn types(results: &Results) -> Option<String> {
+    let contest = results.contest(Group::Budget, "types")?;
+    let (own, bands) = (contest.contender("hemiola-async")?, contest.contender("bands")?);
+    Some(format!(
+        "staleness is {} times the least that 2 ms can buy, and {} times that of tuned distance bands. {}",
+        own.get("staleness_ratio").ranged(),
+        own.over(bands, "staleness_frames").ranged(),
+        ages(own, bands),
+    ))
+}
+
+/// What a mean staleness hides.
+fn ages(own: &Measured, peer: &Measured) -> String {
+    let [own_near, peer_near] = [own, peer].map(|measured| measured.get("near_staleness_frames").short());
+    let [own_wait, peer_wait] = [own, peer].map(Measured::longest_wait);
+    format!(
+        "Objects within 20 m are {own_near} frames old, against {peer_near}; the longest wait is {own_wait} frames, \
+         against {peer_wait}"
+    )
 }
 
 fn orders(results: &Results) -> Option<String> {

@@ -54,6 +54,16 @@ impl Measured {
         self.get("p99_ns") * (budget as f64).recip()
     }
 
+    pub(super) fn nanos_per_tick(&self) -> Figure {
+        self.get("p50_ns") / self.get("ticks_per_frame")
+    }
+
+    /// In frames. If some never ticked, it is only known to be longer than the run.
+    pub(super) fn longest_wait(&self) -> String {
+        let over = if self.get("never_ticked").median() > Some(0.0) { "over " } else { "" };
+        self.get("max_wait_frames").median().map_or_else(String::new, |frames| format!("{over}{frames}"))
+    }
+
     pub(super) fn is_hemiola(&self) -> bool {
         self.row.contender.starts_with("hemiola")
     }

@@ -4,14 +4,18 @@ use super::results::{Contest, Measured, Results};
 use crate::Group;
 
 const UNEVEN_CASES: [&str; 2] = ["orders", "mixed"];
+const CASES_OF_MANY_TYPES: [&str; 3] = ["types", "towns", "small-sets"];
 /// The peers of the `ticks` group that use every thread.
 const PARALLEL_PEERS: [&str; 2] = ["rayon", "bevy_ecs-mt"];
 
 pub(super) fn named(name: &str, results: &Results) -> Option<String> {
-    let is_uneven = |contest: &Contest<'_>| UNEVEN_CASES.contains(&contest.name());
+    let among = |names: &'static [&str]| names.iter().filter_map(|name| results.contest(Group::Budget, name));
+    let elsewhere = [&UNEVEN_CASES[..], &CASES_OF_MANY_TYPES, &["all-fit"]].concat();
     Some(match name {
-        "uneven" => budgets(results.contests(Group::Budget).filter(is_uneven)),
-        "even" => budgets(results.contests(Group::Budget).filter(|contest| !is_uneven(contest))),
+        "uneven" => budgets(among(&UNEVEN_CASES)),
+        "types" => budgets(among(&CASES_OF_MANY_TYPES)),
+        "even" => budgets(results.contests(Group::Budget).filter(|contest| !elsewhere.contains(&contest.name()))),
+        "overhead" => overhead(among(&["small-sets", "all-fit"])),
         "ranking" => ranking(results),
         "jobs" => versus(results, Group::Jobs, ["hemiola", "serial"], &[]),
         "ticks" => versus(results, Group::Ticks, ["hemiola", "vec"], &PARALLEL_PEERS),
@@ -42,34 +46,43 @@ fn times(measured: &Measured) -> String {
 /// The case's name stands only in its first row.
 fn each_contender<'a>(
     contests: impl Iterator<Item = Contest<'a>>,
-) -> impl Iterator<Item = ([String; 2], &'a Measured, &'a Measured)> {
+) -> impl Iterator<Item = ([String; 2], &'a Measured, Contest<'a>)> {
     contests.flat_map(|contest| {
         contest.0.iter().enumerate().map(move |(place, own)| {
             let case = if place == 0 { code(contest.name()) } else { String::new() };
-            ([case, code(&own.row.contender)], own, &contest.0[0])
+            ([case, code(&own.row.contender)], own, contest)
         })
     })
 }
 
 fn budgets<'a>(contests: impl Iterator<Item = Contest<'a>>) -> String {
-    let rows = each_contender(contests).map(|([case, contender], own, first)| {
+    let rows = each_contender(contests).map(|([case, contender], own, contest)| {
+        let bands = contest.0.iter().find(|peer| peer.row.is_bands());
         [
             case,
             contender,
             times(own),
             own.p99_over_budget().ranged(),
-            own.over(first, "ticks_per_frame").ranged(),
             own.get("staleness_frames").ranged(),
-            own.get("staleness_ratio").short(),
+            own.get("staleness_ratio").ranged(),
+            bands.map(|bands| own.over(bands, "staleness_frames")).unwrap_or_default().ranged(),
             own.get("near_staleness_frames").short(),
-            own.get("max_wait_frames").median().map_or_else(String::new, |frames| frames.to_string()),
+            own.longest_wait(),
         ]
     });
-    let ticks = "Ticks over the first";
+    let bands = "Over bands";
     markdown(
-        ["Case", "Contender", TIMES, "p99 over budget", ticks, "Staleness", "Over bound", "Near", "Longest wait"],
+        ["Case", "Contender", TIMES, "p99 over budget", "Staleness", "Over bound", bands, "Near", "Longest wait"],
         rows,
     )
+}
+
+fn overhead<'a>(contests: impl Iterator<Item = Contest<'a>>) -> String {
+    let rows = each_contender(contests).filter(|(_, own, _)| own.is_hemiola()).filter_map(|(_, own, contest)| {
+        let ratio = own.nanos_per_tick() / contest.contender("plain-loop")?.nanos_per_tick();
+        Some([code(contest.name()), code(&own.row.contender), times(own), ratio.ranged()])
+    });
+    markdown(["Case", "Contender", TIMES, "Time for a tick over a plain loop's"], rows)
 }
 
 fn ranking(results: &Results) -> String {
@@ -82,8 +95,8 @@ fn ranking(results: &Results) -> String {
 
 fn churn(results: &Results) -> String {
     let rows =
-        each_contender(results.contest(Group::Budget, "churn").into_iter()).map(|([_, contender], own, list)| {
-            [contender, (own.get("churn_ns") * 1e-3).ranged(), own.over(list, "churn_ns").ranged()]
+        each_contender(results.contest(Group::Budget, "churn").into_iter()).map(|([_, contender], own, contest)| {
+            [contender, (own.get("churn_ns") * 1e-3).ranged(), own.over(&contest.0[0], "churn_ns").ranged()]
         });
     markdown(["Contender", "Replacing 2,000 objects, µs", "Over a plain list"], rows)
 }

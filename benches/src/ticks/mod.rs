@@ -2,7 +2,6 @@
 
 mod armies;
 mod battle;
-#[cfg(feature = "big-code")]
 mod big_code;
 mod light;
 mod storage;
@@ -12,6 +11,7 @@ use std::time::Duration;
 use bevy_ecs::component::{Component, Mutable};
 
 use crate::case::short_count;
+use crate::families::each_type;
 use crate::{Case, Group, Options};
 
 /// A power of two of a second, so that every contender's `dt` has the same bits.
@@ -26,30 +26,6 @@ trait Object: Component<Mutability = Mutable> + hemiola_tick::Tick {
 
     fn checksum(&self) -> u64;
 }
-
-/// Calls `$function::<$family<N>>` for each `N` of eight times the rows given, and collects the results.
-#[cfg(not(debug_assertions))]
-macro_rules! each_type {
-    ($function:path, $family:ident, $($row:literal)*) => {{
-        use $function as function;
-        [$(
-            function::<$family<{ $row * 8 }>>(), function::<$family<{ $row * 8 + 1 }>>(),
-            function::<$family<{ $row * 8 + 2 }>>(), function::<$family<{ $row * 8 + 3 }>>(),
-            function::<$family<{ $row * 8 + 4 }>>(), function::<$family<{ $row * 8 + 5 }>>(),
-            function::<$family<{ $row * 8 + 6 }>>(), function::<$family<{ $row * 8 + 7 }>>(),
-        )*].to_vec()
-    }};
-}
-
-/// Each type takes over a second to compile. An unoptimised build only tests the harness, so three will do.
-#[cfg(debug_assertions)]
-macro_rules! each_type {
-    ($function:path, $family:ident, $($row:literal)*) => {{
-        use $function as function;
-        vec![function::<$family<0>>(), function::<$family<1>>(), function::<$family<2>>()]
-    }};
-}
-use each_type;
 
 pub(crate) fn cases(options: &Options) -> Vec<Case> {
     let case = |name: &str, objects: usize, frames: usize, note: Option<String>, entries| Case {
@@ -73,15 +49,12 @@ pub(crate) fn cases(options: &Options) -> Vec<Case> {
     if let Some(objects) = options.objects {
         return vec![light(objects)];
     }
+    let code = format!("{} KiB of tick code", big_code::measured_bytes() / 1024);
     vec![
         light(10_000),
         light(100_000),
         light(1_000_000),
-        #[cfg(feature = "big-code")]
-        {
-            let code = format!("{} KiB of tick code", big_code::measured_bytes() / 1024);
-            case("big-code", 10_000, 500, Some(code), storage::entries(big_code::types(), 10_000, options.workers))
-        },
+        case("big-code", 10_000, 500, Some(code), storage::entries(big_code::types(), 10_000, options.workers)),
         case("battle", battle::SOLDIERS, 200, None, armies::entries(options.workers)),
     ]
 }
