@@ -52,9 +52,6 @@ pub enum GardenError {
     /// The host carries [`MAX_STRUCTURES`](crate::MAX_STRUCTURES) already.
     #[error("this host carries {} structures already; remove one first", crate::MAX_STRUCTURES)]
     TooManyStructures,
-    /// The host has [`MAX_CLEARINGS`](crate::MAX_CLEARINGS) already.
-    #[error("this host has {} clearings already; wait for one to grow back", crate::MAX_CLEARINGS)]
-    TooManyClearings,
     /// The middle of a structure is beyond the edge of the [`Ground`](crate::Ground).
     #[error("that place is beyond the edge of the ground")]
     OffTheGround,
@@ -89,7 +86,7 @@ pub enum FormatError {
     /// They are whole, but what they describe is unsound.
     #[error(transparent)]
     Content(#[from] ContentError),
-    /// Restoring them would drop some gardens.
+    /// There is not one garden to keep them in.
     #[error("it holds {saved} gardens, but there are only {present} hosts to put them on")]
     TooFewHosts {
         /// How many gardens were saved.

@@ -58,9 +58,7 @@ mod volume;
 pub use clip::{Clip, Keys, Track};
 pub use debris::{DebrisQueue, DebrisSettings, DebrisSpawn, DebrisStats, Sight};
 pub use error::{ContentError, FormatError, GardenError};
-pub use garden::{
-    Garden, HostId, MAX_CLEARINGS, MAX_STRUCTURES, Removed, Share, Structure, StructureId, Yield, foliage_hash,
-};
+pub use garden::{Garden, HostId, MAX_STRUCTURES, Removed, Share, Structure, StructureId, Yield, foliage_hash};
 #[doc(hidden)]
 pub use garden::{GardenRecord, HarvestRecord, Revision};
 pub use glam;
@@ -73,7 +71,7 @@ pub use mesh::{MAX_TEXTURE_SIZE, Material, Mesh, Part, Sampler, Texture, Wrap};
 pub use nearby::Standing;
 pub use preset::{Kind, KindId, MAX_KINDS, MAX_PLANTS, MAX_SPECIES, Plant, PlantId, Preset, PresetBuilder, SpeciesId};
 pub use query::{PlantHit, Ray, SkinHit};
-pub use save::{Restored, restore_gardens, save_gardens};
+pub use save::{Restored, Unplaced, restore_gardens, save_gardens};
 pub use skeleton::{Joint, MAX_JOINTS, Skeleton, Skin};
 pub use sync::{Checksum, ClientId, MAX_PACKET_BYTES, SyncClient, SyncError, SyncServer, SyncSettings};
 pub use transform::{Bounds, Transform};

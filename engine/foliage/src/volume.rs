@@ -97,6 +97,13 @@ impl Volume {
         self.holds(millimetres(point))
     }
 
+    /// The same volume, so many millimetres higher.
+    pub(crate) fn raised(mut self, rise: i32) -> Self {
+        let limit = MAX_COORDINATE as i32 * 1000;
+        self.center[1] = self.center[1].saturating_add(rise).clamp(-limit, limit);
+        self
+    }
+
     pub(crate) fn digest(&self, digest: &mut Digest) {
         let parts = self.center.into_iter().chain(self.half_size).chain(self.rotation.map(i32::from));
         parts.chain([self.shape as i32]).for_each(|part| digest.word(part as u64));

@@ -144,9 +144,6 @@ pub enum Refusal {
     /// The creature has all the structures that it can take.
     #[error("A creature carries at most {MAX_STRUCTURES} structures")]
     Overloaded,
-    /// The garden has all the clearings that it can take.
-    #[error("Too much here is growing back: wait a little")]
-    Overworked,
     /// The server gets requests faster than it allows.
     #[error("Not so fast")]
     TooFast,
@@ -156,7 +153,6 @@ impl From<GardenError> for Refusal {
     fn from(error: GardenError) -> Self {
         match error {
             GardenError::TooManyStructures => Self::Overloaded,
-            GardenError::TooManyClearings => Self::Overworked,
             _ => Self::NotThere,
         }
     }

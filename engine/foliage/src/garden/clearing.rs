@@ -2,18 +2,22 @@
 //!
 //! A structure is a clearing that stays until it is removed; a felled volume is one that starts to grow back at once. Of
 //! the clearings that hold a plant, the one that let go last keeps it smallest, so the mask names only that one.
+//!
+//! The mask has few slots. When they are full, the plants of the older clearings that have let go become fellings,
+//! which changes no size.
 
 use glam::Mat4;
 
-use super::{Garden, Removed, Yield};
+use super::{Felling, Garden, Removed, Yield};
 use crate::ground::Tile;
 use crate::{FULL_SIZE, GardenError, KindId, PlantId, Preset, Skin, Time, Volume};
 
 /// The most structures that may stand on one host.
 pub const MAX_STRUCTURES: usize = 32;
-/// The most clearings on one host: its structures, and the felled volumes and removed structures that are still growing
-/// back. Plants that are felled one by one do not count.
-pub const MAX_CLEARINGS: usize = 63;
+/// The clearings that a mask can name.
+pub(super) const SLOTS: usize = super::mask::SLOT_MASK as usize;
+/// So many felled volumes keep their slots when room is made, since a server may not have sent them yet.
+const RECENT: usize = 15;
 
 /// Names a structure within its garden. It is the same on every client, and is not reused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -47,6 +51,8 @@ pub(crate) struct Clearing {
     pub volume: Volume,
     /// When its plants sprout again; `None` while a structure stands.
     pub lifted: Option<Time>,
+    /// As [`Felling::serial`].
+    serial: u32,
     /// Derived from the volume.
     skin: Skin,
 }
@@ -54,11 +60,11 @@ pub(crate) struct Clearing {
 impl Clearing {
     pub fn new(preset: &Preset, id: u32, tag: u32, volume: Volume, lifted: Option<Time>) -> Self {
         let skin = preset.host().map_or(Skin::ROOT, |host| host.nearest(volume.center()).skin);
-        Self { id, tag, volume, lifted, skin }
+        Self { id, tag, volume, lifted, serial: 0, skin }
     }
 
     fn structure(&self) -> Option<Structure> {
-        let Self { id, tag, volume, lifted, skin } = *self;
+        let Self { id, tag, volume, lifted, skin, .. } = *self;
         lifted.is_none().then_some(Structure { id: StructureId(id), tag, volume, skin })
     }
 
@@ -81,7 +87,6 @@ impl Garden {
         now: Time,
         removed: &mut Vec<Removed>,
     ) -> Result<(StructureId, Yield), GardenError> {
-        self.check_room(true, now)?;
         let clearing = Clearing::new(&self.preset, self.next_clearing, tag, volume, None);
         Ok((StructureId(clearing.id), self.apply_clearing(clearing, now.max(self.changed_at), removed)?))
     }
@@ -91,7 +96,7 @@ impl Garden {
         self.apply_lift(id, now.max(self.changed_at))
     }
 
-    /// Harvests the plants in a volume, which start to grow back at once.
+    /// Harvests the plants in a volume, which start to grow back at once. Any number of volumes may be felled.
     pub fn fell_volume(&mut self, volume: Volume, now: Time, removed: &mut Vec<Removed>) -> Result<Yield, GardenError> {
         let now = now.max(self.changed_at);
         if self.rooted_in(volume).all(|plant| self.size(PlantId(plant), now) == 0) {
@@ -105,19 +110,9 @@ impl Garden {
         self.clearings.iter().filter_map(Clearing::structure)
     }
 
-    /// Whether it can take one more clearing, which may be a `structure`.
-    pub(crate) fn check_room(&self, structure: bool, now: Time) -> Result<(), GardenError> {
-        if structure && self.structures().count() >= MAX_STRUCTURES {
-            Err(GardenError::TooManyStructures)
-        } else if self.live_clearings(now.max(self.changed_at)) >= MAX_CLEARINGS {
-            Err(GardenError::TooManyClearings)
-        } else {
-            Ok(())
-        }
-    }
-
-    fn live_clearings(&self, now: Time) -> usize {
-        self.clearings.iter().filter(|clearing| clearing.matters(&self.preset, now)).count()
+    /// Whether it can take one more structure.
+    pub(crate) fn check_room(&self) -> Result<(), GardenError> {
+        if self.structures().count() < MAX_STRUCTURES { Ok(()) } else { Err(GardenError::TooManyStructures) }
     }
 
     fn rooted_in(&self, volume: Volume) -> impl Iterator<Item = u32> {
@@ -130,18 +125,52 @@ impl Garden {
         now: Time,
         removed: &mut Vec<Removed>,
     ) -> Result<Yield, GardenError> {
-        let live = self.live_clearings(now);
-        if live >= MAX_CLEARINGS {
-            return Err(GardenError::TooManyClearings);
+        if clearing.lifted.is_none() {
+            self.check_room()?;
         }
         let taken = self.take(self.rooted_in(clearing.volume), now, removed);
         self.begin_change(now);
         self.next_clearing = clearing.id.wrapping_add(1);
-        let any_expired = live < self.clearings.len();
-        self.clearings.retain(|old| old.matters(&self.preset, now));
-        self.clearings.push(clearing);
-        self.mark_from(if any_expired { 0 } else { live });
+        let serial = self.take_serial();
+        self.push_clearing(Clearing { serial, ..clearing }, now);
         Ok(taken)
+    }
+
+    pub(super) fn push_clearing(&mut self, clearing: Clearing, now: Time) {
+        self.free_slots(now);
+        self.clearings.push(clearing);
+        self.mark_from(self.clearings.len() - 1);
+    }
+
+    /// Drops the clearings that have grown back. If the slots are full, the older ones that have let go follow.
+    fn free_slots(&mut self, now: Time) {
+        let mut spare = if self.clearings.len() < SLOTS { SLOTS } else { RECENT };
+        let mut stays = [false; SLOTS];
+        for (stays, clearing) in stays.iter_mut().zip(&self.clearings).rev() {
+            *stays = clearing.lifted.is_none() || spare > 0 && clearing.matters(&self.preset, now);
+            spare -= usize::from(*stays && clearing.lifted.is_some());
+        }
+        if !stays[..self.clearings.len()].contains(&false) {
+            return;
+        }
+        let mut new_slots = [0; SLOTS];
+        for (old, new) in (0..SLOTS).filter(|&old| stays[old]).zip(1..) {
+            new_slots[old] = new;
+        }
+        let mut felled = Vec::new();
+        self.cleared.retain(|&plant| {
+            let old = self.mask.slot(plant) - 1;
+            self.mask.set_slot(plant, new_slots[old]);
+            let clearing = &self.clearings[old];
+            let felling = Felling { plant, serial: clearing.serial, sprouts: clearing.holds_until() };
+            if !stays[old] && felling.matters(&self.preset, now) {
+                felled.push(felling);
+            }
+            stays[old]
+        });
+        let mut stays = stays.into_iter();
+        self.clearings.retain(|_| stays.next() == Some(true));
+        self.merge_fellings(felled, now);
     }
 
     pub(crate) fn apply_lift(&mut self, id: StructureId, now: Time) -> Result<Structure, GardenError> {

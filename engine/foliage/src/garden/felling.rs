@@ -1,4 +1,6 @@
-//! Plants that were felled one by one. Each has an entry of its own, so there is no limit to them.
+//! Plants that were felled one by one, or whose clearing gave up its slot. Each has an entry of its own, so there is no limit to them.
+
+use std::cmp::Reverse;
 
 use super::{Garden, Removed, Yield};
 use crate::{FULL_SIZE, GardenError, PlantId, Preset, Time};
@@ -9,7 +11,7 @@ pub(crate) const NEVER: Time = Time(u64::MAX);
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Felling {
     pub plant: u32,
-    /// How many fellings the garden had seen before it, wrapping. A server finds the new ones by it.
+    /// How many fellings and clearings the garden had seen before it, wrapping. A server finds the new ones by it.
     pub serial: u32,
     pub sprouts: Time,
 }
@@ -63,8 +65,7 @@ impl Garden {
             self.fellings.retain(|old| old.matters(&self.preset, now));
             self.fellings.reserve(self.fellings.len() / 2);
         }
-        let felling = Felling { plant, serial: self.next_felling, sprouts };
-        self.next_felling = self.next_felling.wrapping_add(1);
+        let felling = Felling { plant, serial: self.take_serial(), sprouts };
         match self.fellings.binary_search_by_key(&plant, |old| old.plant) {
             Ok(index) => {
                 self.fellings[index] = Felling { sprouts: sprouts.max(self.fellings[index].sprouts), ..felling }
@@ -72,6 +73,20 @@ impl Garden {
             Err(index) => self.fellings.insert(index, felling),
         }
         taken
+    }
+
+    /// Adds fellings that are in the order of their plants, and forgets those that have grown back.
+    pub(super) fn merge_fellings(&mut self, more: Vec<Felling>, now: Time) {
+        self.fellings.retain(|old| old.matters(&self.preset, now));
+        self.fellings.extend(more);
+        self.fellings.sort_by_key(|felling| (felling.plant, Reverse(felling.sprouts)));
+        self.fellings.dedup_by_key(|felling| felling.plant);
+    }
+
+    pub(super) fn take_serial(&mut self) -> u32 {
+        let serial = self.next_felling;
+        self.next_felling = serial.wrapping_add(1);
+        serial
     }
 
     pub(super) fn size_by_felling(&self, plant: u32, now: Time) -> u16 {

@@ -4,10 +4,11 @@ use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 
+use super::clearing::SLOTS;
 use super::mask::{SLOT_BITS, SLOT_MASK};
 use super::{Felling, Garden, NEVER, Revision};
 use crate::growth::MAX_AGE_MS;
-use crate::{Growth, KindId, MAX_CLEARINGS, MAX_KINDS, Time};
+use crate::{Growth, KindId, MAX_KINDS, Time};
 
 /// Records are written afresh every 2²⁸ ms (three days), so that every age in one fits an `i32`.
 const EPOCH_BITS: u32 = 28;
@@ -43,7 +44,7 @@ pub struct GardenRecord {
     pub harvests: [HarvestRecord; MAX_KINDS],
     /// When the plants of each clearing sprout, by the slot in their mask. That of a structure is always in the
     /// future. Slot 0 means no clearing, and is always long past.
-    pub sprouts: [u32; MAX_CLEARINGS + 1],
+    pub sprouts: [u32; SLOTS + 1],
 }
 
 impl GardenRecord {

@@ -11,7 +11,7 @@ mod records;
 use std::sync::Arc;
 
 pub(crate) use self::clearing::Clearing;
-pub use self::clearing::{MAX_CLEARINGS, MAX_STRUCTURES, Structure, StructureId};
+pub use self::clearing::{MAX_STRUCTURES, Structure, StructureId};
 pub(crate) use self::felling::{Felling, NEVER};
 pub use self::gpu::{GardenRecord, HarvestRecord};
 pub(crate) use self::harvest::Harvest;
@@ -20,7 +20,8 @@ pub use self::hash::foliage_hash;
 use self::mask::Mask;
 pub use self::mask::Revision;
 pub(crate) use self::records::{ClearingEntry, Records};
-use crate::ground::Tile;
+use crate::ground::{Bar, Tile};
+use crate::save::Save;
 use crate::{Bounds, FULL_SIZE, Ground, KindId, MAX_KINDS, Plant, PlantId, Preset, Time, Transform};
 
 /// A garden's index in the slice that a game keeps them in.
@@ -91,6 +92,8 @@ pub struct Garden {
     tile: Option<Tile>,
     changed_at: Time,
     mask: Mask,
+    /// What the last restore found no place for. All the gardens that it was given share this.
+    pub(crate) unplaced: Option<Arc<Save>>,
 }
 
 impl Garden {
@@ -106,12 +109,37 @@ impl Garden {
             tile: None,
             changed_at: Time(0),
             mask: Mask::new(preset.plants().len()),
+            unplaced: None,
             preset,
         }
     }
 
-    pub(crate) fn on_tile(preset: Arc<Preset>, tile: Tile) -> Self {
+    pub(crate) fn on_tile(tile: Tile) -> Self {
+        let preset = tile.preset().clone();
         Self { tile: Some(tile), ..Self::new(preset) }
+    }
+
+    /// Gives a tile the layout of another [shift](Tile::shift), fully grown, unless it has that one.
+    pub(crate) fn lay_out(&mut self, shift: [u16; 2]) {
+        if let Some(tile) = self.tile.as_ref().filter(|tile| tile.shift != shift) {
+            *self = Self::on_tile(tile.shifted(shift));
+        }
+    }
+
+    /// Its preset, and on a tile the others that a saved game may give it.
+    pub(crate) fn possible_presets(&self) -> &[Arc<Preset>] {
+        self.ground().map_or(std::slice::from_ref(&self.preset), |ground| ground.presets())
+    }
+
+    /// A plant's root in millimetres, whether or not it grows. On a tile, its y is 0.
+    pub(crate) fn spot(&self, plant: u32) -> [i32; 3] {
+        match &self.tile {
+            None => self.preset.roots()[plant as usize],
+            Some(tile) => {
+                let [x, z] = tile.exact_spot(&self.preset.plants()[plant as usize]);
+                [x, 0, z]
+            }
+        }
     }
 
     /// The ground that it is a tile of, if it is one. Its rest space is then the world.
@@ -173,10 +201,10 @@ impl Garden {
         self.tile.as_ref()
     }
 
-    /// Says which plants of a tile have no room to grow.
-    pub(crate) fn bar(&mut self, plants: Box<[u32]>) {
-        if let Some(tile) = self.tile.as_mut().filter(|tile| tile.barred != plants) {
-            tile.barred = plants;
+    /// Says where on a tile plants have no room to grow.
+    pub(crate) fn bar(&mut self, bars: Box<[Bar]>) {
+        if let Some(tile) = self.tile.as_mut().filter(|tile| tile.bars != bars) {
+            (tile.barred, tile.bars) = (tile.plants_under(&bars), bars);
             self.mask.touch_records();
         }
     }
@@ -190,7 +218,7 @@ impl Garden {
         self.tile.as_ref().map_or(self.preset.bounds(), Tile::plan)
     }
 
-    /// A hash of all that decides which plants can stand in it.
+    /// A hash of all that decides which plants can stand in it, beside its records.
     pub(crate) fn fingerprint(&self) -> u64 {
         self.tile.as_ref().map_or(self.preset.fingerprint(), Tile::fingerprint)
     }

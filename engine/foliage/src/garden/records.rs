@@ -1,11 +1,11 @@
-//! A garden's records apart from its preset, as they are sent and saved.
+//! A garden's records apart from its preset, as they are sent.
 //!
 //! Times are *ages* before some stated moment, which makes them short. An age may be negative.
 
 use serde::{Deserialize, Serialize};
 
 use super::{Clearing, Felling, Garden, Harvest, NEVER};
-use crate::{MAX_CLEARINGS, Preset, Time, Volume};
+use crate::{MAX_STRUCTURES, Preset, Time, Volume};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct ClearingEntry {
@@ -23,6 +23,8 @@ pub(crate) struct Records {
     pub next_clearing: u32,
     /// For each felling, how many plants lie between it and the one before, and its age unless it is for good.
     pub fellings: Vec<(u32, Option<i64>)>,
+    /// A tile's [shift](crate::ground::Tile::shift).
+    pub shift: [u16; 2],
 }
 
 impl Time {
@@ -51,10 +53,12 @@ impl Records {
         preset.kinds().get(kind as usize).is_some_and(|kind| index <= kind.count)
     }
 
-    /// Whether a garden of this preset can take them.
-    pub fn fit(&self, preset: &Preset) -> bool {
+    /// Whether the garden can take them.
+    pub fn fit(&self, garden: &Garden) -> bool {
+        let tile = garden.tile().filter(|tile| tile.shift != self.shift).map(|tile| tile.shifted(self.shift));
+        let preset = tile.as_ref().map_or(garden.preset(), |tile| tile.preset());
         self.harvests.iter().all(|&(kind, index, _)| Self::harvest_fits(preset, kind, index))
-            && self.clearings.len() <= MAX_CLEARINGS
+            && self.clearings.iter().filter(|entry| entry.lifted_age.is_none()).count() <= MAX_STRUCTURES
             && self.fellings.iter().map(|&(gap, _)| u64::from(gap) + 1).sum::<u64>() <= preset.plants().len() as u64
     }
 
@@ -79,6 +83,15 @@ impl Garden {
         &self.clearings
     }
 
+    pub(crate) fn next_clearing(&self) -> u32 {
+        self.next_clearing
+    }
+
+    /// Those whose plants have not grown back.
+    pub(crate) fn live_fellings(&self, now: Time) -> impl Iterator<Item = &Felling> {
+        self.fellings.iter().filter(move |felling| felling.matters(&self.preset, now))
+    }
+
     pub(crate) fn changed_at(&self) -> Time {
         self.changed_at
     }
@@ -87,23 +100,23 @@ impl Garden {
     pub(crate) fn records(&self, now: Time) -> Records {
         let harvests = self.harvests.iter().zip(0..=u8::MAX).filter(|(harvest, _)| harvest.index > 0);
         let clearings = self.clearings.iter().filter(|clearing| clearing.matters(&self.preset, now));
-        let fellings = self.fellings.iter().filter(|felling| felling.matters(&self.preset, now));
+        let fellings = self.live_fellings(now);
         Records {
             fellings: Records::pack_fellings(fellings.map(|felling| (felling.plant, felling.age(now)))),
             harvests: harvests.map(|(harvest, kind)| (kind, harvest.index, now.signed_age(harvest.time))).collect(),
             clearings: clearings.map(|clearing| ClearingEntry::new(clearing, now)).collect(),
             next_clearing: self.next_clearing,
+            shift: self.tile().map_or([0; 2], |tile| tile.shift),
         }
     }
 
     /// Replaces the state with records that [fit](Records::fit), and removes no plant visibly: there is no debris.
     pub(crate) fn set_records(&mut self, records: &Records, now: Time) {
+        self.lay_out(records.shift);
         self.harvests.fill(Harvest::default());
         for &(kind, index, age) in &records.harvests {
             self.harvests[kind as usize] = Harvest { index, time: now.before(age) };
         }
-        self.clearings.clear();
-        self.clearings.extend(records.clearings.iter().map(|entry| entry.clearing(&self.preset, now)));
         self.next_clearing = records.next_clearing;
         let mut next = 0;
         self.fellings.clear();
@@ -112,10 +125,14 @@ impl Garden {
             Felling { plant: next - 1, serial, sprouts: age.map_or(NEVER, |age| now.before(age)) }
         }));
         self.next_felling = self.fellings.len() as u32;
-        let felled = self.fellings.iter().map(|felling| felling.sprouts).filter(|&time| time != NEVER);
+        self.clearings.clear();
+        self.mark_from(0);
+        for entry in &records.clearings {
+            self.push_clearing(entry.clearing(&self.preset, now), now);
+        }
+        let felled = self.fellings.iter().map(|felling| felling.sprouts).filter(|&time| time <= now);
         let lifts = self.clearings.iter().filter_map(|clearing| clearing.lifted).chain(felled);
         self.changed_at = self.harvests.iter().map(|harvest| harvest.time).chain(lifts).max().unwrap_or_default();
         self.mask.break_history();
-        self.mark_from(0);
     }
 }

@@ -8,7 +8,7 @@ use crate::{
 };
 
 impl Ground {
-    /// [`Garden::fell_volume`] on each tile that the volume touches, or on none if one refuses.
+    /// [`Garden::fell_volume`] on each tile that the volume touches.
     ///
     /// `on_removed` gets each tile's plants in `removed`, as [`DebrisQueue::push`](crate::DebrisQueue::push) wants them.
     pub fn fell_volume(
@@ -19,7 +19,6 @@ impl Ground {
         removed: &mut Vec<Removed>,
         mut on_removed: impl FnMut(&mut [Garden], HostId, &mut Vec<Removed>),
     ) -> Result<Yield, GardenError> {
-        self.under(tiles, volume).try_for_each(|tile| tiles[tile.0 as usize].check_room(false, now))?;
         let mut taken = Yield::NONE;
         for tile in self.under(tiles, volume) {
             taken.add(tiles[tile.0 as usize].fell_volume(volume, now, removed)?);
@@ -41,7 +40,7 @@ impl Ground {
     ) -> Result<(HostId, StructureId, Yield), GardenError> {
         let home = self.tile_at(volume.center().xz()).filter(|home| (home.0 as usize) < tiles.len());
         let mut built = (home.ok_or(GardenError::OffTheGround)?, StructureId(0), Yield::NONE);
-        self.under(tiles, volume).try_for_each(|tile| tiles[tile.0 as usize].check_room(true, now))?;
+        self.under(tiles, volume).try_for_each(|tile| tiles[tile.0 as usize].check_room())?;
         for tile in self.under(tiles, volume) {
             let (id, taken) = tiles[tile.0 as usize].build(volume, tag, now, removed)?;
             built.1 = if tile == built.0 { id } else { built.1 };
@@ -92,10 +91,15 @@ impl Ground {
         hits.min_by(|a, b| a.1.distance.total_cmp(&b.1.distance))
     }
 
-    fn under(&self, tiles: &[Garden], volume: Volume) -> impl Iterator<Item = HostId> + use<> {
+    /// The tiles that a volume may touch.
+    pub(crate) fn tiles_under(&self, volume: Volume) -> impl Iterator<Item = HostId> + use<> {
         // The margin covers the rounding of the volume and of its rotation.
         let half = (Mat3::from_quat(volume.rotation()).abs() * volume.half_size()).xz() * 1.01 + 0.01;
-        let (middle, count) = (volume.center().xz(), tiles.len());
-        self.tiles_in(middle - half, middle + half).filter(move |tile| (tile.0 as usize) < count)
+        self.tiles_in(volume.center().xz() - half, volume.center().xz() + half)
+    }
+
+    fn under(&self, tiles: &[Garden], volume: Volume) -> impl Iterator<Item = HostId> + use<> {
+        let count = tiles.len();
+        self.tiles_under(volume).filter(move |tile| (tile.0 as usize) < count)
     }
 }

@@ -21,6 +21,7 @@ use glam::{Vec2, Vec3};
 
 pub use self::builder::GroundBuilder;
 pub use self::cover::Cover;
+pub(crate) use self::footprint::Bar;
 pub use self::footprint::Footprint;
 #[doc(hidden)]
 pub use self::maps::GroundMaps;
@@ -92,11 +93,7 @@ impl Ground {
     /// A tile's rest space is the world: volumes, rays and removed plants are all in world coordinates.
     pub fn gardens(self: &Arc<Self>) -> Vec<Garden> {
         let places = (0..self.tiles[1]).flat_map(|z| (0..self.tiles[0]).map(move |x| [x, z]));
-        let garden = |at| {
-            let tile = Tile::new(self.clone(), at);
-            Garden::on_tile(self.presets[(tile.record.salt >> 8) as usize % self.presets.len()].clone(), tile)
-        };
-        places.map(garden).collect()
+        places.map(|at| Garden::on_tile(Tile::new(self.clone(), at))).collect()
     }
 
     /// The presets that the tiles choose from.
@@ -158,6 +155,11 @@ impl Ground {
             tile(min[axis]) as u32..((tile(max[axis]) + 1.0) as u32).min(self.tiles[axis])
         });
         zs.flat_map(move |z| xs.clone().map(move |x| HostId(first + z * columns + x)))
+    }
+
+    /// A hash of all that decides which plants grow where.
+    pub(crate) fn fingerprint(&self) -> u64 {
+        self.fingerprint
     }
 
     /// What a shader needs.

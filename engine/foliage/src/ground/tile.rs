@@ -6,8 +6,9 @@ use std::sync::Arc;
 use glam::{IVec3, Quat, Vec2, Vec3};
 
 use super::Ground;
+use super::footprint::Bar;
 use crate::digest::mix;
-use crate::{Bounds, Plant, Preset, Volume};
+use crate::{Bounds, HostId, Plant, Preset, Volume};
 
 /// A tile as a shader sees it.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -26,8 +27,13 @@ pub struct TileRecord {
 pub(crate) struct Tile {
     pub ground: Arc<Ground>,
     pub record: TileRecord,
-    /// The plants that [`Ground::keep_out`] leaves no room for, in ascending order.
+    /// What [`Ground::keep_out`] has put on it.
+    pub bars: Box<[Bar]>,
+    /// The plants that those leave no room for, in ascending order.
     pub barred: Box<[u32]>,
+    /// Added to its column and row before they are hashed. A saved game sets it when the ground has grown past its old
+    /// origin, so that the same plants stand in the same places.
+    pub shift: [u16; 2],
 }
 
 /// `scramble` in ground.wgsl.
@@ -35,6 +41,11 @@ fn scramble(value: u32) -> u32 {
     let value = (value ^ (value >> 16)).wrapping_mul(0x7feb_352d);
     let value = (value ^ (value >> 15)).wrapping_mul(0x846c_a68b);
     value ^ (value >> 16)
+}
+
+fn salt(ground: &Ground, at: [u32; 2], shift: [u16; 2]) -> u32 {
+    let [x, z] = [0, 1].map(|axis| u32::from(shift[axis].wrapping_add(at[axis] as u16)));
+    scramble(scramble(ground.seed) ^ (z << 16 | x))
 }
 
 impl Tile {
@@ -49,8 +60,23 @@ impl Tile {
             .chunks((width * depth) as usize)
             .rev()
             .fold(0, |kinds, it| kinds << 1 | u64::from(grows(it)));
-        let salt = scramble(scramble(ground.seed) ^ (at[1] << 16 | at[0]));
-        Self { record: TileRecord { at, salt, slope, kinds }, ground, barred: Box::default() }
+        let record = TileRecord { at, salt: salt(&ground, at, [0; 2]), slope, kinds };
+        Self { record, ground, bars: Box::default(), barred: Box::default(), shift: [0; 2] }
+    }
+
+    pub fn shifted(&self, shift: [u16; 2]) -> Self {
+        let record = TileRecord { salt: salt(&self.ground, self.record.at, shift), ..self.record };
+        let tile = Self { record, shift, ..self.clone() };
+        Self { barred: tile.plants_under(&tile.bars), ..tile }
+    }
+
+    pub fn preset(&self) -> &Arc<Preset> {
+        &self.ground.presets[(self.record.salt >> 8) as usize % self.ground.presets.len()]
+    }
+
+    /// As its ground names it.
+    pub fn id(&self) -> HostId {
+        HostId(self.ground.first_tile + self.record.at[1] * self.ground.tiles[0] + self.record.at[0])
     }
 
     /// Where a plant's root lands on the maps. One product, rounded down, is the same on every GPU.
@@ -68,7 +94,7 @@ impl Tile {
     /// A box in the preset, in millimetres, around the roots that land in a rectangle of the world.
     pub fn in_preset(&self, low: Vec2, high: Vec2) -> [[i32; 3]; 2] {
         let (salt, size) = (self.record.salt, self.ground.maps.tile_size);
-        let corner = Vec2::from(self.in_world(self.record.at.map(|index| index * size)).map(|along| along as f32));
+        let corner = Vec2::from(self.corner().map(|along| along as f32));
         let [a, b] = [low, high].map(|point| {
             let Vec2 { x, y: z } = point * 1000.0 - corner;
             let (x, z) = if salt & 4 == 0 { (x, z) } else { (z, x) };
@@ -107,14 +133,24 @@ impl Tile {
 
     /// A barred plant counts, so that it stays cleared if the bar is lifted.
     pub fn is_rooted_in(&self, preset: &Preset, id: u32, volume: &Volume) -> bool {
-        volume.may_hold(self.in_world(self.place_on_map(&preset.plants()[id as usize])))
+        volume.may_hold(self.exact_spot(&preset.plants()[id as usize]))
             && self.survives_thinning(preset, id)
             && volume.holds(self.root(preset, id))
     }
 
     /// The plant's root in the world, seen from above.
     pub(super) fn spot(&self, plant: &Plant) -> Vec2 {
-        glam::IVec2::from(self.in_world(self.place_on_map(plant))).as_vec2() / 1000.0
+        glam::IVec2::from(self.exact_spot(plant)).as_vec2() / 1000.0
+    }
+
+    /// The same in millimetres.
+    pub fn exact_spot(&self, plant: &Plant) -> [i32; 2] {
+        self.in_world(self.place_on_map(plant))
+    }
+
+    /// Its least x and z in the world, in millimetres.
+    pub fn corner(&self) -> [i32; 2] {
+        self.in_world(self.record.at.map(|index| index * self.ground.maps.tile_size))
     }
 
     /// A plant that [`grows`](Self::grows), in the world.
@@ -134,12 +170,12 @@ impl Tile {
     /// Its square in the world.
     pub fn plan(&self) -> Bounds {
         let size = self.ground.maps.tile_size;
-        let [x, z] = self.in_world(self.record.at.map(|index| index * size));
+        let [x, z] = self.corner();
         let min = IVec3::new(x, 0, z).as_vec3() / 1000.0;
         Bounds { min, max: min + Vec3::splat(size as f32 / 1000.0) }
     }
 
     pub fn fingerprint(&self) -> u64 {
-        mix(self.ground.fingerprint ^ u64::from(self.record.salt))
+        mix(self.ground.fingerprint ^ u64::from(self.record.at[1] << 16 | self.record.at[0]))
     }
 }

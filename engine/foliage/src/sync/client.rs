@@ -38,7 +38,8 @@ impl SyncClient {
         let mut manifest = Vec::new();
         encode(&Manifest::new(gardens), &mut manifest);
         let longest = gardens.iter().fold(MAX_GARDEN_BYTES, |bytes, garden| {
-            bytes.saturating_add(MAX_GARDEN_BYTES + MAX_FELLING_BYTES * garden.preset().plants().len())
+            let plants = garden.possible_presets().iter().map(|preset| preset.plants().len()).max().unwrap_or(0);
+            bytes.saturating_add(MAX_GARDEN_BYTES + MAX_FELLING_BYTES * plants)
         });
         let mut client = Self {
             link: Link::new(settings.resend_after, longest),
@@ -124,7 +125,7 @@ impl SyncClient {
             }
             Notice::Snapshot(all) => {
                 let all: Vec<Records> = all.into_iter().map(Option::unwrap_or_default).collect();
-                if all.len() != gardens.len() || !all.iter().zip(&*gardens).all(|(new, old)| new.fit(old.preset())) {
+                if all.len() != gardens.len() || !all.iter().zip(&*gardens).all(|(new, old)| new.fit(old)) {
                     return Err(UNFIT);
                 }
                 for (records, garden) in all.iter().zip(gardens).filter(|(new, old)| old.records(now) != **new) {
@@ -162,7 +163,7 @@ impl SyncClient {
                 self.repair_unless(applied.is_ok());
             }
             Notice::Replace { host, records } => {
-                fitting(gardens, host, |garden| records.fit(garden.preset()))?.set_records(&records, now);
+                fitting(gardens, host, |garden| records.fit(garden))?.set_records(&records, now);
             }
         }
         Ok(None)

@@ -27,7 +27,7 @@ impl Manifest {
     pub fn new(gardens: &[Garden]) -> Self {
         let mut presets: Vec<Entry> = Vec::new();
         let mut assignment = Digest::default();
-        for preset in gardens.iter().map(Garden::preset) {
+        for preset in gardens.iter().flat_map(Garden::possible_presets) {
             let fingerprint = preset.fingerprint();
             assignment.word(fingerprint);
             if presets.iter().all(|entry| entry.fingerprint != fingerprint) {

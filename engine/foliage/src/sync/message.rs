@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::garden::{ClearingEntry, Records};
 
 /// Raise this with any change to the messages, or to how sizes follow from records.
-pub(super) const PROTOCOL: u32 = 2;
+pub(super) const PROTOCOL: u32 = 3;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) enum Request<'a> {

@@ -139,7 +139,6 @@ impl Told {
                     audience.tell(now, Notice::Lift { host, id: old.id, age: now.signed_age(lifted) });
                 }
             }
-            // At the time of the garden's last change, a client has pruned at least the clearings that the server has.
             let age = now.signed_age(garden.changed_at());
             for new in garden.clearings().iter().filter(|new| self.clearings.iter().all(|old| old.id != new.id)) {
                 audience.tell(now, Notice::Clear { host, entry: ClearingEntry::new(new, now), age });

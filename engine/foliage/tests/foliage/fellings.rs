@@ -49,6 +49,40 @@ fn ten_thousand_fellings_are_accepted_sent_in_16_bytes_each_saved_and_equal_for_
 }
 
 #[test]
+fn a_mower_is_never_refused_and_costs_memory_by_the_plants_that_it_cuts() {
+    let fresh = slow_forest();
+    let (mut pair, removed) = (Pair::joined(fresh.clone()), &mut Vec::new());
+    let (mut cut_at, growth) = (vec![None; 30_000], fresh[0].preset().kinds()[0].growth);
+    let (mut bytes, mut calls) = (0, 0_u32);
+    for tick in 0..300 {
+        // In one tick it fills the slots several times over.
+        for _ in 0..if tick == 200 { 200 } else { 2 } {
+            calls += 1;
+            let swath = Volume::sphere(Vec3::new((calls % 190) as f32, 0.0, (calls / 190 * 3) as f32), 2.5);
+            assert!(pair.on_server[0].fell_volume(swath, pair.now, removed).unwrap().total() > 0 || calls % 190 < 3);
+            let roots = fresh[0].preset().plants().iter().map(|plant| plant.transform.translation);
+            roots.zip(&mut cut_at).filter(|(root, _)| swath.contains(*root)).for_each(|it| *it.1 = Some(pair.now));
+        }
+        if tick % 10 == 0 {
+            let shed = Volume::sphere(Vec3::Z * 140.0, 0.1);
+            pair.on_server[0].build(shed, 0, pair.now, removed).expect("mowing takes no room from building");
+        }
+        bytes += pair.run(1).unwrap() * usize::from(tick < 200);
+    }
+    assert!(pair.agree() && pair.client.resyncs() == 0 && bytes < 400 * 50, "{bytes} bytes for 400 volumes");
+
+    let (later, mut restored) = (Time(pair.now.0 + 1_800_000), fresh.clone());
+    restore_gardens(&save_gardens(&pair.on_server, pair.now), &mut restored).unwrap();
+    let size = |cut: &Option<Time>| cut.map_or(FULL_SIZE, |cut| growth.size_at_age((later.0 - cut.0) as u32));
+    for garden in [&pair.on_server[0], &pair.on_client[0], &restored[0]] {
+        let wrong = sizes(garden, later).into_iter().zip(&cut_at).filter(|(found, cut)| *found != size(cut));
+        assert_eq!(wrong.count(), 1, "the plant under the sheds");
+    }
+    let (cut, heap) = (cut_at.iter().flatten().count(), pair.on_server[0].heap_bytes());
+    assert!(cut > 2000 && heap < 2 * 30_000 + 8000 + 20 * cut, "{heap} bytes for {cut} plants");
+}
+
+#[test]
 fn fellings_that_have_grown_back_are_forgotten() {
     let mut garden = Garden::new(grove(30_000, 0));
     for (plant, step) in victims().zip(0..) {

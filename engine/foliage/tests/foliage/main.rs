@@ -8,6 +8,7 @@ mod fixtures;
 mod ground;
 mod harvest;
 mod ledger;
+mod places;
 mod plan;
 mod posed;
 mod save;

@@ -46,7 +46,7 @@ fn shares_and_structures_carry_over_to_a_rebuilt_preset() {
 fn a_save_that_cannot_be_used_changes_nothing() {
     let (bytes, mut random) = (save_gardens(&played(), Time(6000)), fastrand::Rng::with_seed(7));
     let mut gardens = vec![Garden::new(grove(200, 100)); 3];
-    assert_eq!(restore_gardens(&bytes, &mut gardens[..2]), Err(FormatError::TooFewHosts { saved: 3, present: 2 }));
+    assert_eq!(restore_gardens(&bytes, &mut []), Err(FormatError::TooFewHosts { saved: 3, present: 0 }));
     let mut damaged = (0..500).map(|_| mutate(&bytes, &mut random)).filter(|damaged| *damaged != bytes);
     assert!(damaged.all(|damaged| restore_gardens(&damaged, &mut gardens).is_err()));
     assert!(gardens.iter().all(|garden| sizes(garden, Time(6000)) == [FULL_SIZE; 300]));

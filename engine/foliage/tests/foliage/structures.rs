@@ -45,19 +45,15 @@ fn plants_stay_away_until_the_last_structure_over_them_goes() {
 }
 
 #[test]
-fn full_lists_refuse_a_change_and_take_nothing() {
+fn a_full_host_refuses_a_structure_and_takes_nothing() {
     let (mut garden, mut removed) = (Garden::new(grove(1000, 0)), Vec::new());
     let far_away = Volume::sphere(Vec3::Y * 50.0, 1.0);
     let built: Vec<_> =
         (0..MAX_STRUCTURES).map(|_| garden.build(far_away, 0, Time(0), &mut removed).unwrap()).collect();
     assert_eq!(garden.build(barn(), 0, Time(0), &mut removed), Err(GardenError::TooManyStructures));
-    for x in 0..MAX_CLEARINGS - MAX_STRUCTURES {
-        garden.fell_volume(Volume::sphere(Vec3::X * x as f32, 0.1), Time(0), &mut Vec::new()).unwrap();
-    }
-    assert_eq!(garden.fell_volume(barn(), Time(1999), &mut removed), Err(GardenError::TooManyClearings));
     assert_eq!(removed, []);
-    garden.remove(built[0].0, Time(1999)).expect("a removal needs no room");
-    assert_eq!(garden.fell_volume(barn(), Time(2000), &mut removed).unwrap().total(), 300);
+    garden.remove(built[0].0, Time(0)).unwrap();
+    assert_eq!(garden.build(barn(), 0, Time(0), &mut removed).unwrap().1.total(), 300);
 }
 
 #[test]

@@ -88,7 +88,7 @@ fn joining_late_takes_one_step_few_bytes_and_no_debris() {
     pair.on_server[3].build(Volume::sphere(Vec3::new(9.0, 0.0, 9.0), 6.0), 42, pair.now, &mut Vec::new()).unwrap();
     assert_eq!(pair.client.time(pair.local), None);
     let bytes = pair.run(1).unwrap();
-    assert_eq!(bytes.div_ceil(250), 23, "bytes a creature");
+    assert_eq!(bytes.div_ceil(250), 25, "bytes a creature");
     assert!(pair.agree() && pair.server.has_joined(ID));
     assert_eq!(pair.debris.stats().requested, 0);
 
@@ -172,7 +172,7 @@ fn a_client_that_differs_is_told_how() {
     let mut server = SyncServer::new(&ours(), SyncSettings::default());
     server.connect(ID);
     let from_the_future = server.receive(ID, &[0, 0, 5, 0, 9, 0, 1, 0xff]).unwrap_err().to_string();
-    assert!(from_the_future.ends_with("the server speaks foliage protocol 2, and the client 9"));
+    assert!(from_the_future.ends_with("the server speaks foliage protocol 3, and the client 9"));
 }
 
 #[test]
