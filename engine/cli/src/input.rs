@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use hemiola_import::{Axes, GrowthRule, Imported, KindRule, Options};
+use hemiola_import::{Axes, ColumnRule, Doubt, GrowthRule, Imported, KindRule, Options};
 
 use crate::Error;
 use crate::meter::Meter;
@@ -25,6 +25,12 @@ pub struct Input {
     /// Report roots farther than this from the host's skin [default: 2% of the host's longest side]
     #[arg(long, value_name = "METRES", value_parser = positive)]
     max_gap: Option<f64>,
+    /// Meshes that the wind does not bend [default: those named like rocks]
+    #[arg(long, value_name = "PATTERN")]
+    rigid: Vec<String>,
+    /// Go on despite something that is usually a mistake
+    #[arg(long, value_name = "DOUBT,...", value_delimiter = ',', ignore_case = true)]
+    accept: Vec<DoubtName>,
 
     /// The node that the plants grow on [default: host]
     #[arg(long, value_name = "NODE", help_heading = "Levels")]
@@ -42,12 +48,18 @@ pub struct Input {
     /// The level or preset that holds the table's meshes and host
     #[arg(long, value_name = "FILE", help_heading = "Tables")]
     level: Option<PathBuf>,
-    /// The table's axes
-    #[arg(long, default_value = "unreal", ignore_case = true, help_heading = "Tables")]
-    axes: AxesName,
+    /// Read these columns under another name, such as Heading=Yaw, or leave them out with none
+    #[arg(long, value_name = "PATTERN=MEANING", value_parser = column_rule, help_heading = "Tables")]
+    column: Vec<ColumnRule>,
+    /// The table's axes [default: as it states, or else unreal if the plants then make sense]
+    #[arg(long, ignore_case = true, help_heading = "Tables")]
+    axes: Option<AxesName>,
     /// m, cm, mm, ft, in, or a length in metres [default: cm for Unreal's axes, else m]
     #[arg(long, value_parser = unit, help_heading = "Tables")]
     units: Option<f64>,
+    /// The unit of angles [default: degrees, unless they look like radians]
+    #[arg(long, ignore_case = true, help_heading = "Tables")]
+    angles: Option<AngleUnit>,
     /// The decimal mark, for numbers such as 1,250 [default: as the other numbers show]
     #[arg(long, ignore_case = true, help_heading = "Tables")]
     decimal: Option<DecimalMark>,
@@ -73,6 +85,28 @@ enum DecimalMark {
     Comma,
 }
 
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum AngleUnit {
+    #[value(alias = "deg")]
+    Degrees,
+    #[value(alias = "rad")]
+    Radians,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum DoubtName {
+    /// A mesh name that looks misspelt gets a built-in mesh
+    StandIns,
+    /// A sheared placement loses its shear
+    Shear,
+    /// A quantised mesh has its root where the optimiser left its origin
+    MovedRoots,
+    /// A mesh of many pieces all over the host is one plant
+    Merged,
+    /// A skinned mesh that plants stand on is a plant too
+    NoHost,
+}
+
 impl Input {
     pub fn options(&self) -> Options {
         let mut options = Options::default();
@@ -85,11 +119,22 @@ impl Input {
         options.mesh.clone_from(&self.mesh);
         options.level.clone_from(&self.level);
         options.axes = match self.axes {
-            AxesName::Unreal => Axes::Unreal,
-            AxesName::YUp => Axes::YUp,
-            AxesName::ZUp => Axes::ZUp,
-            AxesName::Unity => Axes::Unity,
+            None => Axes::Unstated,
+            Some(AxesName::Unreal) => Axes::Unreal,
+            Some(AxesName::YUp) => Axes::YUp,
+            Some(AxesName::ZUp) => Axes::ZUp,
+            Some(AxesName::Unity) => Axes::Unity,
         };
+        options.accept.extend(self.accept.iter().map(|name| match name {
+            DoubtName::StandIns => Doubt::StandIns,
+            DoubtName::Shear => Doubt::Shear,
+            DoubtName::MovedRoots => Doubt::MovedRoots,
+            DoubtName::Merged => Doubt::Merged,
+            DoubtName::NoHost => Doubt::NoHost,
+        }));
+        options.rigid.clone_from(&self.rigid);
+        options.columns.clone_from(&self.column);
+        options.radians = self.angles.map(|unit| unit == AngleUnit::Radians);
         options.metres_per_unit = self.units;
         options.decimal_comma = self.decimal.map(|mark| mark == DecimalMark::Comma);
         options
@@ -122,6 +167,12 @@ fn unit(text: &str) -> Result<f64, String> {
 fn kind_rule(text: &str) -> Result<KindRule, String> {
     let (meshes, kind) = text.rsplit_once('=').map_or((None, text), |(meshes, kind)| (Some(meshes), kind));
     if kind.trim().is_empty() { Err("the kind has no name".into()) } else { Ok(KindRule::new(meshes, kind.trim())) }
+}
+
+fn column_rule(text: &str) -> Result<ColumnRule, String> {
+    let (columns, meaning) =
+        text.rsplit_once('=').ok_or("give a name and its meaning, as in Heading=Yaw or Size=none")?;
+    Ok(ColumnRule::new(columns, Some(meaning.trim()).filter(|meaning| !meaning.eq_ignore_ascii_case("none"))))
 }
 
 fn growth_rule(text: &str) -> Result<GrowthRule, String> {

@@ -4,7 +4,8 @@ use std::io::{self, Write};
 
 use clap::Subcommand;
 use hemiola_files::Format;
-use hemiola_foliage::Preset;
+use hemiola_foliage::{Bounds, Preset};
+use hemiola_import::Imported;
 
 use crate::Error;
 use crate::input::Input;
@@ -46,7 +47,7 @@ impl Command {
                 let (file, imported) = (to.claim(PRESET)?, input.load()?);
                 let bytes = imported.preset.to_bytes();
                 file.write(&bytes, &imported.sources)?;
-                summarise(&imported.preset, out)?;
+                summarise(&imported, out)?;
                 let hash = Preset::content_hash(&bytes)?;
                 writeln!(out, "wrote {}: {} bytes, content hash {hash:016x}", to.output.display(), bytes.len())?;
             }
@@ -56,7 +57,7 @@ impl Command {
                 writeln!(out, "wrote {}: {} rows", to.output.display(), imported.preset.plants().len())?;
             }
             Self::Show { input, json: true } => list_plants(&input.load()?.preset, out)?,
-            Self::Show { input, json: false } => summarise(&input.load()?.preset, out)?,
+            Self::Show { input, json: false } => summarise(&input.load()?, out)?,
         }
         Ok(())
     }
@@ -66,7 +67,7 @@ fn counted(count: usize, one: &str, many: &str) -> String {
     format!("{count} {}", if count == 1 { one } else { many })
 }
 
-fn summarise(preset: &Preset, out: &mut impl Write) -> io::Result<()> {
+fn summarise(Imported { preset, read_as, .. }: &Imported, out: &mut impl Write) -> io::Result<()> {
     let plain = |name: &str| name.replace(char::is_control, " ");
     let width = preset.kinds().iter().map(|kind| kind.name.chars().count()).fold(4, usize::max).min(60);
     writeln!(out, "{:width$}  {:>8}  {:>9}  {:>8}", "kind", "plants", "sprouts/s", "grows in")?;
@@ -74,6 +75,15 @@ fn summarise(preset: &Preset, out: &mut impl Write) -> io::Result<()> {
         let (rate, seconds) = (kind.growth.sprouts_per_second(), kind.growth.grow_seconds());
         writeln!(out, "{:width$}  {:>8}  {rate:>9.2}  {seconds:>6.1} s", plain(&kind.name), kind.count)?;
     }
+    for mesh in preset.species().iter().filter(|mesh| mesh.rigid || !mesh.levels.is_empty()) {
+        let triangles: Vec<_> =
+            [mesh].into_iter().chain(&mesh.levels).map(|level| level.triangles().len().to_string()).collect();
+        let rigid = if mesh.rigid { ", and does not sway" } else { "" };
+        writeln!(out, "\"{}\" has {} triangles{rigid}", plain(&mesh.name), triangles.join(" / "))?;
+    }
+    let size = Bounds::around(preset.plants().iter().map(|plant| plant.transform.translation)).size();
+    writeln!(out, "read in {read_as}")?;
+    writeln!(out, "extent of the roots: {:.2} by {:.2} m, and {:.2} m in height", size.x, size.z, size.y)?;
     let (plants, meshes) =
         (counted(preset.plants().len(), "plant", "plants"), counted(preset.species().len(), "mesh", "meshes"));
     let Some(host) = preset.host() else { return writeln!(out, "{plants} of {meshes}, with no host") };

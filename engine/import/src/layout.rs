@@ -1,41 +1,20 @@
 //! The list of meshes and transforms that levels and tables both come down to, and its step to a preset.
 
 use std::collections::{BTreeMap, HashMap};
-use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use glam::{DQuat, DVec3, Quat, Vec4};
 use hemiola_foliage::{Host, MAX_KINDS, MAX_PLANTS, MAX_SPECIES, Mesh, Preset, Transform};
 
-use crate::error::{Result, listed, one_line, quoted};
-use crate::level::{SCATTER_ADVICE, Selection};
+use crate::error::{Result, listed, quoted};
+use crate::level::Selection;
 use crate::names::{base_name, folded, matches};
 use crate::reading::Reading;
+use crate::roots::{self, Floating};
 
-/// By default a root may be this share of the host's longest side from its skin.
-const GAP_SHARE: f32 = 0.02;
 const DEFAULT_SPROUT_SECONDS: f32 = 60.0;
 const DEFAULT_GROW_SECONDS: f32 = 10.0;
-
-/// A plant whose root is not on the host, as happens when the host's mesh changes under a layout.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Floating {
-    /// Where it is in the input: a node, an instance or a row.
-    pub place: String,
-    /// The name of its mesh.
-    pub mesh: String,
-    /// Metres from the skin; negative if it is inside the host.
-    pub gap: f32,
-}
-
-impl fmt::Display for Floating {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let (verb, side) = if self.gap < 0.0 { ("is buried", "inside") } else { ("floats", "off") };
-        write!(formatter, "{} ({}) {verb} {:.2} m {side} the host", self.place, self.mesh, self.gap.abs())
-    }
-}
 
 /// The level or preset that meshes and a host came from.
 #[derive(Clone, Debug)]
@@ -103,14 +82,20 @@ pub(crate) struct Layout {
     pub placements: Vec<Placement>,
     pub node_labels: Vec<String>,
     pub level: Option<LevelLink>,
-    /// Whether an optimiser has moved the roots, so that floating plants are not the designer's doing.
-    pub roots_are_lost: bool,
+    /// A table's axes and units, in words.
+    pub read_as: Option<String>,
+    /// Whether neither the table nor the options gave them.
+    pub axes_are_assumed: bool,
 }
 
 /// Narrows a placement to `f32`. Zero loses its sign, so that equal layouts have equal bytes.
 pub(crate) fn narrow(translation: DVec3, rotation: DQuat, scale: DVec3) -> Transform {
     let rotation = Quat::from_vec4(Vec4::from(rotation.as_quat()) + 0.0);
     Transform { translation: translation.as_vec3() + 0.0, rotation, scale: scale.as_vec3() + 0.0 }
+}
+
+fn fits(pattern: &str, mesh: &Mesh) -> bool {
+    matches(pattern, &mesh.name) || matches(pattern, base_name(&mesh.name))
 }
 
 impl Layout {
@@ -126,7 +111,12 @@ impl Layout {
     /// Meshes and kinds go in order of name, so that the order of rows or nodes does not show in the preset.
     pub fn build(mut self, name: &str, reading: &mut Reading) -> Result<(Preset, Vec<Floating>)> {
         let counts = self.resolve_kinds(reading)?;
-        let floating = self.floating(reading);
+        let floating = roots::check(&self, reading)?;
+        let rigid = &reading.options.rigid;
+        self.require_meshes("--rigid", rigid.iter())?;
+        for mesh in &mut self.meshes {
+            mesh.rigid |= rigid.iter().any(|pattern| fits(pattern, mesh));
+        }
         let mut builder = Preset::builder(name);
         if let Some(host) = self.host {
             builder.host(host);
@@ -141,8 +131,9 @@ impl Layout {
             };
             kinds[number] = Some(builder.kind(name, rate, seconds));
         }
-        for rule in rules.iter().filter(|rule| !counts.keys().any(|name| matches(&rule.kinds, name))) {
-            reading.warn(format!("--growth {} matches no kind", quoted(&rule.kinds)));
+        if let Some(rule) = rules.iter().find(|rule| !counts.keys().any(|name| matches(&rule.kinds, name))) {
+            let names = listed(counts.keys().map(String::as_str));
+            return Err(format!("--growth {} matches no kind; the kinds are {names}", quoted(&rule.kinds)));
         }
 
         let mut used = vec![false; self.meshes.len()];
@@ -161,14 +152,19 @@ impl Layout {
         Ok((builder.build().map_err(|error| error.to_string())?, floating))
     }
 
+    /// Fails unless each pattern fits a mesh.
+    fn require_meshes<'a>(&self, flag: &str, mut patterns: impl Iterator<Item = &'a String>) -> Result<()> {
+        let Some(idle) = patterns.find(|pattern| !self.meshes.iter().any(|mesh| fits(pattern, mesh))) else {
+            return Ok(());
+        };
+        let names = listed(self.meshes.iter().map(|mesh| &mesh.name[..]));
+        Err(format!("{flag} {} matches no mesh; the meshes are {names}", quoted(idle)))
+    }
+
     /// Gives every placement a kind. Returns the number and the count of plants of each kind in use.
     fn resolve_kinds(&mut self, reading: &mut Reading) -> Result<BTreeMap<String, (usize, usize)>> {
         let rules = &reading.options.kinds;
-        let fits = |pattern: &str, mesh: &Mesh| matches(pattern, &mesh.name) || matches(pattern, base_name(&mesh.name));
-        let mut patterns = rules.iter().filter_map(|rule| rule.meshes.as_deref());
-        if let Some(pattern) = patterns.find(|pattern| !self.meshes.iter().any(|mesh| fits(pattern, mesh))) {
-            reading.warn(format!("--kind {} matches no mesh", quoted(pattern)));
-        }
+        self.require_meshes("--kind", rules.iter().filter_map(|rule| rule.meshes.as_ref()))?;
         let fallback = rules.iter().rfind(|rule| rule.meshes.is_none()).map(|rule| &rule.kind[..]);
         let forced = |mesh| rules.iter().rfind(|rule| rule.meshes.as_ref().is_some_and(|pattern| fits(pattern, mesh)));
         let forced: Vec<Option<&str>> = self.meshes.iter().map(|mesh| Some(&forced(mesh)?.kind[..])).collect();
@@ -194,34 +190,6 @@ impl Layout {
             ));
         }
         Ok(kinds)
-    }
-
-    fn floating(&self, reading: &mut Reading) -> Vec<Floating> {
-        let Some(host) = &self.host else { return Vec::new() };
-        let max_gap = reading.options.max_gap.unwrap_or(host.bounds().size().max_element() * GAP_SHARE);
-        let check = |(done, placement): (usize, &Placement)| {
-            reading.report("checking roots", done, self.placements.len());
-            let anchor = host.nearest(placement.transform.translation);
-            let offset = placement.transform.translation - anchor.point;
-            (offset.length() > max_gap).then(|| Floating {
-                place: one_line(&self.describe(placement.place)),
-                mesh: one_line(&self.meshes[placement.mesh as usize].name),
-                gap: if offset.dot(anchor.normal) < 0.0 { -offset.length() } else { offset.length() },
-            })
-        };
-        let floating: Vec<Floating> = self.placements.iter().enumerate().filter_map(check).collect();
-        if let Some(first) = floating.first() {
-            let (count, all) = (floating.len(), self.placements.len());
-            reading.warn(format!(
-                "{count} of {all} plants are more than {max_gap:.2} m (--max-gap) from the host's skin; the first is {}",
-                first.place
-            ));
-            if count == all && !self.roots_are_lost {
-                let advice = if self.node_labels.is_empty() { "check --axes and --units" } else { SCATTER_ADVICE };
-                reading.warn(format!("no plant is on the host: {advice}"));
-            }
-        }
-        floating
     }
 
     pub fn describe(&self, place: Place) -> String {

@@ -28,6 +28,8 @@ mod meshes;
 mod names;
 mod options;
 mod reading;
+mod rigid;
+mod roots;
 mod stand_in;
 mod table;
 
@@ -36,11 +38,11 @@ use std::path::{Path, PathBuf};
 use hemiola_foliage::{FormatError, Preset};
 
 pub use crate::error::ImportError;
-pub use crate::layout::Floating;
 use crate::layout::{Layout, LevelLink};
 use crate::level::Selection;
-pub use crate::options::{Axes, GrowthRule, KindRule, Options, metres_in};
+pub use crate::options::{Axes, ColumnRule, Doubt, GrowthRule, KindRule, Options, metres_in};
 use crate::reading::Reading;
+pub use crate::roots::Floating;
 
 /// A preset, and what was learnt while reading it.
 #[derive(Debug)]
@@ -48,7 +50,9 @@ use crate::reading::Reading;
 pub struct Imported {
     /// It is named after the file.
     pub preset: Preset,
-    /// What may not be as the designer meant, one line each.
+    /// The axes and units that the file was read in, in words.
+    pub read_as: String,
+    /// What was not used or may not be as the designer meant, one line each. None means that a plant is lost or moved.
     pub warnings: Vec<String>,
     /// Each plant whose root is off the host's skin. One of the warnings sums them up.
     pub floating: Vec<Floating>,
@@ -93,21 +97,30 @@ pub fn load_with(
     let path = path.as_ref();
     let mut reading = Reading::new(options, &mut progress);
     match read(path, &mut reading) {
-        Ok((preset, floating, level)) => {
-            Ok(Imported { preset, floating, level, warnings: reading.warnings, sources: reading.sources })
-        }
+        Ok(imported) => Ok(Imported { warnings: reading.warnings, sources: reading.sources, ..imported }),
         Err(cause) => Err(ImportError::new(path, &cause, reading.sources)),
     }
 }
 
-fn read(path: &Path, reading: &mut Reading) -> error::Result<(Preset, Vec<Floating>, Option<LevelLink>)> {
+/// The warnings and sources are left in `reading`.
+fn read(path: &Path, reading: &mut Reading) -> error::Result<Imported> {
+    let imported = |preset, floating, level, read_as: Option<String>| {
+        let read_as = read_as.unwrap_or_else(|| format!("{}, units of m", Axes::YUp));
+        Imported { preset, floating, level, read_as, warnings: Vec::new(), sources: Vec::new() }
+    };
     let name = path.file_stem().unwrap_or_default().to_string_lossy();
     let bytes = reading.file(path)?;
     if bytes.is_empty() {
         return Err("the file is empty".into());
     }
     if let Some(preset) = as_preset(path, &bytes)? {
-        return Ok((preset, Vec::new(), Some(LevelLink { path: path.to_owned(), selection: Selection::default() })));
+        let Options { kinds, growth, rigid, .. } = reading.options;
+        if !kinds.is_empty() || !growth.is_empty() || !rigid.is_empty() {
+            reading
+                .warn("--kind, --growth and --rigid do not change a preset; build from its source or its table".into());
+        }
+        let level = LevelLink { path: path.to_owned(), selection: Selection::default() };
+        return Ok(imported(preset, Vec::new(), Some(level), None));
     }
     reading::refuse_other_formats(&bytes)?;
     let mut layout: Layout = if level::is_level(path, &bytes) {
@@ -116,9 +129,9 @@ fn read(path: &Path, reading: &mut Reading) -> error::Result<(Preset, Vec<Floati
         table::read(path, &{ bytes }, reading)?
     };
     layout.host = reading.options.host.clone().or(layout.host);
-    let level = layout.level.take();
+    let (level, read_as) = (layout.level.take(), layout.read_as.clone());
     let (preset, floating) = layout.build(&name, reading)?;
-    Ok((preset, floating, level))
+    Ok(imported(preset, floating, level, read_as))
 }
 
 /// `None` for a file of some other format.

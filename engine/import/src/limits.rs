@@ -17,6 +17,10 @@ impl Total {
         Self { what, used: 0, limit }
     }
 
+    pub fn left(&self) -> u64 {
+        self.limit.saturating_sub(self.used)
+    }
+
     pub fn charge(&mut self, count: u64) -> Result<()> {
         self.used = self.used.saturating_add(count);
         let Self { what, used, limit } = *self;

@@ -5,10 +5,11 @@ use std::path::Path;
 
 use hemiola_foliage::Mesh;
 
+use crate::Doubt;
 use crate::error::{Locate, Result, listed, quoted};
 use crate::layout::{Layout, LevelLink, NameList};
 use crate::level::{self, Selection};
-use crate::names::{asset_name, folded, has_extension};
+use crate::names::{asset_name, base_name, folded, has_extension, is_slip_of, level_of_detail};
 use crate::reading::{Reading, beside};
 use crate::stand_in::stand_in;
 
@@ -27,15 +28,19 @@ pub(crate) fn find(
     let meshes = open_level(layout, links, table, reading)?.into_iter().chain(reading.options.meshes.iter().cloned());
     let mut in_level: HashMap<String, Mesh> = meshes.map(|mesh| (folded(&mesh.name), mesh)).collect();
     let is_file = |name: &str| has_extension(Path::new(name), &["gltf", "glb"]);
-    let mut names = NameList::default();
+    let (mut names, is_known) = (NameList::default(), |name: &str| in_level.contains_key(&folded(name)));
     let number = |cell: &String| {
-        names.number(
-            if in_level.contains_key(&folded(cell)) || is_file(cell) { cell } else { asset_name(cell) },
-            "meshes",
-        )
+        let name = if is_known(cell) || is_file(cell) { cell } else { asset_name(cell) };
+        let whole = level_of_detail(name).map(|level| level.0).filter(|stem| !is_known(name) && is_known(stem));
+        names.number(whole.unwrap_or(name), "meshes")
     };
     let numbers = cells.iter().map(number).collect::<Result<Vec<_>>>()?;
     layout.placements.iter_mut().for_each(|placement| placement.mesh = numbers[placement.mesh as usize]);
+
+    let unknown = |number: &usize| !is_known(&names.names[*number]) && !is_file(&names.names[*number]);
+    let mut known: Vec<&str> = in_level.values().map(|mesh| &mesh.name[..]).collect();
+    known.sort_unstable();
+    check_spelling(layout, &names.names, (0..names.names.len()).filter(unknown), &known, reading)?;
 
     let mut invented = Vec::new();
     for name in &names.names {
@@ -61,6 +66,50 @@ pub(crate) fn find(
     Ok(())
 }
 
+/// Fails if a name that would get a stand-in was probably meant as one of the `known` meshes, or as a commoner name.
+fn check_spelling(
+    layout: &Layout,
+    names: &[String],
+    unknown: impl Iterator<Item = usize>,
+    known: &[&str],
+    reading: &Reading,
+) -> Result<()> {
+    let mut uses = vec![0; names.len()];
+    layout.placements.iter().for_each(|placement| uses[placement.mesh as usize] += 1);
+    let bare = |name: &'_ str| folded(base_name(name)).trim_start_matches("sm_").to_owned();
+    let (known_bare, folded): (Vec<_>, Vec<Vec<char>>) = (
+        known.iter().map(|name| bare(name)).collect(),
+        names.iter().map(|name| folded(name).chars().collect()).collect(),
+    );
+    for number in unknown {
+        let name = bare(&names[number]);
+        let in_level = known_bare.iter().position(|known| is_slip_of(&name, known)).map(|found| known[found]);
+        let mut commoner = (0..names.len()).filter(|&other| uses[other] > uses[number]);
+        let in_table =
+            || commoner.find(|&other| is_mistyped(&folded[number], &folded[other])).map(|other| &names[other][..]);
+        let Some(meant) = in_level.or_else(in_table) else { continue };
+        reading.doubt(Doubt::StandIns, || {
+            let row = layout.placements.iter().find(|placement| placement.mesh as usize == number);
+            let row = row.map(|row| layout.describe(row.place)).unwrap_or_default();
+            format!("{row}: there is no mesh {}; if it is {}, spell it so", quoted(&names[number]), quoted(meant))
+        })?;
+    }
+    Ok(())
+}
+
+/// Whether two letters are swapped, or one is doubled. Other slips make words of their own, such as `Pine` and `Vine`.
+fn is_mistyped(one: &[char], other: &[char]) -> bool {
+    let same = one.iter().zip(other).take_while(|(a, b)| a == b).count();
+    let (short, long) = if one.len() < other.len() { (one, other) } else { (other, one) };
+    match (&short[same..], &long[same..]) {
+        ([a, b, rest @ ..], [c, d, others @ ..]) if (a, b, rest) == (d, c, others) => {
+            a.is_alphabetic() && b.is_alphabetic()
+        }
+        (rest, [extra, others @ ..]) => rest == others && extra.is_alphabetic() && long[..same].last() == Some(extra),
+        _ => false,
+    }
+}
+
 /// Takes the host from the level, if there is one, and returns its meshes.
 fn open_level(
     layout: &mut Layout,
@@ -75,11 +124,10 @@ fn open_level(
         patterns.extend(cell.iter().flat_map(|cell| cell.split(PATTERN_SEPARATOR)).map(|part| part.trim().into()));
     }
     let Some(path) = options.level.clone().or_else(|| Some(beside(table, &level?))) else {
-        if options.host_node.is_some() {
-            return Err("--host names a node of a level; give the table one with --level FILE".into());
-        }
         if selection.host.is_some() || !selection.ignore.is_empty() || !selection.group.is_empty() {
-            reading.warn("the host, ignored and grouped nodes are not used: the table has no level".into());
+            return Err(
+                "--host, --ignore and --group name nodes of a level; give the table one with --level FILE".into()
+            );
         }
         return Ok(Vec::new());
     };

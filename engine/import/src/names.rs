@@ -48,6 +48,38 @@ pub(crate) fn base_name(name: &str) -> &str {
     }
 }
 
+/// In lower case. `SM_MossyRock01` has `sm`, `mossy` and `rock`.
+pub(crate) fn words(name: &str) -> Vec<String> {
+    let (mut spaced, mut last) = (String::new(), ' ');
+    for letter in name.chars() {
+        if letter.is_uppercase() && last.is_lowercase() {
+            spaced.push(' ');
+        }
+        spaced.extend(letter.to_lowercase());
+        last = letter;
+    }
+    spaced.split(|letter: char| !letter.is_alphabetic()).filter(|word| !word.is_empty()).map(String::from).collect()
+}
+
+/// Whether `name` is so like `known` that it was probably meant to be that.
+pub(crate) fn is_slip_of(name: &str, known: &str) -> bool {
+    let (name, known) = (folded(name), folded(known));
+    let most = if known.len() < 8 { 1 } else { 2 };
+    name.len().abs_diff(known.len()) <= 4 * most && strsim::osa_distance(&name, &known) <= most
+}
+
+/// `("Oak", 1)` from `Oak_LOD1` or `Oak.lod1.004`, and `("", 1)` from `LOD1`.
+pub(crate) fn level_of_detail(name: &str) -> Option<(&str, u8)> {
+    const SEPARATORS: [char; 4] = ['_', '.', '-', ' '];
+    let name = base_name(name);
+    let (rest, number) = name.split_at(name.trim_end_matches(|letter: char| letter.is_ascii_digit()).len());
+    let rest = rest.trim_end_matches(SEPARATORS);
+    let (stem, label) = rest.split_at_checked(rest.len().checked_sub(3)?)?;
+    let is_apart = stem.is_empty() || stem.ends_with(SEPARATORS) || label == "LOD";
+    Some((stem.trim_end_matches(SEPARATORS), number.parse().ok()?))
+        .filter(|_| is_apart && label.eq_ignore_ascii_case("lod"))
+}
+
 /// Whether a [`base_name`] says nothing of what the mesh is.
 pub(crate) fn is_default_name(name: &str) -> bool {
     DEFAULT_NAMES.contains(&&folded(name)[..])

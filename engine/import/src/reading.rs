@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::error::{Result, one_line};
 use crate::limits::Totals;
-use crate::{Options, Progress};
+use crate::{Doubt, Options, Progress};
 
 const MAX_FILE_BYTES: u64 = 2 << 30;
 /// How many places a warning names.
@@ -36,7 +36,21 @@ impl<'a> Reading<'a> {
         Self { options, warnings, sources, totals, flaws, known_sources, progress }
     }
 
-    /// For what is said once. What may recur goes through [`Flaws`].
+    /// Fails with `problem`, unless the options accept such things.
+    pub fn doubt(&self, doubt: Doubt, problem: impl FnOnce() -> String) -> Result<()> {
+        let name = match doubt {
+            _ if self.options.accept.contains(&doubt) => return Ok(()),
+            Doubt::StandIns => "stand-ins",
+            Doubt::Shear => "shear",
+            Doubt::MovedRoots => "moved-roots",
+            Doubt::Merged => "merged",
+            Doubt::NoHost => "no-host",
+        };
+        Err(format!("{}; or go on with --accept {name}", problem()))
+    }
+
+    /// A warning is for what leaves the plants right, and this for one that is said once.
+    /// What may recur goes through [`Flaws`].
     pub fn warn(&mut self, warning: String) {
         let warning = one_line(&warning);
         if !self.warnings.contains(&warning) {

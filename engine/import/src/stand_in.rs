@@ -18,6 +18,7 @@ pub(crate) fn stand_in(name: &str) -> Mesh {
     let shade = f32::from(lower.bytes().fold(0_u8, |sum, byte| sum.wrapping_mul(31).wrapping_add(byte))) / 255.0;
     let green = [0.04 + 0.2 * shade, 0.28 + 0.16 * shade, 0.09 - 0.05 * shade, 1.0];
     let mut mesh = Mesh::new(name);
+    mesh.rigid = crate::rigid::is_rock(name);
     if says(&["tree", "oak", "pine", "birch", "spruce", "palm", "wood"]) {
         revolve(&mut mesh, &[(0.1, 0.0), (0.07, 0.7)], [0.18, 0.1, 0.05, 1.0]);
         revolve(&mut mesh, &[(0.0, 0.6), (0.6, 0.8), (0.45, 1.5), (0.0, 2.0)], green);

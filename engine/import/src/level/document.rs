@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
 use gltf_json::{Index, Root, buffer};
-use meshoptimizer_rs::codec::{Filter, Mode, decode_buffer_view};
+use meshoptimizer_rs::codec::{self, Filter, Mode};
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
@@ -42,7 +42,7 @@ impl Document {
             buffer
                 .extensions
                 .as_ref()
-                .and_then(|found| found.others.get(MESHOPT))
+                .and_then(|found| MESHOPT.iter().find_map(|name| found.others.get(*name)))
                 .is_some_and(|found| found["fallback"] == true)
         };
         let stored =
@@ -51,7 +51,7 @@ impl Document {
             document.root.buffer_views.iter().filter(|view| compression(view).is_some()).map(|view| view.byte_length.0);
         stored.chain(packed).try_for_each(|bytes| reading.totals.buffer_bytes.charge(bytes))?;
 
-        let is_packed = document.root.extensions_required.iter().any(|name| name == MESHOPT);
+        let is_packed = document.root.extensions_required.iter().any(|name| MESHOPT.contains(&&name[..]));
         for (number, buffer) in document.root.buffers.iter().enumerate() {
             // It stands for what the compressed views give.
             if is_fallback(&buffer) || (is_packed && number > 0 && buffer.uri.is_none()) {
@@ -117,9 +117,29 @@ impl Document {
             return Err(format!("it has {length} bytes, but its compressed data has {count} times {stride}"));
         }
         let source = self.slice(buffer as usize, start, size)?;
-        let decoded = Mode::parse(packed["mode"].as_str().unwrap_or_default()).and_then(|mode| {
-            let filter = Filter::parse(packed["filter"].as_str().unwrap_or("NONE"))?;
-            decode_buffer_view(mode, filter, count as usize, stride as usize, source, &mut Default::default())
+        let [mode, filter] = ["mode", "filter"].map(|key| packed[key].as_str());
+        let (count, stride, workspace) = (count as usize, stride as usize, &mut Default::default());
+        let decoded = Mode::parse(mode.unwrap_or_default()).and_then(|mode| {
+            if mode != Mode::Attributes {
+                return codec::decode_buffer_view(
+                    mode,
+                    Filter::parse(filter.unwrap_or("NONE"))?,
+                    count,
+                    stride,
+                    source,
+                    workspace,
+                );
+            }
+            // The library's call for a whole view lacks the newer vertex format and the colour filter.
+            let mut bytes = codec::decode_vertex_buffer(count, stride, source, workspace)?;
+            match filter.unwrap_or("NONE") {
+                "OCTAHEDRAL" => codec::decode_filter_oct(&mut bytes, count, stride, workspace),
+                "QUATERNION" => codec::decode_filter_quat(&mut bytes, count, stride, workspace),
+                "EXPONENTIAL" => codec::decode_filter_exp(&mut bytes, count, stride, workspace),
+                "COLOR" => codec::decode_filter_color(&mut bytes, count, stride, workspace),
+                other => Filter::parse(other).map(drop),
+            }?;
+            Ok(bytes)
         });
         decoded.at(|| "its compressed data is damaged".into())
     }
@@ -132,7 +152,7 @@ impl Document {
 }
 
 fn compression(view: &buffer::View) -> Option<&Value> {
-    view.extensions.as_ref()?.others.get(MESHOPT)
+    MESHOPT.iter().find_map(|name| view.extensions.as_ref()?.others.get(*name))
 }
 
 /// The JSON chunk and the binary chunk.

@@ -6,11 +6,12 @@ use std::rc::Rc;
 
 use glam::{Mat4, Vec2, Vec3};
 use gltf_json::mesh::{Mode, Primitive, Semantic};
-use gltf_json::validation::Checked::Valid;
+use gltf_json::validation::Checked::{Invalid, Valid};
 use gltf_json::{Accessor, Index};
 use hemiola_foliage::{Mesh, Part, Skin};
 
 use super::document::{Document, follow};
+use super::draco::Attributes;
 use super::instances;
 use super::material::{Look, Materials};
 use super::tree::Entry;
@@ -93,7 +94,7 @@ impl<'a> Geometry<'a> {
         let label = || format!("mesh {}", source.name.as_deref().map_or(key.0.value().to_string(), quoted));
         let (mut mesh, weights) = (Mesh::default(), key.1.iter().map(|&bits| f32::from_bits(bits)).collect::<Vec<_>>());
         for primitive in &source.primitives {
-            match self.primitive(primitive, &weights).at(label)? {
+            match self.primitive(primitive, &weights, reading).at(label)? {
                 Some(piece) => mesh.append(&piece, Mat4::IDENTITY),
                 None => {
                     reading.flaws.note("primitives have no triangles, and are left out", || format!("in {}", label()))
@@ -140,24 +141,32 @@ impl<'a> Geometry<'a> {
         Ok(())
     }
 
-    fn primitive(&self, primitive: &Primitive, weights: &[f32]) -> Result<Option<Mesh>> {
-        let document = self.document;
-        let attribute = |semantic| primitive.attributes.get(&Valid(semantic)).copied();
-        let Some(positions) = attribute(Semantic::Positions) else { return Ok(None) };
-        let vectors = |accessor| self.vectors(accessor);
+    fn primitive(&self, primitive: &Primitive, weights: &[f32], reading: &mut Reading) -> Result<Option<Mesh>> {
+        let (document, attributes) = (self.document, Attributes::new(self.document, primitive, reading)?);
+        let vectors =
+            |semantic| Result::Ok(attributes.read(semantic)?.into_iter().flatten().map(Vec3::from).collect::<Vec<_>>());
+        if !primitive.attributes.contains_key(&Valid(Semantic::Positions)) {
+            return match primitive.attributes.contains_key(&Invalid) {
+                true => Err("a primitive has no POSITION, but an attribute that glTF does not have".into()),
+                false => Ok(None),
+            };
+        }
         let mut mesh = Mesh::default();
-        mesh.positions = vectors(positions)?;
+        mesh.positions = vectors(Semantic::Positions)?;
         let count = mesh.positions.len();
 
-        let corners: Vec<u32> = match primitive.indices {
-            Some(indices) => document.read(indices)?.into_iter().map(|[index]| index as u32).collect(),
-            None => (0..count as u32).collect(),
+        let (corners, mode): (Vec<u32>, _) = match (attributes.triangle_corners(), primitive.indices) {
+            (Some(corners), _) => (corners, Valid(Mode::Triangles)),
+            (_, Some(indices)) => {
+                (document.read(indices)?.into_iter().map(|[index]| index as u32).collect(), primitive.mode)
+            }
+            _ => ((0..count as u32).collect(), primitive.mode),
         };
         if let Some(index) = corners.iter().find(|&&index| index as usize >= count) {
             return Err(format!("index {index} is past its {count} vertices"));
         }
         let triples = corners.windows(3);
-        mesh.indices = match primitive.mode {
+        mesh.indices = match mode {
             Valid(Mode::Triangles) => corners[..corners.len() / 3 * 3].to_vec(),
             Valid(Mode::TriangleStrip) => {
                 triples.enumerate().flat_map(|(n, t)| [t[0], t[1 + n % 2], t[2 - n % 2]]).collect()
@@ -171,25 +180,23 @@ impl<'a> Geometry<'a> {
 
         let Look { material, uv_set, uv_transform, .. } = self.materials.look(primitive.material);
         mesh.parts = vec![Part { indices: 0..mesh.indices.len() as u32, material }];
-        mesh.normals = attribute(Semantic::Normals).map(vectors).transpose()?.unwrap_or_default();
+        mesh.normals = vectors(Semantic::Normals)?;
         for (target, &weight) in primitive.targets.iter().flatten().zip(weights) {
             self.morph(&mut mesh.positions, target.positions, weight)?;
             self.morph(&mut mesh.normals, target.normals, weight)?;
         }
-        if let Some(uvs) = attribute(Semantic::TexCoords(uv_set)) {
-            mesh.uvs =
-                document.read(uvs)?.into_iter().map(|uv| uv_transform.transform_point2(Vec2::from(uv))).collect();
-        }
-        mesh.colors = match attribute(Semantic::Colors(0)) {
-            Some(rgb) if document.width(rgb) == 3 => vectors(rgb)?.into_iter().map(|c| c.extend(1.0).into()).collect(),
-            Some(rgba) => document.read(rgba)?,
-            None => Vec::new(),
+        let uvs = attributes.read(Semantic::TexCoords(uv_set))?.into_iter().flatten();
+        mesh.uvs = uvs.map(|uv| uv_transform.transform_point2(Vec2::from(uv))).collect();
+        mesh.colors = match attributes.width(Semantic::Colors(0)) {
+            3 => vectors(Semantic::Colors(0))?.into_iter().map(|color| color.extend(1.0).into()).collect(),
+            _ => attributes.read(Semantic::Colors(0))?.unwrap_or_default(),
         };
         let mut sets = Vec::new();
-        while let (Some(joints), Some(weights)) =
-            (attribute(Semantic::Joints(sets.len() as u32)), attribute(Semantic::Weights(sets.len() as u32)))
-        {
-            sets.push((document.read::<4>(joints)?, document.read::<4>(weights)?));
+        while let (Some(joints), Some(weights)) = (
+            attributes.read::<4>(Semantic::Joints(sets.len() as u32))?,
+            attributes.read::<4>(Semantic::Weights(sets.len() as u32))?,
+        ) {
+            sets.push((joints, weights));
         }
         let lengths = sets.iter().flat_map(|set| [set.0.len(), set.1.len()]);
         let optional = [mesh.normals.len(), mesh.uvs.len(), mesh.colors.len()].into_iter().filter(|&length| length > 0);

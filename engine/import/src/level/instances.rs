@@ -5,7 +5,7 @@ use gltf_json::{Accessor, Index};
 use serde_json::Value;
 
 use super::document::{Document, follow};
-use super::parse::{INSTANCING, whole};
+use super::parse::{INSTANCING, is_placing, whole};
 use super::tree::{Entry, compose};
 use crate::error::{Locate, Result, quoted};
 use crate::reading::Reading;
@@ -21,7 +21,7 @@ fn accessor(value: &Value) -> Result<Index<Accessor>> {
 }
 
 /// How many instances a node has, without reading them; `None` if it is not instanced.
-fn count(document: &Document, entry: &Entry) -> Result<Option<u64>> {
+pub(super) fn count(document: &Document, entry: &Entry) -> Result<Option<u64>> {
     let mut most = None;
     for (name, value) in instancing(entry).and_then(|found| found["attributes"].as_object()).into_iter().flatten() {
         let found = accessor(value).and_then(|index| follow(&document.root.accessors, index, "accessor"));
@@ -39,10 +39,15 @@ pub(super) fn charge(document: &Document, entry: &Entry, reading: &mut Reading) 
     // A name with an underscore is an application's own.
     let names = keys(instancing(entry).map(|found| &found["attributes"]));
     for name in names.iter().filter(|name| !PARTS.contains(&&name[..]) && !name.starts_with('_')) {
+        if is_placing(name) {
+            return Err(format!("its instances have {}, where glTF has TRANSLATION, ROTATION and SCALE", quoted(name)));
+        }
         reading.flaws.note("instance attributes are not read", || format!("{} of {}", quoted(name), entry.label()));
     }
-    if instancing(entry).is_some() && count.unwrap_or(0) == 0 {
-        reading.flaws.note("instanced nodes list no instances", || entry.label());
+    match count {
+        None if instancing(entry).is_some() => return Err(format!("its {INSTANCING} has no attributes")),
+        Some(0) => reading.flaws.note("instanced nodes list no instances", || entry.label()),
+        _ => {}
     }
     reading.totals.instances.charge(count.unwrap_or(1))
 }

@@ -81,9 +81,12 @@ fn read_look(document: &Document, number: usize) -> Result<Look> {
     let Some(info) = info else { return Ok(look) };
 
     let texture = follow(&root.textures, info.index, "texture")?;
-    let webp = texture.extensions.as_ref().and_then(|found| whole(&found.others.get(WEBP)?["source"]));
+    // Naming an image of any other format gives the right reason for leaving it out.
+    let sources =
+        texture.extensions.iter().flat_map(|found| found.others.get(WEBP).into_iter().chain(found.others.values()));
+    let other = sources.filter_map(|found| whole(&found["source"])).next();
     let core = Some(texture.source.value()).filter(|image| *image < root.images.len());
-    look.image = Some(core.or(webp.map(|image| image as usize)).unwrap_or(texture.source.value()));
+    look.image = Some(core.or(other.map(|image| image as usize)).unwrap_or(texture.source.value()));
     if let Some(sampler) = texture.sampler.and_then(|sampler| root.samplers.get(sampler.value())) {
         look.material.sampler.wrap = [sampler.wrap_s, sampler.wrap_t].map(|mode| match mode {
             Valid(WrappingMode::ClampToEdge) => Wrap::Clamp,

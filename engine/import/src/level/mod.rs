@@ -3,13 +3,17 @@
 mod accessor;
 mod animation;
 mod document;
+mod draco;
 mod geometry;
 mod host;
 mod image;
 mod instances;
+mod lod;
 mod material;
+mod mistakes;
 mod parse;
 mod parts;
+mod pieces;
 mod plants;
 mod properties;
 mod rig;
@@ -26,15 +30,17 @@ use hemiola_foliage::Mesh;
 
 use self::document::Document;
 use self::geometry::Geometry;
-use self::plants::Pieces;
+use self::lod::{Chains, Labels};
+use self::pieces::Pieces;
 pub(crate) use self::roles::Selection;
 use self::roles::{Role, Roles};
-use self::species::Species;
+use self::species::assemble;
 use self::tree::Tree;
 use crate::error::{Locate, Result, listed};
-use crate::layout::{Layout, LevelLink};
+use crate::layout::{Layout, LevelLink, NameList};
 use crate::names::has_extension;
 use crate::reading::Reading;
+use crate::rigid::is_rock;
 
 pub(crate) const SCATTER_ADVICE: &str = "if Blender's geometry nodes scatter plants, export with Geometry Nodes Instances \
                               on, or where that is missing, use Object > Apply > Make Instances Real first";
@@ -67,6 +73,7 @@ pub(crate) fn read(path: &Path, bytes: Vec<u8>, selection: Selection, reading: &
     layout.level = Some(LevelLink { path: path.to_owned(), selection });
     let used = tree.entries.iter().zip(&roles.roles).filter(|(_, role)| **role != Role::Ignored);
     let mut geometry = Geometry::new(&document, used.map(|(entry, _)| entry), reading)?;
+    let chains = Chains::find(&document, &tree, &mut roles, reading)?;
     parts::claim_for_host(&document.root, &tree, &mut roles, &mut geometry, reading)?;
 
     let (parts, mut shown): (Vec<usize>, _) = (roles.places(Role::Host).collect(), None);
@@ -75,23 +82,26 @@ pub(crate) fn read(path: &Path, bytes: Vec<u8>, selection: Selection, reading: &
         let (host, posed) = host.at(|| format!("the host, {}", tree.entries[place].label()))?;
         (layout.host, shown) = (Some(Arc::new(host)), posed);
     }
-    plants::place_all(Pieces::new(&document, &tree, geometry), &roles, shown, &mut layout, reading)?;
+    plants::place_all(Pieces::new(&document, &tree, geometry), (&roles, &chains), shown, &mut layout, reading)?;
     std::mem::take(&mut reading.flaws).report(reading);
     Ok(Level { layout, why_no_plants: why_no_plants(&tree, &roles, &parts) })
 }
 
-/// Everything in a glTF file as one mesh.
+/// Everything in a glTF file as one mesh, with its levels of detail.
 pub(crate) fn read_as_mesh(path: &Path, reading: &mut Reading) -> Result<Mesh> {
     let document = Document::open(path, reading.file(path)?, reading)?;
-    let (tree, mut species) = (Tree::new(&document.root)?, Species::default());
-    let entries = tree.entries.iter().filter(|entry| entry.in_scene);
-    let mut pieces = Pieces::new(&document, &tree, Geometry::new(&document, entries.clone(), reading)?);
-    for entry in entries {
-        pieces.push(entry, entry.world, DAffine3::IDENTITY, reading)?;
-    }
-    species.number(&path.file_stem().unwrap_or_default().to_string_lossy(), &pieces.list, &pieces.geometry, reading)?;
+    let tree = Tree::new(&document.root)?;
+    let roles = Roles::assign(&document.root, &tree, &Selection::default(), &mut NameList::default(), reading)?;
+    let shown = tree.entries.iter().enumerate().filter(|(place, _)| roles.roles[*place] != Role::Ignored);
+    let members: Vec<_> = shown.clone().map(|(place, entry)| (place, entry.world)).collect();
+    let mut pieces = Pieces::new(&document, &tree, Geometry::new(&document, shown.map(|found| found.1), reading)?);
+    let levels = pieces.levels(&members, DAffine3::IDENTITY, &Labels::new(&document.root, &tree), reading)?;
+    let mut mesh = assemble(&levels[0], &pieces.geometry, reading)?;
+    mesh.name = path.file_stem().unwrap_or_default().to_string_lossy().into();
+    mesh.levels = pieces.coarser_meshes(&mesh.name, &levels[1..], reading)?;
+    mesh.rigid = members.iter().find_map(|member| roles.sways[member.0]).map_or(is_rock(&mesh.name), |sway| !sway);
     std::mem::take(&mut reading.flaws).report(reading);
-    species.meshes.pop().ok_or_else(|| "it has no triangles".into())
+    if mesh.indices.is_empty() { Err("it has no triangles".into()) } else { Ok(mesh) }
 }
 
 fn why_no_plants(tree: &Tree, roles: &Roles, host_parts: &[usize]) -> String {

@@ -9,24 +9,46 @@ use serde_json::Value;
 
 use crate::error::{Result, quoted};
 use crate::json::json_problem;
+use crate::names::is_slip_of;
 use crate::reading::Reading;
 
+pub(super) const DRACO: &str = "KHR_draco_mesh_compression";
 pub(super) const INSTANCING: &str = "EXT_mesh_gpu_instancing";
-pub(super) const MESHOPT: &str = "EXT_meshopt_compression";
+pub(super) const MESHOPT: [&str; 2] = ["EXT_meshopt_compression", "KHR_meshopt_compression"];
 pub(super) const SPECULAR_GLOSSINESS: &str = "KHR_materials_pbrSpecularGlossiness";
 pub(super) const TEXTURE_TRANSFORM: &str = "KHR_texture_transform";
 pub(super) const VISIBILITY: &str = "KHR_node_visibility";
 pub(super) const WEBP: &str = "EXT_texture_webp";
-const READ: [&str; 7] =
-    [INSTANCING, MESHOPT, SPECULAR_GLOSSINESS, TEXTURE_TRANSFORM, VISIBILITY, WEBP, "KHR_mesh_quantization"];
-/// Prefixes of extensions without which every plant still has its shape and place.
-const COSMETIC: [&str; 5] = ["KHR_materials_", "EXT_materials_", "KHR_lights_", "EXT_lights_", "KHR_animation_pointer"];
+const READ: [&str; 9] = [
+    DRACO,
+    INSTANCING,
+    MESHOPT[0],
+    MESHOPT[1],
+    SPECULAR_GLOSSINESS,
+    TEXTURE_TRANSFORM,
+    VISIBILITY,
+    WEBP,
+    "KHR_mesh_quantization",
+];
+/// In the names of extensions without which every plant still has its shape and place.
+const COSMETIC: [&str; 4] = ["_materials_", "_lights_", "_texture_", "_animation_pointer"];
+/// The keys of glTF that plants get their places from.
+const PLACING_KEYS: &str = "scene scenes nodes children mesh matrix translation rotation scale skin weights extensions \
+                            bufferView byteOffset byteStride normalized sparse indices inverseBindMatrices";
+/// What other formats call those of a node.
+const OTHER_NAMES: [&str; 8] =
+    ["position", "positions", "location", "translate", "quaternion", "transform", "instances", "meshes"];
+
+/// Whether a key that is not read was probably meant to place plants.
+pub(super) fn is_placing(key: &str) -> bool {
+    OTHER_NAMES.contains(&&key.to_lowercase()[..]) || PLACING_KEYS.split(' ').any(|known| is_slip_of(key, known))
+}
 
 pub(super) fn parse(bytes: &[u8], reading: &mut Reading) -> Result<Root> {
     let text = decode(bytes, Accept::Utf8).map_err(|error| format!("line {}: {error}", error.line))?;
     let text = text.trim_end_matches('\0');
     // A tree of values takes many times the file's size, so it is only made for a file that the parser refuses.
-    let root = deserialize(text, reading).or_else(|refusal| {
+    let (root, misspelt) = deserialize(text, reading).or_else(|refusal| {
         let mut tree: Value = serde_json::from_str(text).map_err(|error| json_problem(text, &error))?;
         if !relax(&mut tree) {
             return Err(json_problem(text, &refusal));
@@ -36,16 +58,19 @@ pub(super) fn parse(bytes: &[u8], reading: &mut Reading) -> Result<Root> {
         let invalid = |error| format!("its JSON is invalid: {}", without_place(error).unwrap_or_default());
         deserialize(&tree.to_string(), reading).map_err(invalid)
     })?;
+    if let Some(key) = misspelt {
+        return Err(format!(
+            "glTF has no key {}, so plants would be lost or moved; spell it as glTF does, or remove it",
+            quoted(&key)
+        ));
+    }
     let version = root.asset.min_version.as_ref().unwrap_or(&root.asset.version);
     if !root.asset.version.starts_with("2.") || (root.asset.min_version.is_some() && version != "2.0") {
         return Err(format!("it is glTF version {}; only version 2.0 can be read", quoted(version)));
     }
     for name in root.extensions_required.iter().filter(|name| !READ.contains(&&name[..])) {
-        if !COSMETIC.iter().any(|prefix| name.starts_with(prefix)) {
-            return Err(format!(
-                "it requires the extension {}; export it without that, and uncompressed",
-                quoted(name)
-            ));
+        if !COSMETIC.iter().any(|part| name.contains(part)) {
+            return Err(format!("it requires the extension {}; export it without that", quoted(name)));
         }
         reading
             .flaws
@@ -54,15 +79,22 @@ pub(super) fn parse(bytes: &[u8], reading: &mut Reading) -> Result<Root> {
     Ok(root)
 }
 
-/// Reports each key that glTF does not have.
-fn deserialize(text: &str, reading: &mut Reading) -> serde_json::Result<Root> {
+/// Reports each key that glTF does not have, and returns the first that [`is_placing`].
+fn deserialize(text: &str, reading: &mut Reading) -> serde_json::Result<(Root, Option<String>)> {
     let (mut json, mut flaws) = (serde_json::Deserializer::from_str(text), reading.flaws.clone());
+    let mut misspelt = None;
     let root = serde_ignored::deserialize(&mut json, |path| {
-        flaws.note("keys are not read", || quoted(&path.to_string().replace(".?", "")));
+        let whole = || path.to_string().replace(".?", "");
+        if matches!(&path, serde_ignored::Path::Map { key, .. } if misspelt.is_none() && key != "extensions" && is_placing(key))
+        {
+            misspelt = Some(whole())
+                .filter(|path| !["materials", "textures", "images", "asset"].iter().any(|list| path.starts_with(list)));
+        }
+        flaws.note("keys are not read", || quoted(&whole()));
     })?;
     json.end()?;
     reading.flaws = flaws;
-    Ok(root)
+    Ok((root, misspelt))
 }
 
 /// Rewrites what the format allows and the parser does not. Returns whether there was any of it.

@@ -1,196 +1,142 @@
 //! Turns a level's plant nodes into placements.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
-use glam::{DAffine3, Mat4, Vec3Swizzles};
+use glam::DAffine3;
 use hemiola_foliage::Mesh;
 
-use super::document::Document;
-use super::geometry::{Geometry, Shape};
 use super::host::ShownHost;
 use super::instances::read_instances;
+use super::lod::Chains;
+use super::mistakes;
+use super::pieces::Pieces;
 use super::rig::rest_space;
 use super::roles::{Role, Roles};
-use super::skin::{pose, read_skin, to_affine};
 use super::species::{Piece, Species};
-use super::tree::{Entry, Tree, decompose, is_sheared, to_mat4};
-use crate::error::{Locate, Result, quoted};
+use super::tree::{decompose, is_sheared, thickened};
+use crate::Doubt;
+use crate::error::{Locate, Result};
 use crate::layout::{Layout, Place, Placement};
-use crate::names::{base_name, is_default_name};
+use crate::names::{base_name, level_of_detail};
 use crate::reading::Reading;
+use crate::rigid::is_rock;
 
-const QUANTISED: &str = "plant nodes have a quantised mesh, so the optimiser has moved their roots and may have merged \
-                         them; export without quantisation, or run gltfpack with -kn and without -mi";
-
-/// Finds the pieces that plants are made of.
-pub(super) struct Pieces<'a> {
-    document: &'a Document,
-    tree: &'a Tree<'a>,
-    pub geometry: Geometry<'a>,
-    /// By a shape and its joints' matrices, rounded.
-    posed: HashMap<(Shape, Vec<[i64; 16]>), Shape>,
-    pub list: Vec<Piece>,
+/// What a node makes.
+struct Plant {
+    /// The pieces of each level of detail that is within the node, finest first.
+    levels: Vec<Vec<Piece>>,
+    world: DAffine3,
+    kind: Option<u16>,
+    sway: Option<bool>,
 }
 
-impl<'a> Pieces<'a> {
-    pub fn new(document: &'a Document, tree: &'a Tree<'a>, geometry: Geometry<'a>) -> Self {
-        Self { document, tree, geometry, posed: HashMap::new(), list: Vec::new() }
-    }
-
-    /// An entry's shape, and if a skin puts that somewhere else than the entry is, where in the level.
-    fn shape(&mut self, entry: &Entry, reading: &mut Reading) -> Result<Option<(Shape, Option<DAffine3>)>> {
-        let Some(shape) = self.geometry.shape(entry, reading)? else { return Ok(None) };
-        let mesh = self.geometry.mesh(shape);
-        let Some(skin) = entry.node.skin.filter(|_| !mesh.skins.is_empty()) else { return Ok(Some((shape, None))) };
-        let skin = read_skin(self.document, self.tree, skin)?;
-        let moves = |&(place, inverse): &(usize, Mat4)| self.tree.entries[place].world * to_affine(inverse);
-        // Its root joint places it. Where that leaves it as it was bound, its own node is the better guide to its root.
-        let is_near = |a: DAffine3, b: DAffine3| a.abs_diff_eq(b, 1e-4);
-        let root = skin.iter().min_by_key(|joint| joint.0).map(moves);
-        let root = root.filter(|root| {
-            root.inverse().is_finite() && !is_near(*root, DAffine3::IDENTITY) && !is_near(*root, entry.world)
+fn plant_at(place: usize, pieces: &mut Pieces, roles: &Roles, chains: &Chains, reading: &mut Reading) -> Result<Plant> {
+    let (tree, entry) = (pieces.tree, &pieces.tree.entries[place]);
+    if matches!(roles.roles[place], Role::Group | Role::GroupLevel) {
+        let members = pieces.members(roles, place);
+        return Ok(Plant {
+            levels: pieces.levels(&members, entry.world, &chains.labels, reading)?,
+            world: entry.world,
+            kind: members.iter().find_map(|member| roles.kinds[member.0]),
+            sway: members.iter().find_map(|member| roles.sways[member.0]),
         });
-        let to_root = root.unwrap_or(entry.world).inverse();
-        if !to_root.is_finite() || skin.iter().all(|joint| is_near(to_root * moves(joint), DAffine3::IDENTITY)) {
-            return Ok(Some((shape, root)));
-        }
-        let matrices: Vec<Mat4> = skin.iter().map(|joint| to_mat4(to_root * moves(joint))).collect();
-        let key =
-            (shape, matrices.iter().map(|matrix| matrix.to_cols_array().map(|v| (v * 1e4).round() as i64)).collect());
-        if !self.posed.contains_key(&key) {
-            Geometry::charge(&mesh, reading)?;
-            let mut mesh = Mesh::clone(&mesh);
-            pose(&mut mesh, &matrices)?;
-            self.posed.insert(key.clone(), self.geometry.add(mesh));
-        }
-        Ok(Some((self.posed[&key], root)))
     }
-
-    /// Adds an entry's mesh once for each instance, or just once. It lies at `relative` within a plant at `world`.
-    pub fn push(&mut self, entry: &Entry, relative: DAffine3, world: DAffine3, reading: &mut Reading) -> Result<()> {
-        let Some((shape, moved)) = self.shape(entry, reading).at(|| entry.label())? else { return Ok(()) };
-        let matrix = moved.map(|moved| world.inverse() * moved).filter(DAffine3::is_finite).unwrap_or(relative);
-        let instances = read_instances(self.document, entry).at(|| entry.label())?.unwrap_or(vec![DAffine3::IDENTITY]);
-        if self.list.len() + instances.len() > u16::MAX.into() {
-            return Err(format!(
-                "{}: one plant is made of more than {} meshes, which is the limit",
-                entry.label(),
-                u16::MAX
-            ));
-        }
-        self.list.extend(instances.into_iter().map(|instance| (shape, matrix * instance)));
-        Ok(())
-    }
-
-    /// Adds a group's pieces, and returns the first kind that any of its nodes has.
-    fn push_group(&mut self, roles: &Roles, group: usize, reading: &mut Reading) -> Result<Option<u16>> {
-        let (tree, mut relative, mut kind) = (self.tree, Vec::new(), None);
-        for place in tree.below(group) {
-            let entry = &tree.entries[place];
-            let parent = entry.parent.filter(|_| place > group);
-            relative.push(parent.map_or(DAffine3::IDENTITY, |parent| relative[parent - group] * entry.local));
-            if roles.roles[place] != Role::Ignored {
-                self.push(entry, relative[place - group], tree.entries[group].world, reading)?;
-                kind = kind.or(roles.kinds[place]);
-            }
-        }
-        Ok(kind)
-    }
+    let (shape, moved) = pieces.shape(entry, reading).at(|| entry.label())?.unzip();
+    let within = if entry.owner == place { DAffine3::IDENTITY } else { entry.local };
+    Ok(Plant {
+        levels: vec![shape.map(|shape| (shape, within)).into_iter().collect()],
+        world: moved.flatten().unwrap_or(tree.entries[entry.owner].world),
+        kind: roles.kinds[place],
+        sway: roles.sways[place],
+    })
 }
 
 pub(super) fn place_all(
     mut pieces: Pieces,
-    roles: &Roles,
+    (roles, chains): (&Roles, &Chains),
     shown: Option<ShownHost>,
     layout: &mut Layout,
     reading: &mut Reading,
 ) -> Result<()> {
     let Pieces { document, tree, .. } = pieces;
     let to_rest = roles.host.map_or(DAffine3::IDENTITY, |host| rest_space(tree, host));
-    let mut species = Species::default();
-    for (place, entry) in tree.entries.iter().enumerate() {
+    let (mut species, mut skinned) = (Species::default(), Vec::new());
+    // By mesh, from the first of its plants that has any.
+    let (mut coarser, mut sways) = (BTreeMap::<u16, Vec<Vec<Piece>>>::new(), BTreeMap::new());
+    for (place, entry) in tree.entries.iter().enumerate().filter(|(place, _)| roles.roles[*place].is_placed()) {
         reading.report("placing plants", place, tree.entries.len());
-        pieces.list.clear();
-        let (mut owner, mut moved) = (entry, None);
-        let (name, kind, instances) = match roles.roles[place] {
-            Role::Plant => {
-                let Some(shape) = pieces.shape(entry, reading).at(|| entry.label())? else { continue };
-                (owner, moved) = (&tree.entries[entry.owner], shape.1);
-                pieces.list.push((shape.0, if entry.owner == place { DAffine3::IDENTITY } else { entry.local }));
-                if entry.owner == place && entry.is_quantised(&document.root) {
-                    reading.flaws.note(QUANTISED, || entry.label());
-                    layout.roots_are_lost = true;
-                }
-                (
-                    entry.mesh_name(&document.root),
-                    roles.kinds[place],
-                    read_instances(document, entry).at(|| entry.label())?,
-                )
-            }
-            Role::Group => ("", pieces.push_group(roles, place, reading)?, None),
-            _ => continue,
-        };
+        let Plant { mut levels, world, kind, sway } = plant_at(place, &mut pieces, roles, chains, reading)?;
+        let is_single = roles.roles[place] == Role::Plant;
+        let owner = if is_single { &tree.entries[entry.owner] } else { entry };
+        let (finest, chain) = (levels.remove(0), chains.of.get(&place));
+        let name = Some(entry.mesh_name(&document.root)).filter(|name| is_single && !name.is_empty());
+        let name = name.unwrap_or(base_name(owner.name()));
+        let stem = level_of_detail(name).filter(|found| !found.0.is_empty() && (chain.is_some() || !levels.is_empty()));
         let first_mesh = || tree.entries[tree.below(place)].iter().find_map(|entry| entry.node.mesh);
-        let name = match if name.is_empty() { base_name(owner.name()) } else { name } {
+        let name = match stem.map_or(name, |found| found.0) {
             "" => &format!("mesh {}", first_mesh().map_or(0, |mesh| mesh.value())),
             name => name,
         };
-        let Some(mesh) = species.number(name, &pieces.list, &pieces.geometry, reading).at(|| entry.label())? else {
+        let Some(mesh) = species.number(name, &finest, &pieces.geometry, reading).at(|| entry.label())? else {
             reading.flaws.note("plants have no triangles, and are left out", || owner.label());
             continue;
         };
+        if (chain.is_some() || !levels.is_empty()) && !coarser.contains_key(&mesh) {
+            for &(level, relative) in chain.into_iter().flat_map(BTreeMap::values) {
+                let list = plant_at(level, &mut pieces, roles, chains, reading)?.levels.swap_remove(0);
+                levels.push(list.into_iter().map(|(shape, matrix)| (shape, relative * matrix)).collect());
+            }
+            coarser.insert(mesh, levels);
+        }
+        let known = sways.entry(mesh).or_insert_with(|| (None, is_rock(name) || is_rock(owner.name())));
+        known.0 = known.0.or(sway);
+        if is_single
+            && entry.owner == place
+            && entry.is_quantised(&document.root)
+            && !has_root(&species.meshes[mesh as usize])
+        {
+            reading.doubt(Doubt::MovedRoots, || {
+                let advice = "export without quantisation, or run gltfpack with -kn and without -mi";
+                format!("{}: an optimiser has quantised its mesh and moved its root; {advice}", entry.label())
+            })?;
+        }
 
         let node = layout.node_labels.len() as u32;
         layout.node_labels.push(owner.label());
-        let world = to_rest * moved.unwrap_or(owner.world);
+        let instances = if is_single { read_instances(document, entry).at(|| entry.label())? } else { None };
+        let world = to_rest * world;
         let alone = instances.is_none().then_some((world, None));
         let instances = instances.into_iter().flatten().zip(0..).map(|(instance, n)| (world * instance, Some(n)));
         for (matrix, instance) in instances.chain(alone) {
-            let place = Place::Node(node, instance);
+            let (place, matrix) = (Place::Node(node, instance), thickened(matrix));
             let Some(transform) = decompose(shown.as_ref().map_or(matrix, |host| host.to_rest(matrix))) else {
                 reading.flaws.note("placements have a scale of zero, and are left out", || layout.describe(place));
                 continue;
             };
             if is_sheared(matrix) {
-                let flaw = "placements are sheared by a parent's uneven scale, which a plant cannot keep";
-                reading.flaws.note(flaw, || layout.describe(place));
+                reading.doubt(Doubt::Shear, || {
+                    let advice = "which a plant cannot keep; apply the parent's scale";
+                    format!("{}: a parent's uneven scale shears it, {advice}", layout.describe(place))
+                })?;
             }
+            skinned.extend(entry.node.skin.map(|_| layout.placements.len()));
             layout.place(Placement { transform, mesh, kind, place }).at(|| layout.describe(place))?;
         }
     }
     layout.meshes = species.meshes;
-    warn_of_merged_scatters(layout, reading);
-    warn_of_default_names(layout, reading);
-    Ok(())
+    for (mesh, (sway, is_rock)) in sways {
+        layout.meshes[mesh as usize].rigid = sway.map_or(is_rock, |sway| !sway);
+    }
+    for (mesh, levels) in coarser {
+        let mesh = &mut layout.meshes[mesh as usize];
+        mesh.levels = pieces.coarser_meshes(&mesh.name, &levels, reading)?;
+    }
+    mistakes::check(layout, &skinned, reading)
 }
 
-/// `Cube.001` and `Cube.002` may be a fern and an oak, which their names would make one kind.
-fn warn_of_default_names(layout: &Layout, reading: &mut Reading) {
-    let mut first = BTreeMap::new();
-    for placement in layout.placements.iter().filter(|placement| placement.kind.is_none()) {
-        let name = base_name(&layout.meshes[placement.mesh as usize].name);
-        if *first.entry(name).or_insert(placement.mesh) != placement.mesh
-            && reading.options.kinds.is_empty()
-            && is_default_name(name)
-        {
-            let advice = "rename them, give them a `resource` property, or use --kind";
-            return reading
-                .warn(format!("different meshes are one kind, as they are all named {}; {advice}", quoted(name)));
-        }
-    }
-}
-
-/// Blender exports a scatter with realised instances as one mesh that covers the host.
-fn warn_of_merged_scatters(layout: &Layout, reading: &mut Reading) {
-    let Some(host) = &layout.host else { return };
-    let mut uses = vec![0; layout.meshes.len()];
-    layout.placements.iter().for_each(|placement| uses[placement.mesh as usize] += 1);
-    for placement in layout.placements.iter().filter(|placement| uses[placement.mesh as usize] == 1) {
-        let mesh = &layout.meshes[placement.mesh as usize];
-        let spread = (mesh.bounds().size() * placement.transform.scale).abs().xz();
-        if mesh.indices.len() > 300 && spread.cmpgt(host.bounds().size().xz() * 0.5).all() {
-            let flaw = "plants cover much of the host; if one is a scatter, remove its Realize Instances node";
-            reading.flaws.note(flaw, || layout.describe(placement.place));
-        }
-    }
+/// Optimisers put a quantised mesh's origin at a corner of its box, or at the centre. A root is below, and within.
+fn has_root(mesh: &Mesh) -> bool {
+    let bounds = mesh.bounds();
+    let is_at_corner = bounds.min.abs().max_element() <= bounds.size().max_element() * 1e-3;
+    !is_at_corner && bounds.min.y.abs() <= bounds.size().y * 0.25
 }

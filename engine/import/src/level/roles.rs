@@ -10,7 +10,7 @@ use super::tree::{Entry, Tree};
 use crate::Options;
 use crate::error::{Result, listed, quoted};
 use crate::layout::NameList;
-use crate::names::{base_name, matches};
+use crate::names::{base_name, is_slip_of, matches};
 use crate::reading::Reading;
 
 /// What the user said of a level's nodes, in options or in a table's columns.
@@ -37,6 +37,18 @@ pub(super) enum Role {
     /// One plant, made of its own mesh and those of the members below it.
     Group,
     Member,
+    /// A coarser level of detail of a plant.
+    Level,
+    /// The same, made of the members below it.
+    GroupLevel,
+    /// A second copy of the plant above it, which an exporter has added.
+    Twin,
+}
+
+impl Role {
+    pub fn is_placed(self) -> bool {
+        matches!(self, Self::Plant | Self::Group)
+    }
 }
 
 pub(super) struct Roles {
@@ -44,6 +56,8 @@ pub(super) struct Roles {
     pub roles: Vec<Role>,
     /// For each entry: the kind that it, its mesh or an ancestor states.
     pub kinds: Vec<Option<u16>>,
+    /// For each entry: the same, for whether the wind bends it.
+    pub sways: Vec<Option<bool>>,
     /// The entry that the host is named by.
     pub host: Option<usize>,
 }
@@ -56,17 +70,18 @@ impl Roles {
         names: &mut NameList,
         reading: &mut Reading,
     ) -> Result<Self> {
-        let mesh_kinds: Vec<_> = root
-            .meshes
-            .iter()
-            .enumerate()
-            .map(|(number, mesh)| Properties::of(&mesh.extras, || format!("mesh {number}"), &mut reading.flaws).kind)
-            .collect();
-        let mut found =
-            Self { roles: Vec::new(), kinds: Vec::new(), host: find_host(tree, selection.host.as_deref())? };
-        let mut inherited: Vec<Option<u16>> = Vec::new();
+        let meshes = root.meshes.iter().enumerate();
+        let meshes = meshes.map(|(number, mesh)| Properties::of(&mesh.extras, || format!("mesh {number}"), reading));
+        let meshes = meshes.collect::<Result<Vec<_>>>()?;
+        let mut found = Self {
+            roles: Vec::new(),
+            kinds: Vec::new(),
+            sways: Vec::new(),
+            host: find_host(tree, selection.host.as_deref())?,
+        };
+        let mut inherited: Vec<(Option<u16>, Option<bool>)> = Vec::new();
         for entry in &tree.entries {
-            let properties = Properties::of(&entry.node.extras, || entry.label(), &mut reading.flaws);
+            let properties = Properties::of(&entry.node.extras, || entry.label(), reading)?;
             let hidden = entry.extension(VISIBILITY).is_some_and(|found| found["visible"] == false);
             let above = entry.parent.filter(|&parent| tree.entries[parent].in_scene).map(|parent| found.roles[parent]);
             let grouped = || selection.group.iter().any(|pattern| groups(pattern, entry));
@@ -82,31 +97,28 @@ impl Roles {
             });
             let mut number = |kind: Option<&String>| kind.map(|kind| names.number(kind, "kinds")).transpose();
             let own = number(properties.kind.as_ref())?;
-            let of_mesh = number(entry.node.mesh.and_then(|mesh| mesh_kinds.get(mesh.value())?.as_ref()))?;
-            let from_above = entry.parent.and_then(|parent| inherited[parent]);
-            found.kinds.push(own.or(of_mesh).or(from_above));
-            inherited.push(own.or(from_above));
+            let mesh = entry.node.mesh.and_then(|mesh| meshes.get(mesh.value()));
+            let (kind_above, sway_above) = entry.parent.map_or((None, None), |parent| inherited[parent]);
+            found.kinds.push(own.or(number(mesh.and_then(|mesh| mesh.kind.as_ref()))?).or(kind_above));
+            found.sways.push(properties.sway.or(mesh.and_then(|mesh| mesh.sway)).or(sway_above));
+            inherited.push((own.or(kind_above), properties.sway.or(sway_above)));
         }
 
         let idle_ignores =
             selection.ignore.iter().filter(|p| !tree.entries.iter().any(|entry| matches(p, entry.name())));
         let idle_groups = selection.group.iter().filter(|p| !tree.entries.iter().any(|entry| groups(p, entry)));
-        for (flag, pattern) in idle_ignores.map(|p| ("--ignore", p)).chain(idle_groups.map(|p| ("--group", p))) {
-            reading.warn(format!("{flag} {} matches no node", quoted(pattern)));
+        if let Some((flag, pattern)) =
+            idle_ignores.map(|p| ("--ignore", p)).chain(idle_groups.map(|p| ("--group", p))).next()
+        {
+            let names = listed(tree.entries.iter().map(Entry::name).filter(|name| !name.is_empty()));
+            return Err(format!("{flag} {} matches no node; the nodes are {names}", quoted(pattern)));
         }
-        found.report_unused(root, tree, reading);
-        let skinned = found.places(Role::Plant).find(|&place| tree.entries[place].node.skin.is_some());
-        if let Some(skinned) = skinned.filter(|_| found.host.is_none()) {
-            reading.warn(format!(
-                "there is no host, so {} is a plant and loses its skeleton; name the host's node `host`, or use --host",
-                tree.entries[skinned].label()
-            ));
-        }
+        found.report_unused(root, tree, reading)?;
         Ok(found)
     }
 
     /// Names each node that gives nothing, unless the user said to leave it out.
-    fn report_unused(&self, root: &Root, tree: &Tree, reading: &mut Reading) {
+    fn report_unused(&self, root: &Root, tree: &Tree, reading: &mut Reading) -> Result<()> {
         let joints: HashSet<usize> = root.skins.iter().flat_map(|skin| &skin.joints).map(|node| node.value()).collect();
         for (place, (entry, role)) in tree.entries.iter().zip(&self.roles).enumerate() {
             let is_bone = joints.contains(&entry.index)
@@ -125,11 +137,19 @@ impl Roles {
             for name in
                 extensions.filter(|name| *role != Role::Ignored && ![INSTANCING, VISIBILITY].contains(&&name[..]))
             {
+                if name.to_lowercase().contains("instanc")
+                    || is_slip_of(name, INSTANCING)
+                    || is_slip_of(name, VISIBILITY)
+                {
+                    let advice = format!("export with {INSTANCING} or plain nodes, or leave it out with --ignore");
+                    return Err(format!("{}: its extension {} is not read; {advice}", entry.label(), quoted(name)));
+                }
                 reading
                     .flaws
                     .note("extensions of nodes are not read", || format!("{} of {}", quoted(name), entry.label()));
             }
         }
+        Ok(())
     }
 
     pub fn places(&self, role: Role) -> impl Iterator<Item = usize> {

@@ -26,6 +26,20 @@ pub(super) struct Species {
     names: HashSet<String>,
 }
 
+/// The pieces as one mesh, which may have no triangles.
+pub(super) fn assemble(pieces: &[Piece], geometry: &Geometry, reading: &mut Reading) -> Result<Mesh> {
+    let mut mesh = Mesh::default();
+    match *pieces {
+        [(shape, matrix)] if to_mat4(matrix) == Mat4::IDENTITY => mesh = Mesh::clone(&geometry.mesh(shape)),
+        _ => {
+            pieces.iter().try_for_each(|piece| Geometry::charge(&geometry.mesh(piece.0), reading))?;
+            pieces.iter().for_each(|&(shape, matrix)| mesh.append(&geometry.mesh(shape), to_mat4(matrix)));
+        }
+    }
+    mesh.skins = Vec::new();
+    Ok(mesh)
+}
+
 impl Species {
     /// The number of the mesh that these pieces make. Equal copies, such as Blender's `Oak` and `Oak.001`, share one.
     pub fn number(
@@ -40,15 +54,7 @@ impl Species {
         if let Some(&known) = self.known.get(&key) {
             return Ok(known);
         }
-        let mut mesh = Mesh::default();
-        match *pieces {
-            [(shape, matrix)] if to_mat4(matrix) == Mat4::IDENTITY => mesh = Mesh::clone(&geometry.mesh(shape)),
-            _ => {
-                pieces.iter().try_for_each(|piece| Geometry::charge(&geometry.mesh(piece.0), reading))?;
-                pieces.iter().for_each(|&(shape, matrix)| mesh.append(&geometry.mesh(shape), to_mat4(matrix)));
-            }
-        }
-        mesh.skins = Vec::new();
+        let mesh = assemble(pieces, geometry, reading)?;
         let number = if mesh.indices.is_empty() { None } else { Some(self.add(name, mesh)?) };
         self.known.insert(key, number);
         Ok(number)

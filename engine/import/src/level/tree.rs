@@ -182,6 +182,17 @@ pub(super) fn compose(
     Ok(DAffine3::from_scale_rotation_translation(scale, DQuat::from_vec4(rotation), translation))
 }
 
+/// A card that is scaled flat still shows, so this gives it a little depth.
+pub(super) fn thickened(mut matrix: DAffine3) -> DAffine3 {
+    for flat in 0..3 {
+        let normal = matrix.matrix3.col((flat + 1) % 3).cross(matrix.matrix3.col((flat + 2) % 3));
+        if matrix.matrix3.col(flat) == DVec3::ZERO && normal != DVec3::ZERO {
+            *matrix.matrix3.col_mut(flat) = normal / normal.length().sqrt() * 1e-4;
+        }
+    }
+    matrix
+}
+
 /// The nearest placement to a matrix, which loses any shear; `None` if the matrix flattens space.
 pub(super) fn decompose(matrix: DAffine3) -> Option<Transform> {
     if matrix.matrix3.determinant() == 0.0 {

@@ -5,12 +5,15 @@ use hemiola_foliage::Transform;
 
 use super::field::Slot;
 use super::row::Row;
-use crate::error::Result;
+use crate::error::{Result, quoted};
 use crate::layout::narrow;
-use crate::{Axes, Options};
+use crate::{Axes, Options, metres_in};
 
-#[derive(Clone, Copy, Debug)]
+const TWO_ROTATIONS: &str = "it gives its rotation in two forms; keep one, or leave one out with --column NAME=none";
+
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Space {
+    pub axes: Axes,
     z_up: bool,
     /// What the engine's axes are multiplied by, once Y is up.
     signs: DVec3,
@@ -21,14 +24,50 @@ pub(super) struct Space {
 }
 
 impl Space {
-    pub fn new(options: &Options) -> Self {
-        let (z_up, signs, hand, units) = match options.axes {
-            Axes::Unreal => (true, [1.0, 1.0, 1.0], -1.0, 100.0),
+    /// `stated` is what the table says of itself, as [`Self::describe`] writes it. The options win.
+    pub fn new(options: &Options, stated: Option<&str>) -> Result<Self> {
+        let mut words = stated.into_iter().flat_map(str::split_whitespace);
+        let unknown =
+            || format!("its Table Axes are {}, and not such as \"y-up m\"", quoted(stated.unwrap_or_default()));
+        let axes = words.next().map(|name| Axes::named(name).ok_or_else(unknown)).transpose()?;
+        let metres =
+            |unit: &str| metres_in(unit).or(unit.parse().ok()).filter(|metres| metres.is_normal() && *metres > 0.0);
+        let unit = words.next().map(|unit| metres(unit).ok_or_else(unknown)).transpose()?;
+        Ok(match axes {
+            Some(axes) if [Axes::Unstated, axes].contains(&options.axes) => {
+                Self::of(axes, options.metres_per_unit.or(unit))
+            }
+            _ => Self::of(options.axes, options.metres_per_unit),
+        })
+    }
+
+    pub fn of(axes: Axes, metres_per_unit: Option<f64>) -> Self {
+        let axes = if axes == Axes::Unstated { Axes::Unreal } else { axes };
+        let (z_up, signs, hand, units) = match axes {
+            Axes::Unstated | Axes::Unreal => (true, [1.0, 1.0, 1.0], -1.0, 100.0),
             Axes::YUp => (false, [1.0, 1.0, 1.0], 1.0, 1.0),
             Axes::ZUp => (true, [1.0, 1.0, -1.0], 1.0, 1.0),
             Axes::Unity => (false, [-1.0, 1.0, 1.0], -1.0, 1.0),
         };
-        Self { z_up, signs: signs.into(), hand, units_per_metre: options.metres_per_unit.map_or(units, f64::recip) }
+        Self { axes, z_up, signs: signs.into(), hand, units_per_metre: metres_per_unit.map_or(units, f64::recip) }
+    }
+
+    pub fn metres_per_unit(&self) -> f64 {
+        self.units_per_metre.recip()
+    }
+
+    /// As in `unreal cm`.
+    pub fn describe(&self) -> String {
+        format!("{} {}", self.axes.name(), self.unit_name())
+    }
+
+    /// A symbol, or a number of metres.
+    pub fn unit_name(&self) -> String {
+        let is_own = |unit: &&str| metres_in(unit).map(f64::recip) == Some(self.units_per_metre);
+        ["m", "cm", "mm", "ft", "in"]
+            .into_iter()
+            .find(is_own)
+            .map_or_else(|| self.metres_per_unit().to_string(), String::from)
     }
 
     fn swap_up(&self, vector: DVec3) -> DVec3 {
@@ -38,11 +77,21 @@ impl Space {
     pub fn placement(&self, row: &Row) -> Result<Transform> {
         let vector =
             |first: usize, default: f64| DVec3::from([0, 1, 2].map(|i| row.numbers[first + i].unwrap_or(default)));
+        let quaternion = |xyz: DVec3| DQuat::from_vec4(xyz.extend(row.numbers[Slot::QUATERNION + 3].unwrap_or(1.0)));
         let turn = match (row.has(Slot::QUATERNION, 4), row.has(Slot::ROTATION, 3), row.has(Slot::ROTATOR, 3)) {
-            (true, _, true) | (_, true, true) => return Err("it gives its rotation in two forms; keep one".into()),
-            (true, loose, false) => {
-                let first = if loose && !row.has(Slot::QUATERNION, 3) { Slot::ROTATION } else { Slot::QUATERNION };
-                DQuat::from_vec4(vector(first, 0.0).extend(row.numbers[Slot::QUATERNION + 3].unwrap_or(1.0)))
+            (true, _, true) | (_, true, true) => return Err(TWO_ROTATIONS.into()),
+            (true, false, false) => quaternion(vector(Slot::QUATERNION, 0.0)),
+            // Beside a W, the X, Y and Z of a rotation are no angles.
+            (true, true, false) if !row.has(Slot::QUATERNION, 3) => {
+                quaternion(vector(Slot::ROTATION, 0.0) * if row.radians { 1_f64.to_radians() } else { 1.0 })
+            }
+            (true, true, false) => {
+                let (turn, angles) = (quaternion(vector(Slot::QUATERNION, 0.0)), vector(Slot::ROTATION, 0.0));
+                let readings = [angles, angles * 1_f64.to_degrees()]
+                    .map(|angles| [true, false].map(|order| self.euler(angles, order)));
+                let agrees =
+                    readings.as_flattened().iter().any(|other| other.dot(turn).abs() > 0.99999 * turn.length());
+                agrees.then_some(turn).ok_or(TWO_ROTATIONS)?
             }
             (false, true, false) => self.euler(vector(Slot::ROTATION, 0.0), !self.z_up && self.hand < 0.0),
             // Roll, then pitch, then yaw about the up axis.

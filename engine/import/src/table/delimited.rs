@@ -1,10 +1,11 @@
-//! CSV and its relatives. Each record is blank, a header, a plant, or reported as passed over.
+//! CSV and its relatives. Each record is blank, a header, a plant, or a remark that is reported as passed over.
 
 use csv::{ReaderBuilder, StringRecord};
 
 use super::Rows;
 use super::column::Column;
 use super::field::{Field, Text};
+use super::number;
 use crate::error::{Result, listed, quoted};
 
 /// The first header must be among this many records.
@@ -14,7 +15,7 @@ struct Header(Vec<Column>);
 
 impl Header {
     fn new(record: &StringRecord, rows: &Rows) -> Self {
-        Self(record.iter().map(|name| Column::new(name, rows.space.units_per_metre)).collect())
+        Self(record.iter().map(|name| rows.column(name)).collect())
     }
 
     fn known(&self) -> impl Iterator<Item = &Column> {
@@ -49,16 +50,53 @@ impl Header {
         }
         rows.add(self.0.iter().zip(record).map(|(column, cell)| (column, cell, false)), line)?;
         if record.len() != self.0.len() {
+            let values = self.0.iter().filter(|column| column.name.parse::<f64>().is_ok()).count();
+            if values >= 3 || self.0.iter().any(|column| column.name.contains("X=")) {
+                return Err("its header has run together with a row; put each on a line of its own".into());
+            }
             rows.note("rows have more or fewer cells than their header, so check their columns", line);
         }
         Ok(())
     }
 
-    /// Whether a cell holds separators and line ends, or a row's own name holds a whole row's separators.
-    fn hides_a_row(&self, record: &StringRecord, separator: char) -> bool {
+    /// Whether a line has the cells of a row, and the numbers of a position.
+    fn fits(&self, line: &str, separator: char) -> bool {
+        let numbers = |cell: &str| {
+            let parts = cell.split([' ', '"', '(', ')', '[', ']']).filter(|part| !part.is_empty());
+            parts.map(|part| number::parse(part, false).ok()).collect::<Option<Vec<_>>>().map_or(0, |all| all.len())
+        };
+        let has_position = line.contains("X=") || line.split([separator, ',']).map(numbers).sum::<usize>() >= 3;
+        let needed = self.0.iter().rposition(|column| column.axes() != 0).unwrap_or(0);
+        has_position && line.split(separator).count() > needed
+    }
+
+    /// Whether quotes have made one record of several rows. `own` is its text.
+    fn hides_a_row(&self, record: &StringRecord, own: &str, separator: char) -> bool {
         let mut labels = self.0.iter().zip(record).filter(|(column, _)| column.field == Some(Field::Label));
-        labels.any(|(_, cell)| cell.split(separator).count() >= self.0.len())
-            || record.iter().any(|cell| cell.contains(['\r', '\n']) && cell.contains(separator))
+        let lines = || own.split(['\r', '\n']);
+        labels.any(|(_, cell)| cell.split(separator).count() >= self.0.len() && self.fits(cell, separator))
+            || (lines().nth(1).is_some() && lines().filter(|line| self.fits(line, separator)).count() > 1)
+    }
+
+    /// Why a record that would be passed over may be a plant.
+    fn passed_plant(&self, record: &StringRecord, own: &str, is_above: bool, separator: char) -> Option<&'static str> {
+        let first = record[0].trim();
+        let is_mesh = |column: &Column| matches!(column.field, Some(Field::Text(Text::Mesh, _)));
+        let names_mesh = self
+            .0
+            .iter()
+            .zip(record)
+            .skip(1)
+            .any(|(column, cell)| is_mesh(column) && cell.contains(char::is_alphabetic));
+        match first.strip_prefix('#') {
+            _ if !self.fits(own, separator) => None,
+            Some(rest) => (names_mesh && rest.trim().parse::<u32>().is_ok())
+                .then_some("begins with # like a comment; remove the # or the row"),
+            None if is_above => {
+                (record.len() == self.0.len()).then_some("is above the header; move the header to the top")
+            }
+            None => names_mesh.then_some("is named like a row of totals; rename it or remove it"),
+        }
     }
 
     /// A comment, a row of totals, or a note in a column that is not used.
@@ -93,6 +131,7 @@ fn find_header(text: &str, rows: &Rows) -> Result<(char, usize, Header)> {
 pub(super) fn read(text: &str, rows: &mut Rows) -> Result<()> {
     let (separator, first, mut header) = find_header(text, rows)?;
     header.check(rows)?;
+    rows.evidence.is_stated |= header.0[0].name == "---";
     rows.row.decimals.separator = separator;
     // After a space that somebody typed, a CSV reader would take an opening quote for text.
     let text = text.replace(&format!("{separator} \""), &format!("{separator}\""));
@@ -108,10 +147,16 @@ pub(super) fn read(text: &str, rows: &mut Rows) -> Result<()> {
         if next_line > line && own.matches('"').count() % 2 == 1 {
             return Err(format!("row {line}: a quote is never closed, so it takes in the rows up to {next_line}"));
         }
-        if header.hides_a_row(&record, separator) {
-            rows.note("rows have a quoted cell that takes in other rows, which are not read as plants", line);
+        if header.hides_a_row(&record, own, separator) {
+            let advice = "remove the stray quotes, or double them within a quoted cell";
+            return Err(format!(
+                "row {line}: a quoted cell takes in other plants' rows, up to row {next_line}; {advice}"
+            ));
         }
         if index < first || (index > first && header.passes_over(&record)) {
+            if let Some(doubt) = header.passed_plant(&record, own, index < first, separator) {
+                return Err(format!("row {line}: it looks like a plant, but {doubt}"));
+            }
             if own.contains(|letter: char| letter.is_ascii_digit()) {
                 rows.note("rows are passed over as titles, comments, notes or totals", line);
             }

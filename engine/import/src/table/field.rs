@@ -35,16 +35,18 @@ pub(super) enum Text {
     Host,
     Ignore,
     Group,
+    Axes,
 }
 
 impl Text {
-    pub const COUNT: usize = 6;
+    pub const COUNT: usize = 7;
     /// Those that speak for the whole table, with the names that they are written under.
-    pub const LINKS: [(Self, &str); 4] = [
+    pub const LINKS: [(Self, &str); 5] = [
         (Self::Level, "Level File"),
         (Self::Host, "Host Node"),
         (Self::Ignore, "Ignore Nodes"),
         (Self::Group, "Group Nodes"),
+        (Self::Axes, "Table Axes"),
     ];
 }
 
@@ -68,6 +70,7 @@ const TEXTS: [(Text, &str); Text::COUNT] = [
     (Text::Host, "hostnode"),
     (Text::Ignore, "ignorenodes"),
     (Text::Group, "groupnodes"),
+    (Text::Axes, "tableaxes"),
 ];
 const LABELS: [&str; 9] = ["", "name", "rowname", "id", "index", "row", "number", "ptnum", "unnamed0"];
 /// A longer name comes before any that it starts with.
@@ -82,6 +85,13 @@ const GROUPS: [(Group, &[&str]); 5] = [
 /// A name in lower case, without spaces or punctuation: `Scale X`, `scale.x` and `SCALE_X` are one.
 pub(super) fn simplify(name: &str) -> String {
     name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}
+
+/// The names of columns that are long enough for a misspelling to be recognised.
+pub(super) fn known_names() -> impl Iterator<Item = String> {
+    let groups = GROUPS.iter().flat_map(|group| group.1).filter(|name| name.len() > 3);
+    let groups = groups.flat_map(|name| ["", "x", "y", "z"].map(|axis| format!("{name}{axis}")));
+    groups.chain(["pitch", "yaw", "roll", "pscale", "rotx", "roty", "rotz", "resource", "kind"].map(String::from))
 }
 
 impl Field {

@@ -3,10 +3,12 @@
 mod axes;
 mod column;
 mod delimited;
+mod evidence;
 mod field;
 mod json;
 mod number;
 mod row;
+mod unused;
 mod write;
 
 use std::collections::BTreeSet;
@@ -16,14 +18,14 @@ use hemiola_files::{Accept, decode};
 
 use self::axes::Space;
 use self::column::Column;
-use self::field::{Field, Text};
+use self::evidence::Evidence;
+use self::field::{Field, Slot, Text};
 use self::number::Decimals;
 use self::row::Row;
 pub(crate) use self::write::write;
-use crate::Axes;
 use crate::error::{Locate, Result, listed, quoted};
 use crate::layout::{Layout, NameList, Place, Placement};
-use crate::names::has_extension;
+use crate::names::{has_extension, matches};
 use crate::reading::{Flaws, Reading};
 
 /// Collects rows, whatever format they come in.
@@ -35,12 +37,25 @@ struct Rows<'a, 'b> {
     /// The mesh cells as written. Until the end, placements number these.
     spellings: NameList,
     /// By [`Text::LINKS`].
-    links: [Option<String>; 4],
+    links: [Option<String>; 5],
     unused: BTreeSet<String>,
     flaws: Flaws,
+    evidence: Evidence,
+    /// The name of every column so far, if there are rules for columns.
+    names: BTreeSet<String>,
 }
 
 impl Rows<'_, '_> {
+    fn column(&self, name: &str) -> Column {
+        Column::new(name, &self.reading.options.columns, self.space.units_per_metre)
+    }
+
+    fn meet(&mut self, column: &Column) {
+        if !self.reading.options.columns.is_empty() && !self.names.contains(&column.name) {
+            self.names.insert(column.name.clone());
+        }
+    }
+
     fn note(&mut self, flaw: &'static str, row: u32) {
         self.flaws.note(flaw, || format!("row {row}"));
     }
@@ -49,10 +64,11 @@ impl Rows<'_, '_> {
     fn add<'c>(&mut self, cells: impl Iterator<Item = (&'c Column, &'c str, bool)>, number: u32) -> Result<()> {
         self.row.numbers.fill(None);
         self.row.texts.iter_mut().for_each(String::clear);
-        let (mut given, mut unused) = (Vec::<(Field, &Column)>::new(), Vec::new());
-        let (mut empty, mut axes, mut with_unit, mut texts) = (None, 0, 0, [None; Text::COUNT]);
+        let (mut given, mut unused, mut doubtful) = (Vec::<(Field, &Column)>::new(), Vec::new(), Vec::new());
+        let (mut empty, mut axes, mut texts) = (None, 0, [None; Text::COUNT]);
         for (index, (column, cell, exact)) in cells.enumerate() {
             let place = || format!("column {}", quoted(&column.name));
+            self.meet(column);
             // Only a row's own label goes without a heading.
             let field = column.field.filter(|_| index == 0 || !column.name.is_empty());
             if cell.trim().is_empty() {
@@ -60,12 +76,15 @@ impl Rows<'_, '_> {
                 continue;
             }
             let Some(field) = field else {
-                unused.push(column);
+                unused.extend((!column.is_dismissed).then_some(column));
+                doubtful.extend(column.aspect.map(|aspect| (column, aspect, cell)));
                 continue;
             };
             match (&column.unit, field) {
-                (Some(None), Field::Number(_)) => return Err(format!("{} has an unknown unit", place())),
-                (Some(None), _) => self.flaws.note("cells have an unknown unit, which is not applied", place),
+                (Some(None), _) => {
+                    let advice = "rename it, or say what it holds with --column NAME=MEANING";
+                    return Err(format!("{} has an unknown unit; {advice}", place()));
+                }
                 (_, Field::Text(..)) if cell.trim().eq_ignore_ascii_case("none") => continue,
                 _ => {}
             }
@@ -73,9 +92,10 @@ impl Rows<'_, '_> {
                 given.iter().find(|(other, _)| *other == field && (!exact || matches!(field, Field::Text(..))))
             {
                 return Err(format!(
-                    "columns {} and {} mean the same; remove one",
+                    "columns {} and {} mean the same; remove one, or {}",
                     quoted(&twin.name),
-                    quoted(&column.name)
+                    quoted(&column.name),
+                    column.to_dismiss()
                 ));
             }
             // Of two names for one text, such as Mesh and Species, the better is used.
@@ -94,11 +114,19 @@ impl Rows<'_, '_> {
             self.row.set(field, cell, exact).at(place)?;
             given.extend((field != Field::Label).then_some((field, column)));
             axes |= column.axes();
-            with_unit |= column.unit.as_ref().map_or(0, |_| column.axes());
+            self.evidence.has_length_unit |= self.row.unit.0.contains(&Slot::POSITION);
+            self.evidence.has_angle_unit |= self.row.unit.0.contains(&Slot::ROTATION);
         }
-        if with_unit != 0 && with_unit != axes {
-            self.note("rows state a unit for only some of X, Y and Z, so the others are in that of --units", number);
+        if let Some((column, _, cell)) = doubtful.iter().find(|(_, aspect, cell)| aspect.matters(cell, &self.row)) {
+            return Err(format!(
+                "column {} holds {}, and is not one that is read; say what it is with --column NAME=MEANING, \
+                 such as Yaw, Scale or Resource, or {}",
+                quoted(&column.name),
+                quoted(cell.trim()),
+                column.to_dismiss()
+            ));
         }
+        self.check_units(&given)?;
         if let Some(column) = empty.filter(|_| axes != 0b111) {
             return Err(format!("column {}: it is empty", quoted(&column.name)));
         }
@@ -112,14 +140,48 @@ impl Rows<'_, '_> {
             }
         }
         self.unused.extend(unused.into_iter().map(|column| column.name.clone()));
+        self.evidence.is_stated |= self.row.has_struct || mesh.contains("/Game/") || text(Text::Axes).is_some();
         let (transform, mesh) = (self.space.placement(&self.row)?, self.spellings.number(mesh, "meshes")?);
+        self.evidence.observe(&self.row, transform);
         let kind = text(Text::Kind).map(|kind| self.layout.kinds.number(kind, "kinds")).transpose()?;
         self.layout.place(Placement { transform, mesh, kind, place: Place::Row(number) })
     }
 
+    /// Fails if only some of X, Y and Z state a unit, and the others may share it or not.
+    fn check_units(&self, given: &[(Field, &Column)]) -> Result<()> {
+        let lengths = || given.iter().filter(|(_, column)| column.axes() != 0);
+        let is_other_unit = |column: &Column| column.unit.iter().flatten().any(|unit| (unit.1 - 1.0).abs() > 1e-9);
+        let is_bare = |(field, column): &&(Field, &Column)| {
+            column.unit.is_none() && matches!(field, Field::Number(slot) if self.row.numbers[slot.0] != Some(0.0))
+        };
+        match (lengths().find(|(_, column)| is_other_unit(column)), lengths().find(is_bare)) {
+            (Some((_, stated)), Some((_, bare))) if self.reading.options.metres_per_unit.is_none() => {
+                let (stated, bare) = (quoted(&stated.name), quoted(&bare.name));
+                Err(format!(
+                    "column {stated} states its unit, and {bare} does not; state it there too, or with --units"
+                ))
+            }
+            _ => Ok(()),
+        }
+    }
+
     fn finish(self, table: &Path) -> Result<Layout> {
-        let Self { reading, mut layout, row: Row { decimals, .. }, .. } = self;
-        let first = layout.placements.first().ok_or("it has no plants: there are no rows in it")?.transform.translation;
+        let Self { reading, mut layout, row: Row { decimals, radians, .. }, links: [links @ .., _], .. } = self;
+        if layout.placements.is_empty() {
+            return Err("it has no plants: there are no rows in it".into());
+        }
+        let columns = &reading.options.columns;
+        if let Some(idle) = columns.iter().find(|rule| !self.names.iter().any(|name| matches(&rule.columns, name))) {
+            return Err(format!("--column {} matches no column", quoted(&idle.columns)));
+        }
+        if let Some(meaning) = columns.iter().filter_map(|rule| rule.meaning.as_ref()).find(|meaning| {
+            Column::new(meaning, &[], 1.0).field.is_none() && !json::WRAPPERS.contains(&&meaning.to_lowercase()[..])
+        }) {
+            return Err(format!(
+                "--column: {} is not a column that is read, such as X, Yaw, Scale or Mesh",
+                quoted(meaning)
+            ));
+        }
         self.flaws.report(reading);
         if !self.unused.is_empty() {
             reading.warn(format!("these columns are not used: {}", listed(self.unused.iter().map(String::as_str))));
@@ -127,15 +189,21 @@ impl Rows<'_, '_> {
         if decimals.guessed[0] && !decimals.is_settled() && "\t|".contains(decimals.separator) {
             reading.warn("the point in numbers such as 1.250 is read as a decimal mark; if it parts thousands, use --decimal comma".into());
         }
-        // A table in metres, read in the default centimetres, makes a heap. With a host, the plants are found to float.
-        let reach =
-            layout.placements.iter().map(|other| other.transform.translation.distance(first)).fold(0.0, f32::max);
-        let by_default = reading.options.axes == Axes::Unreal && reading.options.metres_per_unit.is_none();
-        if by_default && layout.placements.len() >= 10 && reach > 0.0 && reach < 0.5 {
-            let advice = "the table is read in Unreal's centimetres with Z up; check --axes and --units";
-            reading.warn(format!("all plants are within {reach:.2} m of the first: {advice}"));
-        }
-        crate::meshes::find(&mut layout, &self.spellings.names, self.links, table, reading).map(|()| layout)
+        crate::meshes::find(&mut layout, &self.spellings.names, links, table, reading)?;
+        self.evidence.check(&layout, reading.options)?;
+        let or_own = |has_own| if has_own { " unless a column says otherwise" } else { "" };
+        layout.read_as = Some(format!(
+            "{}, units of {}{}, {}{}",
+            self.space.axes,
+            Some(self.space.unit_name())
+                .filter(|name| name.parse::<f64>().is_err())
+                .unwrap_or(format!("{} m", self.space.unit_name())),
+            or_own(self.evidence.has_length_unit),
+            if radians { "radians" } else { "degrees" },
+            or_own(self.evidence.has_angle_unit),
+        ));
+        layout.axes_are_assumed = reading.options.axes == crate::Axes::Unstated && !self.evidence.is_stated;
+        Ok(layout)
     }
 }
 
@@ -143,15 +211,22 @@ pub(crate) fn read(path: &Path, bytes: &[u8], reading: &mut Reading) -> Result<L
     let text = decode(bytes, Accept::Any).map_err(|error| format!("line {}: {error}", error.line))?;
     let looks_like_json = text.trim_start().starts_with(['[', '{']) && !has_extension(path, &["csv", "tsv"]);
     let read = if looks_like_json || has_extension(path, &["json"]) { json::read } else { delimited::read };
-    let (space, mut decimals) = (Space::new(reading.options), Decimals::default());
-    decimals.comma = reading.options.decimal_comma;
+    let (options, mut decimals) = (reading.options, Decimals::default());
+    let mut space = Space::new(options, None)?;
+    decimals.comma = options.decimal_comma;
+    // The rows may show their decimal mark, or state their axes, and are then read again.
     loop {
-        let ((layout, spellings, links, unused, flaws), row) = (Default::default(), Row { decimals, ..Row::default() });
-        let mut rows = Rows { reading, space, row, layout, spellings, links, unused, flaws };
+        let (layout, spellings, links, unused, flaws, evidence, names) = Default::default();
+        let row = Row { decimals, radians: options.radians == Some(true), ..Row::default() };
+        let mut rows = Rows { reading, space, row, layout, spellings, links, unused, flaws, evidence, names };
         read(&text, &mut rows)?;
+        let [.., stated] = &rows.links;
+        let stated = Space::new(options, stated.as_deref())?;
         match rows.row.decimals.revised().filter(|_| decimals.comma.is_none()) {
             Some(revised) => decimals = revised,
-            None => return rows.finish(path),
+            None if stated == space => return rows.finish(path),
+            None => {}
         }
+        space = stated;
     }
 }

@@ -25,6 +25,8 @@ pub(super) struct Decimals {
     /// For the point and the comma: whether a number has shown it to be the mark, and whether it was guessed to be.
     shown: [bool; 2],
     pub guessed: [bool; 2],
+    /// Whether a length was written as `1.250`, as `310`, and as `1250`.
+    lengths: [bool; 3],
 }
 
 impl Decimals {
@@ -44,9 +46,19 @@ impl Decimals {
         parse(text, shown.or(self.comma).unwrap_or(comma))
     }
 
-    /// Spreadsheets part cells with semicolons where the decimal mark is a comma.
+    pub fn observe_length(&mut self, text: &str) {
+        match text.parse::<i64>().map(i64::unsigned_abs) {
+            Ok(0) => {}
+            Ok(whole) => self.lengths[1 + usize::from(whole >= 1000)] = true,
+            Err(_) => self.lengths[0] |= text.contains('.'),
+        }
+    }
+
+    /// Spreadsheets part cells with semicolons where the decimal mark is a comma. Tabs say nothing, but a program that
+    /// writes three decimals does so for small numbers too.
     fn point_is_likely(&self) -> bool {
-        self.separator != ';' && !self.shown[1]
+        let is_grouped = "\t|".contains(self.separator) && self.lengths == [true, true, false] && !self.shown[0];
+        self.separator != ';' && !self.shown[1] && !is_grouped
     }
 
     pub fn is_settled(&self) -> bool {

@@ -20,6 +20,10 @@ pub(super) struct Row {
     /// That of the cell being read.
     pub unit: Unit,
     pub decimals: Decimals,
+    /// Whether angles that state no unit are in radians.
+    pub radians: bool,
+    /// Whether any cell so far was one of Unreal's structs.
+    pub has_struct: bool,
 }
 
 impl Row {
@@ -28,7 +32,11 @@ impl Row {
     }
 
     fn set_number(&mut self, slot: usize, value: f64) -> Result<()> {
-        let value = if self.unit.0.contains(&slot) { value * self.unit.1 } else { value };
+        let value = match slot {
+            _ if self.unit.0.contains(&slot) => value * self.unit.1,
+            Slot::ROTATION..Slot::SCALE if self.radians => value.to_degrees(),
+            _ => value,
+        };
         match self.numbers[slot].replace(value) {
             Some(other) if other != value => Err(format!("the row gives this value twice, as {other} and as {value}")),
             _ => Ok(()),
@@ -50,6 +58,9 @@ impl Row {
             Field::Group(Group::Scale) if number::parse(cell, false).is_ok() => Slot::UNIFORM_SCALE,
             Field::Group(group) => return self.set_group(group, cell),
         };
+        if slot < Slot::QUATERNION && !exact {
+            self.decimals.observe_length(cell);
+        }
         let number = if exact { number::parse(cell, cell.contains(',')) } else { self.decimals.read(cell) };
         self.set_number(slot, number?)
     }
@@ -61,6 +72,7 @@ impl Row {
         if !rest.is_empty() && !rest.contains(ASSIGNS) {
             return self.set_list(group, rest.split(BETWEEN).filter(|part| !part.is_empty()).collect());
         }
+        self.has_struct |= rest.contains('=');
         // In Unreal's `P=0 Y=90 R=0`, Y is the yaw.
         let initials = group == Group::Rotation && (rest.contains("P=") || rest.contains("R="));
         while !rest.is_empty() {
@@ -99,6 +111,9 @@ impl Row {
                 return Err(format!("a {} cannot be made of {count} plain values; {advice}", group.name()));
             }
         };
-        parts.iter().zip(first..).try_for_each(|(part, slot)| self.set_number(slot, number::parse(part, false)?))
+        parts
+            .iter()
+            .zip(first..)
+            .try_for_each(|(part, slot)| self.set_number(slot, number::parse(part.trim_matches('"'), false)?))
     }
 }

@@ -14,13 +14,14 @@ use crate::meshes::PATTERN_SEPARATOR;
 const HEADER: [&str; 12] = ["Mesh", "Resource", "X", "Y", "Z", "Qx", "Qy", "Qz", "Qw", "Scale X", "Scale Y", "Scale Z"];
 
 pub(crate) fn write(preset: &Preset, level: Option<&LevelLink>, destination: &Path, options: &Options) -> Vec<u8> {
-    let cells = level.into_iter().flat_map(|LevelLink { path, selection }| {
+    let space = Space::of(options.axes, options.metres_per_unit);
+    let cells = level.map_or_else(Default::default, |LevelLink { path, selection }| {
         let [ignore, group] = [&selection.ignore, &selection.group].map(|patterns| patterns.join(PATTERN_SEPARATOR));
         [relative(path, destination), selection.host.clone().unwrap_or_default(), ignore, group]
     });
+    let cells = cells.into_iter().chain([space.describe()]);
     let links: Vec<_> = Text::LINKS.iter().map(|link| link.1).zip(cells).filter(|link| !link.1.is_empty()).collect();
 
-    let space = Space::new(options);
     // The seal heads an empty column, which is no trouble to any reader of CSV.
     let header = HEADER.into_iter().chain(links.iter().map(|link| link.0)).chain([SEAL]);
     let header = header.map(String::from).collect::<Vec<_>>();

@@ -1,4 +1,4 @@
-//! No slip in a valid file loses or moves a plant without an error or a warning.
+//! No slip in a valid file loses or moves a plant without an error, unless it leaves another valid file.
 //!
 //! The slips leave digits, points and signs alone, since a changed number is another valid file.
 
@@ -28,7 +28,23 @@ fn assert_accounted(name: &str, mut make: impl FnMut(&mut Rng) -> [String; 2]) {
         // Every table here has that warning, and a slip in a name changes it.
         let is_new = |warning: &String| !valid.warnings.contains(warning) && !warning.contains("stand-ins");
         outcomes[match slipped {
-            Ok(slipped) if slipped.warnings.iter().any(is_new) => 1,
+            Ok(slipped) if slipped.warnings.iter().any(is_new) => {
+                // A level may be left valid with fewer nodes, and a table with a row commented out or twice.
+                let is_valid = |warning: &String| {
+                    name.ends_with("gltf") && ["default scene", "no mesh"].iter().any(|text| warning.contains(text))
+                        || warning.contains("exact copies")
+                };
+                if !slipped.warnings.iter().any(is_valid) && !texts[1].contains("\n# ") {
+                    assert_eq!(
+                        placements(&valid),
+                        placements(&slipped),
+                        "seed {seed}: {:?}\n{}",
+                        slipped.warnings,
+                        texts[1]
+                    );
+                }
+                1
+            }
             Ok(slipped) => {
                 assert_eq!(placements(&valid), placements(&slipped), "seed {seed}:\n{}\n{}", texts[0], texts[1]);
                 0

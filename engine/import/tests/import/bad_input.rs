@@ -64,7 +64,7 @@ fn bad_levels_name_the_node() {
         ("/nodes/3", "scale", json!([1, 1e39, 1]), "node \"Oak\": its transform holds NaN or infinity"),
         ("/nodes/3", "rotation", json!([0, 0, 0, 0]), "node \"Oak\": its rotation"),
         ("/asset", "version", json!("3.0"), "glTF version \"3.0\""),
-        ("", "extensionsRequired", json!(["KHR_draco_mesh_compression"]), "uncompressed"),
+        ("", "extensionsRequired", json!(["ACME_mesh_compression"]), "export it without that"),
         (&places, "count", json!(4), "node \"Lawn\": instance TRANSLATION: accessor"),
         (&places, "count", json!(4_000_000_000_u64), "more than 4194304 plants"),
     ];

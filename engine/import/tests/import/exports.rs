@@ -1,10 +1,10 @@
-//! What artists' tools and optimisers write. In `exports/`, the `.glb` files are `plain.gltf` after gltfpack 1.3 or
-//! glTF-Transform 4.5, `version-2.preset` is `clamped_texture.gltf` as first stored, and the others are small levels
-//! that each show one thing.
+//! What artists' tools and optimisers write. In `exports/`, the `.glb` files are `plain.gltf` or `leaf_cards.glb`
+//! after gltfpack 1.3 or glTF-Transform 4.5, `version-2.preset` is `clamped_texture.gltf` as first stored, and the
+//! others are small levels that each show one thing.
 
 use glam::{Mat4, Quat, Vec3};
-use hemiola_foliage::{MAX_JOINTS, Preset, Wrap};
-use hemiola_import::{Imported, Options, load};
+use hemiola_foliage::{MAX_JOINTS, Mesh, Preset, Wrap};
+use hemiola_import::{Doubt, Imported, Options, load};
 use serde_json::json;
 
 use crate::fixtures::*;
@@ -42,9 +42,44 @@ fn an_optimised_level_keeps_its_roots_or_says_that_they_are_lost() {
         assert_eq!((counts(&level.preset), &level.warnings[..]), (vec![("Fern", 2)], &[][..]), "{name}");
         assert!((level.preset.species()[0].bounds().size().y - 2.0).abs() < 1e-2, "{name}");
     }
-    let lost = imported("quantized.glb");
-    assert_warns(&lost, "export without quantisation");
-    assert!(lost.warnings.iter().all(|warning| !warning.contains("Blender")), "{:?}", lost.warnings);
+    assert_fails(load(export("quantized.glb"), &Options::default()), "export without quantisation");
+    let accepted = load(export("quantized.glb"), &options(|o| o.accept = vec![Doubt::MovedRoots]));
+    assert!(!accepted.unwrap().preset.plants().is_empty());
+}
+
+#[test]
+fn draco_and_meshopt_give_the_trees_of_the_plain_file() {
+    let plain = imported("leaf_cards.glb").preset;
+    let roots: Vec<_> = plain.plants().iter().map(|plant| plant.transform.matrix()).collect();
+    let corners = |mesh: &Mesh| {
+        mesh.indices.iter().map(|&v| (mesh.positions[v as usize], mesh.uvs[v as usize])).collect::<Vec<_>>()
+    };
+    let wanted = corners(&plain.species()[0]);
+    for name in ["leaf_cards_draco.glb", "leaf_cards_meshopt.glb"] {
+        let packed = imported(name);
+        assert_placed(&packed.preset, &roots);
+        let [tree] = packed.preset.species() else { panic!("{name} has one mesh") };
+        assert_eq!((roots.len(), tree.triangles().len(), packed.warnings.len()), (12, 1296, 0), "{name}");
+        assert_eq!(tree.parts[0].material.texture, plain.species()[0].parts[0].material.texture);
+        for (position, uv) in corners(tree) {
+            assert!(
+                wanted.iter().any(|corner| corner.0.abs_diff_eq(position, 1e-3) && corner.1.abs_diff_eq(uv, 1e-2)),
+                "{name}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_texture_that_cannot_be_decoded_leaves_the_plants_in_place() {
+    let mut level = Gltf::new();
+    let tree = level.tree();
+    level.node(json!({"mesh": tree}));
+    level.json["images"][0] = json!({"bufferView": level.view(b"\xabKTX 20\xbb"), "mimeType": "image/ktx2"});
+    level.json["textures"][0] = json!({"extensions": {"KHR_texture_basisu": {"source": 0}}});
+    level.add("extensionsRequired", json!("KHR_texture_basisu"));
+    assert_placed(&level.load().preset, &[Mat4::IDENTITY]);
+    assert_warns(&level.load(), "image 0: it is not PNG, JPEG or WebP");
 }
 
 #[test]

@@ -58,6 +58,12 @@ pub fn assert_warns(imported: &Imported, text: &str) {
     assert!(imported.warnings.iter().any(|warning| warning.contains(text)), "{:?}", imported.warnings);
 }
 
+#[track_caller]
+pub fn assert_fails(outcome: Result<Imported, ImportError>, cause: &str) {
+    let error = outcome.map(|imported| imported.warnings).expect_err(cause).to_string();
+    assert!(error.contains(cause), "{error}");
+}
+
 pub fn at(x: f32, y: f32, z: f32) -> Mat4 {
     Mat4::from_translation(Vec3::new(x, y, z))
 }
@@ -202,6 +208,10 @@ impl Gltf {
         let [version, whole, first, second] =
             [2, 28 + json.len() + self.buffer.len(), json.len(), self.buffer.len()].map(|n| (n as u32).to_le_bytes());
         [b"glTF", &version[..], &whole, &first, b"JSON", &json, &second, b"BIN\0", &self.buffer].concat()
+    }
+
+    pub fn open(&self) -> Result<Imported, ImportError> {
+        open("level.glb", self.binary(), &Options::default())
     }
 
     pub fn load_with(&self, options: &Options) -> Imported {

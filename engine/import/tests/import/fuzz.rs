@@ -107,3 +107,16 @@ fn damaged_level_bytes() {
         if random.bool() { level.binary() } else { damage_bytes(&level.binary(), random) }
     });
 }
+
+#[test]
+fn damaged_draco_data() {
+    let bytes = std::fs::read(export("leaf_cards_draco.glb")).unwrap();
+    let streams: Vec<usize> = (0..bytes.len()).filter(|&at| bytes[at..].starts_with(b"DRACO")).collect();
+    let folder = Folder::new();
+    let refused = (0..fuzz_rounds() / 20).filter(|&seed| {
+        let (mut bytes, mut random) = (bytes.clone(), Rng::with_seed(seed));
+        bytes[streams[random.usize(..streams.len())] + random.usize(..390)] = random.u8(..);
+        load(folder.write("a.glb", bytes), &Options::default()).is_err()
+    });
+    assert!(refused.count() > 0);
+}

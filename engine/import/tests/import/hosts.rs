@@ -34,10 +34,12 @@ fn a_host_of_several_meshes_is_found_by_name_and_sets_the_origin() {
 }
 
 #[test]
-fn a_skinned_mesh_that_is_not_named_as_the_host_gets_a_warning() {
+fn a_skinned_mesh_that_plants_stand_on_must_be_named_as_the_host() {
     let mut level = Gltf::rich();
     level.json["nodes"][2]["name"] = json!("Yak");
-    assert_warns(&level.load(), "there is no host, so node \"Yak\" is a plant");
+    assert_fails(level.open(), "plants stand on the skinned node \"Yak\"");
+    let accepted = level.load_with(&options(|o| o.accept = vec![hemiola_import::Doubt::NoHost]));
+    assert_warns(&accepted, "there is no host, so node \"Yak\" is a plant");
 }
 
 #[test]

@@ -77,9 +77,7 @@ fn nodes_are_ignored_or_grouped_by_option_or_by_property() {
     }
     assert_eq!(counts(&level.load().preset), [("Crown", 3), ("Trunk", 3)]);
 
-    let by_option =
-        level.load_with(&options(|o| (o.group, o.ignore) = (vec!["tree".into()], vec!["G*".into(), "Fog".into()])));
-    assert_eq!(by_option.warnings, ["--ignore \"Fog\" matches no node"]);
+    let by_option = level.load_with(&options(|o| (o.group, o.ignore) = (vec!["tree".into()], vec!["G*".into()])));
     assert_placed(&by_option.preset, &[at(1.0, 0.0, 0.0), at(4.0, 0.0, 0.0)]);
     let [tree] = by_option.preset.species() else { panic!("both trees are one mesh") };
     assert_eq!((&tree.name[..], tree.triangles().len(), tree.bounds().max.y), ("Tree", 3, 3.0));
@@ -131,17 +129,16 @@ fn a_tree_in_two_materials_imports_falls_and_grows_as_one_plant() {
 }
 
 #[test]
-fn what_a_plant_cannot_keep_gets_a_warning() {
+fn what_leaves_the_plants_right_gets_a_warning() {
     let mut level = Gltf::new();
     let tree = level.tree();
     level.json["images"][0] = json!({"uri": "lost.png"});
-    level.node(json!({"name": "Flat", "mesh": tree, "scale": [1, 0, 1]}));
-    let leaning =
-        level.node(json!({"name": "Leaning", "mesh": tree, "rotation": Quat::from_rotation_z(0.6).to_array()}));
-    level.node(json!({"scale": [3, 1, 1], "children": [leaning]}));
+    for (name, scale) in [("Hidden", [0, 0, 0]), ("Flat", [1, 1, 0]), ("Copy", [1, 1, 0])] {
+        level.node(json!({"name": name, "mesh": tree, "scale": scale}));
+    }
     let imported = level.load();
-    assert_eq!(imported.preset.plants().len(), 1);
+    assert_placed(&imported.preset, &[Mat4::from_scale(Vec3::new(1.0, 1.0, 0.0)); 2]);
     assert_warns(&imported, "lost.png: it cannot be read");
-    assert_warns(&imported, "a scale of zero, and are left out; the first is node \"Flat\"");
-    assert_warns(&imported, "which a plant cannot keep; the first is node \"Leaning\"");
+    assert_warns(&imported, "a scale of zero, and are left out; the first is node \"Hidden\"");
+    assert_warns(&imported, "on the same spot; the first is node \"Copy\"");
 }

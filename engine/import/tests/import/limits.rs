@@ -14,6 +14,14 @@ fn totals_are_refused_before_anything_is_decoded() {
 }
 
 #[test]
+fn draco_data_may_not_be_larger_than_its_accessors_say() {
+    let mut bytes = std::fs::read(export("leaf_cards_draco.glb")).unwrap();
+    let count = bytes.windows(12).position(|text| text == b"\"count\":3600").unwrap();
+    bytes[count + 8..][..4].copy_from_slice(b"  36");
+    assert_fails(open("a.glb", bytes, &Options::default()), "larger than its accessors say");
+}
+
+#[test]
 fn instances_count_even_if_they_are_left_out() {
     let mut level = Gltf::new();
     let grass = level.mesh("Grass", &BLADE);

@@ -3,6 +3,8 @@
 mod accounting;
 mod bad_input;
 mod blender;
+mod detail;
+mod doubts;
 mod exports;
 mod fixtures;
 mod fuzz;

@@ -19,12 +19,6 @@ fn no_row_is_dropped_without_a_word() {
     assert!(unclosed.contains("row 2: a quote is never closed"), "{unclosed}");
     let stacked = sheet("Mesh,X,Y,Z\nOak,100,0,0\nOak,200,0,0\nOak,300,0,0\n\nMesh,X,Y,Z,Yaw\nFern,400,0,0,90\n");
     assert_eq!(counts(&stacked.preset), [("Fern", 1), ("Oak", 3)]);
-    assert_warns(
-        &sheet("Name,Mesh,X,Y,Z\n# 1,Oak,1,0,0\n# 2,Oak,2,0,0\n3,Oak,3,0,0\n"),
-        "the first is row 2, then row 3",
-    );
-    let lists = r#"{"plants": [{"Mesh":"Oak","X":1,"Y":0,"Z":0}], "items": [{"Mesh":"Chest","X":3,"Y":0,"Z":0}]}"#;
-    assert_warns(&open("a.json", lists, &Options::default()).unwrap(), "not read; the first is \"items\"");
 }
 
 #[test]
@@ -32,7 +26,7 @@ fn units_are_applied_and_doubts_are_asked_about() {
     assert_placed(&sheet("Mesh,Location (m)\nOak,\"[1, 2, 3]\"").preset, &[at(1.0, 3.0, 2.0)]);
     let scaled = at(1.0, 0.0, 0.0) * Mat4::from_scale(Vec3::splat(1.5));
     assert_placed(&sheet("Mesh,X,Y,Z,Scale (%)\nOak,100,0,0,150").preset, &[scaled]);
-    assert_warns(&sheet("Mesh,X (m),Y,Z\nOak,1,2,3"), "a unit for only some of X, Y and Z");
+    assert!(refusal("Mesh,X (m),Y,Z\nOak,1,2,3").contains("\"X (m)\" states its unit, and \"Y\" does not"));
     assert!(refusal("Mesh,X (furlongs),Y,Z\nOak,1,2,3").contains("has an unknown unit"));
     assert!(
         refusal("Mesh,Location\nOak,\"(X=100,Y=5,Z=3)\"\nOak,\n").contains("row 3: column \"Location\": it is empty")

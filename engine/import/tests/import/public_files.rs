@@ -32,7 +32,8 @@ fn levels_have_their_placements() {
 #[ignore = "needs HEMIOLA_TEST_DATA"]
 fn skinned_models_are_hosts_that_move_their_plants() {
     for (file, node, joints, clips) in [("gltf/Fox.glb", "fox", 24, 3), ("gltf/SimpleSkin.gltf", "0", 2, 1)] {
-        let options = options(|o| (o.level, o.host_node) = (Some(data(file)), Some(node.into())));
+        let options =
+            options(|o| (o.level, o.host_node, o.max_gap) = (Some(data(file)), Some(node.into()), Some(100.0)));
         let preset = open("a.csv", "Mesh,X,Y,Z\nFern,0,0,9000", &options).unwrap().preset;
         let (host, plant) = (preset.host().unwrap(), preset.plants()[0]);
         assert_eq!((host.skeleton().joints().len(), host.clips().len()), (joints, clips), "{file}");
@@ -57,7 +58,7 @@ fn a_host_that_is_not_shown_in_its_bind_pose_follows_the_skinning_formula() {
     let floats = |accessor, element: usize, width: usize| {
         bytemuck::pod_collect_to_vec::<u8, f32>(&bytes(accessor)[element * width * 4..][..width * 4])
     };
-    let options = options(|o| (o.level, o.host_node) = (Some(path), Some("Cylinder".into())));
+    let options = options(|o| (o.level, o.host_node, o.max_gap) = (Some(path), Some("Cylinder".into()), Some(100.0)));
     let preset = open("a.csv", "Mesh,X,Y,Z\nFern,0,0,0", &options).unwrap().preset;
     let (host, mut matrices) = (preset.host().unwrap(), [Mat4::IDENTITY; MAX_JOINTS]);
     // Accessors 0, 3, 4 and 6 are the positions, joints, weights and inverse binds. 7 is the keys' times, and from 8 on

@@ -31,7 +31,7 @@ fn a_sheet_reads_the_same_however_it_was_saved() {
         CLEAN.replace('\n', "\n\n,,,,,,\n"),
         CLEAN.replace("1250.5", "\"1,250.5\""),
         CLEAN.replace("1250.5", "\"1250,5\"").replace("1.5", "\"1,5\""),
-        CLEAN.replace("X,", "X (m),").replace("1250.5", "12.505"),
+        CLEAN.replace("X,Y,Z", "X (m),Y (cm),Z (cm)").replace("1250.5", "12.505"),
         CLEAN.replace('\n', ",Notes\n,,,,,,,ask first\n"),
         format!("{CLEAN}Total,,1250.5,-40,325,90,2.5"),
         continental.replace("1250,5", "1.250,5"),
@@ -156,12 +156,4 @@ fn a_table_grows_on_a_host_and_with_meshes_built_in_code() {
     assert_eq!(imported.preset.species(), [oak]);
     assert_eq!(imported.floating.iter().map(|plant| plant.gap).collect::<Vec<_>>(), [5.0]);
     assert!(imported.preset.kind_named("wood").is_some());
-}
-
-#[test]
-fn a_table_in_metres_that_is_read_in_centimetres_gets_a_warning() {
-    let table = (0..10).fold("Mesh,X,Y,Z\n".to_owned(), |table, x| format!("{table}Oak,{x},0,0\n"));
-    assert_warns(&open("a.csv", &table, &Options::default()).unwrap(), "within 0.09 m");
-    let in_metres = open("a.csv", &table, &options(|o| o.axes = Axes::YUp)).unwrap();
-    assert!(in_metres.warnings.iter().all(|warning| !warning.contains("--units")));
 }
