@@ -13,13 +13,10 @@ pub(crate) fn reserve_tight<T>(column: &mut Vec<T>, more: usize) {
 }
 
 /// Declares a struct that snapshots hold. Its `clone_from` reuses each field's memory, which a derived one does not.
-///
-/// Its fields, in their order, are part of the saved format.
 macro_rules! saved_struct {
     ($(#[$meta:meta])* $vis:vis struct $name:ident { $($(#[$doc:meta])* $access:vis $field:ident: $kind:ty,)* }) => {
         $(#[$meta])*
         #[derive(Default)]
-        #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
         $vis struct $name { $($(#[$doc])* $access $field: $kind,)* }
 
         impl Clone for $name {

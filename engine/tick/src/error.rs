@@ -73,6 +73,14 @@ pub enum Error {
         /// A set that names it in [`Settings::after`](crate::Settings::after).
         dependent: String,
     },
+    /// Replies outgrew [`Settings::max_replies`](crate::Settings::max_replies), and those on their way were dropped.
+    #[error("tick set `{set}`: its receivers had over {limit} replies on their way at once, so all were dropped")]
+    Avalanche {
+        /// The set whose receivers sent them.
+        set: String,
+        /// The limit.
+        limit: usize,
+    },
     /// A snapshot does not fit the manager's sets, or something is not registered; the text says what.
     #[error("tick snapshot: {0}")]
     Snapshot(String),

@@ -4,11 +4,13 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::marker::PhantomData;
 
-/// An object's place in its set. A slot's generation rises each time it is freed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+/// Names one object of a [`Table`](crate::Table). After the object is removed its key is refused for good.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub(crate) struct Key {
+pub struct Key {
+    /// A small number that the object keeps for life and that is reused afterwards: an index for your own arrays.
     pub slot: u32,
+    /// How many objects have had the slot before.
     pub generation: u16,
 }
 
@@ -28,7 +30,8 @@ impl<T> Handle<T> {
         Self { slot: key.slot, generation: key.generation, set, object: PhantomData }
     }
 
-    pub(crate) fn key(self) -> Key {
+    /// The object's name within its set, as [`SlowTick`](crate::SlowTick) and traces give it.
+    pub fn key(self) -> Key {
         Key { slot: self.slot, generation: self.generation }
     }
 
@@ -58,6 +61,11 @@ pub struct SetId<T> {
 impl<T> SetId<T> {
     pub(crate) fn new(index: u16) -> Self {
         Self { index, object: PhantomData }
+    }
+
+    /// The handle of the set's object that has this key.
+    pub fn handle(self, key: Key) -> Handle<T> {
+        Handle::new(self.index, key)
     }
 
     fn identity(&self) -> u16 {

@@ -9,9 +9,10 @@ use crate::context::Context;
 use crate::handle::{Handle, SetId};
 use crate::mail::{Bins, Delivery, Letter};
 use crate::panic::FirstPanic;
+use crate::schedule::batch::parallel::Extra;
+use crate::schedule::step::Step;
 use crate::set::TickSet;
-use crate::stage::Stage;
-use crate::state::SetState;
+use crate::views::Boards;
 
 /// A parallel delivery always has this many pieces, since they decide the order of the replies.
 const PIECES: usize = 32;
@@ -40,17 +41,15 @@ impl<T: 'static> Context<'_, T> {
     /// Sends a message. It is dropped if its target has been removed by then.
     #[inline]
     pub fn send<U: Receive<M> + 'static, M: Send + 'static>(&mut self, to: Handle<U>, message: M) {
-        match &mut self.requests.room {
-            Some(0) => return self.requests.lost += 1,
-            Some(room) => *room -= 1,
-            None => {}
+        self.outbox.sent += 1;
+        if self.outbox.sent <= self.outbox.room {
+            self.outbox.mail.post(to.set, Message(to, message));
         }
-        self.requests.mail.post(to.set, Message(to, message));
     }
 
     /// Adds an object to any set.
     pub fn spawn_in<U: Send + 'static>(&mut self, set: SetId<U>, object: U) {
-        self.requests.mail.post(set.index, Spawn(object));
+        self.outbox.mail.post(set.index, Spawn(object));
     }
 
     /// Removes and drops an object, this one included.
@@ -92,7 +91,7 @@ impl<T: 'static> Context<'_, T> {
     }
 
     fn command<U: 'static>(&mut self, object: Handle<U>, action: Action) {
-        self.requests.mail.post(object.set, Command(object, action));
+        self.outbox.mail.post(object.set, Command(object, action));
     }
 }
 
@@ -101,7 +100,7 @@ impl<T: 'static> Context<'_, T> {
     feature = "serde",
     serde(bound(serialize = "M: serde::Serialize", deserialize = "M: serde::Deserialize<'de>"))
 )]
-pub(crate) struct Message<T, M>(Handle<T>, M);
+pub(crate) struct Message<T, M>(pub Handle<T>, pub M);
 
 impl<T, M: Clone> Clone for Message<T, M> {
     fn clone(&self) -> Self {
@@ -110,84 +109,84 @@ impl<T, M: Clone> Clone for Message<T, M> {
 }
 
 impl<T: Receive<M> + 'static, M: Send + 'static> Letter for Message<T, M> {
-    fn deliver(letters: Drain<'_, Self>, set: &mut dyn Any, (stage, replies): Delivery<'_>, bins: &mut Bins<Self>) {
+    const IS_MESSAGE: bool = true;
+
+    fn deliver(letters: Drain<'_, Self>, set: &mut dyn Any, (boards, room): Delivery<'_>, bins: &mut Bins<Self>) {
         let Some(set) = set.downcast_mut::<TickSet<T>>() else { return };
-        set.state.limit_replies(replies);
+        set.replies.room = set.settings().max_replies.unwrap_or(room);
         if letters.len() >= WORTH_SHARING && set.settings().parallel_delivery {
-            return deliver_in_parallel(letters, set, stage, bins);
+            deliver_in_parallel(letters, set, boards, bins);
+            return queue_receivers_that_asked(set);
         }
         for Self(to, message) in letters {
             let Some(row) = set.find(to) else { continue };
-            let TickSet { objects, state, spawned_by_replies, .. } = set;
-            state.touch(row);
-            let (around, schedule) = (state.surroundings(stage), &state.schedule);
-            let out = (&mut state.replies, spawned_by_replies);
-            let mut cx = Context::new(&around, (schedule.roster.rows(), 0), out, schedule.clock.now);
-            receive(&mut objects[row], message, cx.move_to(row, 1, 0));
+            let TickSet { objects, state, replies, .. } = set;
+            state.schedule.touch(row);
+            let (around, schedule) = (state.schedule.surroundings(), &state.schedule);
+            let step = Step::new(&around, (schedule.rows(), 0), &mut state.replies, schedule.clock().now);
+            receive(&mut objects[row], (row, message), &mut Context { step, set: to.set, boards, outbox: replies });
         }
-        queue_receivers_that_asked::<T>(&mut set.state);
+        queue_receivers_that_asked(set);
     }
 }
 
 #[inline]
-fn receive<T: Receive<M> + 'static, M>(object: &mut T, message: M, cx: &mut Context<'_, T>) {
+fn receive<T: Receive<M> + 'static, M>(object: &mut T, (row, message): (usize, M), cx: &mut Context<'_, T>) {
     let mut panic = FirstPanic::default();
+    cx.step.move_to(row, 1, 0);
     panic.catch(|| object.receive(message, cx));
-    cx.requests.panic.take_from(&mut panic);
+    cx.step.requests.panic.take_from(&mut panic);
 }
 
 fn deliver_in_parallel<T: Receive<M> + 'static, M: Send + 'static>(
     letters: Drain<'_, Message<T, M>>,
     set: &mut TickSet<T>,
-    stage: &Stage<'_>,
+    boards: &Boards,
     bins: &mut Bins<Message<T, M>>,
 ) {
     let rows_per_piece = set.objects.len().div_ceil(PIECES).max(1);
     bins.resize_with(PIECES, Default::default);
     for letter in letters {
         if let Some(row) = set.find(letter.0) {
-            set.state.touch(row);
+            set.state.schedule.touch(row);
             bins[row / rows_per_piece].get_mut().unwrap_or_else(PoisonError::into_inner).push((row, letter));
         }
     }
-    let TickSet { objects, state, lanes, spawned_by_replies, spread, .. } = set;
+    let TickSet { objects, state, lanes, replies, spread, .. } = set;
     let spread = spread.expect("settings allow parallel delivery only in sets that can cross threads");
-    let (around, rows, now) = (state.surroundings(stage), state.schedule.roster.rows(), state.schedule.clock.now);
-    let (lanes, room) = (lanes.first(PIECES), state.replies.room.unwrap_or(usize::MAX));
+    let (set, schedule, lanes) = (state.number, &state.schedule, lanes.first(PIECES));
+    let (around, rows, now) = (schedule.surroundings(), schedule.rows(), schedule.clock().now);
     // Any one piece may hold a hub that sends most of the replies.
-    lanes.iter_mut().for_each(|lane| lane.out.requests.room = Some(room));
-    spread(stage.jobs, (objects, rows_per_piece), lanes, &|piece, objects, lane| {
-        let mut cx = Context::new(&around, (rows, 0), (&mut lane.out.requests, &mut lane.spawned), now);
+    lanes.iter_mut().for_each(|lane| lane.extra.room = replies.room.saturating_sub(replies.sent));
+    spread(&schedule.common().jobs, (objects, rows_per_piece), lanes, &|piece, objects, lane| {
+        let step = Step::new(&around, (rows, 0), &mut lane.out.requests, now);
+        let mut cx = Context { step, set, boards, outbox: &mut lane.extra };
         for (row, letter) in bins[piece].lock().unwrap_or_else(PoisonError::into_inner).drain(..) {
-            receive(&mut objects[row - piece * rows_per_piece], letter.1, cx.move_to(row, 1, 0));
+            receive(&mut objects[row - piece * rows_per_piece], (row, letter.1), &mut cx);
         }
     });
     for lane in lanes {
-        let sent = room - lane.out.requests.room.take().unwrap_or(room);
-        state.replies.room = state.replies.room.map(|room| room.saturating_sub(sent));
         state.replies.append(&mut lane.out.requests);
-        spawned_by_replies.append(&mut lane.spawned);
+        replies.append(&mut lane.extra);
     }
-    queue_receivers_that_asked::<T>(state);
 }
 
 /// Puts the receivers that asked for a tick in the queue of long tasks, before any row can move. A sleeper's request goes
 /// behind its replies, since one of those may wake it.
-fn queue_receivers_that_asked<T: 'static>(state: &mut SetState) {
-    let mut rows = std::mem::take(&mut state.replies.again);
-    for row in rows.drain(..).map(|row| row as usize) {
-        state.queue_task(row);
-        if row >= state.schedule.roster.awake() {
-            let handle = Handle::<T>::new(state.index, state.schedule.roster.rows()[row].key());
-            state.replies.mail.post(state.index, Command(handle, Action::TickAgain));
+fn queue_receivers_that_asked<T: 'static>(TickSet { state, replies, .. }: &mut TickSet<T>) {
+    for row in state.replies.again.drain(..).map(|row| row as usize) {
+        state.schedule.queue_task(row);
+        if row >= state.schedule.awake() {
+            let handle = Handle::<T>::new(state.number, state.schedule.rows()[row].key());
+            replies.mail.post(state.number, Command(handle, Action::TickAgain));
         }
     }
-    (state.replies.again, state.replies.charge) = (rows, None);
+    state.replies.charge = 0;
 }
 
 #[derive(Clone)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub(crate) struct Spawn<T>(T);
+pub(crate) struct Spawn<T>(pub T);
 
 impl<T: Send + 'static> Letter for Spawn<T> {
     fn deliver(letters: Drain<'_, Self>, set: &mut dyn Any, _: Delivery<'_>, _: &mut Bins<Self>) {
@@ -230,7 +229,7 @@ impl<T: 'static> Letter for Command<T> {
                 Action::Wake => set.wake(handle),
                 Action::TickNextFrame => set.tick_next_frame(handle),
                 Action::AlwaysTick(always) => set.always_tick(handle, always),
-                Action::TickAgain => set.find(handle).map(|row| set.state.queue_task(row)).is_some(),
+                Action::TickAgain => set.find(handle).map(|row| set.state.schedule.queue_task(row)).is_some(),
                 Action::TickSoon => set.tick_soon(handle),
             };
         }

@@ -1,11 +1,11 @@
 //! Ticks thousands to millions of objects in the time that you give it.
 //!
-//! Objects of one type live in a set and tick as a batch. Each set has a budget. A worker ranks the set early in the
-//! frame, and later the game thread ticks the objects that matter most until the budget is spent. An object that was
-//! skipped gets all its elapsed time at its next tick. It needs no GPU, ECS or global state.
+//! Objects of one type live in a set and tick as a batch. All sets share one budget. A worker ranks their objects early in
+//! the frame, and later the game thread ticks those that matter most for their cost, until the budget is spent. An object
+//! that was skipped gets all its elapsed time at its next tick. It needs no GPU, ECS or global state.
 //!
 //! ```
-//! use hemiola_tick::{Context, Jobs, PriorityInput, Settings, Tick, Ticks, Viewer};
+//! use hemiola_tick::{Context, FrameBudget, Jobs, PriorityInput, Settings, Tick, Ticks, Viewer};
 //! use std::time::Duration;
 //!
 //! struct Sheep { x: f32, hunger: f32 }
@@ -20,7 +20,8 @@
 //! }
 //!
 //! let mut ticks = Ticks::new(Jobs::new(1));
-//! let sheep = ticks.add_set("sheep", Settings::priority_async(Duration::from_millis(2)))?;
+//! ticks.set_frame_budget(FrameBudget::Time(Duration::from_millis(2)))?;
+//! let sheep = ticks.add_set("sheep", Settings::budgeted())?;
 //! ticks[sheep].extend((0..100_000).map(|i| Sheep { x: i as f32, hunger: 0.0 }));
 //!
 //! for _frame in 0..3 {
@@ -41,15 +42,14 @@
 //! - [`Tier`]s tell an object how much to do, and a [`Snapshot`] saves or rolls back the whole manager.
 //! - [`Ticks::add_to_graph`] makes it part of a job graph.
 //! - [`Stats`] and [`Ticks::explain`] say what happened, and [`Ticks::record`] lets it happen again.
+//! - [`Budgets`] and [`Table`] are the scheduler alone, for an engine that has its own objects and messages.
 
 #![forbid(unsafe_code)]
 
-mod batch;
+mod budget;
 mod column;
 mod context;
-mod cost;
 mod error;
-mod frame_budget;
 mod handle;
 mod letters;
 mod mail;
@@ -62,31 +62,35 @@ mod recording;
 mod schedule;
 mod set;
 mod settings;
+mod slots;
 mod snapshot;
-mod stage;
-mod state;
 mod stats;
 mod stopwatch;
+mod table;
 mod tier;
-mod turn;
+mod trouble;
 mod views;
 
+pub use budget::{Allowance, BudgetUse, BudgetUser, Budgets, FrameBudget};
 pub use context::Context;
 pub use error::Error;
-pub use frame_budget::{Allowance, BudgetUse, BudgetUser, FrameBudget};
-pub use handle::{Handle, SetId};
+pub use handle::{Handle, Key, SetId};
 pub use hemiola_jobs::Jobs;
 pub use letters::Receive;
 pub use manager::Ticks;
-pub use manager::explain::{Explanation, Reason};
 pub use manager::graph::TickJobs;
 pub use object::{LocalTick, Tick};
 pub use priority::{Priority, PriorityInput, Viewer};
 pub use recording::{Recording, Replay};
+pub use schedule::Schedule;
+pub use schedule::explain::{Explanation, Reason};
+pub use schedule::step::Step;
 pub use set::TickSet;
 pub use set::remote::Remote;
 pub use settings::{Budget, Clock, Interval, Overload, Phase, Place, Settings, Steps};
 pub use snapshot::Snapshot;
-pub use stats::Stats;
+pub use stats::{Overhead, SlowTick, Slowest, Stats};
+pub use table::Table;
 pub use tier::{Tier, TierChange};
+pub use trouble::{Trouble, Troubles};
 pub use views::{Publish, Published, Views};

@@ -6,13 +6,47 @@ use std::collections::vec_deque::Drain;
 use std::ops::Range;
 use std::sync::Mutex;
 
-use crate::stage::Stage;
+use crate::schedule::batch::parallel::Extra;
+use crate::views::Boards;
 
-/// The stage, and the replies that a set may send in a frame unless its settings say otherwise.
-pub(crate) type Delivery<'a> = (&'a Stage<'a>, usize);
+/// What receivers can read, and the most replies that a set may have on their way unless its settings say otherwise.
+pub(crate) type Delivery<'a> = (&'a Boards, usize);
+
+/// What a set's ticks, or its receivers, leave for the end of the stage.
+pub(crate) struct Outbox<T> {
+    pub mail: Mail,
+    /// Apart from the mail, which is `Send` even when `T` is not.
+    pub spawned: Vec<T>,
+    /// The messages that have been sent. Those past `room` are not kept.
+    pub sent: usize,
+    pub room: usize,
+}
+
+impl<T> Outbox<T> {
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.mail.is_empty() && self.spawned.is_empty()
+    }
+}
+
+impl<T> Default for Outbox<T> {
+    fn default() -> Self {
+        Self { mail: Mail::default(), spawned: Vec::new(), sent: 0, room: usize::MAX }
+    }
+}
+
+impl<T> Extra for Outbox<T> {
+    fn append(&mut self, later: &mut Self) {
+        self.mail.append(&mut later.mail);
+        self.spawned.append(&mut later.spawned);
+        (self.sent, later.sent, later.room) = (self.sent + later.sent, 0, usize::MAX);
+    }
+}
 
 /// Something done to a set when a stage ends.
 pub(crate) trait Letter: Send + Sized + 'static {
+    const IS_MESSAGE: bool = false;
+
     /// Delivers letters to `set`, unless it is not the set that they were meant for. `bins` is kept between calls.
     fn deliver(letters: Drain<'_, Self>, set: &mut dyn Any, delivery: Delivery<'_>, bins: &mut Bins<Self>);
 }
@@ -29,6 +63,8 @@ trait AnyQueue: Any + Send {
     fn deliver(&mut self, count: usize, set: Option<&mut dyn Any>, delivery: Delivery<'_>);
     fn move_to(&mut self, count: usize, set: u16, mail: &mut Mail);
     fn letters(&self) -> (&dyn Any, &'static str);
+    /// Returns whether it holds messages.
+    fn drop_messages(&mut self) -> bool;
 }
 
 struct Queue<L> {
@@ -50,6 +86,13 @@ impl<L: Letter> AnyQueue for Queue<L> {
 
     fn letters(&self) -> (&dyn Any, &'static str) {
         (&self.letters, type_name::<L>())
+    }
+
+    fn drop_messages(&mut self) -> bool {
+        if L::IS_MESSAGE {
+            self.letters = VecDeque::new();
+        }
+        L::IS_MESSAGE
     }
 }
 
@@ -115,6 +158,11 @@ impl Mail {
         for bundle in self.bundles.drain(..) {
             self.queues[bundle.queue].1.deliver(bundle.count, recipients.set(bundle.set), delivery);
         }
+    }
+
+    /// Keeps only the other letters.
+    pub fn drop_messages(&mut self) {
+        self.bundles.retain(|bundle| !self.queues[bundle.queue].1.drop_messages());
     }
 
     pub fn clear(&mut self) {

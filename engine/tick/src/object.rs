@@ -31,7 +31,7 @@ pub trait Tick<W: ?Sized = ()>: Send + Sized + 'static {
 
     /// Advances neighbours in memory that share one [`Context::dt`]. Override it to hoist work out of the loop.
     /// Where slices begin and end varies with timing, and a lone object may get [`tick`](Self::tick) instead, so the
-    /// result must not depend on either. Under a budget of time they are a few objects long, unless the set asks for
+    /// result must not depend on either. Under a budget of time only tiny ticks come in slices, of up to 16, unless the set asks for
     /// [`long_slices`](crate::Settings::long_slices).
     ///
     /// Go through the slice with [`Context::each`]. It gives each object its own handle and tier, and if one panics, the

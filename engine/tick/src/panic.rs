@@ -2,10 +2,11 @@
 
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::{Mutex, PoisonError};
 
-/// The first of the panics that were caught.
+/// The first of the panics that were caught. The lock is never taken: it only lets threads share what holds this.
 #[derive(Default)]
-pub(crate) struct FirstPanic(Option<Box<dyn Any + Send>>);
+pub(crate) struct FirstPanic(Option<Mutex<Box<dyn Any + Send>>>);
 
 impl FirstPanic {
     #[inline]
@@ -15,13 +16,13 @@ impl FirstPanic {
 
     #[cold]
     pub fn keep(&mut self, payload: Box<dyn Any + Send>) {
-        self.0.get_or_insert(payload);
+        self.0.get_or_insert(Mutex::new(payload));
     }
 
     #[inline]
     pub fn take_from(&mut self, later: &mut Self) {
-        if let Some(payload) = later.0.take() {
-            self.keep(payload);
+        if later.is_some() {
+            self.0 = self.0.take().or(later.0.take());
         }
     }
 
@@ -45,7 +46,7 @@ impl FirstPanic {
     #[inline]
     pub fn resume(&mut self) {
         if let Some(payload) = self.0.take() {
-            resume_unwind(payload);
+            resume_unwind(payload.into_inner().unwrap_or_else(PoisonError::into_inner));
         }
     }
 }

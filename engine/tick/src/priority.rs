@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 /// Weights are clamped to this range, and NaN counts as its low end.
-const WEIGHTS: (f32, f32) = (1e-6, 1e6);
+pub(crate) const WEIGHTS: (f32, f32) = (1e-6, 1e6);
 
 /// What an object is ranked by.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -74,10 +74,11 @@ impl Block<'_> {
         x.iter().zip(y).zip(z).map(move |((x, y), z)| [x - from[0], y - from[1], z - from[2]])
     }
 
-    /// Fills in each object's squared distance to the nearest viewer. A minimum of the bits vectorises, and discards NaN.
+    /// Fills in each object's squared distance to the nearest viewer, or `alone` if there is none. A minimum of the bits
+    /// vectorises, and discards NaN.
     #[inline(always)]
-    pub fn measure(&self, viewers: &[Viewer], squared: &mut [f32]) {
-        squared.fill(if viewers.is_empty() { 0.0 } else { f32::INFINITY });
+    pub fn measure(&self, viewers: &[Viewer], alone: f32, squared: &mut [f32]) {
+        squared.fill(if viewers.is_empty() { alone } else { f32::INFINITY });
         for viewer in viewers {
             for (nearest, [x, y, z]) in squared.iter_mut().zip(self.offsets(viewer.position)) {
                 *nearest = f32::from_bits(nearest.to_bits().min((x * x + y * y + z * z).to_bits()));
@@ -115,10 +116,14 @@ pub(crate) enum Rule {
 
 /// Decides who ticks when the budget does not cover everyone.
 ///
-/// A priority gives each object a weight, and objects are ranked by weight × wait². That minimises the weighted mean
-/// staleness: four times the weight ticks twice as often. Weights are clamped to between 10⁻⁶ and 10⁶, with NaN
-/// lowest. Nothing starves: an object that has waited 64 times as long as taking turns would need goes first. In a set
-/// of 4,096 or more, an object may tick up to a quarter late, together with its neighbours in memory.
+/// A priority gives each object a weight, and objects are ranked by weight × wait² / cost. That buys the least weighted
+/// mean staleness: four times the weight ticks twice as often, and four times the cost half as often. Cost never slows an
+/// object within the falloff distance, or one whose custom weight is a half or more, and slows no other more than
+/// fourfold.
+///
+/// Weights are clamped to between 10⁻⁶ and 10⁶, with NaN lowest. Nothing starves: an object that has waited 64 times as
+/// long as taking turns would need goes first. In a set of thousands, an object may tick up to a quarter late, together
+/// with its neighbours in memory.
 #[derive(Clone)]
 pub struct Priority {
     pub(crate) rule: Rule,
@@ -135,8 +140,8 @@ impl Priority {
         Self::new(Rule::RoundRobin)
     }
 
-    /// Weight is importance / (1 + (d / `falloff`)²), where d is the distance to the nearest viewer, or zero if there
-    /// are none.
+    /// Weight is importance / (1 + (d / `falloff`)²), where d is the distance to the nearest viewer. With no viewer it
+    /// is zero, but infinite in a set with tiers.
     pub fn distance(falloff: f32) -> Self {
         Self::new(Rule::Distance { falloff })
     }
@@ -148,7 +153,7 @@ impl Priority {
 
     /// Weight is your function of an object's input and its distance to the nearest viewer. It may run on a worker.
     ///
-    /// In a set of 4,096 or more it is called for an object when that changes or may be due, and at least every 64
+    /// In a set of 512 or more it is called for an object when that changes or may be due, and at least every 64
     /// frames. If it reads anything else, and all must follow at once, [configure](crate::Ticks::configure) a new one.
     pub fn custom(weight: impl Fn(PriorityInput, f32) -> f32 + Send + Sync + 'static) -> Self {
         Self::with_function(false, move |input, distance, _| weight(input, distance))
@@ -181,8 +186,7 @@ impl Priority {
     }
 
     /// Objects this near a viewer tick whenever the set runs, whatever the budget. A frame whose ranked list is late
-    /// ticks those of the list before, so leave a margin for a frame's movement, or for 32 frames' if they move in
-    /// [`update_all`](crate::Ticks::update_all).
+    /// ticks those of the list before, so leave a margin for a frame's movement.
     #[must_use]
     pub fn always_within(self, radius: f32) -> Self {
         Self { always_within: Some(radius), ..self }
@@ -267,14 +271,24 @@ impl Priority {
         }
     }
 
-    pub(crate) fn weight_of(&self, input: PriorityInput, viewers: &[Viewer]) -> f32 {
+    /// One object's weight, and its squared distance to the nearest viewer, which is `alone` if there is none.
+    pub(crate) fn weight_of(&self, input: PriorityInput, viewers: &[Viewer], alone: f32) -> (f32, f32) {
         let block =
             Block { position: input.position.each_ref().map(std::slice::from_ref), importance: &[input.importance] };
         let (mut squared, mut weight) = ([0.0], [0.0]);
-        block.measure(viewers, &mut squared);
+        block.measure(viewers, alone, &mut squared);
         self.weigh(&block, Some(viewers), &squared, &mut weight);
-        weight[0]
+        (weight[0], squared[0])
     }
+}
+
+#[inline(always)]
+pub(crate) fn squared_distance([a, b, c]: [f32; 3], [x, y, z]: [f32; 3]) -> f32 {
+    (a - x) * (a - x) + (b - y) * (b - y) + (c - z) * (c - z)
+}
+
+pub(crate) fn shift(position: [f32; 3], offset: [f32; 3]) -> [f32; 3] {
+    [0, 1, 2].map(|axis| position[axis] + offset[axis])
 }
 
 /// Unlike `f32::max`, this is one vector instruction. A NaN gives the bound.
@@ -295,6 +309,11 @@ pub(crate) fn select(condition: bool, yes: u32, no: u32) -> u32 {
     yes & mask | no & !mask
 }
 
+#[inline(always)]
+pub(crate) fn choose(condition: bool, yes: f32, no: f32) -> f32 {
+    f32::from_bits(select(condition, yes.to_bits(), no.to_bits()))
+}
+
 /// Sets `seen` to 1 for the objects in the viewer's cone.
 #[inline(always)]
 fn mark_seen(block: &Block<'_>, viewer: &Viewer, seen: &mut [f32]) {
@@ -303,7 +322,7 @@ fn mark_seen(block: &Block<'_>, viewer: &Viewer, seen: &mut [f32]) {
         // Signed squares on both sides save a square root.
         let along = x * forward[0] + y * forward[1] + z * forward[2];
         let inside = along * along.abs() >= edge * (x * x + y * y + z * z);
-        *seen = f32::from_bits(select(inside, 1.0_f32.to_bits(), seen.to_bits()));
+        *seen = choose(inside, 1.0, *seen);
     }
 }
 

@@ -1,48 +1,21 @@
 //! What timing decided in a run, and its stored form.
 
-use std::ops::Range;
 use std::time::Duration;
 
 use crate::error::Error;
 use crate::handle::Key;
 use crate::schedule::clock::FrameTime;
+use crate::schedule::tape::{SetRecord, TurnRecord};
 use crate::tier::LevelChange;
 
 const MAGIC: &[u8; 8] = b"HEMITICK";
-const VERSION: u32 = 2;
+const VERSION: u32 = 3;
 const NONE: u32 = u32::MAX;
-
-/// One set's turn in one frame.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct TurnRecord {
-    pub awake: u32,
-    /// The rows that ticked, in order.
-    pub runs: Vec<Range<u32>>,
-    /// The answers of `Context::time_left`, in order.
-    pub readings: Vec<u64>,
-    pub level_changes: Vec<LevelChange>,
-}
-
-impl TurnRecord {
-    pub fn fits(&self, awake: usize) -> bool {
-        self.awake as usize == awake && self.runs.iter().all(|run| run.end <= self.awake)
-    }
-}
-
-#[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct SetRecord {
-    /// How many removed objects were dropped when the frame began, if removals were being spread over frames.
-    pub dropped: Option<u32>,
-    /// How many timed sleepers woke, if any had an alarm.
-    pub woken: Option<u32>,
-    /// `None` if the frame never reached the set.
-    pub turn: Option<TurnRecord>,
-}
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct RecordedFrame {
     pub time: FrameTime,
-    /// By set number.
+    /// By set number, without those that snapshots skip.
     pub sets: Vec<SetRecord>,
 }
 
@@ -67,7 +40,7 @@ pub enum Replay {
     Playing,
     /// It matched to the end, and the manager is live again.
     Finished,
-    /// A set held another number of awake objects than was recorded. The manager has been live since.
+    /// A set held other objects than was recorded, or its ticks asked for other things. The manager has been live since.
     Diverged {
         /// Counted from zero.
         frame: usize,
@@ -89,8 +62,10 @@ impl Recording {
         for RecordedFrame { time, sets } in &self.frames {
             words.extend(halves(time.real));
             words.extend([time.game_speed.to_bits(), sets.len() as u32]);
-            for SetRecord { dropped, woken, turn } in sets {
-                words.extend([*dropped, *woken, turn.as_ref().map(|turn| turn.awake)].map(|word| word.unwrap_or(NONE)));
+            for SetRecord { chores: [dropped, woken], check, turn } in sets {
+                words.extend(
+                    [*dropped, *woken, *check, turn.as_ref().map(|turn| turn.awake)].map(|word| word.unwrap_or(NONE)),
+                );
                 let Some(TurnRecord { runs, readings, level_changes, .. }) = turn else { continue };
                 words.push(runs.len() as u32);
                 words.extend(runs.iter().flat_map(|run| [run.start, run.end]));
@@ -146,8 +121,9 @@ impl Words<'_> {
     }
 
     fn set(&mut self, version: u32) -> Result<SetRecord, Error> {
-        let (dropped, woken) = if version > 1 { (self.optional()?, self.optional()?) } else { (None, None) };
-        let Some(awake) = self.optional()? else { return Ok(SetRecord { dropped, woken, turn: None }) };
+        let chores = if version > 1 { [self.optional()?, self.optional()?] } else { [None; 2] };
+        let check = if version > 2 { self.optional()? } else { None };
+        let Some(awake) = self.optional()? else { return Ok(SetRecord { chores, check, turn: None }) };
         let runs = self.list(|words| Ok(words.next()?..words.next()?))?;
         let mut turn = TurnRecord { awake, runs, ..TurnRecord::default() };
         if version > 1 {
@@ -157,6 +133,6 @@ impl Words<'_> {
                 Ok(LevelChange { key: Key { slot, generation: u16::from_le_bytes([low, high]) }, from, to })
             })?;
         }
-        Ok(SetRecord { dropped, woken, turn: Some(turn) })
+        Ok(SetRecord { chores, check, turn: Some(turn) })
     }
 }

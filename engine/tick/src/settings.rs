@@ -5,15 +5,9 @@ use std::time::Duration;
 use crate::error::Error;
 use crate::priority::Priority;
 use crate::stopwatch::nanos;
-use crate::tier::Tier;
+use crate::tier::{MAX_TIERS, Tier};
 
-/// How a set is ticked: through [`Tick`](crate::Tick), through [`LocalTick`](crate::LocalTick), or by a closure.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Kind {
-    Shared,
-    Local,
-    Driven,
-}
+pub(crate) const MAX_FRAME: Duration = Duration::from_secs(1);
 
 /// When in the frame a set runs. Lower phases run first; any number will do.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -58,8 +52,41 @@ pub enum Budget {
     /// A number of ticks, to which ticks may [add](crate::Context::charge). The set waits for its ranked list, so runs
     /// repeat exactly on any number of workers.
     Count(usize),
-    /// A share, by this weight, of the [`FrameBudget`](crate::FrameBudget).
+    /// A share of the [`FrameBudget`](crate::FrameBudget). All ranked sets with a share are ranked together, and this
+    /// number multiplies the weights of the set's objects. Together they claim the sum of their shares, beside
+    /// round-robin sets and [`BudgetUser`](crate::BudgetUser)s.
     Share(f32),
+}
+
+/// What a budget is measured in.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) enum Unit {
+    #[default]
+    Unlimited,
+    Nanoseconds,
+    /// With what they charge.
+    Ticks,
+}
+
+impl Budget {
+    #[inline]
+    pub(crate) fn unit(self) -> Unit {
+        match self {
+            Self::None => Unit::Unlimited,
+            Self::Time(_) | Self::Share(_) => Unit::Nanoseconds,
+            Self::Count(_) => Unit::Ticks,
+        }
+    }
+
+    /// The size of a budget that is nobody else's, in its [`unit`](Self::unit).
+    #[inline]
+    pub(crate) fn amount(self) -> Option<u64> {
+        match self {
+            Self::Time(time) => Some(nanos(time)),
+            Self::Count(count) => Some((count as u64).min(1 << 60)),
+            Self::None | Self::Share(_) => None,
+        }
+    }
 }
 
 impl From<Duration> for Budget {
@@ -77,6 +104,20 @@ pub enum Interval {
     Frames(u32),
     /// Each object ticks about this often, and the objects are spread evenly over the frames between.
     Time(Duration),
+    /// Objects tick only when they are asked to, as by [`tick_soon`](crate::TickSet::tick_soon). Unlike a sleeper's,
+    /// their time adds up meanwhile.
+    Never,
+}
+
+impl Interval {
+    /// The least time between two regular ticks, in nanoseconds.
+    pub(crate) fn spacing(self) -> u64 {
+        match self {
+            Self::Frames(_) => 0,
+            Self::Time(time) => nanos(time),
+            Self::Never => u64::MAX,
+        }
+    }
 }
 
 /// What gives way when the budget is too small for [`Settings::max_wait`].
@@ -99,12 +140,12 @@ pub enum Clock {
     /// Follows [`Ticks::set_paused`](crate::Ticks::set_paused) and
     /// [`Ticks::set_time_scale`](crate::Ticks::set_time_scale).
     Game,
-    /// Ignores both.
+    /// Ignores both, and [`Settings::max_frame`].
     Real,
 }
 
 /// How the time since an object's last tick is given to it. Whatever a limit cuts off is reported in
-/// [`Stats::dropped`](crate::Stats::dropped). An object takes its steps one after another, and they count as one tick.
+/// [`Stats::lost_time`](crate::Stats::lost_time). An object takes its steps one after another, and they count as one tick.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
@@ -131,10 +172,10 @@ pub enum Steps {
 }
 
 impl Steps {
-    /// How many steps `elapsed` is given in, and how much of it they cover.
+    /// How many steps `elapsed` is given in, how much of it they cover, and how much is cut off. The rest stays pending.
     #[inline]
-    pub(crate) fn divide(self, elapsed: u64) -> (u64, u64) {
-        match self {
+    pub(crate) fn divide(self, elapsed: u64) -> (u64, u64, u64) {
+        let (count, covered) = match self {
             Self::Whole => (1, elapsed),
             // Another slice of a long task.
             _ if elapsed == 0 => (1, 0),
@@ -145,8 +186,18 @@ impl Steps {
             }
             Self::Fixed { step, most } => {
                 let count = (elapsed / nanos(step)).min(most.into());
-                (count, count * nanos(step))
+                return (count, count * nanos(step), (elapsed / nanos(step) - count) * nanos(step));
             }
+        };
+        (count, covered, elapsed - covered)
+    }
+
+    /// The length and the greatest number of steps, if there can be several.
+    #[inline]
+    pub(crate) fn several(self) -> Option<(Duration, u32)> {
+        match self {
+            Self::Split { step, most } | Self::Fixed { step, most } => Some((step, most)),
+            Self::Whole | Self::Cap(_) => None,
         }
     }
 }
@@ -156,7 +207,7 @@ impl Steps {
 ///
 /// ```
 /// # use {hemiola_tick::*, std::time::Duration};
-/// let settings = Settings::priority_async(Duration::from_millis(2)).with(|s| {
+/// let settings = Settings::budgeted().with(|s| {
 ///     s.priority = Priority::distance(50.0).always_within(10.0);
 ///     s.max_wait = Some(Duration::from_secs(5));
 /// });
@@ -178,16 +229,10 @@ pub struct Settings {
     pub priority: Priority,
     /// How much may tick.
     pub budget: Budget,
-    /// How many objects tick however small the budget, beside those that must. At least 1, the default.
-    pub min_ticks: usize,
-    /// A cap on the ticks between two looks at the clock. Without one, the default, there are up to four, or 16 in a set
-    /// whose ticks average under 100 ns. A cap above 16 asks for [`long_slices`](Self::long_slices) up to that length.
-    pub max_chunk: usize,
     /// Looks at the clock only about 16 times in a budget, going by the mean cost of a tick. It suits tiny ticks of equal
-    /// cost, and a `tick_slice` with a costly setup. They then come in long slices; a burst of slow ones can overrun the budget many times. Default: off.
+    /// cost, and a `tick_slice` with a costly setup. They then come in long slices; a burst of slow ones can overrun the
+    /// budget many times. Default: off.
     pub long_slices: bool,
-    /// The part of the budget, from 0 to 1, that the other objects get even when forced ticks have used it up. Default: 0.
-    pub reserved_share: f32,
     /// Default: every frame.
     pub interval: Interval,
     /// The longest that an awake object should go without a tick. Default: none.
@@ -200,22 +245,25 @@ pub struct Settings {
     pub paused: bool,
     /// Multiplies the clock's speed for this set.
     pub time_scale: f32,
-    /// The most real time that one frame counts for, so that a breakpoint or a suspended machine is not simulated.
-    /// Default: one second.
+    /// The most real time that one frame counts for on the game clock, so that a breakpoint or a suspended machine is
+    /// not simulated. Default: one second.
     pub max_frame: Duration,
     /// Default: [`Steps::Whole`].
     pub steps: Steps,
     /// Levels of detail, most important first; at most seven. Objects in none of them have the number after the last.
     /// They need a priority other than round-robin. Default: none.
     pub tiers: Vec<Tier>,
-    /// An object keeps its tier as if its weight were greater by this part. Default: 0.25.
+    /// How often the objects that are in none of the `tiers` are due: in every frame, which is the default, once in a
+    /// [`Time`](Interval::Time), or [`Never`](Interval::Never), so that they lie dormant until a viewer comes near.
+    pub last_tier: Interval,
+    /// An object keeps its tier as if its weight were greater by this part, or less close to a viewer. Default: 0.25.
     pub hysteresis: f32,
     /// The most objects that join through a [`Remote`](crate::Remote) in one frame. The others wait in order.
     /// Default: no limit.
     pub max_joins: usize,
-    /// The most messages that this set's receivers may send in one frame, which ends an avalanche of replies. Further
-    /// ones are dropped, and counted in [`Stats::lost_messages`](crate::Stats::lost_messages). The default, `None`,
-    /// allows 2²⁰ and eight for each object in the manager.
+    /// The most replies from this set's receivers that may be on their way at once. An avalanche that outgrows it is
+    /// dropped, with an [error](crate::Ticks::take_error). The default, `None`, allows 2²² and 32 for each object in
+    /// the manager.
     pub max_replies: Option<usize>,
     /// Lets a large batch of messages to this set be received on all threads. Each object still gets its own in order,
     /// and the outcome is the same on any number of workers. Default: off.
@@ -229,6 +277,12 @@ impl Default for Settings {
 }
 
 impl Settings {
+    /// The one to start with: [`priority_async`](Self::priority_async) with a [`Share`](Budget::Share) of 1. The set is
+    /// ranked together with all others like it, under the [`FrameBudget`](crate::FrameBudget).
+    pub fn budgeted() -> Self {
+        Self::priority_async(Budget::Share(1.0))
+    }
+
     /// Every object ticks every frame, on the game thread.
     pub fn batched() -> Self {
         Self {
@@ -239,19 +293,17 @@ impl Settings {
             slices: true,
             priority: Priority::round_robin(),
             budget: Budget::None,
-            min_ticks: 1,
-            max_chunk: usize::MAX,
             long_slices: false,
-            reserved_share: 0.0,
             interval: Interval::Frames(1),
             max_wait: None,
             overload: Overload::KeepBudget,
             clock: Clock::Game,
             paused: false,
             time_scale: 1.0,
-            max_frame: Duration::from_secs(1),
+            max_frame: MAX_FRAME,
             steps: Steps::Whole,
             tiers: Vec::new(),
+            last_tier: Interval::Frames(1),
             hysteresis: 0.25,
             max_joins: usize::MAX,
             max_replies: None,
@@ -307,22 +359,54 @@ impl Settings {
     /// Whether a frame may leave some objects out.
     #[inline]
     pub(crate) fn selects(&self) -> bool {
-        !matches!(self.budget, Budget::None) || matches!(self.interval, Interval::Time(_))
+        !matches!((self.budget, self.interval), (Budget::None, Interval::Frames(_))) || self.has_tier_rates()
     }
 
+    /// Whether the objects are weighed.
+    #[inline]
     pub(crate) fn ranks(&self) -> bool {
         (self.selects() || !self.tiers.is_empty()) && !self.priority.is_round_robin()
     }
 
-    pub(crate) fn has_long_slices(&self) -> bool {
-        self.long_slices || (17..usize::MAX).contains(&self.max_chunk)
+    /// Whether a ranked list says who ticks. Otherwise a pass only finds tiers and the objects that must tick.
+    #[inline]
+    pub(crate) fn lists(&self) -> bool {
+        !self.priority.is_round_robin()
+            && !matches!(self.interval, Interval::Never)
+            && (!matches!(self.budget, Budget::None) || self.has_tier_rates())
     }
 
+    /// Whether ranking has nothing to say while everything fits.
+    #[inline]
+    pub(crate) fn may_rest(&self) -> bool {
+        self.tiers.is_empty() && self.priority.always_within.is_none() && matches!(self.interval, Interval::Frames(_))
+    }
+
+    #[inline]
+    fn has_tier_rates(&self) -> bool {
+        !matches!(self.last_tier, Interval::Frames(_)) || self.tiers.iter().any(|tier| tier.interval.is_some())
+    }
+
+    /// The [`spacing`](Interval::spacing) of each level's ticks, if any has one.
+    #[inline]
+    pub(crate) fn spacings(&self) -> Option<[u64; MAX_TIERS + 1]> {
+        if matches!(self.interval, Interval::Frames(_)) && !self.has_tier_rates() {
+            return None;
+        }
+        let mut spacings = [self.last_tier.spacing(); MAX_TIERS + 1];
+        for (spacing, tier) in spacings[1..].iter_mut().zip(self.tiers.iter().rev()) {
+            *spacing = tier.interval.map_or(0, nanos);
+        }
+        Some(spacings.map(|spacing| spacing.max(self.interval.spacing())))
+    }
+
+    #[inline]
     pub(crate) fn is_timed(&self) -> bool {
-        matches!(self.budget, Budget::Time(_) | Budget::Share(_))
+        self.budget.unit() == Unit::Nanoseconds
     }
 
     /// The length of an [`Interval::Time`], in nanoseconds.
+    #[inline]
     pub(crate) fn timed_interval(&self) -> Option<u64> {
         if let Interval::Time(interval) = self.interval { Some(nanos(interval)) } else { None }
     }
@@ -331,21 +415,18 @@ impl Settings {
     pub(crate) fn ranks_like(&self, other: &Self) -> bool {
         self.priority.is_same(&other.priority)
             && (self.interval, self.max_wait, self.overload) == (other.interval, other.max_wait, other.overload)
-            && (&self.tiers, self.hysteresis) == (&other.tiers, other.hysteresis)
-            && (self.budget == Budget::None) == (other.budget == Budget::None)
+            && (&self.tiers, self.last_tier, self.hysteresis) == (&other.tiers, other.last_tier, other.hysteresis)
+            && (self.budget.unit(), self.share()) == (other.budget.unit(), other.share())
     }
 
     /// The weight of a [`Budget::Share`].
+    #[inline]
     pub(crate) fn share(&self) -> Option<f32> {
         if let Budget::Share(weight) = self.budget { Some(weight) } else { None }
     }
 
-    pub(crate) fn check(&self, set: &str, kind: Kind) -> Result<(), Error> {
-        self.problem(kind).map_or(Ok(()), |problem| Err(Error::Setting { set: set.to_owned(), problem }))
-    }
-
-    /// The first thing wrong with these settings.
-    fn problem(&self, kind: Kind) -> Option<&'static str> {
+    /// Names the first thing that is wrong with these settings.
+    pub(crate) fn check(&self, set: &str) -> Result<(), Error> {
         let empty_steps = match self.steps {
             Steps::Whole => false,
             Steps::Cap(step) => step.is_zero(),
@@ -357,11 +438,14 @@ impl Settings {
                 "the interval must be above zero; to stop the set, pause it",
             ),
             (
+                matches!(self.last_tier, Interval::Frames(0 | 2..) | Interval::Time(Duration::ZERO)),
+                "last_tier must be Frames(1), a time above zero, or Never",
+            ),
+            (self.tiers.is_empty() && self.has_tier_rates(), "last_tier needs tiers; without them, use interval"),
+            (
                 matches!(self.budget, Budget::Share(weight) if !(weight > 0.0 && weight.is_finite())),
                 "a share of the frame budget must be a finite number above zero",
             ),
-            (self.min_ticks == 0, "min_ticks must be at least 1; to stop the set, pause it"),
-            (self.max_chunk == 0, "max_chunk must be at least 1"),
             (self.max_wait == Some(Duration::ZERO), "max_wait must be above zero"),
             (
                 matches!((self.interval, self.max_wait), (Interval::Time(every), Some(wait)) if wait < every),
@@ -370,24 +454,12 @@ impl Settings {
             (!(0.0..=1e6).contains(&self.time_scale), "time_scale must be from 0 to 1,000,000"),
             (self.max_frame.is_zero(), "max_frame must be above zero"),
             (empty_steps, "the length and the number of steps must be above zero"),
-            (!(0.0..=1.0).contains(&self.reserved_share), "reserved_share must be from 0 to 1"),
             (!(0.0..=10.0).contains(&self.hysteresis), "hysteresis must be from 0 to 10"),
             (!self.tiers.is_empty() && self.priority.is_round_robin(), "tiers need a priority other than round-robin"),
             (self.max_joins == 0, "max_joins must be at least 1"),
-            (
-                kind != Kind::Shared && self.parallel_delivery,
-                "a local or driven set receives its messages on the game thread only",
-            ),
-            (
-                kind == Kind::Driven && (self.ticking == Place::Async || !self.after.is_empty()),
-                "a driven set runs when you call it, so it cannot tick asynchronously or have prerequisites",
-            ),
-            (
-                kind == Kind::Local && self.ticking != Place::GameThread,
-                "a local set ticks on the game thread only; implement Tick and use add_set to tick elsewhere",
-            ),
         ];
         let first = checks.iter().find(|(wrong, _)| *wrong).map(|(_, problem)| *problem);
-        first.or(self.priority.problem()).or(Tier::problem(&self.tiers))
+        let problem = first.or(self.priority.problem()).or(Tier::problem(&self.tiers));
+        problem.map_or(Ok(()), |problem| Err(Error::Setting { set: set.to_owned(), problem }))
     }
 }

@@ -2,10 +2,8 @@
 
 use std::time::Duration;
 
-use hemiola_trace::Stat;
-
-use crate::settings::Settings;
-use crate::tier::MAX_TIERS;
+use crate::handle::Key;
+use crate::trouble::Troubles;
 
 /// What one set did in the latest frame.
 ///
@@ -22,7 +20,8 @@ pub struct Stats {
     pub asleep: usize,
     /// Objects that ticked.
     pub ticked: usize,
-    /// Those of them that ticked whatever the budget: marked, near a viewer, overdue, or the minimum past the deadline.
+    /// Those of them that ticked whatever the budget: marked, near a viewer, overdue, or the one that a spent budget
+    /// still allows.
     pub forced: usize,
     /// Further slices that long tasks [asked for](crate::Context::tick_again) and got.
     pub extra_slices: usize,
@@ -31,7 +30,7 @@ pub struct Stats {
     /// Ticks that came later than [`Settings::max_wait`](crate::Settings::max_wait), for want of budget.
     pub overdue: usize,
     /// The longest that an awake object had waited when the turn began. With a late list it is an upper bound. In a
-    /// ranked set of 4,096 or more it covers the objects that ticked or were ranked in this frame.
+    /// ranked set of 512 or more it covers the objects that ticked or were ranked in this frame.
     pub oldest_wait: Duration,
     /// The time budget, or the share granted.
     pub budget: Option<Duration>,
@@ -63,38 +62,103 @@ pub struct Stats {
     /// The most time that one object lost to [`Settings::max_frame`](crate::Settings::max_frame) and
     /// [`Steps`](crate::Steps).
     pub dropped: Duration,
+    /// All the time that those limits have cut off so far, summed over the objects.
+    pub lost_time: Duration,
     /// The frames so far in which the ranked list had not arrived when it was needed.
     pub late_lists: u64,
     /// The replies so far that were dropped for [`Settings::max_replies`](crate::Settings::max_replies).
     pub lost_messages: u64,
+    /// The slowest ticks of 50 µs or more.
+    pub slowest: Slowest,
+    /// The settings that cannot do what they seem to ask for.
+    pub troubles: Troubles,
 }
 
-/// What a budget pays for beside ticks.
-#[derive(Clone, Copy)]
-pub(crate) enum Overhead {
+/// A tick that took long.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct SlowTick {
+    /// The object. [`SetId::handle`](crate::SetId::handle) makes a handle of it.
+    pub key: Key,
+    /// How long it took.
+    pub time: Duration,
+    /// Usually 1. Tiny ticks are timed together, and then it was this object or one of those that ticked next.
+    pub among: usize,
+}
+
+/// Up to three [`SlowTick`]s, the slowest first. It is a slice of them.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub struct Slowest {
+    ticks: [SlowTick; 3],
+    len: usize,
+}
+
+impl Slowest {
+    pub(crate) fn add(&mut self, tick: SlowTick) {
+        let place = self.partition_point(|other| other.time >= tick.time);
+        if place < self.ticks.len() {
+            self.ticks[place..].rotate_right(1);
+            (self.ticks[place], self.len) = (tick, self.ticks.len().min(self.len + 1));
+        }
+    }
+
+    #[inline]
+    pub(crate) fn clear(&mut self) {
+        if self.len > 0 {
+            *self = Self::default();
+        }
+    }
+}
+
+impl std::ops::Deref for Slowest {
+    type Target = [SlowTick];
+
+    fn deref(&self) -> &[SlowTick] {
+        &self.ticks[..self.len]
+    }
+}
+
+impl std::fmt::Debug for Slowest {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        (**self).fmt(f)
+    }
+}
+
+/// What a budget pays for beside ticks. Each has its time in [`Stats`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Overhead {
+    /// Starting the ranking, doing it, or waiting for it.
     Ranking,
+    /// Delivering messages.
     Mail,
+    /// Publishing views.
     Publish,
+    /// Reading positions.
     Refresh,
+    /// Joining, leaving and waking.
     Membership,
 }
 
 /// This frame's figures as they are gathered. Times are nanoseconds.
 #[derive(Default)]
 pub(crate) struct Tally {
-    pub had_turn: bool,
+    pub turns: u32,
     pub late: bool,
-    /// Awake objects at the turn.
+    /// Whether the overrun has had its message.
+    pub reported: bool,
+    /// Awake objects at each turn, added up.
     pub awake: usize,
     pub ticked: usize,
     pub forced: usize,
     pub extra_slices: usize,
+    pub slices_asked: usize,
+    /// The elapsed times of the ticks that were logged, added up with wrapping.
+    pub given: u64,
     pub overdue: usize,
     pub oldest_wait: u64,
     pub dropped: u64,
     pub budget: Option<u64>,
-    /// What the set's weight alone would have given it of the frame budget.
-    pub fair_share: u64,
     pub ticking: u64,
     /// The time for ticks on all threads together.
     pub work: u64,
@@ -102,11 +166,12 @@ pub(crate) struct Tally {
     pub updating: u64,
     /// The part of the overhead that came after the turn.
     pub settling: u64,
-    overhead: [u64; 5],
-    all_overhead: u64,
+    pub overhead: [u64; 5],
+    pub all_overhead: u64,
 }
 
 impl Tally {
+    #[inline]
     pub fn charge(&mut self, kind: Overhead, time: u64) {
         self.overhead[kind as usize] += time;
         self.all_overhead += time;
@@ -117,7 +182,8 @@ impl Tally {
         self.ticking + self.all_overhead
     }
 
-    fn overshoot(&self) -> u64 {
+    #[inline]
+    pub fn overshoot(&self) -> u64 {
         self.budget.map_or(0, |budget| self.spent().saturating_sub(budget))
     }
 
@@ -143,64 +209,6 @@ impl Tally {
             membership_time,
             update_time: time(self.updating),
             ..Stats::default()
-        }
-    }
-}
-
-/// A set's entries in the stats registry, which Tracy plots.
-pub(crate) struct Plots {
-    spent: Stat,
-    ticked: Stat,
-    budget_use: Stat,
-    oldest_wait: Stat,
-    /// The overshoot, the forced ticks, and each [`Overhead`]: only once the set has had a budget of time.
-    breakdown: Option<Box<[Stat; 7]>>,
-    tiers: Vec<Stat>,
-}
-
-impl Plots {
-    pub fn new(set: &str) -> Self {
-        Self {
-            spent: Stat::timer(&format!("ticks/{set}/spent")),
-            ticked: Stat::counter(&format!("ticks/{set}/ticked")),
-            budget_use: Stat::counter(&format!("ticks/{set}/budget use %")),
-            oldest_wait: Stat::timer(&format!("ticks/{set}/oldest wait")),
-            breakdown: None,
-            tiers: Vec::new(),
-        }
-    }
-
-    /// Adds the plots that these settings call for.
-    pub fn follow(&mut self, set: &str, settings: &Settings) {
-        if settings.is_timed() && self.breakdown.is_none() {
-            let names = ["overshoot", "forced", "ranking", "mail", "publish", "refresh", "membership"];
-            self.breakdown = Some(Box::new(names.map(|name| Stat::timer(&format!("ticks/{set}/{name}")))));
-        }
-        let new_tiers = self.tiers.len()..settings.tiers.len();
-        self.tiers.extend(new_tiers.map(|tier| Stat::counter(&format!("ticks/{set}/tier {tier}"))));
-    }
-
-    #[inline]
-    pub fn set(&self, tally: &Tally) {
-        let spent = tally.spent() as f64;
-        self.spent.set(spent * 1e-6);
-        self.ticked.set(tally.ticked as f64);
-        // A set that earlier ones left nothing is measured against the share that it should have had.
-        self.budget_use.set(match tally.budget.map(|budget| budget.max(tally.fair_share)) {
-            None => 0.0,
-            Some(0) => 100.0,
-            Some(budget) => 100.0 * spent / budget as f64,
-        });
-        self.oldest_wait.set(tally.oldest_wait as f64 * 1e-6);
-        if let Some(plots) = &self.breakdown {
-            let times = [tally.overshoot(), tally.forced_time].into_iter().chain(tally.overhead);
-            plots.iter().zip(times).for_each(|(plot, time)| plot.set(time as f64 * 1e-6));
-        }
-    }
-
-    pub fn set_tiers(&self, level_counts: &[usize; MAX_TIERS + 1], tiers: usize) {
-        for (tier, plot) in self.tiers.iter().enumerate() {
-            plot.set(if tier < tiers { level_counts[tiers - tier] as f64 } else { 0.0 });
         }
     }
 }

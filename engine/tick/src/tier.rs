@@ -1,6 +1,7 @@
 //! Levels of detail: how much an object should do when it ticks.
 
 use std::fmt;
+use std::time::Duration;
 
 use crate::handle::{Handle, Key};
 
@@ -12,9 +13,10 @@ pub(crate) const MAX_TIERS: usize = 7;
 ///
 /// ```
 /// # use {hemiola_tick::*, std::time::Duration};
-/// // Tier 0: the 40 that matter most. Tier 1: the others within 60 m. Tier 2: the rest.
-/// let settings = Settings::priority_async(Duration::from_millis(2)).with(|s| {
-///     s.tiers = vec![Tier::top(40), Tier::above(0.1)];
+/// // Tier 0: the 40 that matter most. Tier 1: the others within 60 m, at 10 Hz at most. Tier 2: the rest, dormant.
+/// let settings = Settings::budgeted().with(|s| {
+///     s.tiers = vec![Tier::top(40), Tier::above(0.1).every(Duration::from_millis(100))];
+///     s.last_tier = Interval::Never;
 /// });
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -25,6 +27,8 @@ pub struct Tier {
     pub min_weight: f32,
     /// The most objects that it holds. Tiers with a cap come before those without.
     pub cap: Option<usize>,
+    /// The time between its objects' ticks, however much room the budget has.
+    pub interval: Option<Duration>,
 }
 
 impl Tier {
@@ -35,7 +39,7 @@ impl Tier {
 
     /// Every object of this weight or more that is in no earlier tier.
     pub fn above(min_weight: f32) -> Self {
-        Self { min_weight, cap: None }
+        Self { min_weight, cap: None, interval: None }
     }
 
     /// The same tier, holding at most `cap` objects.
@@ -44,11 +48,19 @@ impl Tier {
         Self { cap: Some(cap), ..self }
     }
 
+    /// The same tier, whose objects tick no more than once in this time.
+    #[must_use]
+    pub fn every(self, interval: Duration) -> Self {
+        Self { interval: Some(interval), ..self }
+    }
+
     pub(crate) fn problem(tiers: &[Self]) -> Option<&'static str> {
         if tiers.len() > MAX_TIERS {
             Some("there can be at most seven tiers")
         } else if !tiers.iter().all(|tier| tier.min_weight >= 0.0) {
             Some("a tier's least weight must be a number of at least zero")
+        } else if tiers.iter().any(|tier| tier.interval == Some(Duration::ZERO)) {
+            Some("a tier's interval must be above zero")
         } else if !tiers.is_sorted_by_key(|tier| tier.cap.is_none()) {
             Some("tiers with a cap must come before those without")
         } else {

@@ -28,6 +28,9 @@ pub(crate) fn write(out: impl Write, start: Instant, timelines: &[Timeline]) -> 
                 Event::Zone { label, nanos } => {
                     write!(out, r#""ph":"X","name":{},"dur":{}}}"#, Quoted(label.as_str()), Micros(*nanos))
                 }
+                Event::PastZone { name, nanos } => {
+                    write!(out, r#""ph":"X","name":{},"dur":{}}}"#, Quoted(name), Micros(*nanos))
+                }
                 Event::Plot { stat, value } => {
                     write!(out, r#""ph":"C","name":{},"args":{{"value":{value}}}}}"#, Quoted(stat.name()))
                 }

@@ -37,6 +37,8 @@ mod stat;
 mod tracy;
 mod zone;
 
+use std::time::Duration;
+
 pub use crash::backtrace_on_abort;
 pub use excerpt::{Excerpt, RecordedZone};
 pub use gpu::GpuTimeline;
@@ -66,6 +68,19 @@ pub fn message(text: std::fmt::Arguments<'_>) {
         let text = text.to_string();
         tracy::message(&text);
         recorder::message(text);
+    }
+}
+
+/// Puts a zone on this thread's timeline for work that turned out to be worth one: it took `duration`, and ended `ago`.
+/// The name is formatted only while something records.
+///
+/// Tracy cannot date a thread's zone back. There it is a short zone just after the work, with the duration as its text.
+pub fn past_zone(name: std::fmt::Arguments<'_>, duration: Duration, ago: Duration) {
+    if is_recording() {
+        let _own = memory::own_use();
+        let name = name.to_string();
+        tracy::named_zone(&name, &format!("took {duration:.2?}"));
+        recorder::past_zone(name, duration, ago);
     }
 }
 

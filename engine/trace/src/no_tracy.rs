@@ -42,6 +42,8 @@ pub(crate) fn configure_plot(_: Name, _: StatKind) {}
 
 pub(crate) fn message(_: &str) {}
 
+pub(crate) fn named_zone(_name: &str, _text: &str) {}
+
 pub(crate) fn frame_mark() {}
 
 pub(crate) fn set_thread_name(_: &str) {}

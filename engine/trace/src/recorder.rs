@@ -35,6 +35,7 @@ pub(crate) struct Timeline {
 #[derive(Clone)]
 pub(crate) enum Event {
     Zone { label: Label, nanos: u64 },
+    PastZone { name: Box<str>, nanos: u64 },
     Plot { stat: Stat, value: f64 },
     Message(Box<str>),
     Frame,
@@ -86,7 +87,7 @@ impl Recorder {
     pub fn excerpt(&self, since: Instant) -> Excerpt {
         let _own = memory::own_use();
         let recent = |(at, event): &&(Instant, Event)| match event {
-            Event::Zone { nanos, .. } => *at + Duration::from_nanos(*nanos) >= since,
+            Event::Zone { nanos, .. } | Event::PastZone { nanos, .. } => *at + Duration::from_nanos(*nanos) >= since,
             _ => *at >= since,
         };
         let copy = |timeline: &Arc<Mutex<Timeline>>| {
@@ -136,6 +137,12 @@ pub(crate) fn is_on() -> bool {
 
 pub(crate) fn zone(label: Label, start: Instant) {
     push(start, Event::Zone { label, nanos: start.elapsed().as_nanos() as u64 });
+}
+
+pub(crate) fn past_zone(name: String, duration: Duration, ago: Duration) {
+    if let Some(start) = Instant::now().checked_sub(duration.saturating_add(ago)) {
+        push(start, Event::PastZone { name: name.into(), nanos: duration.as_nanos() as u64 });
+    }
 }
 
 pub(crate) fn plot_all() {

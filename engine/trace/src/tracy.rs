@@ -92,6 +92,12 @@ pub(crate) fn message(text: &str) {
     }
 }
 
+pub(crate) fn named_zone(name: &str, text: &str) {
+    if let Some(client) = Client::running().filter(|_| is_connected()) {
+        client.span_alloc(Some(&name[..name.floor_char_boundary(256)]), "", "hemiola", 0, 0).emit_text(text);
+    }
+}
+
 pub(crate) fn frame_mark() {
     if let Some(client) = Client::running() {
         client.frame_mark();

@@ -1,16 +1,16 @@
 //! Sets that tick when the game calls them, with a closure that may borrow anything.
 
-use super::stages::with_share;
+use super::sets::Kind;
 use super::{Ticks, UNKNOWN_SET};
-use crate::batch::kernel::tick_runs;
 use crate::context::Context;
 use crate::error::Error;
 use crate::handle::SetId;
 use crate::priority::PriorityInput;
+use crate::schedule::batch::kernel::tick_runs;
 use crate::set::TickSet;
 use crate::set::erased::AnySet;
-use crate::settings::{Kind, Settings};
-use crate::stage::Stage;
+use crate::settings::Settings;
+use crate::views::Boards;
 
 impl<W: ?Sized> Ticks<W> {
     /// Adds an empty set that [`run`](Self::run) passes over. You *drive* it with [`run_set`](Self::run_set) and a closure,
@@ -44,17 +44,16 @@ impl<W: ?Sized> Ticks<W> {
     /// # Panics
     /// If the set is not a [driven](Self::add_driven_set) one.
     pub fn run_set<T: 'static>(&mut self, set: SetId<T>, mut tick: impl FnMut(&mut T, &mut Context<'_, T>)) {
-        self.drive(set, |set, stage, mark| {
-            let input = set.input;
-            set.turn_here(stage, mark, |call, objects, out| {
+        self.drive(set, |objects, boards, mark| {
+            let (set, input) = (set.index, objects.input);
+            objects.turn_here(mark, |call, (objects, outbox), out| {
                 tick_runs(
                     call,
                     objects,
                     out,
-                    &mut tick,
+                    |step| Context { step, set, boards, outbox },
                     input,
-                    |object, tick, cx| tick(object, cx),
-                    |objects, tick, cx| cx.each(objects, tick),
+                    |objects, cx| cx.each(objects, &mut tick),
                 );
             });
         });
@@ -67,37 +66,34 @@ impl<W: ?Sized> Ticks<W> {
         set: SetId<T>,
         tick: impl Fn(&mut T, &mut Context<'_, T>) + Sync,
     ) {
-        self.drive(set, |set, stage, mark| {
-            let input = set.input;
-            set.turn_anywhere(stage, mark, |call, objects, out| {
+        self.drive(set, |objects, boards, mark| {
+            let (set, input) = (set.index, objects.input);
+            objects.turn_anywhere(mark, |call, (objects, outbox), out| {
                 tick_runs(
                     call,
                     objects,
                     out,
-                    &mut (),
+                    |step| Context { step, set, boards, outbox },
                     input,
-                    |object, (), cx| tick(object, cx),
-                    |objects, (), cx| cx.each(objects, &tick),
+                    |objects, cx| cx.each(objects, &tick),
                 );
             });
         });
     }
 
-    fn drive<T: 'static>(&mut self, id: SetId<T>, turn: impl FnOnce(&mut TickSet<T>, &Stage<'_>, &mut u64)) {
-        let (name, kind) = (self[id].state.name.as_str(), self.sets.kind(id.index));
+    fn drive<T: 'static>(&mut self, id: SetId<T>, turn: impl FnOnce(&mut TickSet<T>, &Boards, &mut u64)) {
+        let (name, kind) = (self[id].state.name(), self.sets.kind(id.index));
         assert!(kind == Some(Kind::Driven), "tick set `{name}` ticks in `run`; add it with add_driven_set to drive it");
-        if self.frame.driven_left == 0 || !std::mem::take(&mut self[id].state.awaits_call) {
+        if self.frame.driven_left == 0 || !self[id].state.schedule.awaits_turn() {
             return;
         }
         self.frame.driven_left -= 1;
-        let mut mark = self.stopwatch.now();
+        let mut mark = self.budgets.common.stopwatch.now();
         self.refresh_touched(&mut mark);
-        let stage = Stage { jobs: &self.jobs, boards: &self.boards, stopwatch: &self.stopwatch };
         let set = self.sets.get_mut(id.index).and_then(|set| set.as_any_mut().downcast_mut::<TickSet<T>>());
-        self.frame.unsettled.extend(with_share(self.sharing.pool(), set.expect(UNKNOWN_SET), |set| {
-            turn(set, &stage, &mut mark);
-            set.is_unsettled()
-        }));
+        let set = set.expect(UNKNOWN_SET);
+        turn(set, &self.boards, &mut mark);
+        self.frame.unsettled.extend(set.is_unsettled().then_some(id.index));
         self.settle(&mut mark);
         self.pause_frame();
         self.frame.panic.resume();

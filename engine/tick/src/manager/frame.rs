@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::opening::{Opening, open_set};
+use super::opening::open_set;
 use super::stages::World;
 use super::{Ticks, plan};
 use crate::error::Error;
@@ -11,8 +11,8 @@ use crate::schedule::clock::FrameTime;
 use crate::settings::Phase;
 use crate::stopwatch::nanos;
 
-/// Beside eight for each object, the replies that a set may send in a frame unless its settings say otherwise.
-const REPLIES: usize = 1 << 20;
+/// Beside 32 for each object, the replies that a set may have on their way unless its settings say otherwise.
+const REPLIES: usize = 1 << 22;
 
 #[derive(Default)]
 pub(super) struct Frame {
@@ -32,22 +32,21 @@ impl<W: ?Sized> Ticks<W> {
     pub fn begin_frame(&mut self, delta: Duration) {
         let _zone = hemiola_trace::zone!("ticks: begin frame");
         self.close_frame();
-        self.sharing.learn(&self.sets);
+        self.budgets.begin_frame();
         if std::mem::take(&mut self.replan) {
             self.stages = plan::plan_stages(&mut self.sets);
-            self.sharing.find_sets(&self.sets);
         }
-        self.sharing.begin(&self.stopwatch);
-        let live = FrameTime { real: nanos(delta), game_speed: if self.paused { 0.0 } else { self.time_scale } };
-        let (time, playback) = self.tape.begin_frame(live, &mut self.sets);
-        let opening = Opening { time, playback, viewers: &self.viewers, jobs: &self.jobs, stopwatch: &self.stopwatch };
+        let time = self
+            .begin_tape(FrameTime { real: nanos(delta), game_speed: if self.paused { 0.0 } else { self.time_scale } });
+        for (clock, passed) in self.times.iter_mut().zip(time.on_clocks()) {
+            *clock = clock.saturating_add(passed);
+        }
         while self.sets.pop_touched().is_some() {}
-        self.frame.objects = 0;
-        self.sets
-            .for_each(|set| self.frame.objects += open_set(set, &opening, &mut self.boards, &mut self.frame.panic));
-        self.sharing.divide(&mut self.sets);
-        (self.frame.next_stage, self.frame.driven_left) = (0, self.sets.driven.len());
-        self.sets.driven.iter_mut().for_each(|set| set.state_mut().awaits_call = true);
+        let Self { sets, boards, frame, budgets, .. } = self;
+        let open = |set| open_set(set, (time, &budgets.common.stopwatch), boards, &mut frame.panic);
+        frame.objects = sets.iter_mut().map(open).sum();
+        budgets.rank(sets.iter_mut().map(|set| &mut set.state_mut().schedule));
+        (frame.next_stage, frame.driven_left) = (0, sets.driven.len());
         self.frame.panic.resume();
     }
 
@@ -78,25 +77,26 @@ impl<W: ?Sized> Ticks<W> {
     /// error, if a [local set](Self::add_local_set) has yet to run.
     pub fn run_shared(&mut self, world: &W) -> Result<(), Error> {
         if let Some(stage) = self.stages[self.frame.next_stage..].iter().find(|stage| !stage.local.is_empty()) {
-            return Err(Error::LocalSet(self.sets.local[stage.local.start].state().name.as_str().to_owned()));
+            return Err(Error::LocalSet(self.sets.local[stage.local.start].state().name().to_owned()));
         }
         self.run_stages(Phase(i32::MAX), World::Shared(world), &mut |_| ());
         Ok(())
     }
 
-    /// Says that the frame's work is done and only pacing remains. [`FrameBudget::Rate`](crate::FrameBudget::Rate)
-    /// needs it to count what you do after [`run`](Self::run), such as drawing. [Driven sets](Self::add_driven_set) that
-    /// have not run sit this frame out.
+    /// Says that the frame's work is done and only pacing remains. [`FrameBudget::Rate`](crate::FrameBudget::Rate) holds
+    /// without it, but then has to find out from late frames how long your work after [`run`](Self::run) takes.
+    /// [Driven sets](Self::add_driven_set) that have not run sit this frame out.
     pub fn end_frame(&mut self) {
         self.frame.driven_left = 0;
         self.pause_frame();
+        self.budgets.end_frame();
     }
 
     fn run_stages(&mut self, phase: Phase, mut world: World<'_, W>, work: &mut dyn FnMut(&W)) {
         if self.frame.next_stage == self.stages.len() {
             return;
         }
-        let mut mark = self.stopwatch.now();
+        let mut mark = self.budgets.common.stopwatch.now();
         self.refresh_touched(&mut mark);
         while self.stages.get(self.frame.next_stage).is_some_and(|stage| stage.phase <= phase) {
             self.frame.next_stage += 1;
@@ -110,9 +110,9 @@ impl<W: ?Sized> Ticks<W> {
     /// Notes that the manager's work may be over for this frame.
     pub(super) fn pause_frame(&mut self) {
         if !self.is_under_way() {
-            self.tape.end_frame(&mut self.sets);
+            self.end_tape();
         }
-        self.sharing.note_end(&self.sets, &self.stopwatch);
+        self.budgets.plot();
     }
 
     pub(super) fn is_under_way(&self) -> bool {
@@ -122,7 +122,7 @@ impl<W: ?Sized> Ticks<W> {
     /// Ends the frame, whichever sets have run.
     pub(super) fn close_frame(&mut self) {
         (self.frame.next_stage, self.frame.driven_left) = (self.stages.len(), 0);
-        self.tape.end_frame(&mut self.sets);
+        self.end_tape();
         self.apply_changes();
     }
 
@@ -135,6 +135,6 @@ impl<W: ?Sized> Ticks<W> {
     }
 
     pub(super) fn default_replies(&self) -> usize {
-        REPLIES.saturating_add(self.frame.objects.saturating_mul(8))
+        REPLIES.saturating_add(self.frame.objects.saturating_mul(32))
     }
 }

@@ -70,11 +70,15 @@ impl<W: ?Sized + 'static> Ticks<W> {
                 },
             )
             .id();
-        let ranked = self.sets.iter().map(|set| set.state()).filter(|state| !state.settings.priority.is_round_robin());
+        let ranked = self
+            .sets
+            .iter()
+            .map(|set| set.state())
+            .filter(|state| !state.schedule.settings().priority.is_round_robin());
         let rankings: Vec<_> = ranked
             .map(|state| {
-                let node = graph.external_work(&format!("{name}: rank {}", state.name.as_str()));
-                (state.index, node.after(begin).before(&run).id())
+                let node = graph.external_work(&format!("{name}: rank {}", state.name()));
+                (state.number, node.after(begin).before(&run).id())
             })
             .collect();
         let run = if self.sets.local.is_empty() {
@@ -109,8 +113,8 @@ impl<W: ?Sized + 'static> Ticks<W> {
 
     fn report_rankings(&mut self, rankings: &[(u16, JobId)], job: &JobContext<'_>) {
         for &(number, node) in rankings {
-            let ranker = self.sets.get_mut(number).and_then(|set| set.state_mut().ranking.ranker_mut());
-            if let Some((start, duration)) = ranker.and_then(|ranker| ranker.list.span.take()) {
+            let span = self.sets.get_mut(number).and_then(|set| set.state_mut().schedule.take_ranking_span());
+            if let Some((start, duration)) = span {
                 job.report_time(node, start, duration);
             }
         }

@@ -1,14 +1,14 @@
 //! The tick manager: its sets and their settings. [`frame`] runs them.
 
+mod budgets;
 mod driven;
-pub(crate) mod explain;
 mod frame;
 pub(crate) mod graph;
+pub(crate) mod numbers;
 mod opening;
 mod plan;
 mod sets;
 mod settle;
-mod sharing;
 mod snapshots;
 mod stages;
 mod tape;
@@ -23,35 +23,34 @@ use std::time::Duration;
 use frame::Frame;
 use hemiola_jobs::Jobs;
 use plan::StagePlan;
-use sets::Sets;
-use sharing::Sharing;
+use sets::{Kind, Sets};
 use stages::{Lend, lend};
 use tape::Tape;
 
-use crate::batch::parallel::spread;
+use crate::budget::Budgets;
 use crate::error::Error;
 use crate::handle::SetId;
 use crate::object::{LocalTick, Tick};
-use crate::priority::{PriorityInput, Viewer};
+use crate::priority::PriorityInput;
+use crate::schedule::Schedule;
+use crate::schedule::batch::parallel::spread;
 use crate::set::TickSet;
 use crate::set::publishing::publish;
-use crate::set::slots::Slots;
-use crate::settings::{Kind, Settings};
+use crate::set::state::SetState;
+use crate::settings::{Clock, Settings};
+use crate::slots::Slots;
 use crate::snapshot::Registry;
-use crate::state::SetState;
 use crate::stats::Stats;
-use crate::stopwatch::Stopwatch;
 use crate::views::{Boards, Publish, Published, Views};
 
 const UNKNOWN_SET: &str = "this SetId names a set that was removed, or comes from another tick manager";
 
-/// Holds sets of objects, and ticks each under its own budget. `W` is whatever your ticks need from the rest of the
+/// Holds sets of objects, and ticks them under their budgets. `W` is whatever your ticks need from the rest of the
 /// game; it is lent afresh for each [`run`](Self::run).
 ///
 /// The manager stays on the thread that made it, since its sets may hold types that are not `Send`.
 pub struct Ticks<W: ?Sized = ()> {
-    jobs: Jobs,
-    stopwatch: Arc<Stopwatch>,
+    budgets: Budgets,
     sets: Sets<W>,
     boards: Boards,
     stages: Vec<StagePlan>,
@@ -59,8 +58,6 @@ pub struct Ticks<W: ?Sized = ()> {
     replan: bool,
     /// Settings that were changed during a frame, and apply from the next.
     changes: BTreeMap<u16, Settings>,
-    viewers: Vec<Viewer>,
-    sharing: Sharing,
     frame: Frame,
     tape: Tape,
     registry: Registry,
@@ -68,37 +65,39 @@ pub struct Ticks<W: ?Sized = ()> {
     lend: Option<Lend<W>>,
     paused: bool,
     time_scale: f32,
+    /// The nanoseconds that have passed on each [`Clock`], with which a new set starts.
+    times: [u64; 2],
+    error: Option<Error>,
 }
 
 impl<W: ?Sized> Ticks<W> {
     /// A manager that scores and ticks on these workers, and measures budgets with the system's clock.
     /// The [crate's first page](crate) has an example.
     pub fn new(jobs: Jobs) -> Self {
-        Self::with(jobs, Stopwatch::system())
+        Self::with(Budgets::new(jobs))
     }
 
     /// A manager that measures budgets with your clock, which may start anywhere: for tests, or another timer.
     pub fn with_stopwatch(jobs: Jobs, now: impl Fn() -> Duration + Send + Sync + 'static) -> Self {
-        Self::with(jobs, Stopwatch::Injected(Box::new(now)))
+        Self::with(Budgets::with_stopwatch(jobs, now))
     }
 
-    fn with(jobs: Jobs, stopwatch: Stopwatch) -> Self {
+    fn with(budgets: Budgets) -> Self {
         Self {
-            jobs,
-            stopwatch: Arc::new(stopwatch),
+            budgets,
             sets: Sets::new(),
             boards: Boards::default(),
             stages: Vec::new(),
             replan: false,
             changes: BTreeMap::new(),
-            viewers: Vec::new(),
-            sharing: Sharing::new(),
             frame: Frame::default(),
             tape: Tape::default(),
             registry: Registry::default(),
             lend: None,
             paused: false,
             time_scale: 1.0,
+            times: [0; 2],
+            error: None,
         }
     }
 
@@ -109,7 +108,7 @@ impl<W: ?Sized> Ticks<W> {
     /// # struct Wolf;
     /// # impl Tick for Wolf { fn tick(&mut self, _: &(), _: &mut Context<Self>) {} }
     /// let mut ticks = Ticks::new(Jobs::default());
-    /// let wolves = ticks.add_set("wolves", Settings::all_cores(Duration::from_millis(2)))?;
+    /// let wolves = ticks.add_set("wolves", Settings::budgeted())?;
     /// ticks[wolves].insert(Wolf);
     /// # Ok::<(), Error>(())
     /// ```
@@ -137,7 +136,7 @@ impl<W: ?Sized> Ticks<W> {
         store: impl FnOnce(&mut Self, TickSet<T>),
     ) -> Result<SetId<T>, Error> {
         let (state, slots) = self.new_state(name, settings, kind)?;
-        let (number, name, _memory) = (state.index, state.name.as_str(), state.memory.enter());
+        let (number, name, _memory) = (state.number, state.name(), state.schedule.memory());
         store(self, TickSet::new(state, slots, input));
         self.sets.enter(number, name, kind);
         self.replan = true;
@@ -145,19 +144,21 @@ impl<W: ?Sized> Ticks<W> {
     }
 
     /// Nothing runs after a new set yet, so its own prerequisites are all that there is to check.
-    fn new_state(&self, name: &str, settings: Settings, kind: Kind) -> Result<(SetState, Slots), Error> {
-        let (number, generation) = self.sets.next_number(name)?;
+    fn new_state(&mut self, name: &str, settings: Settings, kind: Kind) -> Result<(SetState, Slots), Error> {
+        let number = self.sets.next_number(name)?;
         if self.sets.number_of(name).is_some() {
             return Err(Error::DuplicateName(name.to_owned()));
         }
-        settings.check(name, kind)?;
+        kind.check(&settings, name)?;
         for before in &settings.after {
             if before == name {
                 return Err(Error::Cycle(vec![name.to_owned(); 2]));
             }
             plan::prerequisite(&self.sets, &|set| self.next_settings(set), (name, settings.phase), before)?;
         }
-        Ok((SetState::new(number, name, settings, &self.stopwatch), Slots::new(generation)))
+        let time = if self.tape.has_old_rules() { 0 } else { self.times[usize::from(settings.clock == Clock::Real)] };
+        let slots = Slots::new(Arc::make_mut(&mut self.sets.vacancies).take(number));
+        Ok((SetState::new(number, Schedule::new(name, settings, &self.budgets, time)), slots))
     }
 
     /// Removes a set between frames, and drops its objects. Its name can be used again.
@@ -165,16 +166,15 @@ impl<W: ?Sized> Ticks<W> {
     /// Its handles are refused from then on. Its `SetId` names the next set of the same name; until there is one, indexing
     /// with it panics, and what ticks spawn in it is dropped.
     pub fn remove_set<T: 'static>(&mut self, set: SetId<T>) -> Result<(), Error> {
-        let name = self[set].state.name.as_str();
+        let name = self[set].state.name();
         self.between_frames()?;
         if let Some(other) =
-            self.sets.iter().find(|other| other.state().settings.after.iter().any(|before| before == name))
+            self.sets.iter().find(|other| other.state().schedule.settings().after.iter().any(|before| before == name))
         {
-            return Err(Error::StillNeeded { set: name.to_owned(), dependent: other.state().name.as_str().to_owned() });
+            return Err(Error::StillNeeded { set: name.to_owned(), dependent: other.state().name().to_owned() });
         }
         self.boards.remove(set.index);
         self.registry.remove(set.index);
-        self.sharing.remove(set.index);
         self.replan = true;
         self.sets.remove(set.index);
         Ok(())
@@ -198,7 +198,7 @@ impl<W: ?Sized> Ticks<W> {
 
     fn change_settings(&mut self, number: u16, settings: Settings) -> Result<(), Error> {
         let (set, kind) = self.sets.get(number).zip(self.sets.kind(number)).expect(UNKNOWN_SET);
-        settings.check(set.state().name.as_str(), kind)?;
+        kind.check(&settings, set.state().name())?;
         if self
             .next_settings(number)
             .is_some_and(|before| (before.phase, &before.after) != (settings.phase, &settings.after))
@@ -214,14 +214,14 @@ impl<W: ?Sized> Ticks<W> {
 
     /// The settings that a set will have next frame.
     fn next_settings(&self, number: u16) -> Option<&Settings> {
-        self.changes.get(&number).or_else(|| Some(&self.sets.get(number)?.state().settings))
+        self.changes.get(&number).or_else(|| Some(self.sets.get(number)?.state().schedule.settings()))
     }
 
     fn apply_changes(&mut self) {
         while let Some((number, settings)) = self.changes.pop_first() {
             let Some(state) = self.sets.get_mut(number).map(|set| set.state_mut()) else { continue };
-            self.replan |= !plan::is_placed_alike(&state.settings, &settings);
-            state.configure(settings);
+            self.replan |= !plan::is_placed_alike(state.schedule.settings(), &settings);
+            state.schedule.set_settings(Arc::new(settings));
         }
     }
 
@@ -231,7 +231,7 @@ impl<W: ?Sized> Ticks<W> {
         let objects = &mut self[set];
         objects.publisher = Some(publish::<T>);
         objects.state.vacated.get_or_insert_default();
-        objects.state.schedule.dirty.add_all();
+        objects.state.schedule.publish();
         self.boards.add(set);
     }
 
@@ -249,11 +249,6 @@ impl<W: ?Sized> Ticks<W> {
         self.boards.share(published);
     }
 
-    /// Sets where the players and cameras are. Call it before [`begin_frame`](Self::begin_frame).
-    pub fn set_viewers(&mut self, viewers: &[Viewer]) {
-        viewers.clone_into(&mut self.viewers);
-    }
-
     /// Stops or restarts the [game clock](crate::Clock::Game). Time spent paused is never delivered.
     pub fn set_paused(&mut self, paused: bool) {
         self.paused = paused;
@@ -266,6 +261,11 @@ impl<W: ?Sized> Ticks<W> {
         }
         self.time_scale = scale;
         Ok(())
+    }
+
+    /// The first error since the last call that had no call to come out of: an [`Error::Avalanche`].
+    pub fn take_error(&mut self) -> Option<Error> {
+        self.error.take()
     }
 
     /// What each set did in the latest frame, in the order that they were added. A name that is used again keeps its place.

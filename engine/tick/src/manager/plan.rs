@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::sets::Sets;
+use super::sets::{Kind, Sets};
 use crate::error::Error;
-use crate::settings::{Kind, Phase, Place, Settings};
+use crate::settings::{Phase, Place, Settings};
 
 /// Sets that do not see each other's results. The ranges are of the manager's local and shared sets.
 #[derive(Default)]
@@ -40,15 +40,16 @@ fn group(kind: Kind, settings: &Settings) -> Group {
 
 /// Whether a set would have the same place in the plan under both.
 pub(super) fn is_placed_alike(a: &Settings, b: &Settings) -> bool {
-    let place = |settings: &Settings| (settings.phase, group(Kind::Shared, settings), settings.share().is_some());
+    let place = |settings: &Settings| (settings.phase, group(Kind::Shared, settings));
     place(a) == place(b) && a.after == b.after
 }
 
 /// Sorts the sets, whose settings have been checked, and returns their stages.
 pub(super) fn plan_stages<W: ?Sized>(sets: &mut Sets<W>) -> Vec<StagePlan> {
-    let depths = depths(sets, &|number| Some(&*sets.get(number)?.state().settings)).expect("every change was checked");
+    let depths =
+        depths(sets, &|number| Some(sets.get(number)?.state().schedule.settings())).expect("every change was checked");
     let place = |number: usize| {
-        let (kind, settings) = (sets.kind(number as u16)?, &sets.get(number as u16)?.state().settings);
+        let (kind, settings) = (sets.kind(number as u16)?, sets.get(number as u16)?.state().schedule.settings());
         (kind != Kind::Driven).then(|| (settings.phase, depths[number], group(kind, settings), number))
     };
     let places: Vec<_> = (0..sets.end()).map(place).collect();
@@ -98,7 +99,7 @@ pub(super) fn depths<W: ?Sized>(sets: &Sets<W>, settings_of: &SettingsOf<'_>) ->
         OnPath,
         Done,
     }
-    let name = |number: u16| sets.get(number).map_or("", |set| set.state().name.as_str());
+    let name = |number: u16| sets.get(number).map_or("", |set| set.state().name());
     let (mut depths, mut visits) = (vec![0; sets.end()], vec![Visit::None; sets.end()]);
     // Each set on the path, with how many of its prerequisites are done.
     let mut path: Vec<(u16, usize)> = (0..sets.end()).rev().map(|number| (number as u16, 0)).collect();

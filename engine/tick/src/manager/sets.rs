@@ -5,13 +5,41 @@
 
 use std::any::Any;
 use std::collections::HashMap;
+use std::sync::Arc;
 
+use super::numbers::Vacancies;
 use crate::error::Error;
 use crate::mail::Recipients;
 use crate::set::erased::{AnySet, LocalSet, SharedSet};
-use crate::set::present::Present;
-use crate::settings::Kind;
-use crate::snapshot::Vacancy;
+use crate::settings::{Place, Settings};
+
+/// How a set is ticked: through [`Tick`](crate::Tick), through [`LocalTick`](crate::LocalTick), or by a closure.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Kind {
+    Shared,
+    Local,
+    Driven,
+}
+
+impl Kind {
+    /// Names the first thing that is wrong with these settings for a set of this kind.
+    pub fn check(self, settings: &Settings, set: &str) -> Result<(), Error> {
+        settings.check(set)?;
+        let problem = match self {
+            Self::Local | Self::Driven if settings.parallel_delivery => {
+                "a local or driven set receives its messages on the game thread only"
+            }
+            Self::Driven if settings.ticking == Place::Async || !settings.after.is_empty() => {
+                "a driven set runs when you call it, so it cannot tick asynchronously or have prerequisites"
+            }
+            Self::Local if settings.ticking != Place::GameThread => {
+                "a local set ticks on the game thread only; implement Tick and use add_set to tick elsewhere"
+            }
+            _ => return Ok(()),
+        };
+        Err(Error::Setting { set: set.to_owned(), problem })
+    }
+}
 
 /// Where the set with some number is.
 #[derive(Clone, Copy)]
@@ -28,7 +56,10 @@ pub(super) struct Sets<W: ?Sized> {
     pub driven: Vec<Box<dyn AnySet>>,
     homes: Vec<Option<Home>>,
     numbers: HashMap<&'static str, u16>,
-    pub vacancies: Vec<Vacancy>,
+    /// The numbers in use, ascending.
+    in_use: Vec<u16>,
+    /// Snapshots share them until they change.
+    pub vacancies: Arc<Vacancies>,
     /// The sets that may have changed since they were last refreshed.
     touched: Vec<u16>,
     /// The sets that have been sent mail since this was last emptied, some more than once.
@@ -43,7 +74,8 @@ impl<W: ?Sized> Sets<W> {
             driven: Vec::new(),
             homes: Vec::new(),
             numbers: HashMap::new(),
-            vacancies: Vec::new(),
+            in_use: Vec::new(),
+            vacancies: Arc::default(),
             touched: Vec::new(),
             receivers: Vec::new(),
         }
@@ -105,24 +137,28 @@ impl<W: ?Sized> Sets<W> {
 
     /// By number.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &dyn AnySet> {
-        Present::new((0..self.end()).map(|number| self.get(number as u16)), self.end() - self.len())
+        self.in_use.iter().map(|&number| self.get(number).expect("a number in use has a home"))
     }
 
     /// By number.
-    #[inline]
     pub fn for_each(&mut self, mut work: impl FnMut(&mut dyn AnySet)) {
-        for number in 0..self.end() {
-            self.get_mut(number as u16).into_iter().for_each(&mut work);
+        for place in 0..self.in_use.len() {
+            work(self.get_mut(self.in_use[place]).expect("a number in use has a home"));
         }
     }
 
-    /// The number and the first generation of a set that is to be added. A name gets back the number that it had, so an old
-    /// `SetId` never leads to an unrelated set, until all numbers have been used.
-    pub fn next_number(&self, name: &str) -> Result<(u16, u16), Error> {
-        let reuse = |vacancy: &Vacancy| (vacancy.number, vacancy.generation);
-        let own = self.vacancies.iter().find(|vacancy| vacancy.name == name).map(reuse);
-        let unused = u16::try_from(self.end()).ok().map(|number| (number, 0));
-        own.or(unused).or(self.vacancies.first().map(reuse)).ok_or(Error::TooManySets)
+    /// In the order of the plan.
+    #[inline]
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut dyn AnySet> {
+        let shared = self.shared.iter_mut().map(|set| &mut **set as &mut dyn AnySet);
+        let local = self.local.iter_mut().map(|set| &mut **set as &mut dyn AnySet);
+        shared.chain(local).chain(self.driven.iter_mut().map(|set| &mut **set as &mut dyn AnySet))
+    }
+
+    /// The number of a set that is to be added.
+    pub fn next_number(&self, name: &str) -> Result<u16, Error> {
+        let any_vacant = || self.vacancies.iter().next().map(|(number, ..)| number);
+        self.vacancies.number_of(name).or(u16::try_from(self.end()).ok()).or_else(any_vacant).ok_or(Error::TooManySets)
     }
 
     /// Gives its number to the set that has just been pushed on the list of this kind.
@@ -130,11 +166,10 @@ impl<W: ?Sized> Sets<W> {
         let lens = [self.shared.len(), self.local.len(), self.driven.len()];
         self.homes.resize(self.end().max(usize::from(number) + 1), None);
         self.homes[usize::from(number)] = Some(Home { kind, position: lens[kind as usize] - 1, touched: false });
-        self.vacancies.retain(|vacancy| vacancy.number != number);
+        self.in_use.insert(self.in_use.partition_point(|&other| other < number), number);
         self.numbers.insert(name, number);
     }
 
-    /// A number whose generations have run out is never used again.
     pub fn remove(&mut self, number: u16) -> Option<Box<dyn AnySet + '_>> {
         let Home { kind, position, .. } = self.homes.get_mut(usize::from(number))?.take()?;
         let mut set: Box<dyn AnySet> = match kind {
@@ -143,28 +178,35 @@ impl<W: ?Sized> Sets<W> {
             Kind::Driven => self.driven.swap_remove(position),
         };
         let moved = match kind {
-            Kind::Shared => self.shared.get(position).map(|set| set.state().index),
-            Kind::Local => self.local.get(position).map(|set| set.state().index),
-            Kind::Driven => self.driven.get(position).map(|set| set.state().index),
+            Kind::Shared => self.shared.get(position).map(|set| set.state().number),
+            Kind::Local => self.local.get(position).map(|set| set.state().number),
+            Kind::Driven => self.driven.get(position).map(|set| set.state().number),
         };
-        moved.into_iter().for_each(|moved| rehome(&mut self.homes, moved, position));
-        self.numbers.remove(set.state().name.as_str());
-        let name = set.state().name.as_str().to_owned();
-        self.vacancies.extend(set.unused_generation().map(|generation| Vacancy { name, number, generation }));
+        if let Some(moved) = moved {
+            rehome(&mut self.homes, moved, position);
+        }
+        self.numbers.remove(set.state().name());
+        self.in_use.retain(|&other| other != number);
+        Arc::make_mut(&mut self.vacancies).insert(number, set.state().name(), set.bequest());
         self.touched.retain(|&touched| touched != number);
         Some(set)
     }
 
     /// Takes over the vacancies and the [`end`](Self::end) of a snapshot, so that sets which are added later get the same
-    /// numbers and handles as they did after it.
-    pub fn restore_numbers(&mut self, vacancies: &Vec<Vacancy>, end: usize) {
-        let Self { homes, numbers, .. } = self;
-        while homes.pop_if(|home| home.is_none()).is_some() {}
-        homes.resize(homes.len().max(end.min(1 << 16)), None);
-        self.vacancies.clone_from(vacancies);
-        self.vacancies.retain(|vacancy| {
-            matches!(homes.get(usize::from(vacancy.number)), Some(None)) && !numbers.contains_key(&*vacancy.name)
-        });
+    /// numbers and handles as they did after it. Returns whether the vacancies have changed.
+    pub fn restore_numbers(&mut self, vacancies: &Arc<Vacancies>, end: usize) -> bool {
+        while self.homes.pop_if(|home| home.is_none()).is_some() {}
+        self.homes.resize(self.end().max(end.min(1 << 16)), None);
+        let differs = !Arc::ptr_eq(&self.vacancies, vacancies);
+        if differs {
+            self.vacancies = Arc::clone(vacancies);
+            for (number, name, _) in vacancies.iter() {
+                if !matches!(self.homes.get(usize::from(number)), Some(None)) || self.numbers.contains_key(name) {
+                    Arc::make_mut(&mut self.vacancies).take(number);
+                }
+            }
+        }
+        differs
     }
 
     /// Keeps a number for the set of this name, unless either is in use.
@@ -172,26 +214,27 @@ impl<W: ?Sized> Sets<W> {
     pub fn reserve_number(&mut self, name: &str, number: u16) {
         if self.get(number).is_none() && self.number_of(name).is_none() {
             self.homes.resize(self.end().max(usize::from(number) + 1), None);
-            let generation =
-                self.vacancies.iter().find(|vacancy| vacancy.number == number).map_or(0, |old| old.generation);
-            self.vacancies.retain(|vacancy| vacancy.number != number && vacancy.name != name);
-            self.vacancies.push(Vacancy { name: name.to_owned(), number, generation });
+            let vacancies = Arc::make_mut(&mut self.vacancies);
+            let generations = vacancies.take(number);
+            vacancies.insert(number, name, generations);
         }
     }
 
     /// Puts the shared and the local sets in the order of a key for each number.
     pub fn sort<K: Ord>(&mut self, key: impl Fn(u16) -> K) {
-        self.shared.sort_by_cached_key(|set| key(set.state().index));
-        self.local.sort_by_cached_key(|set| key(set.state().index));
-        let shared = self.shared.iter().map(|set| set.state().index).enumerate();
-        for (position, number) in shared.chain(self.local.iter().map(|set| set.state().index).enumerate()) {
+        self.shared.sort_by_cached_key(|set| key(set.state().number));
+        self.local.sort_by_cached_key(|set| key(set.state().number));
+        let shared = self.shared.iter().map(|set| set.state().number).enumerate();
+        for (position, number) in shared.chain(self.local.iter().map(|set| set.state().number).enumerate()) {
             rehome(&mut self.homes, number, position);
         }
     }
 }
 
 fn rehome(homes: &mut [Option<Home>], number: u16, position: usize) {
-    homes[usize::from(number)].iter_mut().for_each(|home| home.position = position);
+    if let Some(home) = &mut homes[usize::from(number)] {
+        home.position = position;
+    }
 }
 
 impl<W: ?Sized> Recipients for Sets<W> {

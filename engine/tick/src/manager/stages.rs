@@ -1,10 +1,10 @@
 //! Giving the sets of one stage their turns, here and on workers.
 
 use super::Ticks;
-use crate::cost::Cost;
-use crate::frame_budget::Pool;
-use crate::set::erased::{AnySet, SharedSet};
-use crate::stage::Stage;
+use crate::budget::Common;
+use crate::schedule::timing::Timing;
+use crate::set::erased::SharedSet;
+use crate::views::Boards;
 
 pub(super) enum World<'a, W: ?Sized> {
     Exclusive(&'a mut W),
@@ -12,17 +12,17 @@ pub(super) enum World<'a, W: ?Sized> {
     Shared(&'a W),
 }
 
-pub(super) type Lend<W> = fn(&mut [Box<dyn SharedSet<W>>], &W, &Stage<'_>, &mut dyn FnMut());
+pub(super) type Lend<W> = fn(&mut [Box<dyn SharedSet<W>>], &W, (&Common, &Boards), &mut dyn FnMut());
 
 /// Ticks `sets` on workers while `here` runs.
 pub(super) fn lend<W: ?Sized + Sync>(
     sets: &mut [Box<dyn SharedSet<W>>],
     world: &W,
-    stage: &Stage<'_>,
+    (common, boards): (&Common, &Boards),
     here: &mut dyn FnMut(),
 ) {
-    let turn = |set: &mut Box<dyn SharedSet<W>>| _ = set.take_turn(world, stage, &mut stage.stopwatch.now());
-    stage.jobs.join(here, || stage.jobs.for_each(sets, turn));
+    let turn = |set: &mut Box<dyn SharedSet<W>>| _ = set.take_turn(world, boards, &mut common.stopwatch.now());
+    common.jobs.join(here, || common.jobs.for_each(sets, turn));
 }
 
 impl<W: ?Sized> Ticks<W> {
@@ -33,25 +33,29 @@ impl<W: ?Sized> Ticks<W> {
         work: &mut dyn FnMut(&W),
         mark: &mut u64,
     ) {
-        let (plan, frame, pool) = (&mut self.stages[stage], &mut self.frame, self.sharing.pool());
-        let stage = Stage { jobs: &self.jobs, boards: &self.boards, stopwatch: &self.stopwatch };
+        let (plan, frame) = (&mut self.stages[stage], &mut self.frame);
+        let (common, boards) = (&*self.budgets.common, &self.boards);
         let world: &W = match world {
             World::Shared(world) => world,
             World::Exclusive(world) => {
                 for set in &mut self.sets.local[plan.local.clone()] {
-                    frame.unsettled.extend(with_share(pool, &mut **set, |set| set.take_turn(world, &stage, mark)));
+                    if set.take_turn(world, boards, mark) {
+                        frame.unsettled.push(set.state().number);
+                    }
                 }
                 world
             }
         };
         // Many small sets can be worth sharing out whole, although none is worth a loop of its own.
-        let spreads = plan.spread > 1 && stage.threads() > 1 && Cost::is_worth_sharing(plan.spread_time);
+        let spreads = plan.spread > 1 && common.jobs.workers() > 0 && Timing::is_worth_sharing(plan.spread_time);
         let has_async = plan.here + plan.spread < plan.shared.len();
         let (here, rest) = self.sets.shared[plan.shared.clone()].split_at_mut(plan.here);
         let (kept, lent) = rest.split_at_mut(if spreads { 0 } else { plan.spread });
         let mut turns = |sets: &mut [Box<dyn SharedSet<W>>], mark: &mut u64| {
             for set in sets {
-                frame.unsettled.extend(with_share(pool, &mut **set, |set| set.take_turn(world, &stage, mark)));
+                if set.take_turn(world, boards, mark) {
+                    frame.unsettled.push(set.state().number);
+                }
             }
         };
         let mut on_this_thread = |mark: &mut u64| {
@@ -62,33 +66,16 @@ impl<W: ?Sized> Ticks<W> {
         };
         let Some(lend) = self.lend.filter(|_| !lent.is_empty()) else { return on_this_thread(mark) };
 
-        lent.iter_mut().for_each(|set| _ = set.state_mut().take_share(pool));
-        lend(lent, world, &stage, &mut || {
+        lend(lent, world, (common, boards), &mut || {
             on_this_thread(mark);
             if has_async {
                 frame.panic.catch(|| work(world));
             }
         });
         for (position, set) in lent.iter().enumerate() {
-            set.state().return_share(pool);
-            plan.spread_time += if spreads && position < plan.spread { set.state().tally.work } else { 0 };
-            frame.unsettled.extend(set.is_unsettled().then(|| set.state().index));
+            plan.spread_time += if spreads && position < plan.spread { set.state().schedule.tally().work } else { 0 };
+            frame.unsettled.extend(set.is_unsettled().then(|| set.state().number));
         }
-        *mark = self.stopwatch.now();
+        *mark = self.budgets.common.stopwatch.now();
     }
-}
-
-/// Runs a set's turn, with its share of the frame budget if it has one. Returns the set's number if the turn does.
-#[inline]
-pub(super) fn with_share<S: AnySet + ?Sized>(
-    pool: Option<&Pool>,
-    set: &mut S,
-    turn: impl FnOnce(&mut S) -> bool,
-) -> Option<u16> {
-    let shares = pool.is_some() && set.state_mut().take_share(pool);
-    let unsettled = turn(set);
-    if shares {
-        set.state().return_share(pool);
-    }
-    unsettled.then(|| set.state().index)
 }

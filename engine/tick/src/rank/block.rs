@@ -17,10 +17,10 @@ pub(super) fn group_mask(group: &[u8; GROUP], test: impl Fn(u8x16) -> u8x16) -> 
 /// Calls `visit` with the place of each `true` among a block's `flags`. They are worked out in vectors first, since a
 /// branch on each would often be mispredicted.
 #[inline(always)]
-pub(super) fn for_each_where(flags: impl Iterator<Item = bool>, mut visit: impl FnMut(usize)) {
-    let mut bytes = [0_u8; BLOCK];
+pub(super) fn for_each_where(flags: impl ExactSizeIterator<Item = bool>, mut visit: impl FnMut(usize)) {
+    let (mut bytes, groups) = ([0_u8; BLOCK], flags.len().div_ceil(GROUP));
     bytes.iter_mut().zip(flags).for_each(|(byte, flag)| *byte = u8::from(flag).wrapping_neg());
-    for (number, group) in bytes.as_chunks::<GROUP>().0.iter().enumerate() {
+    for (number, group) in bytes.as_chunks::<GROUP>().0.iter().take(groups).enumerate() {
         let mut mask = group_mask(group, |flags| flags);
         while mask != 0 {
             visit(GROUP * number + mask.trailing_zeros() as usize);

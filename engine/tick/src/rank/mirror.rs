@@ -1,13 +1,15 @@
-//! The scorer's own copy of a set's priority inputs, 21 bytes an object, and the journal that keeps it current.
+//! The scorer's own copy of a set's priority inputs, 22 bytes an object, and the journal that keeps it current.
 
 use arrayvec::ArrayVec;
 use hemiola_jobs::{Jobs, prefetch};
 
 use crate::column::{reserve_tight, saved_struct};
 use crate::handle::Key;
-use crate::priority::PriorityInput;
+use crate::priority::{PriorityInput, shift};
 use crate::tier::{Level, LevelChange};
 
+/// A journal this long is applied even in a frame that needs no list.
+pub(crate) const LONG_JOURNAL: usize = 1 << 14;
 /// How many lines of the journal ahead a row is prefetched.
 const AHEAD: usize = 24;
 /// Each thread reads all of a journal to find its own rows, so few can gain, and only from a long one.
@@ -16,7 +18,6 @@ const WORTH_SHARING: usize = 1 << 14;
 
 /// A set's time in 44 wrapping bits of 16 µs, which tell waits of up to four years.
 #[derive(Clone, Copy, Default)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Stamp([u32; 2]);
 
 impl Stamp {
@@ -48,11 +49,13 @@ pub(crate) struct Importance(u16);
 
 /// One object, as the scorer knows it.
 #[derive(Clone, Copy)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[repr(C, packed)]
 pub(crate) struct Record {
     pub position: [f32; 3],
     /// The stamp of its last tick, with its level in bits 16 to 18 and its importance below them.
     packed: Stamp,
+    /// Its [class](crate::schedule::cost).
+    pub cost: u8,
 }
 
 impl Record {
@@ -75,7 +78,16 @@ impl Record {
     /// The bits that [`importance`](Self::importance), [`level`](Self::level) and [`is_fresh`](Self::is_fresh) read.
     #[inline(always)]
     pub fn details(&self) -> u32 {
-        self.packed.0[0]
+        self.words()[0]
+    }
+
+    #[inline]
+    fn set_details(&mut self, details: u32) {
+        self.packed = Stamp([details, self.words()[1]]);
+    }
+
+    pub fn input(&self) -> PriorityInput {
+        PriorityInput { position: self.position, importance: Self::importance(self.details()) }
     }
 
     #[inline(always)]
@@ -96,7 +108,7 @@ impl Record {
     /// Returns the level before.
     pub fn set_level(&mut self, level: Level) -> Level {
         let before = Self::level(self.details());
-        self.packed.0[0] = self.details() & !Self::LEVEL | u32::from(level) << 16;
+        self.set_details(self.details() & !Self::LEVEL | u32::from(level) << 16);
         before as Level
     }
 
@@ -108,7 +120,7 @@ impl Record {
     #[inline]
     fn place(&mut self, position: [f32; 3], importance: Importance) {
         self.position = position;
-        self.packed.0[0] = self.details() & !0xffff | u32::from(importance.0);
+        self.set_details(self.details() & !0xffff | u32::from(importance.0));
     }
 }
 
@@ -122,6 +134,7 @@ pub(crate) enum Change {
     Input(u32, [f32; 3], Importance),
     Last(u32, Stamp),
     Level(u32, Level),
+    Cost(u32, u8),
     Slept(u32),
     Push(Key),
     Swap(u32, u32),
@@ -130,6 +143,8 @@ pub(crate) enum Change {
     Join([f32; 3], Importance),
     /// The last row takes this one's place.
     Leave(u32),
+    /// Every position moves by this.
+    Shift([f32; 3]),
 }
 
 impl Change {
@@ -153,7 +168,8 @@ impl Change {
 
     /// Whether it concerns no more than one row's record.
     fn is_local(&self) -> bool {
-        !matches!(self, Self::Slept(_) | Self::Push(_) | Self::Swap(..) | Self::Pop | Self::Join(..) | Self::Leave(_))
+        use Change::{Cost, Input, Last, Level, Now, Ticked, TickedAt};
+        matches!(self, Now(_) | Ticked(_) | TickedAt(..) | Input(..) | Last(..) | Level(..) | Cost(..))
     }
 }
 
@@ -183,6 +199,39 @@ impl Mirror {
         reserve_tight(&mut self.records, more);
         reserve_tight(&mut self.due, more);
         self.keys.iter_mut().for_each(|keys| reserve_tight(keys, more));
+    }
+
+    /// The input that a row will have once `journal`, which is given from its last line to its first, has been applied.
+    /// There will be `rows` by then.
+    pub fn input_after<'a>(
+        &self,
+        journal: impl Iterator<Item = &'a Change>,
+        (mut row, mut rows): (u32, u32),
+    ) -> PriorityInput {
+        let mut offset = [0.0; 3];
+        let found = |position, Importance(high), offset| PriorityInput {
+            position: shift(position, offset),
+            importance: Record::importance(high.into()),
+        };
+        for &change in journal {
+            match change {
+                Change::TickedAt(other, position, importance) | Change::Input(other, position, importance)
+                    if other == row =>
+                {
+                    return found(position, importance, offset);
+                }
+                Change::Join(position, importance) if row + 1 == rows => return found(position, importance, offset),
+                Change::Push(_) if row + 1 == rows => return PriorityInput::UNPLACED,
+                Change::Join(..) | Change::Push(_) => rows -= 1,
+                Change::Pop => rows += 1,
+                Change::Leave(other) => (row, rows) = (if other == row { rows } else { row }, rows + 1),
+                Change::Swap(a, b) if row == a || row == b => row ^= a ^ b,
+                Change::Shift(more) => offset = shift(offset, more),
+                _ => {}
+            }
+        }
+        let input = self.records[row as usize].input();
+        PriorityInput { position: shift(input.position, offset), ..input }
     }
 
     pub fn catch_up(&mut self, journal: &[Change], jobs: Option<&Jobs>) {
@@ -221,7 +270,9 @@ impl Mirror {
             }
             shard.prefetch(journal.get(position + AHEAD));
             self.now = shard.now;
-            journal.get(position).into_iter().for_each(|&change| self.apply(change));
+            if let Some(&change) = journal.get(position) {
+                self.apply(change);
+            }
             position += 1;
         }
     }
@@ -252,6 +303,11 @@ impl Mirror {
                 self.due.pop();
                 self.keys.iter_mut().for_each(|keys| _ = keys.pop());
             }
+            Change::Shift(offset) => {
+                for record in &mut self.records {
+                    record.position = shift(record.position, offset);
+                }
+            }
             local => self.shard().apply(&local),
         }
     }
@@ -259,7 +315,7 @@ impl Mirror {
     #[inline]
     fn push(&mut self, position: [f32; 3], importance: Importance) {
         self.reserve(1);
-        let mut record = Record { position, packed: Stamp::from_bits(self.now.bits() | Stamp::FRESH) };
+        let mut record = Record { position, packed: Stamp::from_bits(self.now.bits() | Stamp::FRESH), cost: 0 };
         record.place(position, importance);
         self.records.push(record);
         self.due.push(self.next_step);
@@ -281,11 +337,6 @@ impl Mirror {
     #[inline]
     fn shard(&mut self) -> Shard<'_> {
         Shard { records: &mut self.records, due: &mut self.due, first_row: 0, now: self.now, next_step: self.next_step }
-    }
-
-    #[cfg(feature = "serde")]
-    pub fn is_valid(&self, rows: usize) -> bool {
-        self.records.len() == rows && self.due.len() == rows && self.keys.iter().all(|keys| keys.len() == rows)
     }
 }
 
@@ -324,12 +375,8 @@ impl Shard<'_> {
             Change::Input(row, position, importance) => self.edit(row, |record| record.place(position, importance)),
             Change::Last(row, last) => self.edit(row, |record| record.set_last(last)),
             Change::Level(row, level) => self.edit(row, |record| _ = record.set_level(level)),
-            Change::Slept(_)
-            | Change::Push(_)
-            | Change::Swap(..)
-            | Change::Pop
-            | Change::Join(..)
-            | Change::Leave(_) => {}
+            Change::Cost(row, class) => self.edit(row, |record| record.cost = class),
+            _ => {}
         }
     }
 

@@ -1,81 +1,73 @@
-//! Asking for lists and taking them, wherever they are made.
+//! Starting passes and ending them, wherever they run.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use hemiola_jobs::{Errand, Jobs};
-use hemiola_trace::{Label, MemoryTag};
 
-use super::displaced::Displaced;
-use super::mirror::Change;
-use super::scorer::{Knowledge, List, NO_DEADLINE, Request, Scorer};
-use crate::panic::FirstPanic;
+use super::member::SharedMember;
+use super::price::Price;
+use super::scorer::{Demand, NO_DEADLINE, Scorer};
+use super::select::BUDGET;
 use crate::priority::Viewer;
-use crate::schedule::Schedule;
-use crate::settings::{Budget, Place, Settings};
-use crate::stopwatch::{Stopwatch, nanos};
-use crate::tier::LevelChange;
+use crate::settings::{Place, Settings, Unit};
+use crate::stopwatch::Stopwatch;
 
-/// No object waits more than about this many times as long as taking turns would need.
-const STARVATION_LAPS: f32 = 64.0;
-/// A time budget's list is this much longer than the ticks expected, for a faster frame or a late successor.
+/// Lists hold this much more than the budget, for a faster frame or a late successor.
 const SLACK: f32 = 1.2;
-/// The most turns that a list is lengthened for when lists come late.
+/// The most frames that they are lengthened for when they come late.
 const MAX_DELAY: f32 = 4.0;
-/// Choosing the list cannot be interrupted. On the game thread it gets one entry for this many nanoseconds of the budget,
+/// Making the lists cannot be interrupted. On the game thread they get one entry for this many nanoseconds of the budget,
 /// and turns fill the rest.
-const BUDGET_PER_ENTRY: u64 = 100;
-/// A journal this long is applied even in a frame that needs no list.
-pub(crate) const LONG_JOURNAL: usize = 1 << 14;
+const BUDGET_PER_ENTRY: f32 = 100.0;
 
 #[derive(PartialEq)]
 enum Pass {
     None,
-    /// Asked for, and to be run on the set's own thread at its turn.
+    /// Asked for, and to be run at the first turn.
     Deferred,
     OnWorker,
 }
 
 pub(crate) struct Ranker {
-    pub list: List,
-    /// How much of `list.ranked` has been used.
-    pub used: usize,
-    pub displaced: Displaced,
-    /// What adopted passes have left for the set to take.
-    pub level_changes: Vec<LevelChange>,
-    pub panic: FirstPanic,
     scorer: Errand<Scorer>,
     deadline: Arc<AtomicU64>,
     pass: Pass,
-    /// Turns that have ended since the pass was asked for.
-    turns_missed: f32,
-    /// A fading maximum of `turns_missed`.
+    /// Whether the pass is meant for a worker.
+    for_worker: bool,
+    /// Those who have asked for the next pass, and what they add up to.
+    members: Vec<SharedMember>,
+    rows: usize,
+    least_falloff: f32,
+    place: Place,
+    /// Frames that have begun since the pass was asked for.
+    frames_missed: f32,
+    /// A fading maximum of that.
     delay: f32,
-    /// A fading maximum of the ticks in a turn.
-    expected: f32,
-    /// A slowly rising minimum of the entries that a turn takes from the list.
-    assured: usize,
-    /// Hand-overs in a row that used little of the journal's memory.
-    small_journals: u32,
+    /// How long the last pass took.
+    time: u64,
+    /// Whether this frame has had its chance to work on the pass, and whether the ledger has yet to hear of its lists.
+    helped: bool,
+    news: bool,
 }
 
 impl Ranker {
-    pub fn new(set: &str, memory: MemoryTag, stopwatch: Arc<Stopwatch>) -> Self {
-        let scorer = Scorer::new(Label::new(&format!("priorities: {set}")), memory, stopwatch);
+    pub fn new(stopwatch: Arc<Stopwatch>) -> Self {
+        let scorer = Scorer::new(stopwatch);
         Self {
-            list: List::default(),
-            used: 0,
-            displaced: Displaced::default(),
-            level_changes: Vec::new(),
-            panic: FirstPanic::default(),
             deadline: Arc::clone(&scorer.deadline),
             scorer: Errand::new(scorer, Scorer::run),
             pass: Pass::None,
-            turns_missed: 0.0,
+            for_worker: false,
+            members: Vec::new(),
+            rows: 0,
+            least_falloff: f32::INFINITY,
+            place: Place::GameThread,
+            frames_missed: 0.0,
             delay: 0.0,
-            expected: 1024.0,
-            assured: 0,
-            small_journals: 0,
+            time: 0,
+            helped: false,
+            news: false,
         }
     }
 
@@ -84,124 +76,94 @@ impl Ranker {
         self.pass == Pass::None
     }
 
-    /// What the scorer knows, once any pass has ended and `journal` has been applied.
-    pub fn knowledge(&mut self, journal: &mut Vec<Change>) -> &mut Knowledge {
+    pub fn price(&mut self) -> &mut Price {
         self.finish();
-        let knowledge = &mut self.scorer.finish().knowledge;
-        knowledge.mirror.catch_up(journal, None);
-        journal.clear();
-        knowledge
+        &mut self.scorer.finish().price
     }
 
-    /// Drops the list in use, after the rows have been replaced.
-    pub fn forget_list(&mut self) {
-        self.list.ranked.clear();
-        self.list.must.clear();
-        (self.list.time, self.used) = (0, 0);
-        self.level_changes.clear();
-    }
-
-    /// Asks for a new list, unless the last pass is still under way. `budget` is the time that the set can expect.
-    pub fn start(
-        &mut self,
-        (settings, schedule, budget): (&Arc<Settings>, &Schedule, Option<u64>),
-        journal: &mut Vec<Change>,
-        viewers: &[Viewer],
-        jobs: &Jobs,
-    ) {
-        // A pass that never ends must not let the journal grow without bound.
-        if budget.is_none() || journal.len() > 8 * (schedule.roster.awake() + LONG_JOURNAL) {
-            self.finish();
-        }
+    /// Begins a frame. Sets may [`ask`](Self::ask) if it is idle afterwards.
+    pub fn open(&mut self) {
         self.poll();
-        let on_worker = settings.scoring == Place::Async && jobs.workers() > 0;
+        self.frames_missed += f32::from(u8::from(!self.is_idle()));
+        (self.rows, self.least_falloff, self.place) = (0, f32::INFINITY, Place::GameThread);
+        (self.helped, self.news) = (false, false);
+    }
+
+    /// Enters a member, which has its request, for the next pass.
+    pub fn ask(&mut self, member: &SharedMember, settings: &Settings, rows: usize) {
+        self.members.push(member.clone());
+        (self.rows, self.least_falloff) = (self.rows + rows, self.least_falloff.min(settings.priority.falloff()));
+        if self.place != Place::Async && settings.scoring != Place::GameThread {
+            self.place = settings.scoring;
+        }
+    }
+
+    /// Starts a pass for those who asked, with a budget for their lists, and what all their objects would take of it.
+    pub fn start(&mut self, (unit, budget, everything): (Unit, f64, f64), viewers: &[Viewer], jobs: &Jobs) {
+        if self.is_idle() && self.members.is_empty() {
+            // The members of the last pass may be gone.
+            return self.scorer.finish().members.clear();
+        }
         if self.is_idle() {
-            let threads = match settings.scoring {
+            let threads = match self.place {
                 Place::GameThread => 1,
                 Place::Parallel => jobs.workers() + 1,
                 Place::Async => jobs.workers(),
             };
-            let longest = budget.filter(|_| !on_worker).map_or(u64::MAX, |budget| budget / BUDGET_PER_ENTRY);
-            let request = self.request(settings, schedule, (longest as usize).max(256), threads);
-            self.hand_over(journal);
+            self.for_worker = self.place == Place::Async && jobs.workers() > 0;
+            let (timed, budget) = (unit == Unit::Nanoseconds, budget.max(1e-3) as f32);
+            // Under a count, nothing here may depend on timing.
+            let (delay, frames) = if timed { (self.delay, self.frames_missed + 1.0) } else { (0.0, 1.0) };
+            let demand = Demand {
+                budget,
+                least_cost: if timed && !self.for_worker { BUDGET_PER_ENTRY.min(budget / 256.0) } else { 0.0 },
+                want: ((SLACK + delay) * BUDGET as f32) as u32,
+                lap: (everything as f32 / budget).clamp(1.0, self.rows.max(1) as f32),
+                frames,
+                rows: self.rows,
+                least_falloff: self.least_falloff,
+                threads,
+            };
             let scorer = self.scorer.finish();
-            viewers.clone_into(&mut scorer.viewers);
-            scorer.begin(request, jobs);
-            self.displaced.begin_pass();
-            (self.pass, self.turns_missed) = (Pass::Deferred, 0.0);
+            std::mem::swap(&mut scorer.members, &mut self.members);
+            scorer.begin(demand, viewers, jobs);
+            self.members.clear();
+            (self.pass, self.frames_missed) = (Pass::Deferred, 0.0);
         }
-        if on_worker && self.pass == Pass::Deferred {
+        if self.for_worker && self.pass == Pass::Deferred {
             self.scorer.start(jobs);
             self.pass = Pass::OnWorker;
         }
     }
 
-    fn hand_over(&mut self, journal: &mut Vec<Change>) {
-        let theirs = &mut self.scorer.finish().journal;
-        std::mem::swap(theirs, journal);
-        // Give back what a burst of joins or inputs took, once it is clearly over.
-        let needed = theirs.len().max(LONG_JOURNAL);
-        let oversized = theirs.capacity().max(journal.capacity()) > 4 * needed;
-        self.small_journals = if oversized { self.small_journals + 1 } else { 0 };
-        if self.small_journals > 60 {
-            theirs.shrink_to(2 * needed);
-            journal.shrink_to(2 * needed);
+    /// Ends the pass if a worker has done it.
+    fn poll(&mut self) {
+        if self.pass == Pass::OnWorker && self.scorer.try_finish().is_some() {
+            self.end_pass();
         }
     }
 
-    fn request(&self, settings: &Arc<Settings>, schedule: &Schedule, longest: usize, threads: usize) -> Request {
-        let (clock, awake) = (&schedule.clock, schedule.roster.awake());
-        let (ticks, want, sure) = match settings.budget {
-            // Everyone who is due ticks, so the pass only finds tiers and the objects that must tick.
-            Budget::None => (0.0, 0, 0),
-            // Nothing here may depend on timing.
-            Budget::Count(count) => {
-                let count = count.max(settings.min_ticks);
-                (count as f32, count, count / 2)
+    /// Works on the pass here until the stopwatch reads `deadline`, which is `time` away: once in a frame, unless a worker
+    /// has it or is likely to do better.
+    pub fn help(&mut self, deadline: u64, time: u64) {
+        if !std::mem::replace(&mut self.helped, true) {
+            // Half a budget of well-chosen ticks leaves the sets fresher than a whole one of ticks taken in turn.
+            let worth_it = (1..=time).contains(&self.time) || self.frames_missed >= 2.0;
+            self.deadline.store(deadline, Relaxed);
+            match self.pass {
+                Pass::Deferred => self.scorer.finish().run(),
+                Pass::OnWorker if worth_it => _ = self.scorer.take_over(),
+                _ => {}
             }
-            _ => {
-                let ticks = self.expected.max(settings.min_ticks as f32);
-                (ticks, ((ticks * (SLACK + self.delay)) as usize).min(longest), self.assured / 5 * 4)
+            self.deadline.store(NO_DEADLINE, Relaxed);
+            if self.pass == Pass::Deferred {
+                self.end_pass();
             }
-        };
-        let want = if want == 0 { 0 } else { want.saturating_add(schedule.marks.len()).min(awake + 1) };
-        let lap = clock.period.max(1) as f32 * (awake as f32 / ticks).max(1.0);
-        Request {
-            settings: Arc::clone(settings),
-            now: clock.now,
-            period: clock.period,
-            awake,
-            want,
-            sure,
-            starving: STARVATION_LAPS * lap.max(settings.timed_interval().unwrap_or(0) as f32),
-            overdue: settings.max_wait.filter(|_| want > 0).map(|wait| clock.last_safe_wait(nanos(wait))),
-            threads,
-        }
-    }
-
-    /// Takes the new list if a worker has made it.
-    pub fn poll(&mut self) -> bool {
-        self.pass == Pass::OnWorker && self.scorer.try_finish().is_some() && self.adopt()
-    }
-
-    /// Works on the pass here for up to `time` from `now`, unless a worker has it or is likely to do better.
-    pub fn help(&mut self, now: u64, time: u64) {
-        // Half a budget of well-chosen ticks leaves the set fresher than a whole one of ticks taken in turn.
-        let worth_it = (1..=time).contains(&self.list.scoring_time) || self.turns_missed >= 2.0;
-        self.deadline.store(now + time, Relaxed);
-        match self.pass {
-            Pass::Deferred => self.scorer.finish().run(),
-            Pass::OnWorker if worth_it => _ = self.scorer.take_over(),
-            _ => {}
-        }
-        self.deadline.store(NO_DEADLINE, Relaxed);
-        if self.pass == Pass::Deferred {
-            self.adopt();
         }
         self.poll();
     }
 
-    /// Takes the list that was asked for, making it here if nobody else has.
+    /// Ends the pass, and does it here if nobody else has.
     #[inline]
     pub fn finish(&mut self) {
         while !self.is_idle() {
@@ -209,31 +171,30 @@ impl Ranker {
             if !scorer.is_done() {
                 scorer.run();
             }
-            self.adopt();
+            self.end_pass();
         }
     }
 
-    /// Takes the list from a scorer that no worker has, if it is done. If not, the pass is left to this thread.
-    fn adopt(&mut self) -> bool {
+    /// Looks at a scorer that no worker has. If it is not done, the pass is left to this thread.
+    fn end_pass(&mut self) {
         let scorer = self.scorer.finish();
         if !scorer.is_done() {
-            self.pass = Pass::Deferred;
-            return false;
+            return self.pass = Pass::Deferred;
         }
-        std::mem::swap(&mut scorer.list, &mut self.list);
-        self.level_changes.append(&mut scorer.knowledge.mirror.level_changes);
-        self.panic.take_from(&mut scorer.panic);
-        self.displaced.adopt_list();
-        (self.pass, self.used) = (Pass::None, 0);
-        // A list that is always n turns late serves for n turns. One stall should not lengthen many lists.
-        let delay = (2.0 * self.turns_missed - 1.0).min(self.delay * 2.0 + 0.5);
+        (self.pass, self.time, self.news) = (Pass::None, scorer.time, self.frames_missed == 0.0);
+        // A list that is always n frames late serves for n frames. One stall should not lengthen many lists.
+        let delay = (2.0 * self.frames_missed).min(self.delay * 2.0 + 0.5);
         self.delay = (self.delay * 0.9).max(delay).min(MAX_DELAY);
-        true
     }
 
-    pub fn end_turn(&mut self, ticked: usize, from_list: usize) {
-        self.assured = from_list.min(self.assured + self.assured / 4 + 16);
-        self.expected = (self.expected * 0.97).max(ticked as f32);
-        self.turns_missed += f32::from(u8::from(!self.is_idle()));
+    /// The seats of this frame's lists and their parts of the budget, once.
+    #[inline]
+    pub fn take_news(&mut self) -> Option<&[(usize, f32)]> {
+        std::mem::take(&mut self.news).then(|| &self.scorer.finish().planned[..])
+    }
+
+    /// Notes that a turn had to do without its list.
+    pub fn note_late(&mut self) {
+        self.delay = self.delay.max(0.5);
     }
 }

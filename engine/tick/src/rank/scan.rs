@@ -6,19 +6,25 @@ use wide::u8x16;
 
 use super::block::{BLOCK, GROUP, for_each_where, group_mask};
 use super::calendar::Window;
+use super::member::Request;
 use super::mirror::{Record, Stamp};
-use super::select::{Best, Candidate};
-use super::tiers::TierFindings;
+use super::price::Outlook;
+use super::scorer::Terms;
+use super::select::{BUDGET, Candidate, Shortlist, key_of};
+use super::tiers::{Scored, TierFindings};
 use crate::panic::FirstPanic;
-use crate::priority::{Block, Viewer, at_least, at_most, select};
-use crate::schedule::grid::RoughGrid;
-use crate::settings::Settings;
+use crate::priority::{Block, Viewer, at_least, at_most, choose, select};
+use crate::schedule::cost::Estimate;
+use crate::schedule::grid::{Grid, RoughGrid};
+use crate::settings::{Overload, Settings};
 
+/// No object waits more than about this many times as long as taking turns would need.
+const STARVATION_LAPS: f32 = 64.0;
 /// The groups whose masks are made at a time.
 const GROUPS: usize = 256;
 /// How many rows ahead a record is prefetched.
 const AHEAD: usize = 64;
-/// Times the wait, this is above any weight × wait² and still finite.
+/// Times the wait, this is above any other score and still finite.
 const OVERDUE: f32 = 1e29;
 /// The score of a row that must tick: the bits of infinity.
 const MUST: u32 = 0x7f80_0000;
@@ -32,22 +38,75 @@ const APPROACH_WITH_TIERS: f32 = 0.15;
 const HORIZON: f32 = 255.0;
 const CUSTOM_HORIZON: f32 = 64.0;
 
-/// What every piece of a pass goes by. Times are seconds.
+/// The squared distance of every object while there is no viewer. Tiers must not rise for that.
+pub(crate) fn alone(settings: &Settings) -> f32 {
+    if settings.tiers.is_empty() { 0.0 } else { f32::INFINITY }
+}
+
+/// Whether an object is so near, or under a custom priority so heavy, that its cost must not slow it.
+#[inline(always)]
+fn is_near(falloff: f32, weight: f32, squared: f32) -> bool {
+    if falloff > 0.0 { squared <= falloff * falloff } else { weight >= 0.5 }
+}
+
+/// An object's score after a second's wait. `cost` counts for no more than `typical` if it is near, and else for no more
+/// than 16 times that, which slows it fourfold.
+#[inline(always)]
+fn value(weight: f32, near: bool, cost: f32, typical: f32) -> f32 {
+    weight / at_most(cost, choose(near, typical, 16.0 * typical))
+}
+
+/// As [`value`], for one object.
+pub(crate) fn value_of(settings: &Settings, (weight, squared): (f32, f32), cost: f32, typical: f32) -> f32 {
+    value(
+        weight * settings.share().unwrap_or(1.0),
+        is_near(settings.priority.falloff(), weight, squared),
+        cost,
+        typical,
+    )
+}
+
+/// What every piece of a member's scan goes by. Times are seconds.
 pub(super) struct Rules<'a> {
-    pub settings: &'a Settings,
-    pub viewers: &'a [Viewer],
-    pub window: Window,
-    pub now: Stamp,
-    pub awake: usize,
+    settings: &'a Settings,
+    viewers: &'a [Viewer],
+    window: Window,
+    outlook: Outlook,
+    now: Stamp,
+    awake: usize,
+    costs: Estimate,
+    /// The least that a tick counts as, and the parts of the budget in a unit of cost.
+    least_cost: f32,
+    parts_per_cost: f32,
     /// Present if only rows whose interval is up may be listed.
-    pub grid: Option<RoughGrid>,
+    grid: Option<RoughGrid>,
     /// Rows that have waited this long go first.
     pub starving: f32,
     /// As `starving`, but for the user's maximum wait.
-    pub overdue: Option<f32>,
-    pub overdue_must_tick: bool,
-    /// The least weight that could win a place in a tier with a cap.
-    pub tier_bar: f32,
+    overdue: Option<f32>,
+    tier_bar: f32,
+}
+
+impl<'a> Rules<'a> {
+    pub fn new(settings: &'a Settings, request: &Request, window: Window, terms: &Terms<'a>, tier_bar: f32) -> Self {
+        let (lists, spacing) = (settings.lists(), settings.timed_interval().unwrap_or(0) as f32);
+        let lap = (request.period.max(1) as f32 * terms.demand.lap).max(spacing);
+        Self {
+            settings,
+            viewers: terms.viewers,
+            window,
+            outlook: Outlook { threshold: if lists { terms.outlook.threshold } else { f32::MAX }, ..terms.outlook },
+            now: Stamp::new(request.now, false),
+            awake: request.awake,
+            costs: request.costs,
+            least_cost: terms.demand.least_cost,
+            parts_per_cost: BUDGET as f32 / terms.demand.budget,
+            grid: settings.spacings().filter(|_| lists).map(|spacings| Grid::new(spacings, request.now).approximate()),
+            starving: if lists { STARVATION_LAPS * lap * 1e-9 } else { f32::MAX },
+            overdue: request.overdue.filter(|_| lists).map(|wait| wait as f32 * 1e-9),
+            tier_bar,
+        }
+    }
 }
 
 /// What one piece has found so far.
@@ -56,9 +115,9 @@ pub(super) struct Findings {
     /// How many of its rows it has passed.
     pub done: usize,
     pub scored: usize,
-    pub near_due: usize,
     pub oldest: f32,
-    pub best: Best,
+    pub has_unplaced: bool,
+    pub shortlist: Shortlist,
     pub must: Vec<u32>,
     pub tiers: TierFindings,
     pub panic: FirstPanic,
@@ -82,8 +141,11 @@ struct Columns {
     waits: [f32; BLOCK],
     squared: [f32; BLOCK],
     weights: [f32; BLOCK],
-    /// The weights that the rows would have if they were seen.
+    /// The weights that the rows would have if they were seen; and then their values.
     ceilings: [f32; BLOCK],
+    classes: [u32; BLOCK],
+    costs: [f32; BLOCK],
+    levels: [u32; BLOCK],
     scores: [u32; BLOCK],
     /// The seconds until a row's interval is up or it is overdue, and the most steps that it may be filed ahead.
     not_before: [f32; BLOCK],
@@ -101,15 +163,16 @@ struct Found {
     end: usize,
 }
 
-impl Piece<'_> {
-    pub fn is_done(&self) -> bool {
-        self.findings.done == self.records.len()
-    }
+/// One thread's working memory.
+pub(super) struct Scratch {
+    columns: Columns,
+    found: Found,
+}
 
-    /// Goes on until it is done, or `stop` says so after a block.
-    pub fn scan(&mut self, rules: &Rules<'_>, stop: &(dyn Fn() -> bool + Sync)) {
+impl Scratch {
+    pub fn new() -> Self {
         let (floats, words) = ([0.0; BLOCK], [0; BLOCK]);
-        let mut columns = Columns {
+        let columns = Columns {
             rows: words,
             position: [floats; 3],
             details: words,
@@ -118,20 +181,35 @@ impl Piece<'_> {
             squared: floats,
             weights: floats,
             ceilings: floats,
+            classes: words,
+            costs: floats,
+            levels: words,
             scores: words,
             not_before: floats,
             limits: floats,
             steps: words,
             candidates: [Candidate::default(); BLOCK],
         };
-        let mut found = Found { groups: [(0, 0); GROUPS], next: 0, len: 0, end: 0 };
-        while !self.is_done() {
+        Self { columns, found: Found { groups: [(0, 0); GROUPS], next: 0, len: 0, end: 0 } }
+    }
+}
+
+impl Piece<'_> {
+    pub fn is_done(&self) -> bool {
+        self.findings.done == self.records.len()
+    }
+
+    /// Goes on until it is done, or `stop` says so after a block. Returns whether it is done.
+    pub fn scan(&mut self, rules: &Rules<'_>, scratch: &mut Scratch, stop: Option<&(dyn Fn() -> bool + Sync)>) -> bool {
+        let Scratch { columns, found } = scratch;
+        (found.next, found.len) = (0, 0);
+        loop {
             with_wide_vectors(
                 #[inline(always)]
-                || self.scan_block(rules, &mut found, &mut columns),
+                || self.scan_block(rules, found, columns),
             );
-            if stop() {
-                break;
+            if self.is_done() || stop.is_some_and(|stop| stop()) {
+                return self.is_done();
             }
         }
     }
@@ -150,17 +228,23 @@ impl Piece<'_> {
         if weighed.is_none() {
             (columns.weights, columns.ceilings) = ([1.0; BLOCK], [1.0; BLOCK]);
         }
+        columns.limits[..len].fill(if rules.settings.priority.is_custom() { CUSTOM_HORIZON } else { HORIZON });
+        if !rules.settings.tiers.is_empty() {
+            let Columns { rows, weights, squared, details, limits, levels, .. } = columns;
+            let scored = Scored { rows: &rows[..len], weights: &weights[..len], squared, details };
+            let out = (&mut levels[..len], &mut limits[..len]);
+            self.findings.tiers.sort_block(
+                rules.settings,
+                rules.tier_bar,
+                &scored,
+                out,
+                (self.records, self.first_row),
+            );
+        }
         score(rules, columns, len);
         self.collect(rules, columns, len);
         if rules.window.files {
             limit(rules, columns, len);
-        }
-        if !rules.settings.tiers.is_empty() {
-            let Columns { rows, weights, details, limits, .. } = columns;
-            let block = (&rows[..len], &weights[..len], &details[..len], &mut limits[..len]);
-            self.findings.tiers.sort_block(rules.settings, rules.tier_bar, block, (self.records, self.first_row));
-        }
-        if rules.window.files {
             file(rules, columns, len);
             let (due, first_row, steps) = (&mut *self.due, self.first_row, &columns.steps[..len]);
             if rules.window.is_whole() {
@@ -177,7 +261,7 @@ impl Piece<'_> {
         let start = self.findings.done;
         if window.is_whole() {
             let len = BLOCK.min(self.due.len() - start);
-            rows.iter_mut().zip((self.first_row + start) as u32..).for_each(|(row, number)| *row = number);
+            rows[..len].iter_mut().zip((self.first_row + start) as u32..).for_each(|(row, number)| *row = number);
             self.findings.done += len;
             return len;
         }
@@ -228,10 +312,12 @@ impl Piece<'_> {
 
     #[inline(always)]
     fn gather(&self, &Rules { now, window, .. }: &Rules<'_>, columns: &mut Columns, len: usize) {
-        let Columns { rows, position: [x, y, z], details, waits, importance, .. } = columns;
-        let (records, first_row, mut high) = (&*self.records, self.first_row, [0; BLOCK]);
-        let mut copy =
-            |i: usize, record: &Record| ([x[i], y[i], z[i]], [details[i], high[i]]) = (record.position, record.words());
+        let Columns { rows, position: [x, y, z], details, waits, importance, classes, steps: high, .. } = columns;
+        let (records, first_row) = (&*self.records, self.first_row);
+        let mut copy = |i: usize, record: &Record| {
+            ([x[i], y[i], z[i]], [details[i], high[i]], classes[i]) =
+                (record.position, record.words(), record.cost.into());
+        };
         if window.is_whole() {
             (0..len).zip(&records[self.findings.done - len..]).for_each(|(i, record)| copy(i, record));
         } else {
@@ -250,25 +336,34 @@ impl Piece<'_> {
 
     #[inline(always)]
     fn collect(&mut self, rules: &Rules<'_>, columns: &mut Columns, len: usize) {
-        let Findings { scored, near_due, oldest, best, must, .. } = &mut *self.findings;
-        let (rows, scores, found) = (&columns.rows[..len], &columns.scores[..len], &mut columns.candidates);
+        let Findings { scored, oldest, has_unplaced, shortlist, must, .. } = &mut *self.findings;
+        let Columns { rows, scores, costs, waits, weights, squared, position, candidates, .. } = columns;
+        let (scores, falloff) = (&scores[..len], rules.settings.priority.falloff());
         *scored += len;
-        let longest = columns.waits[..len].iter().fold(oldest.to_bits(), |oldest, wait| oldest.max(wait.to_bits()));
-        *oldest = f32::from_bits(longest);
-        let near = (0.75 * rules.window.threshold).to_bits().max(1);
-        *near_due += scores.iter().map(|&score| u32::from((score >= near) & (score != MUST))).sum::<u32>() as usize;
+        *oldest = f32::from_bits(waits[..len].iter().fold(oldest.to_bits(), |oldest, wait| oldest.max(wait.to_bits())));
+        *has_unplaced |= position[0][..len].iter().fold(false, |any, &x| any | (x == f32::INFINITY));
         let top = scores.iter().fold(0, |top, &score| score.max(top));
         if top == MUST {
             for_each_where(scores.iter().map(|&score| score == MUST), |i| must.push(rows[i]));
         }
-        let (mut count, bar) = (0, best.bar());
-        if top >= bar {
-            for_each_where(scores.iter().map(|score| score.wrapping_sub(bar) < MUST.saturating_sub(bar)), |i| {
-                found[count % BLOCK] = Candidate { score: scores[i], row: rows[i] };
-                count += 1;
-            });
-            best.extend(&found[..count]);
+        let (mut count, bar) = (0, shortlist.bar());
+        if top < bar {
+            return;
         }
+        if let Some((step, most)) = rules.settings.steps.several() {
+            for (cost, wait) in costs[..len].iter_mut().zip(waits.iter()) {
+                *cost = rules.costs.of_steps(*cost, at_most(at_least(wait / step.as_secs_f32(), 1.0), most as f32));
+            }
+        }
+        for_each_where(scores.iter().map(|score| score.wrapping_sub(bar) < MUST.saturating_sub(bar)), |i| {
+            // Rounding up makes a whole number of equal ticks fill the budget.
+            let parts = at_least(costs[i] * rules.costs.plan_scale, rules.least_cost) * rules.parts_per_cost;
+            let cost = at_most(parts, 2e9) as i32 as u32 + u32::from(parts > 0.0);
+            let near = is_near(falloff, weights[i], squared[i]);
+            candidates[count % BLOCK] = Candidate { row: rows[i], cost, key: key_of(scores[i]), near, band: 0 };
+            count += 1;
+        });
+        shortlist.extend(&candidates[..count]);
     }
 }
 
@@ -277,44 +372,62 @@ fn weigh(rules: &Rules<'_>, columns: &mut Columns, len: usize) {
     let Columns { position, importance, squared, weights, ceilings, .. } = columns;
     let block = Block { position: position.each_ref().map(|axis| &axis[..len]), importance: &importance[..len] };
     let (priority, squared) = (&rules.settings.priority, &mut squared[..len]);
-    block.measure(rules.viewers, squared);
+    block.measure(rules.viewers, alone(rules.settings), squared);
     priority.weigh(&block, Some(rules.viewers), squared, &mut weights[..len]);
     if rules.window.files {
         // A camera can turn at any moment.
         match priority.uses_visibility() {
             true => priority.weigh(&block, None, squared, &mut ceilings[..len]),
-            false => *ceilings = *weights,
+            false => ceilings[..len].copy_from_slice(&weights[..len]),
         }
     }
 }
 
 #[inline(always)]
 fn score(rules: &Rules<'_>, columns: &mut Columns, len: usize) {
-    let Columns { rows, details, squared, weights, waits, scores, not_before, limits, .. } = columns;
-    let (near, starving) = (rules.settings.priority.near_squared(rules.viewers), rules.starving);
+    let Columns {
+        rows,
+        details,
+        squared,
+        weights,
+        ceilings,
+        waits,
+        classes,
+        costs,
+        levels,
+        scores,
+        not_before,
+        limits,
+        ..
+    } = columns;
+    let (must_tick, starving) = (rules.settings.priority.near_squared(rules.viewers), rules.starving);
+    let (share, falloff) = (rules.settings.share().unwrap_or(1.0), rules.settings.priority.falloff());
     for i in 0..len {
-        let score = select(waits[i] < starving, (weights[i] * waits[i]).to_bits(), OVERDUE.to_bits());
-        scores[i] = select(squared[i] <= near, MUST, (f32::from_bits(score) * waits[i]).to_bits());
+        costs[i] = rules.costs.of(classes[i]);
+        let near = is_near(falloff, weights[i], squared[i]);
+        let per_weight = value(share, near, costs[i] * rules.costs.rank_scale, rules.outlook.typical_cost);
+        ceilings[i] *= per_weight;
+        let score = choose(waits[i] < starving, at_most(weights[i] * per_weight * waits[i], 0.01 * OVERDUE), OVERDUE);
+        scores[i] = select(squared[i] <= must_tick, MUST, at_most(score * waits[i], f32::MAX).to_bits());
     }
-    not_before.fill(0.0);
-    limits.fill(if rules.settings.priority.is_custom() { CUSTOM_HORIZON } else { HORIZON });
-    if let Some(grid) = rules.grid {
+    not_before[..len].fill(0.0);
+    if let Some(grid) = &rules.grid {
         for i in 0..len {
-            let since = grid.since(rows[i]);
-            let due = since < waits[i] + Stamp::SECONDS;
-            scores[i] = select(due | (scores[i] == MUST), scores[i], 0);
-            not_before[i] = f32::from_bits(select(due, 0, (grid.interval - since).to_bits()));
+            let level = if rules.settings.tiers.is_empty() { 0 } else { levels[i] };
+            let left = grid.until_due(rows[i], level, waits[i] + Stamp::SECONDS);
+            (scores[i], not_before[i]) = (select((left == 0.0) | (scores[i] == MUST), scores[i], 0), left);
         }
     }
     if let Some(overdue) = rules.overdue {
-        let steps_a_second = 0.75 / rules.window.step_time;
+        let (steps_a_second, must_tick) =
+            (0.75 / rules.window.step_time, rules.settings.overload == Overload::KeepMaxWait);
         for i in 0..len {
             // Objects that joined together get their first deadlines spread out, or they would all fall due in one frame,
             // again and again.
             let spread = (rows[i].wrapping_mul(0x9e37_79b9) >> 8) as i32 as f32 / 16_777_216.0;
             let fresh = Record::is_fresh(details[i]);
-            let deadline = f32::from_bits(select(fresh, (overdue * spread).to_bits(), overdue.to_bits()));
-            let urgent = select(rules.overdue_must_tick, MUST, (waits[i] * OVERDUE).to_bits());
+            let deadline = choose(fresh, overdue * spread, overdue);
+            let urgent = select(must_tick, MUST, at_most(waits[i] * OVERDUE, f32::MAX).to_bits());
             scores[i] = select((waits[i] >= deadline) & (scores[i] != MUST), urgent, scores[i]);
             limits[i] = at_most((deadline - waits[i]) * steps_a_second, limits[i]);
         }
@@ -330,7 +443,7 @@ fn limit(rules: &Rules<'_>, columns: &mut Columns, len: usize) {
     let Settings { priority, tiers, .. } = rules.settings;
     let (falloff, radius) = (priority.falloff(), priority.always_within.unwrap_or(f32::NEG_INFINITY));
     let approach = if tiers.is_empty() { APPROACH } else { APPROACH_WITH_TIERS };
-    let steps_a_metre = at_most(1.0 / rules.window.speed, 1e30);
+    let steps_a_metre = at_most(1.0 / rules.outlook.speed, 1e30);
     for (limit, squared) in columns.limits[..len].iter_mut().zip(&columns.squared) {
         let distance = squared.sqrt();
         let steps = at_most(distance - radius, approach * (distance + falloff)) * steps_a_metre;
@@ -346,7 +459,7 @@ fn file(rules: &Rules<'_>, columns: &mut Columns, len: usize) {
     const ROUND: f32 = 8_388_608.0;
     let whole = |value: f32| (value + ROUND).to_bits() & 0xffff;
     let Columns { rows, ceilings, waits, scores, not_before, limits, steps, .. } = columns;
-    let Window { threshold, step_time, .. } = rules.window;
+    let (threshold, step_time) = (rules.outlook.threshold, rules.window.step_time);
     let (steps_a_second, now, urgent) = (1.0 / step_time, u32::from(rules.window.last()), (4.0 * threshold).to_bits());
     // Every step must get some stripes. With an interval, rows have moments of their own.
     let stripe_shift = if rules.awake >= 1 << 18 { 10 } else { 8 };
@@ -357,7 +470,7 @@ fn file(rules: &Rules<'_>, columns: &mut Columns, len: usize) {
         let left = at_least(ideal - waits[i], 0.75 * not_before[i]) * steps_a_second;
         // The greatest power of two that is at most a quarter of the row's interval.
         let turns = at_least(at_most(0.25 * at_most(ideal * steps_a_second, limit), most_turns as f32), 1.0);
-        let turns = f32::from_bits(select(scores[i] >= urgent, 1.0_f32.to_bits(), turns.to_bits() & 0x7f80_0000));
+        let turns = choose(scores[i] >= urgent, 1.0, f32::from_bits(turns.to_bits() & 0x7f80_0000));
         let latest = now + whole(at_most(at_least(left + 0.25, 1.0) + turns - 1.0, limit - 0.49));
         steps[i] = latest - (latest.wrapping_sub(rows[i] >> stripe_shift) & (whole(turns) - 1));
     }

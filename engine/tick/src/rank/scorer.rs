@@ -1,264 +1,170 @@
-//! A *pass*: catching up with the journal, scoring the rows that may be due, and choosing the list. It owns all that it
-//! reads, so it can outlive a frame, and it can stop at a deadline and go on later.
+//! A *pass*: every member's scan, and then the lists. It owns all that it reads, so it can outlive a frame, and it can stop
+//! at a deadline and go on later.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::time::Duration;
 
-use arrayvec::ArrayVec;
 use hemiola_jobs::Jobs;
-use hemiola_trace::{Label, MemoryTag};
 use web_time::Instant;
 
-use super::calendar::{Calendar, Demand, Supply, Window};
-use super::mirror::{Change, Mirror, Stamp};
-use super::scan::{Findings, Piece, Rules};
-use super::select::{Best, into_bands};
-use super::tiers::TierJudge;
-use crate::column::saved_struct;
-use crate::panic::FirstPanic;
+use super::lists::Lister;
+use super::member::SharedMember;
+use super::price::{Outlook, Price, Supply};
+use super::scan::Scratch;
+use super::select::{LUMP, key_of, score_of};
 use crate::priority::Viewer;
-use crate::schedule::grid::Grid;
-use crate::settings::{Overload, Settings};
 use crate::stopwatch::Stopwatch;
 
-/// The fewest rows worth a thread of their own, and the most threads.
-const ROWS_PER_PIECE: usize = 1 << 14;
-const MAX_PIECES: usize = 64;
-/// Lines of the journal between two looks at the clock.
-const LINES_PER_LOOK: usize = 1024;
 pub(super) const NO_DEADLINE: u64 = u64::MAX;
 
-/// What one pass is asked for. Times are nanoseconds.
-#[derive(Default)]
-pub(super) struct Request {
-    pub settings: Arc<Settings>,
-    pub now: u64,
-    pub period: u64,
-    pub awake: usize,
-    /// The length of the list.
-    pub want: usize,
-    /// How many of them are all but sure to tick, so that their order does not matter.
-    pub sure: usize,
-    /// Rows that have waited this long go first.
-    pub starving: f32,
-    /// As `starving`, but for the user's maximum wait.
-    pub overdue: Option<u64>,
+/// What one pass is asked for.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Demand {
+    /// In the budget's unit; infinite if there is none.
+    pub budget: f32,
+    /// The least that a tick counts as, which bounds the lists' length.
+    pub least_cost: f32,
+    /// The position at which the lists end.
+    pub want: u32,
+    /// The frames that taking turns would need, and those since the last pass.
+    pub lap: f32,
+    pub frames: f32,
+    /// Over all members.
+    pub rows: usize,
+    pub least_falloff: f32,
     /// How many threads may share the pass.
     pub threads: usize,
 }
 
-/// What one pass found.
-#[derive(Default)]
-pub(crate) struct List {
-    /// The set's time when it was asked for.
-    pub time: u64,
-    /// Rows that tick whatever the budget, ascending.
-    pub must: Vec<u32>,
-    /// The best rows, best band first.
-    pub ranked: Vec<u32>,
-    /// The lowest weight × wait² in `ranked`, in s², or zero if it came out short.
-    pub cutoff: f32,
-    /// Whether it names every row that may tick.
-    pub complete: bool,
-    oldest_wait: u64,
-    pub scored: usize,
-    pub scoring_time: u64,
-    /// When the last part of the pass began, and how long that took.
-    pub span: Option<(Instant, Duration)>,
-}
-
-impl List {
-    /// How long the scored row that had waited longest has waited by `now`, unless it has ticked since. Zero before the
-    /// first pass.
-    pub fn oldest_wait_at(&self, now: u64) -> u64 {
-        if self.oldest_wait == 0 { 0 } else { self.oldest_wait.saturating_add(now - self.time) }
-    }
-}
-
-saved_struct! {
-    /// All that one pass leaves to the next.
-    pub(crate) struct Knowledge {
-        pub mirror: Mirror,
-        pub calendar: Calendar,
-        pub tier_bar: f32,
-    }
-}
-
-#[derive(Clone, Copy)]
-enum Progress {
-    Done,
-    /// With this many lines of the journal applied.
-    CatchingUp(usize),
-    Scanning(Window),
+/// What a member's scan goes by.
+pub(super) struct Terms<'a> {
+    pub demand: Demand,
+    pub outlook: Outlook,
+    pub viewers: &'a [Viewer],
+    pub jobs: Option<&'a Jobs>,
+    /// Says whether the deadline has come, if there is one.
+    pub stop: Option<&'a (dyn Fn() -> bool + Sync)>,
 }
 
 pub(super) struct Scorer {
-    pub knowledge: Knowledge,
-    pub journal: Vec<Change>,
+    pub members: Vec<SharedMember>,
+    pub price: Price,
     pub viewers: Vec<Viewer>,
-    pub list: List,
-    pub panic: FirstPanic,
+    /// Each listing member's seat, and the part of the budget that its list takes.
+    pub planned: Vec<(usize, f32)>,
+    /// How long the pass has taken.
+    pub time: u64,
     /// The stopwatch's reading at which [`run`](Self::run) gives up for now. It is shared, because the game thread cannot
     /// reach a queued scorer before taking it over. Relaxed: a worker that sees it by chance only stops early.
     pub deadline: Arc<AtomicU64>,
     /// Held only during a pass that may be shared, since the pool's queue holds the scorer.
     jobs: Option<Jobs>,
-    request: Request,
-    progress: Progress,
-    pieces: Vec<Findings>,
-    best: Best,
-    judge: TierJudge,
-    zone: Label,
-    memory: MemoryTag,
+    demand: Demand,
+    outlook: Outlook,
+    /// The member to go on with, while a pass is under way.
+    next: Option<usize>,
+    /// The bits of the least score that can still make the lists, and the size of the candidates since it was found.
+    bar: u32,
+    added: u64,
+    lister: Lister,
     stopwatch: Arc<Stopwatch>,
 }
 
 impl Scorer {
-    pub fn new(zone: Label, memory: MemoryTag, stopwatch: Arc<Stopwatch>) -> Self {
+    pub fn new(stopwatch: Arc<Stopwatch>) -> Self {
+        let (members, price, viewers, planned, time, jobs) = Default::default();
+        let (demand, outlook, next, bar, added, lister) = Default::default();
+        let deadline = Arc::new(AtomicU64::new(NO_DEADLINE));
         Self {
-            knowledge: Knowledge::default(),
-            journal: Vec::new(),
-            viewers: Vec::new(),
-            list: List::default(),
-            panic: FirstPanic::default(),
-            deadline: Arc::new(AtomicU64::new(NO_DEADLINE)),
-            jobs: None,
-            request: Request::default(),
-            progress: Progress::Done,
-            pieces: Vec::new(),
-            best: Best::default(),
-            judge: TierJudge::default(),
-            zone,
-            memory,
+            members,
+            price,
+            viewers,
+            planned,
+            time,
+            deadline,
+            jobs,
+            demand,
+            outlook,
+            next,
+            bar,
+            added,
+            lister,
             stopwatch,
         }
     }
 
-    pub fn begin(&mut self, request: Request, jobs: &Jobs) {
-        self.jobs = (request.threads > 1).then(|| jobs.clone());
-        (self.request, self.progress, self.list.scoring_time) = (request, Progress::CatchingUp(0), 0);
+    pub fn begin(&mut self, demand: Demand, viewers: &[Viewer], jobs: &Jobs) {
+        viewers.clone_into(&mut self.viewers);
+        self.jobs = (demand.threads > 1).then(|| jobs.clone());
+        self.outlook = self.price.advance(demand.frames, demand.least_falloff, viewers);
+        (self.demand, self.next, self.time, self.bar, self.added) = (demand, Some(0), 0, 0, 0);
     }
 
     pub fn is_done(&self) -> bool {
-        matches!(self.progress, Progress::Done)
+        self.next.is_none()
     }
 
     /// Goes on with the pass until it is done or the deadline has come. It always makes some progress.
     pub fn run(&mut self) {
-        let (_zone, _memory) = (self.zone.zone(), self.memory.enter());
         let (stopwatch, deadline) = (Arc::clone(&self.stopwatch), self.deadline.load(Relaxed));
-        let (began, mut mark) = (Instant::now(), stopwatch.now());
-        let stop = || deadline != NO_DEADLINE && stopwatch.now() >= deadline;
-        while let Progress::CatchingUp(applied) = self.progress {
-            let end = if deadline == NO_DEADLINE { usize::MAX } else { applied + LINES_PER_LOOK };
-            self.knowledge.mirror.catch_up(&self.journal[applied..end.min(self.journal.len())], self.jobs.as_ref());
-            self.progress =
-                if end < self.journal.len() { Progress::CatchingUp(end) } else { Progress::Scanning(self.plan()) };
-            if end < self.journal.len() && stop() {
-                break;
-            }
-        }
-        if let Progress::Scanning(window) = self.progress
-            && self.scan(window, &stop)
-        {
-            self.choose(&window);
-            (self.progress, self.jobs) = (Progress::Done, None);
-        }
-        self.list.scoring_time += stopwatch.lap(&mut mark);
-        self.list.span = Some((began, began.elapsed()));
-    }
-
-    fn demand(&self) -> Demand {
-        let Request { now, period, awake, want, .. } = self.request;
-        Demand { now, period, awake, want, falloff: self.request.settings.priority.falloff() }
-    }
-
-    fn rows_per_piece(&self) -> usize {
-        let Request { awake, threads, .. } = self.request;
-        awake.div_ceil(threads.min(awake / ROWS_PER_PIECE).clamp(1, MAX_PIECES)).max(1).next_multiple_of(1024)
-    }
-
-    fn plan(&mut self) -> Window {
-        self.journal.clear();
-        let (demand, rows) = (self.demand(), self.rows_per_piece());
-        let Knowledge { mirror, calendar, tier_bar } = &mut self.knowledge;
-        let window = calendar.advance(&demand, &self.viewers);
-        mirror.next_step = window.last().wrapping_add(1);
-        // A partial pass must not fill its list with the rows that it scored only because they had just ticked.
-        let (bar, tier_bar) = if window.is_whole() { (0.0, 0.0) } else { (0.5 * window.threshold, *tier_bar) };
-        self.pieces.resize_with(demand.awake.div_ceil(rows).max(1), Findings::default);
-        for piece in &mut self.pieces {
-            (piece.done, piece.scored, piece.near_due, piece.oldest) = (0, 0, 0, 0.0);
-            piece.must.clear();
-            piece.best.reset(demand.want, rows.min(demand.awake), bar.to_bits());
-            piece.tiers.reset(&self.request.settings, rows.min(demand.awake), tier_bar);
-        }
-        window
-    }
-
-    /// Returns whether every piece is done.
-    fn scan(&mut self, window: Window, stop: &(dyn Fn() -> bool + Sync)) -> bool {
-        let (request, rows) = (&self.request, self.rows_per_piece());
-        let (settings, Knowledge { mirror, tier_bar, .. }) = (&*request.settings, &mut self.knowledge);
-        let interval = settings.timed_interval().filter(|_| request.want > 0);
-        let rules = Rules {
-            settings,
+        let (began, start, scratch) = (Instant::now(), stopwatch.now(), &mut Scratch::new());
+        let (is_late, mut mark) = (|| stopwatch.now() >= deadline, start);
+        let stop = (deadline != NO_DEADLINE).then_some(&is_late as &(dyn Fn() -> bool + Sync));
+        let terms = Terms {
+            demand: self.demand,
+            outlook: self.outlook,
             viewers: &self.viewers,
-            window,
-            now: Stamp::new(request.now, false),
-            awake: request.awake,
-            grid: interval.map(|interval| Grid::new(interval, request.now).approximate()),
-            starving: request.starving * 1e-9,
-            overdue: request.overdue.map(|wait| wait as f32 * 1e-9),
-            overdue_must_tick: settings.overload == Overload::KeepMaxWait,
-            tier_bar: if window.is_whole() { 0.0 } else { *tier_bar },
+            jobs: self.jobs.as_ref(),
+            stop,
         };
-        let columns =
-            mirror.records[..request.awake].chunks_mut(rows).zip(mirror.due[..request.awake].chunks_mut(rows));
-        let mut pieces: ArrayVec<_, MAX_PIECES> = (columns.zip(&mut self.pieces).zip((0..).step_by(rows)))
-            .map(|(((records, due), findings), first_row)| Piece { first_row, records, due, findings })
-            .filter(|piece| !piece.is_done())
-            .collect();
-        match &self.jobs {
-            Some(jobs) => jobs.for_each(&mut pieces, |piece| piece.scan(&rules, stop)),
-            None => pieces.iter_mut().for_each(|piece| piece.scan(&rules, stop)),
+        while let Some((number, member)) = self.next.and_then(|next| Some((next, self.members.get(next)?))) {
+            let mut member = member.lock();
+            let done = member.advance(&terms, self.bar, scratch);
+            if done {
+                for candidates in member.pieces.iter().map(|piece| &piece.shortlist.candidates) {
+                    self.added += self.lister.histogram.add(candidates);
+                    self.lister.has_lumps |= candidates.iter().fold(false, |any, other| any | (other.cost > LUMP));
+                }
+                self.next = Some(number + 1);
+            }
+            if self.added > 2 * u64::from(self.demand.want) {
+                let key = self.lister.histogram.key_at(self.demand.want);
+                (self.bar, self.added) = (key.map_or(0, |key| score_of(key + 1)), self.demand.want.into());
+            }
+            member.list.scoring_time += stopwatch.lap(&mut mark);
+            if !done || mark >= deadline && number + 1 < self.members.len() {
+                return self.time += mark.saturating_sub(start);
+            }
         }
-        pieces.iter().all(Piece::is_done)
+        self.make_lists(began, &mut mark);
+        (self.next, self.jobs, self.time) = (None, None, self.time + mark.saturating_sub(start));
     }
 
-    fn choose(&mut self, window: &Window) {
-        let (demand, list) = (self.demand(), &mut self.list);
-        let mut supply = Supply { cutoff: 0.0, near_due: 0, oldest: 0.0 };
-        (list.time, list.scored) = (demand.now, 0);
-        list.must.clear();
-        for piece in &mut self.pieces {
-            list.must.extend(&piece.must);
-            list.scored += piece.scored;
-            supply.near_due += piece.near_due;
-            supply.oldest = supply.oldest.max(piece.oldest);
-            self.panic.take_from(&mut piece.panic);
-        }
-        let best = match &mut self.pieces[..] {
-            [only] => &mut only.best,
-            pieces => {
-                self.best.reset(demand.want, demand.awake, 0);
-                pieces.iter().for_each(|piece| self.best.extend(&piece.best.candidates));
-                &mut self.best
-            }
+    fn make_lists(&mut self, began: Instant, mark: &mut u64) {
+        let (Demand { want, lap, frames, .. }, histogram) = (self.demand, &self.lister.histogram);
+        let near_due = histogram.size_from(key_of((0.75 * self.price.threshold()).to_bits()));
+        let mut supply = Supply {
+            cutoff: histogram.key_at(want).map_or(0.0, |key| f32::from_bits(score_of(key))),
+            shortage: want as f32 / near_due.max(1) as f32,
+            lap,
+            exact: true,
+            ..Supply::default()
         };
-        supply.cutoff = f32::from_bits(best.trim());
-        (list.cutoff, list.oldest_wait) = (supply.cutoff, (f64::from(supply.oldest) * 1e9) as u64);
-        list.complete = supply.cutoff == 0.0 && (window.is_whole() || window.threshold == 0.0);
-        list.ranked.clear();
-        list.ranked.reserve(demand.want.min(demand.awake));
-        into_bands(&mut best.candidates, self.request.sure, &mut list.ranked);
-
-        let Knowledge { mirror, calendar, tier_bar } = &mut self.knowledge;
-        calendar.learn(window, &demand, &supply);
-        if !self.request.settings.tiers.is_empty() {
-            let (bar, findings) = (if window.is_whole() { 0.0 } else { *tier_bar }, self.pieces.iter_mut());
-            *tier_bar = self.judge.judge(&self.request.settings, bar, findings.map(|piece| &mut piece.tiers), mirror);
+        let (price, span) = (self.lister.plan(&self.members, want), (began, began.elapsed()));
+        self.planned.clear();
+        for (number, member) in self.members.iter().enumerate() {
+            let member = &mut *member.lock();
+            self.lister.list(number, member, self.outlook.typical_cost, &mut supply);
+            let list = &mut member.list;
+            (list.price, list.typical_cost, list.span) = (price, self.outlook.typical_cost, Some(span));
+            list.scoring_time += self.stopwatch.lap(mark);
+            if member.settings.lists() {
+                self.planned.push((member.request.seat, list.planned));
+                supply.exact &= member.window.is_whole();
+                supply.round = supply.round.max(lap.min(list.oldest_wait as f32 * 1e-9 / member.window.step_time));
+            }
         }
+        self.lister.clear();
+        self.price.learn(frames, &supply);
     }
 }

@@ -1,52 +1,135 @@
-//! Picking the highest scores without sorting the set.
+//! Finding the scores that fit in a budget, without sorting.
+//!
+//! Scores are rounded to *keys*, and rows go by key and then by their order in memory. A row's *position* is the cost of
+//! all that go before it. Costs are whole parts of the budget, so sums are exact, and no result depends on how the rows
+//! were shared among threads.
 
-use hemiola_jobs::with_wide_vectors;
-
-use super::block::BLOCK;
-
-/// The list is cut into this many bands by score. Within one, rows stay in memory order, which caches like and parallel
-/// loops need. A single band would starve the rows at the end of memory.
-const BANDS: usize = 16;
-const SAMPLES: usize = 128;
-/// The most candidates that are added between two chances to trim.
-const SLACK: usize = 256;
+/// The whole budget, as a cost.
+pub(super) const BUDGET: u32 = 1 << 24;
+/// A tick that costs more is a *lump*. It counts as this much in positions, so that one which has to wait for room does
+/// not keep those behind it off the list.
+pub(super) const LUMP: u32 = BUDGET / 8;
+/// A key is a score's exponent and four bits more: steps of 2% in the wait.
+const KEY_SHIFT: u32 = 19;
+const KEYS: usize = 1 << (31 - KEY_SHIFT);
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Candidate {
-    /// The bits of a positive `f32`, which order as the numbers do.
-    pub score: u32,
     pub row: u32,
+    pub cost: u32,
+    pub key: u16,
+    /// Whether its cost must not slow it.
+    pub near: bool,
+    /// Its part of the list, once that is known.
+    pub band: u8,
 }
 
-/// The best few of a stream of candidates, in their order. Ties go to the earlier, so if rows come in ascending order, the
-/// result does not depend on how they were shared out.
-#[derive(Default)]
-pub(super) struct Best {
-    pub candidates: Vec<Candidate>,
-    keep: usize,
-    bar: u32,
-    scratch: Vec<u32>,
+impl Candidate {
+    #[inline]
+    pub fn size(&self) -> u32 {
+        self.cost.min(LUMP)
+    }
 }
 
-impl Best {
-    /// Starts again, for the best `keep` of at most `most` that score `bar` or more. It makes room for the worst case, so
-    /// that a steady frame allocates nothing.
-    pub fn reset(&mut self, keep: usize, most: usize, bar: u32) {
-        (self.keep, self.bar) = (keep, if keep == 0 { u32::MAX } else { bar.max(1) });
-        self.candidates.clear();
-        self.scratch.clear();
-        let most = most.min(self.trim_at() + SLACK);
-        if self.candidates.capacity() < most {
-            self.candidates.reserve_exact(most + most / 4);
-            self.scratch.reserve_exact(most + most / 4);
+/// `score` is the bits of a positive `f32`, which order as the numbers do.
+#[inline(always)]
+pub(super) fn key_of(score: u32) -> u16 {
+    (score >> KEY_SHIFT) as u16
+}
+
+/// The bits of the least score with this key.
+pub(super) fn score_of(key: usize) -> u32 {
+    (key as u32) << KEY_SHIFT
+}
+
+/// The cost of the candidates with each key; or after [`accumulate`](Self::accumulate), the position of the next one.
+#[derive(Clone)]
+pub(super) struct Histogram {
+    sums: [u32; KEYS],
+    low: usize,
+    high: usize,
+}
+
+impl Default for Histogram {
+    fn default() -> Self {
+        Self { sums: [0; KEYS], low: KEYS, high: 0 }
+    }
+}
+
+impl Histogram {
+    pub fn clear(&mut self) {
+        self.sums[self.low.min(self.high)..self.high].fill(0);
+        (self.low, self.high) = (KEYS, 0);
+    }
+
+    /// Returns their size in all.
+    pub fn add(&mut self, candidates: &[Candidate]) -> u64 {
+        let (mut low, mut high, mut total) = (self.low, self.high, 0);
+        for candidate in candidates {
+            let key = usize::from(candidate.key) % KEYS;
+            self.sums[key] = self.sums[key].saturating_add(candidate.size());
+            (low, high, total) = (low.min(key), high.max(key + 1), total + u64::from(candidate.size()));
+        }
+        (self.low, self.high) = (low, high);
+        total
+    }
+
+    /// The key of the candidate that reaches `position`, if there are so many.
+    pub fn key_at(&self, position: u32) -> Option<usize> {
+        let mut sum = 0_u32;
+        (self.low..self.high).rev().find(|&key| {
+            sum = sum.saturating_add(self.sums[key]);
+            sum >= position
+        })
+    }
+
+    pub fn size_from(&self, key: u16) -> u32 {
+        (self.low.max(key.into())..self.high).fold(0, |sum, key| self.sums[key].saturating_add(sum))
+    }
+
+    pub fn accumulate(&mut self) {
+        let mut sum = 0_u32;
+        for entry in self.sums[self.low.min(self.high)..self.high].iter_mut().rev() {
+            (*entry, sum) = (sum, sum.saturating_add(*entry));
         }
     }
 
-    fn trim_at(&self) -> usize {
-        2 * self.keep + SLACK
+    /// The position of a candidate. They must come in the order in which they were added.
+    #[inline]
+    pub fn place(&mut self, candidate: &Candidate) -> u32 {
+        let next = &mut self.sums[usize::from(candidate.key) % KEYS];
+        std::mem::replace(next, next.saturating_add(candidate.size()))
+    }
+}
+
+/// Those of a stream of candidates that can still be on a list, in their order.
+#[derive(Default)]
+pub(super) struct Shortlist {
+    pub candidates: Vec<Candidate>,
+    /// The position at which lists end, and the bits of the least score that can come before it.
+    want: u32,
+    bar: u32,
+    /// What has been added since the last trim.
+    added: u64,
+    kept: usize,
+    /// Passes in a row that used little of the memory.
+    small_passes: u32,
+}
+
+impl Shortlist {
+    /// Starts again, for at most `most` candidates.
+    pub fn reset(&mut self, want: u32, bar: u32, most: usize) {
+        // Give back what a whole pass took, once it is clearly over.
+        let needed = most.min(4 * self.candidates.len().max(256));
+        self.small_passes = if self.candidates.capacity() > 4 * needed { self.small_passes + 1 } else { 0 };
+        self.candidates.clear();
+        if self.small_passes > 60 {
+            self.candidates.shrink_to(needed);
+        }
+        self.candidates.reserve(most.min(256));
+        (self.want, self.bar, self.added, self.kept) = (want, bar.max(1), 0, 0);
     }
 
-    /// The least score that can still be among the best.
     #[inline]
     pub fn bar(&self) -> u32 {
         self.bar
@@ -54,77 +137,27 @@ impl Best {
 
     #[inline]
     pub fn extend(&mut self, candidates: &[Candidate]) {
-        for candidates in candidates.chunks(SLACK) {
-            self.candidates.extend_from_slice(candidates);
-            if self.candidates.len() >= self.trim_at() {
-                self.trim();
-            }
+        self.candidates.extend_from_slice(candidates);
+        self.added += candidates.iter().map(|candidate| u64::from(candidate.size())).sum::<u64>();
+        let enough = if self.kept == 0 { 2 * u64::from(self.want) } else { self.want.into() };
+        if self.added > enough && self.candidates.len() >= self.kept + 256 {
+            self.trim();
         }
     }
 
-    /// Drops all but the best, and returns the lowest score among them; zero if there are too few.
-    pub fn trim(&mut self) -> u32 {
-        let Self { candidates, scratch, keep, bar } = self;
-        if *keep == 0 || candidates.len() < *keep {
-            return 0;
-        }
-        scratch.clear();
-        scratch.extend(candidates.iter().map(|candidate| candidate.score));
-        let (_, &mut cut, above) = scratch.select_nth_unstable(candidates.len() - *keep);
-        let mut ties = 1 + above.iter().filter(|&&score| score == cut).count();
+    #[inline(never)]
+    fn trim(&mut self) {
+        let mut histogram = Histogram::default();
+        histogram.add(&self.candidates);
+        self.bar = histogram.key_at(self.want).map_or(self.bar, |key| score_of(key + 1));
+        histogram.accumulate();
         let mut kept = 0;
-        for index in 0..candidates.len() {
-            let candidate = candidates[index];
-            let tied = (candidate.score == cut) & (ties > 0);
-            ties -= usize::from(tied);
-            candidates[kept] = candidate;
-            kept += usize::from((candidate.score > cut) | tied);
+        for index in 0..self.candidates.len() {
+            let candidate = self.candidates[index];
+            self.candidates[kept] = candidate;
+            kept += usize::from(histogram.place(&candidate) < self.want);
         }
-        candidates.truncate(kept);
-        *bar = cut + 1;
-        cut
-    }
-}
-
-/// Writes the candidates' rows to `ranked`, best band first. Their scores are used up.
-///
-/// The best `sure` share the first band: one sweep through memory misses the TLB far less than several.
-pub(super) fn into_bands(candidates: &mut [Candidate], sure: usize, ranked: &mut Vec<u32>) {
-    ranked.clear();
-    if candidates.is_empty() {
-        return;
-    }
-    let mut sample: [u32; SAMPLES] = std::array::from_fn(|i| candidates[i * candidates.len() / SAMPLES].score);
-    sample.sort_unstable();
-    // Signed, because every target compares those in vectors. Scores are below 2^31. One that ties with a cut falls
-    // below it, so that a crowd of equals does not swell the band above.
-    let unsure = (candidates.len().saturating_sub(sure) * SAMPLES / candidates.len()).min(SAMPLES - SAMPLES / BANDS);
-    let cuts: [i32; BANDS] = std::array::from_fn(|band| sample[band * unsure / (BANDS - 1)] as i32);
-
-    // The band below a cut starts after all that lie above it.
-    let mut starts = [0; BANDS + 1];
-    with_wide_vectors(
-        #[inline(always)]
-        || {
-            for block in candidates.chunks_mut(BLOCK) {
-                let (mut scores, mut bands) = ([0; BLOCK], [BANDS as u32; BLOCK]);
-                scores.iter_mut().zip(&*block).for_each(|(score, candidate)| *score = candidate.score as i32);
-                for (start, &cut) in starts[1..].iter_mut().zip(cuts.iter().rev()) {
-                    let mut above = 0;
-                    for (band, &score) in bands.iter_mut().zip(&scores) {
-                        *band -= u32::from(score > cut);
-                        above += u32::from(score > cut);
-                    }
-                    *start += above as usize;
-                }
-                block.iter_mut().zip(bands).for_each(|(candidate, band)| candidate.score = band);
-            }
-        },
-    );
-    ranked.resize(candidates.len(), 0);
-    for candidate in candidates.iter() {
-        let next = &mut starts[candidate.score as usize];
-        ranked[*next] = candidate.row;
-        *next += 1;
+        self.candidates.truncate(kept);
+        (self.added, self.kept) = (0, kept);
     }
 }

@@ -6,20 +6,45 @@
 
 use super::block::{BLOCK, for_each_where};
 use super::mirror::{Mirror, Record};
-use super::select::{Best, Candidate};
-use crate::priority::select;
+use crate::priority::{WEIGHTS, at_most, choose, select};
 use crate::settings::Settings;
 use crate::tier::Level;
 
 /// A row that is nearly heavy enough for a tier with a cap is scored within this many steps.
 const WATCHED_STEPS: f32 = 4.0;
 
+/// Columns of one block of scored rows.
+pub(super) struct Scored<'a> {
+    pub rows: &'a [u32],
+    pub weights: &'a [f32],
+    pub squared: &'a [f32],
+    pub details: &'a [u32],
+}
+
+/// A row that may get a place in a tier with a cap.
+#[derive(Clone, Copy)]
+struct Contender {
+    row: u32,
+    /// As a tier that it is not in sees it, and as one that it is in does.
+    weights: [f32; 2],
+}
+
+impl Contender {
+    /// The heaviest comes first, and then the lowest row, however the rows were shared among threads.
+    fn order(&self, inside: bool) -> (u32, u32) {
+        (!self.weights[usize::from(inside)].to_bits(), self.row)
+    }
+}
+
 /// What one piece of a pass has found.
 #[derive(Default)]
 pub(super) struct TierFindings {
-    /// The members of the tiers with caps, and the heaviest of the other rows. Scores are weights.
-    members: Vec<Candidate>,
-    others: Best,
+    /// The members of the tiers with caps, and the heaviest of the other rows.
+    members: Vec<Contender>,
+    others: Vec<Contender>,
+    /// How many of those are needed, and the least weight that can still be among them.
+    places: usize,
+    bar: f32,
     /// Rows whose level was set, with the level before.
     moved: Vec<(u32, Level)>,
 }
@@ -30,20 +55,36 @@ fn capped(settings: &Settings) -> (usize, usize) {
     caps.fold((0, 0), |(count, places), cap| (count + 1, places.saturating_add(cap)))
 }
 
-/// A row's weight as tier number `tier` sees it: more, if the row is in that tier or a better one.
+/// A row's weight as a tier that it is in sees it. Close to a viewer, weights hardly differ, and the full hysteresis would
+/// let a bystander keep out an attacker at arm's length. So a row never counts as nearer than a part of its distance.
 #[inline(always)]
-fn boosted(settings: &Settings, tier: usize, weight: f32, level: u32) -> f32 {
-    let inside = level >= (settings.tiers.len() - tier) as u32;
-    weight * f32::from_bits(select(inside, (1.0 + settings.hysteresis).to_bits(), 1.0_f32.to_bits()))
+fn boosted(settings: &Settings, weight: f32, squared: f32) -> f32 {
+    let (falloff, nearer) = (settings.priority.falloff(), 1.0 + 4.0 * settings.hysteresis);
+    let if_nearer = (falloff * falloff + squared) / (falloff * falloff + squared / (nearer * nearer));
+    weight * at_most(if_nearer, 1.0 + settings.hysteresis)
 }
 
-/// Raises `levels`, which start at zero, to those that the rows have unless they win a place in a tier with a cap.
+/// Whether a row of this level is in tier number `tier` or a better one.
 #[inline(always)]
-fn uncapped_levels(settings: &Settings, capped: usize, (weights, details): (&[f32], &[u32]), levels: &mut [u32]) {
+fn is_inside(settings: &Settings, tier: usize, level: u32) -> bool {
+    level >= (settings.tiers.len() - tier) as u32
+}
+
+/// Sets `levels` to those that the rows have unless they win a place in a tier with a cap.
+#[inline(always)]
+fn uncapped_levels(
+    settings: &Settings,
+    capped: usize,
+    [weights, boosted]: [&[f32]; 2],
+    details: &[u32],
+    levels: &mut [u32],
+) {
+    levels.fill(0);
     for number in (capped..settings.tiers.len()).rev() {
         let (least, own) = (settings.tiers[number].min_weight, (settings.tiers.len() - number) as u32);
-        for ((new, &weight), &details) in levels.iter_mut().zip(weights).zip(details) {
-            *new = select(boosted(settings, number, weight, Record::level(details)) >= least, own, *new);
+        for (((new, &weight), &boosted), &details) in levels.iter_mut().zip(weights).zip(boosted).zip(details) {
+            let weight = choose(is_inside(settings, number, Record::level(details)), boosted, weight);
+            *new = select(weight >= least, own, *new);
         }
     }
 }
@@ -51,33 +92,41 @@ fn uncapped_levels(settings: &Settings, capped: usize, (weights, details): (&[f3
 impl TierFindings {
     pub fn reset(&mut self, settings: &Settings, rows: usize, bar: f32) {
         self.members.clear();
+        self.others.clear();
         self.moved.clear();
-        self.others.reset(capped(settings).1.min(rows), rows, bar.to_bits());
+        // What is infinitely far away wins no place, even a free one.
+        (self.places, self.bar) = (capped(settings).1.min(rows), bar.max(WEIGHTS.0.next_up()));
+        self.others.reserve(if self.places == 0 { 0 } else { rows.min(2 * self.places + BLOCK) });
     }
 
+    /// Fills in each row's level, unless the contest changes it, and lowers the limits of those that must be watched.
     #[inline(always)]
     pub fn sort_block(
         &mut self,
         settings: &Settings,
         bar: f32,
-        (rows, weights, details, limits): (&[u32], &[f32], &[u32], &mut [f32]),
+        &Scored { rows, weights, squared, details }: &Scored<'_>,
+        (levels, limits): (&mut [u32], &mut [f32]),
         (records, first_row): (&mut [Record], usize),
     ) {
         let (capped, _) = capped(settings);
         let (highest_uncapped, watched) = ((settings.tiers.len() - capped) as u32, bar / (1.0 + settings.hysteresis));
         let watched = if capped == 0 { f32::INFINITY } else { watched };
-        let mut levels = [0; BLOCK];
-        uncapped_levels(settings, capped, (weights, details), &mut levels);
+        let (mut inside, mut matter) = ([0.0; BLOCK], [false; BLOCK]);
+        for ((inside, &weight), &squared) in inside.iter_mut().zip(weights).zip(squared) {
+            *inside = boosted(settings, weight, squared);
+        }
+        uncapped_levels(settings, capped, [weights, &inside], details, levels);
         // Most rows stay where they are.
-        let columns = levels.iter().zip(weights).zip(details);
-        let matter = columns.map(|((&new, &weight), &details)| (new != Record::level(details)) | (weight >= watched));
-        for_each_where(matter, |i| {
+        for (((matter, &new), &weight), &details) in matter.iter_mut().zip(&*levels).zip(weights).zip(details) {
+            *matter = (new != Record::level(details)) | (weight >= watched);
+        }
+        for_each_where(matter[..rows.len()].iter().copied(), |i| {
             let (row, weight, level) = (rows[i], weights[i], Record::level(details[i]));
-            let candidate = Candidate { score: weight.to_bits(), row };
+            let contender = Contender { row, weights: [weight, inside[i]] };
             if level > highest_uncapped {
-                self.members.push(candidate);
-                limits[i] = 1.0;
-                return;
+                self.members.push(contender);
+                return (levels[i], limits[i]) = (level, 1.0);
             }
             if levels[i] != level {
                 self.moved.push((row, records[row as usize - first_row].set_level(levels[i] as Level)));
@@ -85,17 +134,28 @@ impl TierFindings {
             if weight >= watched && bar > 0.0 {
                 limits[i] = limits[i].min(WATCHED_STEPS);
             }
-            if candidate.score >= self.others.bar() {
-                self.others.extend(&[candidate]);
+            if weight >= self.bar && self.places > 0 {
+                self.others.push(contender);
+                if self.others.len() >= 2 * self.places + BLOCK {
+                    self.trim();
+                }
             }
         });
+    }
+
+    fn trim(&mut self) {
+        if (1..=self.others.len()).contains(&self.places) {
+            let (_, lightest, _) = self.others.select_nth_unstable_by_key(self.places - 1, |other| other.order(false));
+            self.bar = lightest.weights[0].next_up();
+            self.others.truncate(self.places);
+        }
     }
 }
 
 /// Gives out the places in the tiers with caps, and reports every change of level to the mirror.
 #[derive(Default)]
 pub(super) struct TierJudge {
-    contenders: Vec<Candidate>,
+    contenders: Vec<Contender>,
     /// Rows, whether it was the contest that moved them, and their levels before.
     moved: Vec<(u32, bool, Level)>,
 }
@@ -114,20 +174,20 @@ impl TierJudge {
         contenders.clear();
         moved.clear();
         for piece in findings {
-            piece.others.trim();
-            contenders.extend(piece.members.iter().chain(&piece.others.candidates));
+            piece.trim();
+            contenders.extend(piece.members.iter().chain(&piece.others));
             moved.extend(piece.moved.drain(..).map(|(row, from)| (row, false, from)));
         }
         let (capped, places) = capped(settings);
         let (mut rest, mut lightest, mut filled) = (&mut contenders[..], f32::INFINITY, 0);
         for (number, tier) in settings.tiers[..capped].iter().enumerate() {
-            let weight = |contender: &Candidate| {
-                let level = Record::level(mirror.records[contender.row as usize].details());
-                boosted(settings, number, f32::from_bits(contender.score), level)
+            let inside = |contender: &Contender| {
+                is_inside(settings, number, Record::level(mirror.records[contender.row as usize].details()))
             };
+            let weight = |contender: &Contender| contender.weights[usize::from(inside(contender))];
             let count = tier.cap.unwrap_or(0).min(rest.iter().filter(|&row| weight(row) >= tier.min_weight).count());
             if count < rest.len() {
-                rest.select_nth_unstable_by_key(count, |row| (!weight(row).to_bits(), row.row));
+                rest.select_nth_unstable_by_key(count, |contender| contender.order(inside(contender)));
             }
             let (winners, losers) = rest.split_at_mut(count);
             lightest = winners.iter().map(weight).fold(lightest, f32::min);
@@ -143,7 +203,13 @@ impl TierJudge {
             let record = &mut mirror.records[loser.row as usize];
             if Record::level(record.details()) as usize > settings.tiers.len() - capped {
                 let mut new = [0];
-                uncapped_levels(settings, capped, (&[f32::from_bits(loser.score)], &[record.details()]), &mut new);
+                uncapped_levels(
+                    settings,
+                    capped,
+                    [&loser.weights[..1], &loser.weights[1..]],
+                    &[record.details()],
+                    &mut new,
+                );
                 moved.push((loser.row, true, record.set_level(new[0] as Level)));
             }
         }

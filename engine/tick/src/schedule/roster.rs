@@ -29,20 +29,27 @@ const BLOCK: usize = 64;
 /// All that a tick needs to know about one object, in one cache line.
 #[derive(Clone, Copy)]
 #[repr(align(16))]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Row {
-    /// The set's time at the last tick; while asleep, the time that is pending.
-    last: u64,
+    /// The level of detail in the low three bits. Above them, the set's time at the last tick; while asleep, the time that
+    /// is pending.
+    stamp: u64,
     slot: u32,
     generation: u16,
     pub flags: u8,
-    /// The level of detail in the low three bits, and the slowness above them.
-    detail: u8,
+    /// What its tick [costs](super::cost).
+    pub cost: u8,
 }
 
 impl Row {
-    /// The slowness of a tick that takes a whole budget.
-    pub const SLOWEST: u8 = 31;
+    #[inline]
+    fn time(&self) -> u64 {
+        self.stamp >> 3
+    }
+
+    #[inline]
+    fn set_time(&mut self, time: u64) {
+        self.stamp = time << 3 | self.stamp & 7;
+    }
 
     #[inline]
     pub fn key(&self) -> Key {
@@ -52,35 +59,23 @@ impl Row {
     /// When an awake row last ticked, or joined. `sweep` is [`Roster::sweep`].
     #[inline]
     pub fn last(&self, sweep: u64) -> u64 {
-        if self.flags & IN_STEP == 0 { self.last } else { sweep }
+        if self.flags & IN_STEP == 0 { self.time() } else { sweep }
     }
 
     /// Books a tick at `now`, which may be part of a sweep over the whole set.
     #[inline]
     pub fn book(&mut self, now: u64, in_sweep: bool) {
-        self.last = now;
+        self.set_time(now);
         self.flags = self.flags & !(IN_STEP | FRESH | AGAIN) | if in_sweep { IN_STEP } else { 0 };
-        self.set_slowness(0);
     }
 
     #[inline]
     pub fn level(&self) -> Level {
-        self.detail & 7
+        self.stamp as Level & 7
     }
 
     pub fn set_level(&mut self, level: Level) {
-        self.detail = self.detail & !7 | level & 7;
-    }
-
-    /// The part of the budget that its last tick may have taken, if that was slow; otherwise zero.
-    #[inline]
-    pub fn slowness(&self) -> u8 {
-        self.detail >> 3
-    }
-
-    #[inline]
-    pub fn set_slowness(&mut self, slowness: u8) {
-        self.detail = self.level() | slowness << 3;
+        self.stamp = self.stamp & !7 | u64::from(level & 7);
     }
 }
 
@@ -96,7 +91,7 @@ saved_struct! {
         /// Whether some awake row may not be `IN_STEP`. While none is, a sweep touches no row.
         ragged: bool,
         /// For each block of rows, a time that none last ticked before. Empty until somebody looks for overdue rows.
-        oldest: Vec<u64>,
+        pub oldest: Vec<u64>,
     }
 }
 
@@ -143,7 +138,20 @@ impl Roster {
     /// The time that the row's next tick will be given so far.
     #[inline]
     pub fn pending(&self, row: usize, now: u64) -> u64 {
-        if row < self.awake { now - self.rows[row].last(self.sweep) } else { self.rows[row].last }
+        if row < self.awake { now - self.rows[row].last(self.sweep) } else { self.rows[row].time() }
+    }
+
+    /// Adds to that time, which can be no more than `now`.
+    pub fn add_pending(&mut self, row: usize, time: u64, now: u64) {
+        let pending = self.pending(row, now).saturating_add(time).min(now);
+        self.rows[row].set_time(if row < self.awake { now - pending } else { pending });
+        self.rows[row].flags &= !IN_STEP;
+        self.ragged = true;
+        self.forget_oldest(row);
+    }
+
+    pub fn forget_costs(&mut self) {
+        self.rows.iter_mut().for_each(|row| row.cost = 0);
     }
 
     pub fn reserve(&mut self, more: usize) {
@@ -163,7 +171,7 @@ impl Roster {
         }
         self.row_of[slot] = self.rows.len() as u32;
         reserve_tight(&mut self.rows, 1);
-        self.rows.push(Row { last: 0, slot: key.slot, generation: key.generation, flags: FRESH, detail: 0 });
+        self.rows.push(Row { stamp: 0, slot: key.slot, generation: key.generation, flags: FRESH, cost: 0 });
     }
 
     /// Removes a row of a roster in which all are awake. The last takes its place.
@@ -197,7 +205,7 @@ impl Roster {
     #[inline]
     pub fn wake_first_sleeper(&mut self, now: u64) {
         let row = &mut self.rows[self.awake];
-        row.last = now - row.last;
+        row.set_time(now - row.time());
         self.forget_oldest(self.awake);
         self.awake += 1;
         self.ragged = true;
@@ -208,7 +216,7 @@ impl Roster {
         let pending = self.pending(self.awake - 1, now);
         self.awake -= 1;
         let row = &mut self.rows[self.awake];
-        row.last = pending;
+        row.set_time(pending);
         row.flags &= !(IN_STEP | AGAIN);
     }
 
@@ -262,21 +270,5 @@ impl Roster {
         if let Some(oldest) = self.oldest.get_mut(row / BLOCK) {
             *oldest = 0;
         }
-    }
-
-    #[cfg(feature = "serde")]
-    pub fn slots(&self) -> usize {
-        self.row_of.len()
-    }
-
-    /// Whether a loaded roster keeps the invariants that the methods above rely on.
-    #[cfg(feature = "serde")]
-    pub fn is_valid(&self, now: u64) -> bool {
-        let named = self.row_of.iter().filter(|&&row| row != VACANT).count();
-        let fits = |(index, row): (usize, &Row)| self.locate(row.key()) == Some(index) && row.last <= now;
-        self.awake <= self.rows.len()
-            && self.sweep <= now
-            && named == self.rows.len()
-            && self.rows.iter().enumerate().all(fits)
     }
 }

@@ -6,7 +6,7 @@ use std::ops::Range;
 #[derive(Clone, Copy, Default)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Rotation {
-    cursor: usize,
+    pub cursor: usize,
     /// When a deadline cuts a parallel loop short, the cursor stays at the first row that was missed. Rows up to
     /// `served_until` that have ticked at or after `served_since` have then had their turn of this lap.
     served_until: usize,
@@ -35,7 +35,7 @@ impl Rotation {
             if self.cursor >= self.served_until {
                 self.served_since = now;
             }
-            self.served_until = self.served_until.max(self.cursor + reached);
+            self.served_until = self.served_until.max(self.cursor.saturating_add(reached));
         }
         self.cursor += done;
     }
@@ -45,6 +45,11 @@ impl Rotation {
         let quota = self.owed + rate;
         self.owed = quota.fract();
         quota as usize
+    }
+
+    #[cfg(feature = "serde")]
+    pub fn is_sane(&self) -> bool {
+        (0.0..1.0).contains(&self.owed)
     }
 
     /// How many rows come before this one.

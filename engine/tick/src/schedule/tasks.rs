@@ -1,5 +1,4 @@
-//! The queue of objects that want a tick soon, within the budget: long tasks, timed sleepers that have woken, and slow
-//! ticks that did not fit in the last turn.
+//! The queue of objects that want a tick soon, within the budget: long tasks, and timed sleepers that have woken.
 
 use std::collections::VecDeque;
 
@@ -10,7 +9,7 @@ use crate::handle::Key;
 saved_struct! {
     /// First come, first served, across frames. An object has at most one entry, which counts while it is marked `AGAIN`.
     pub(crate) struct Tasks {
-        queue: VecDeque<Key>,
+        pub queue: VecDeque<Key>,
         /// What they have taken beyond their share of earlier turns.
         pub debt: u64,
     }
@@ -23,7 +22,8 @@ impl Tasks {
     }
 
     pub fn push(&mut self, roster: &mut Roster, row: usize) {
-        let row = roster.row_mut(row);
+        // Only a sweep that books each row clears the flag.
+        let row = &mut roster.book()[row];
         if row.flags & QUEUED == 0 {
             self.queue.push_back(row.key());
         }

@@ -1,19 +1,12 @@
-//! Objects joining, leaving, sleeping and waking. The awake rows come first, so each of these is a swap or two.
+//! Objects joining and leaving, also through a [`Remote`](crate::Remote).
 
 use std::collections::{BTreeMap, VecDeque};
 
 use super::TickSet;
 use super::remote::Request;
-use crate::column::reserve_tight;
-use crate::context::Playback;
 use crate::handle::Key;
-use crate::priority::PriorityInput;
-use crate::rank::Change;
-use crate::stopwatch::Stopwatch;
-
-/// Removed objects that are dropped, and sleepers that are woken, between two looks at the clock.
-const DROPS_PER_LOOK: usize = 4;
-const WAKES_PER_LOOK: u32 = 64;
+use crate::priority::{PriorityInput, shift};
+use crate::schedule::tape::Chore;
 
 /// What remotes have asked for and the set has yet to do.
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
@@ -41,6 +34,22 @@ impl<T> Backlog<T> {
         self.early_inputs.insert(key, (input.position, input.importance));
     }
 
+    pub fn shift_origin(&mut self, offset: [f32; 3]) {
+        for (position, _) in self.early_inputs.values_mut() {
+            *position = shift(*position, offset);
+        }
+    }
+
+    #[cfg(feature = "serde")]
+    pub fn map<U>(self, change: impl Fn(T) -> U) -> Backlog<U> {
+        let requests = self.requests.into_iter().map(|request| match request {
+            Request::Insert(key, object) => Request::Insert(key, change(object)),
+            Request::Remove(key) => Request::Remove(key),
+        });
+        let joins = self.joins.into_iter().map(|(key, object)| (key, change(object))).collect();
+        Backlog { requests: requests.collect(), joins, early_inputs: self.early_inputs }
+    }
+
     pub fn copy_from(&mut self, source: &Self)
     where
         T: Clone,
@@ -51,7 +60,6 @@ impl<T> Backlog<T> {
     }
 
     /// The objects that have a slot and no row yet.
-    #[cfg(feature = "serde")]
     pub fn joining(&self) -> impl Iterator<Item = Key> {
         let inserts = self.requests.iter().filter_map(|request| match request {
             Request::Insert(key, _) => Some(*key),
@@ -64,106 +72,31 @@ impl<T> Backlog<T> {
 impl<T> TickSet<T> {
     #[inline]
     pub(super) fn insert_as(&mut self, key: Key, object: T) {
-        let (input, ranks) = (self.input, self.state.ranking.is_active());
+        let (input, ranks) = (self.input, self.state.schedule.has_mirror());
         let input = if ranks { self.state.replies.panic.catch(|| input(&object)).flatten() } else { None };
-        reserve_tight(&mut self.objects, 1);
-        self.objects.push(object);
-        if self.state.has_short_cut() { self.state.push_awake(key, input) } else { self.join_past_sleepers(key, input) }
-    }
-
-    #[inline(never)]
-    fn join_past_sleepers(&mut self, key: Key, input: Option<PriorityInput>) {
-        self.state.push(key, input);
-        self.wake_row(self.objects.len() - 1);
+        self.state.schedule.join(&mut self.objects, key, object, input);
     }
 
     #[inline]
-    pub(super) fn remove_row(&mut self, row: usize, key: Key) -> T {
+    pub(super) fn remove_row(&mut self, row: usize) -> T {
+        let key = self.state.schedule.rows()[row].key();
         self.inbox.with_slots(|slots| slots.free(key));
-        let row = if self.state.has_short_cut() {
-            self.state.swap_remove(row, key);
-            row
-        } else {
-            self.leave_past_sleepers(row, key)
-        };
-        self.objects.swap_remove(row)
-    }
-
-    /// Returns where the object is afterwards.
-    #[inline(never)]
-    fn leave_past_sleepers(&mut self, row: usize, key: Key) -> usize {
-        let row = self.sleep_row(row);
-        self.swap(row, self.objects.len() - 1);
-        self.state.pop(key);
-        self.objects.len() - 1
-    }
-
-    #[inline]
-    fn swap(&mut self, a: usize, b: usize) {
-        if a != b {
-            self.objects.swap(a, b);
-            self.state.swap(a, b);
-        }
-    }
-
-    #[inline]
-    pub(super) fn wake_row(&mut self, row: usize) {
-        let awake = self.state.schedule.roster.awake();
-        if row >= awake {
-            self.swap(row, awake);
-            self.state.wake_first_sleeper();
-        }
-    }
-
-    /// Returns where the row is afterwards.
-    #[inline]
-    pub(super) fn sleep_row(&mut self, row: usize) -> usize {
-        let awake = self.state.schedule.roster.awake();
-        if row >= awake {
-            return row;
-        }
-        self.swap(row, awake - 1);
-        self.state.sleep_last_awake();
-        awake - 1
-    }
-
-    /// Wakes the timed sleepers whose time has come by `now`, and queues them for an early tick. Under a budget of time,
-    /// those that do not fit in an eighth of it sleep on until the next frame.
-    pub(super) fn wake_due(&mut self, now: u64, stopwatch: &Stopwatch) {
-        let (replayed, mut woken) = (self.state.playback == Playback::Replaying, 0);
-        let deadline = self.state.expected_budget().filter(|_| !replayed).map(|budget| stopwatch.now() + budget / 8);
-        let most = self.state.record.woken.filter(|_| replayed).unwrap_or(u32::MAX);
-        let in_time = |woken: u32| {
-            woken % WAKES_PER_LOOK != WAKES_PER_LOOK - 1 || deadline.is_none_or(|end| stopwatch.now() < end)
-        };
-        while woken < most
-            && in_time(woken)
-            && let Some(key) = self.state.schedule.alarms.pop_due(now)
-        {
-            woken += 1;
-            let first_sleeper = self.state.schedule.roster.awake();
-            if let Some(row) = self.state.schedule.roster.find(key).filter(|&row| row >= first_sleeper) {
-                self.wake_row(row);
-                self.state.schedule.tasks.push(&mut self.state.schedule.roster, first_sleeper);
-            }
-        }
-        self.state.record.woken = Some(woken);
+        self.state.vacate(key.slot);
+        self.state.schedule.leave(&mut self.objects, row)
     }
 
     /// Does what remotes have asked for. Under a budget of time, removed objects are only marked at first, and as many are
     /// dropped as fit in a quarter of it; but no fewer than joined, so that they cannot pile up.
-    pub(super) fn admit(&mut self, stopwatch: &Stopwatch) {
-        let (replayed, budget) = (self.state.playback == Playback::Replaying, self.state.expected_budget());
-        let spreads = if replayed { self.state.record.dropped.is_some() } else { budget.is_some() };
-        let deadline = stopwatch.now() + budget.unwrap_or(0) / 4;
-        let joined = self.answer_requests(self.state.settings.max_joins, spreads);
-        let most = self.state.record.dropped.map_or(usize::MAX, |count| count as usize);
-        let dropped = self.drop_removed(|dropped| match (spreads, replayed) {
-            (false, _) => true,
-            (true, true) => dropped < most,
-            (true, false) => dropped <= joined || dropped % DROPS_PER_LOOK != 0 || stopwatch.now() < deadline,
-        });
-        self.state.record.dropped = spreads.then_some(dropped as u32);
+    pub(super) fn admit(&mut self) {
+        let (ration, mut dropped) = (self.state.schedule.ration(Chore::Dropping), 0);
+        let joined = self.answer_requests(self.settings().max_joins, ration.is_some());
+        while ration.as_ref().is_none_or(|ration| ration.allows(dropped) || dropped < joined)
+            && let Some(row) = self.state.schedule.pop_removed()
+        {
+            self.drop_row(row);
+            dropped += 1;
+        }
+        self.state.schedule.record_chore(Chore::Dropping, ration.map(|_| dropped));
     }
 
     /// Returns how many objects joined.
@@ -179,9 +112,12 @@ impl<T> TickSet<T> {
                     joined += 1;
                     self.insert_as(key, object);
                 }
-                Request::Remove(key) => match self.state.schedule.roster.find(key) {
-                    Some(row) if marks_only => self.state.mark_removed(row),
-                    Some(row) => self.drop_row(row, key),
+                Request::Remove(key) => match self.state.schedule.find(key) {
+                    Some(row) if marks_only => {
+                        self.state.schedule.mark_removed(row);
+                        self.state.vacate(key.slot);
+                    }
+                    Some(row) => self.drop_row(row),
                     None if backlog.joins.is_empty() => {}
                     None => unknown.push(key),
                 },
@@ -212,24 +148,14 @@ impl<T> TickSet<T> {
             backlog.early_inputs.extend(backlog.joins.iter().filter_map(|(key, _)| inputs.remove_entry(key)));
         }
         for (key, (position, importance)) in inputs {
-            if let Some(row) = self.state.schedule.roster.find(key) {
-                self.state.journal(Change::input(row, PriorityInput { position, importance }));
+            if let Some(row) = self.state.schedule.find(key) {
+                self.state.schedule.place(row, PriorityInput { position, importance });
             }
         }
     }
 
-    /// Drops objects that count as removed while `go_on` says so for the number so far, and returns that number.
-    pub(super) fn drop_removed(&mut self, go_on: impl Fn(usize) -> bool) -> usize {
-        let mut dropped = 0;
-        while let Some(key) = self.state.schedule.removed.pop_if(|_| go_on(dropped)) {
-            self.state.schedule.roster.locate(key).into_iter().for_each(|row| self.drop_row(row, key));
-            dropped += 1;
-        }
-        dropped
-    }
-
-    fn drop_row(&mut self, row: usize, key: Key) {
-        let object = self.remove_row(row, key);
+    fn drop_row(&mut self, row: usize) {
+        let object = self.remove_row(row);
         self.state.drop_object(object);
     }
 }

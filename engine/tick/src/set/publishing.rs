@@ -1,17 +1,16 @@
 //! Reading objects' views and priority inputs again.
 
 use std::any::Any;
-use std::ops::Range;
 use std::sync::PoisonError;
 
 use hemiola_jobs::{Jobs, prefetch};
 
 use super::TickSet;
-use crate::batch::Ticked;
-use crate::rank::Change;
+use super::state::SetState;
+use crate::schedule::Schedule;
+use crate::schedule::batch::Ticked;
 use crate::schedule::roster::REMOVED;
 use crate::settings::Place;
-use crate::state::SetState;
 use crate::views::{Board, MAX_PUBLISHERS, Publish, Views};
 
 /// How many runs ahead a view is prefetched.
@@ -38,23 +37,22 @@ pub(crate) fn publish<T: Publish + 'static>(set: &mut TickSet<T>, board: &mut dy
     set.state.vacated.iter_mut().flat_map(|slots| slots.drain(..)).for_each(|slot| views.withdraw(slot));
     let stale = views.withdraw_if_stale();
     if let (Whom::Ticked(Some(jobs)), false) = (whom, stale)
-        && is_worth_sharing(&set.state, jobs)
+        && is_worth_sharing(&set.state.schedule, jobs)
     {
         return publish_in_parallel(set, views, jobs);
     }
-    let TickSet { objects, state: SetState { schedule, out, replies, .. }, .. } = set;
-    let (rows, panic) = (schedule.roster.rows(), &mut replies.panic);
+    let TickSet { objects, state: SetState { schedule, replies, .. }, .. } = set;
+    let (rows, panic) = (schedule.rows(), &mut replies.panic);
     let range = match whom {
         _ if stale => 0..rows.len(),
-        Whom::Awake => 0..schedule.roster.awake(),
-        Whom::Dirty if schedule.dirty.is_all() => 0..rows.len(),
-        Whom::Dirty => {
-            return panic
-                .for_each(schedule.dirty.rows(&schedule.roster), |row| views.put(rows[row].key(), &objects[row]));
-        }
+        Whom::Awake => 0..schedule.awake(),
+        Whom::Dirty => match schedule.touched() {
+            Some(touched) => return panic.for_each(touched, |row| views.put(rows[row].key(), &objects[row])),
+            None => 0..rows.len(),
+        },
         Whom::Ticked(_) => {
-            for (position, run) in out.log.iter().enumerate() {
-                if let Some(soon) = out.log.get(position + AHEAD) {
+            for (position, run) in schedule.log().iter().enumerate() {
+                if let Some(soon) = schedule.log().get(position + AHEAD) {
                     prefetch(&objects[soon.start as usize]);
                     prefetch(&rows[soon.start as usize]);
                     views.prefetch(soon.slot);
@@ -72,14 +70,16 @@ pub(crate) fn publish<T: Publish + 'static>(set: &mut TickSet<T>, board: &mut dy
     views.forget_changes_if_empty();
 }
 
-fn is_worth_sharing(SetState { settings, tally, out, .. }: &SetState, jobs: &Jobs) -> bool {
-    let threads = if out.log.len() >= WORTH_SHARING { 2 } else { THREADS_FOR_A_ROW };
-    settings.ticking == Place::Parallel && tally.ticked >= WORTH_SHARING && jobs.workers() + 1 >= threads
+fn is_worth_sharing(schedule: &Schedule, jobs: &Jobs) -> bool {
+    let threads = if schedule.log().len() >= WORTH_SHARING { 2 } else { THREADS_FOR_A_ROW };
+    schedule.settings().ticking == Place::Parallel
+        && schedule.tally().ticked >= WORTH_SHARING
+        && jobs.workers() + 1 >= threads
 }
 
 fn publish_in_parallel<T: Publish>(set: &mut TickSet<T>, views: &mut Views<T>, jobs: &Jobs) {
-    let TickSet { objects, state: SetState { schedule, out, replies, .. }, lanes, spread, .. } = set;
-    let (rows, log, slots) = (schedule.roster.rows(), &out.log[..], views.as_slice().len());
+    let TickSet { objects, state: SetState { schedule, replies, .. }, lanes, spread, .. } = set;
+    let (rows, log, slots) = (schedule.rows(), schedule.log(), views.as_slice().len());
     let Some(spread) = spread else {
         let ticked = log.iter().flat_map(Ticked::rows);
         return replies.panic.for_each(ticked, |row| views.put(rows[row].key(), &objects[row]));
@@ -118,32 +118,6 @@ impl<T> TickSet<T> {
     /// Reads the views and priority inputs of the objects that changed outside their ticks.
     pub(super) fn refresh(&mut self, board: Option<&mut dyn Board>) {
         self.publish(board, Whom::Dirty);
-        if self.state.schedule.dirty.is_all() {
-            self.read_inputs(0..self.objects.len());
-        } else if self.state.ranking.is_active() {
-            let Self { objects, input, state: SetState { schedule, out, replies, .. }, .. } = self;
-            replies.panic.for_each(schedule.dirty.rows(&schedule.roster), |row| {
-                out.journal.extend(input(&objects[row]).map(|input| Change::input(row, input)));
-            });
-        }
-        self.state.schedule.dirty.clear(&mut self.state.schedule.roster);
-    }
-
-    pub(crate) fn read_inputs(&mut self, rows: Range<usize>) {
-        let Self { objects, input, state: SetState { ranking, out, replies, .. }, .. } = self;
-        if ranking.is_active() {
-            replies.panic.for_each(rows.clone().zip(&objects[rows]), |(row, object)| {
-                if let Some(input) = input(object) {
-                    out.journal.push(Change::input(row, input));
-                }
-            });
-        }
-    }
-
-    /// Starts ranking afresh, which reads every object once.
-    pub(crate) fn start_ranking(&mut self) {
-        let Self { objects, input, state: SetState { ranking, settings, schedule, out, replies, .. }, .. } = self;
-        let mut input = |row: usize| replies.panic.catch(|| input(&objects[row])).flatten();
-        ranking.activate((settings, schedule), &mut out.journal, &mut input);
+        self.state.schedule.read_touched(|row| (self.input)(&self.objects[row]));
     }
 }

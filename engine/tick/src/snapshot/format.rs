@@ -1,90 +1,56 @@
 //! A snapshot as bytes: a header with a checksum, and a body in the postcard encoding. `docs/formats.md` describes it.
 
-use std::any::Any;
 use std::sync::Arc;
 use std::time::Duration;
 
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::letters::{SavedBundle, SavedLetters};
-use super::objects::SavedObjects;
-use super::{LetterType, ObjectType, Registry, SavedManager, SavedSet, SavedState, Snapshot};
+use super::codec::{ObjectCodec, Reader, SPAWN, decode};
+use super::letters::SavedBundle;
+use super::{Registry, SavedManager, SavedSet, Snapshot, version_1};
 use crate::error::Error;
 use crate::handle::Key;
-use crate::mail::Letter;
-use crate::priority::{Priority, Rule};
+use crate::manager::numbers::Vacancies;
+use crate::priority::{Priority, Rule, Viewer};
+use crate::schedule::saved::SavedSchedule;
+use crate::schedule::stored::StoredSchedule;
+use crate::set::state::SetState;
 use crate::settings::{Budget, Clock, Interval, Overload, Phase, Place, Settings, Steps};
-use crate::state::SetState;
+use crate::slots::{self, Generations, MAX_RETIRED, Slots};
 use crate::tier::Tier;
 
 const MAGIC: &[u8; 8] = b"HEMISNAP";
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
-type Encode = fn(&dyn Any) -> postcard::Result<Vec<u8>>;
-
-/// Objects that were read, how many of them have rows, and the keys of those that are waiting to join.
-type Decoded = (Box<dyn Any + Send>, usize, Vec<Key>);
-
-pub(super) struct ObjectCodec {
-    version: u32,
-    encode: Encode,
-    decode: fn(&[u8]) -> postcard::Result<Decoded>,
-}
-
-pub(super) struct LetterCodec {
-    name: String,
-    encode: Encode,
-    decode: fn(&[u8]) -> postcard::Result<Box<dyn SavedLetters>>,
-}
-
-fn encode<V: Serialize + 'static>(value: &dyn Any) -> postcard::Result<Vec<u8>> {
-    postcard::to_allocvec(value.downcast_ref::<V>().expect("a codec is filed under its type"))
-}
-
-/// Bytes that are left over show that the type has changed.
-fn decode<V: DeserializeOwned>(bytes: &[u8]) -> postcard::Result<V> {
-    let (value, rest) = postcard::take_from_bytes(bytes)?;
-    if rest.is_empty() { Ok(value) } else { Err(postcard::Error::DeserializeBadEncoding) }
-}
-
-impl ObjectType {
-    pub fn with_serde<T: Clone + Send + Serialize + DeserializeOwned + 'static>(version: u32) -> Self {
-        let decode = |bytes: &[u8]| -> postcard::Result<Decoded> {
-            let saved: SavedObjects<T> = decode(bytes)?;
-            let (count, joining) = (saved.objects.len(), saved.backlog.joining().collect());
-            Ok((Box::new(saved), count, joining))
-        };
-        Self { codec: Some(ObjectCodec { version, encode: encode::<SavedObjects<T>>, decode }), ..Self::of::<T>() }
-    }
-}
-
-impl LetterType {
-    pub fn with_serde<L: Letter + Clone + Serialize + DeserializeOwned>(name: String) -> Self {
-        let decode = |bytes: &[u8]| Ok(Box::new(decode::<Vec<L>>(bytes)?) as Box<dyn SavedLetters>);
-        let mut letter = Self::of::<L>();
-        letter.codec = Some(LetterCodec { name, encode: encode::<Vec<L>>, decode });
-        letter
-    }
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Body {
+    pub viewers: Vec<Viewer>,
+    pub paused: bool,
+    pub time_scale: f32,
+    /// The nanoseconds on the game clock, and on the real one.
+    pub times: [u64; 2],
+    /// The removed sets: each one's number, its name, and the generations that its handles have not had.
+    pub vacancies: Vec<(u16, String, Generations)>,
+    /// One more than the highest number that a set has had.
+    pub numbers: usize,
+    pub sets: Vec<StoredSet>,
 }
 
 #[derive(Serialize, Deserialize)]
-struct Body {
-    manager: SavedManager,
-    sets: Vec<StoredSet>,
-}
-
-#[derive(Serialize, Deserialize)]
-struct StoredSet {
-    number: u16,
-    name: String,
-    version: u32,
+pub(crate) struct StoredSet {
+    pub number: u16,
+    pub name: String,
+    pub version: u32,
     #[serde(with = "StoredSettings")]
-    settings: Settings,
-    state: SavedState,
-    objects: Vec<u8>,
+    pub settings: Settings,
+    pub schedule: StoredSchedule,
+    /// The keys to give out again, the next last; how many slots have been used; and the first generations of the others.
+    pub free_slots: Vec<Key>,
+    pub slots: u32,
+    pub generations: Generations,
+    pub objects: Vec<u8>,
     /// Each bundle's set, the name of its type, and its letters.
-    mail: Vec<(u16, String, Vec<u8>)>,
+    pub mail: Vec<(u16, String, Vec<u8>)>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -98,12 +64,7 @@ struct StoredSettings {
     #[serde(with = "StoredPriority")]
     priority: Priority,
     budget: Budget,
-    #[serde(with = "count")]
-    min_ticks: usize,
-    #[serde(with = "count")]
-    max_chunk: usize,
     long_slices: bool,
-    reserved_share: f32,
     interval: Interval,
     max_wait: Option<Duration>,
     overload: Overload,
@@ -113,6 +74,7 @@ struct StoredSettings {
     max_frame: Duration,
     steps: Steps,
     tiers: Vec<Tier>,
+    last_tier: Interval,
     hysteresis: f32,
     #[serde(with = "count")]
     max_joins: usize,
@@ -122,13 +84,13 @@ struct StoredSettings {
 
 #[derive(Serialize, Deserialize)]
 #[serde(remote = "Priority")]
-struct StoredPriority {
+pub(super) struct StoredPriority {
     rule: Rule,
     always_within: Option<f32>,
 }
 
 /// A count in which `usize::MAX` means no limit, whatever the width of a `usize`.
-mod count {
+pub(super) mod count {
     use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
     pub fn serialize<S: Serializer>(&count: &usize, to: S) -> Result<S::Ok, S::Error> {
@@ -151,10 +113,7 @@ fn damaged<V>(problem: impl Into<String>) -> Result<V, Error> {
 fn object_codec<'a>(registry: &'a Registry, state: &SetState) -> Result<&'a ObjectCodec, Error> {
     match registry.objects(state).map(|objects| &objects.codec) {
         Ok(Some(codec)) => Ok(codec),
-        _ => refuse(format!(
-            "set `{}` is not registered for saving; call Ticks::register_serde for it",
-            state.name.as_str()
-        )),
+        _ => refuse(format!("set `{}` is not registered for saving; call Ticks::register_serde for it", state.name())),
     }
 }
 
@@ -184,10 +143,17 @@ pub(crate) fn write<'a>(
             settings: Settings::clone(&set.settings),
             objects: (codec.encode)(&*set.objects).map_err(unwritable)?,
             mail: mail.collect::<Result<_, _>>()?,
-            state: set.state,
+            schedule: set.schedule.store(),
+            free_slots: set.slots.free,
+            slots: set.slots.count,
+            generations: set.slots.inherited,
         })
     });
-    let body = Body { manager: snapshot.manager, sets: sets.collect::<Result<_, Error>>()? };
+    let SavedManager { viewers, paused, time_scale, times, vacancies, numbers } = snapshot.manager;
+    let vacancies =
+        vacancies.iter().map(|(number, name, generations)| (number, name.to_owned(), generations.clone())).collect();
+    let body =
+        Body { viewers, paused, time_scale, times, vacancies, numbers, sets: sets.collect::<Result<_, Error>>()? };
     let body = postcard::to_allocvec(&body).or_else(|error| refuse(error.to_string()))?;
     let (length, checksum) = (body.len() as u64, crc32fast::hash(&body));
     Ok([MAGIC, &VERSION.to_le_bytes()[..], &length.to_le_bytes(), &checksum.to_le_bytes(), &body].concat())
@@ -199,30 +165,35 @@ pub(crate) fn read<'a>(
     find: impl Fn(u16, &str) -> Result<&'a SetState, Error>,
     registry: &Registry,
 ) -> Result<Snapshot, Error> {
-    let body = read_body(bytes)?;
-    if !(0.0..=1e6).contains(&body.manager.time_scale) {
-        return damaged("the time scale is out of range");
+    let Body { viewers, paused, time_scale, times, vacancies: removed, numbers, sets } = read_body(bytes)?;
+    if !(0.0..=1e6).contains(&time_scale) || !removed.iter().all(|(.., generations)| slots::are_valid(generations)) {
+        return damaged("the time scale or a removed set is out of range");
     }
-    let sets = body.sets.into_iter().map(|stored| read_set(find(stored.number, &stored.name)?, stored, registry));
-    Ok(Snapshot { manager: body.manager, sets: sets.collect::<Result<_, _>>()? })
+    let mut vacancies = Vacancies::default();
+    removed.into_iter().for_each(|(number, name, generations)| vacancies.insert(number, &name, generations));
+    let versions: Vec<_> = sets.iter().map(|set| (set.number, set.version)).collect();
+    let reader = |number: u16| registry.reader(number, versions.iter().find(|(other, _)| *other == number)?.1);
+    let sets = sets.into_iter().map(|stored| read_set(find(stored.number, &stored.name)?, stored, registry, &reader));
+    let manager = SavedManager { viewers, paused, time_scale, times, vacancies: Arc::new(vacancies), numbers };
+    Ok(Snapshot { manager, sets: sets.collect::<Result<_, _>>()? })
 }
 
-/// The number and the name of each set.
-pub(crate) fn list_sets(bytes: &[u8]) -> Result<Vec<(u16, String)>, Error> {
-    Ok(read_body(bytes)?.sets.into_iter().map(|set| (set.number, set.name)).collect())
+pub(crate) fn read_body(bytes: &[u8]) -> Result<Body, Error> {
+    let body = match checked_body(bytes)? {
+        (1, body) => decode::<version_1::Body>(body).map(Into::into),
+        (_, body) => decode(body),
+    };
+    body.or_else(|error| damaged(error.to_string()))
 }
 
-fn read_body(bytes: &[u8]) -> Result<Body, Error> {
-    decode(checked_body(bytes)?).or_else(|error| damaged(error.to_string()))
-}
-
-fn checked_body(bytes: &[u8]) -> Result<&[u8], Error> {
+/// Returns the version too.
+fn checked_body(bytes: &[u8]) -> Result<(u32, &[u8]), Error> {
     let Some(rest) = bytes.strip_prefix(MAGIC) else { return damaged("it does not begin with HEMISNAP") };
     let Some((&version, rest)) = rest.split_first_chunk() else { return damaged("it is cut short") };
     let version = u32::from_le_bytes(version);
-    if version != VERSION {
+    if !(1..=VERSION).contains(&version) {
         return Err(Error::SnapshotVersion(format!(
-            "it has format version {version}, and this build reads version {VERSION}"
+            "it has format version {version}, and this build reads versions 1 to {VERSION}"
         )));
     }
     let Some((&length, rest)) = rest.split_first_chunk() else { return damaged("it is cut short") };
@@ -231,46 +202,53 @@ fn checked_body(bytes: &[u8]) -> Result<&[u8], Error> {
         std::cmp::Ordering::Less => damaged("it is cut short"),
         std::cmp::Ordering::Greater => damaged("there are bytes after its end"),
         _ if crc32fast::hash(body) != u32::from_le_bytes(checksum) => damaged("its checksum does not match"),
-        _ => Ok(body),
+        _ => Ok((version, body)),
     }
 }
 
-fn read_set(state: &SetState, mut stored: StoredSet, registry: &Registry) -> Result<SavedSet, Error> {
-    let (name, codec) = (state.name.as_str(), object_codec(registry, state)?);
-    if stored.version != codec.version {
+/// `reader` gives the one for a set's saved version.
+fn read_set<'a>(
+    state: &SetState,
+    mut stored: StoredSet,
+    registry: &Registry,
+    reader: &dyn Fn(u16) -> Option<&'a Reader>,
+) -> Result<SavedSet, Error> {
+    let (number, name, codec) = (state.number, state.name(), object_codec(registry, state)?);
+    let Some(own_reader) = reader(number) else {
         return Err(Error::SnapshotVersion(format!(
-            "set `{name}` was saved as version {}, and is registered as {}",
+            "set `{name}` was saved as version {}, and is registered as {}; call Ticks::register_migration for it",
             stored.version, codec.version
         )));
-    }
-    if !stored.settings.priority.take_function_from(&state.settings.priority) {
+    };
+    if !stored.settings.priority.take_function_from(&state.schedule.settings().priority) {
         return refuse(format!("set `{name}` was saved with a custom priority; give it one before loading"));
     }
+    stored.settings.check(name)?;
     let unreadable =
         |error| Error::Snapshot(format!("set `{name}` was saved with other types than it has now: {error}"));
-    let (objects, count, joining) = (codec.decode)(&stored.objects).map_err(unreadable)?;
-    if !stored.state.is_valid(count, joining, &stored.settings) {
+    let (objects, count, joining) = (own_reader.objects)(&stored.objects).map_err(unreadable)?;
+
+    let slots = Slots { free: stored.free_slots, count: stored.slots, inherited: stored.generations };
+    let keys = stored.schedule.rows.iter().map(|row| row.key).chain(joining.iter().copied());
+    let fits = count == stored.schedule.rows.len()
+        && slots.count as usize <= count + joining.len() + slots.free.len() + MAX_RETIRED
+        && slots.is_valid(keys);
+    let Some(schedule) = fits.then(|| SavedSchedule::rebuild(stored.schedule, &stored.settings, slots.count)).flatten()
+    else {
         return damaged(format!("the parts of set `{name}` contradict each other"));
-    }
+    };
+
     let mail = stored.mail.iter().map(|(to, kind, bytes)| {
         let mut letters = registry.letters(*to).iter().filter_map(|letter| Some((letter.kind, letter.codec.as_ref()?)));
         let Some((id, codec)) = letters.find(|(_, codec)| codec.name == *kind) else {
             return refuse(format!("it holds mail of type {kind:?}; call Ticks::register_serde_message for it"));
         };
-        Ok(SavedBundle { to: *to, kind: (id, ""), letters: (codec.decode)(bytes).map_err(unreadable)? })
+        let letters = match reader(*to).filter(|_| kind == SPAWN) {
+            Some(reader) => (reader.spawns)(bytes),
+            None => (codec.decode)(bytes),
+        };
+        Ok(SavedBundle { to: *to, kind: (id, ""), letters: letters.map_err(unreadable)? })
     });
-    let (number, mail) = (state.index, mail.collect::<Result<_, _>>()?);
-    Ok(SavedSet { number, name, settings: Arc::new(stored.settings), state: stored.state, objects, mail })
-}
-
-impl SavedState {
-    fn is_valid(&self, objects: usize, mut keys: Vec<Key>, settings: &Settings) -> bool {
-        let roster = &self.schedule.roster;
-        keys.extend(roster.rows().iter().map(|row| row.key()));
-        let mirror = self.knowledge.as_ref().map(|knowledge| &knowledge.mirror);
-        self.schedule.is_valid(objects)
-            && self.slots.is_valid(&keys, roster.slots())
-            && mirror.map_or(!self.status.active && !self.status.fed, |mirror| mirror.is_valid(objects))
-            && (settings.ranks() || !self.status.active)
-    }
+    let mail = mail.collect::<Result<_, _>>()?;
+    Ok(SavedSet { number, name, settings: Arc::new(stored.settings), schedule, slots, objects, mail })
 }

@@ -22,7 +22,7 @@ pub(crate) struct LetterType {
     pub(super) kind: TypeId,
     copy: fn(&Waiting<'_>) -> Box<dyn SavedLetters>,
     #[cfg(feature = "serde")]
-    pub(super) codec: Option<super::format::LetterCodec>,
+    pub(super) codec: Option<super::codec::LetterCodec>,
 }
 
 impl LetterType {

@@ -1,9 +1,13 @@
 //! A copy of all that decides a manager's future.
 
 #[cfg(feature = "serde")]
+pub(crate) mod codec;
+#[cfg(feature = "serde")]
 pub(crate) mod format;
 mod letters;
 mod objects;
+#[cfg(feature = "serde")]
+mod version_1;
 
 use std::any::{Any, TypeId};
 use std::collections::HashMap;
@@ -14,15 +18,14 @@ pub(crate) use letters::LetterType;
 use letters::SavedBundle;
 pub(crate) use objects::ObjectType;
 
-use crate::column::saved_struct;
 use crate::error::Error;
+use crate::manager::numbers::Vacancies;
 use crate::priority::Viewer;
-use crate::rank::{Knowledge, Status};
-use crate::schedule::Schedule;
+use crate::schedule::saved::SavedSchedule;
 use crate::set::erased::AnySet;
-use crate::set::slots::Slots;
+use crate::set::state::SetState;
 use crate::settings::Settings;
-use crate::state::SetState;
+use crate::slots::Slots;
 
 /// A manager's objects and all else that decides its future: handles, pending time, turn order, tiers, sleepers, waiting
 /// mail, settings and viewers. Use one again and again, and it allocates only what your types' `clone_from` does.
@@ -63,41 +66,23 @@ impl fmt::Debug for Snapshot {
     }
 }
 
-saved_struct! {
-    pub(crate) struct SavedManager {
-        pub viewers: Vec<Viewer>,
-        pub paused: bool,
-        pub time_scale: f32,
-        pub vacancies: Vec<Vacancy>,
-        /// One more than the highest number that a set has had.
-        pub numbers: usize,
-    }
-}
-
-saved_struct! {
-    /// The number of a removed set, and a generation that none of its handles had.
-    pub(crate) struct Vacancy {
-        pub name: String,
-        pub number: u16,
-        pub generation: u16,
-    }
-}
-
-saved_struct! {
-    /// The plain data of a set.
-    pub(crate) struct SavedState {
-        schedule: Schedule,
-        slots: Slots,
-        status: Status,
-        knowledge: Option<Knowledge>,
-    }
+#[derive(Default)]
+pub(crate) struct SavedManager {
+    pub viewers: Vec<Viewer>,
+    pub paused: bool,
+    pub time_scale: f32,
+    pub times: [u64; 2],
+    pub vacancies: Arc<Vacancies>,
+    /// One more than the highest number that a set has had.
+    pub numbers: usize,
 }
 
 pub(crate) struct SavedSet {
     pub number: u16,
     pub name: &'static str,
     pub settings: Arc<Settings>,
-    state: SavedState,
+    schedule: SavedSchedule,
+    slots: Slots,
     objects: Box<dyn Any + Send>,
     mail: Vec<SavedBundle>,
 }
@@ -108,6 +93,9 @@ struct Registration {
     objects: Option<ObjectType>,
     skipped: bool,
     letters: Vec<LetterType>,
+    /// By the version of the type that each reads.
+    #[cfg(feature = "serde")]
+    readers: HashMap<u32, codec::Reader>,
 }
 
 /// By set number.
@@ -124,6 +112,16 @@ impl Registry {
         let letters = &mut self.0.entry(set).or_default().letters;
         letters.retain(|known| known.kind != letter.kind);
         letters.push(letter);
+    }
+
+    #[cfg(feature = "serde")]
+    pub fn add_reader(&mut self, set: u16, version: u32, reader: codec::Reader) {
+        self.0.entry(set).or_default().readers.insert(version, reader);
+    }
+
+    #[cfg(feature = "serde")]
+    fn reader(&self, set: u16, version: u32) -> Option<&codec::Reader> {
+        self.0.get(&set)?.readers.get(&version)
     }
 
     pub fn has_objects(&self, set: u16) -> bool {
@@ -147,10 +145,10 @@ impl Registry {
     }
 
     pub fn objects(&self, state: &SetState) -> Result<&ObjectType, Error> {
-        self.0.get(&state.index).and_then(|registration| registration.objects.as_ref()).ok_or_else(|| {
+        self.0.get(&state.number).and_then(|registration| registration.objects.as_ref()).ok_or_else(|| {
             Error::Snapshot(format!(
                 "set `{}` is not registered; call Ticks::register or skip_in_snapshots",
-                state.name.as_str()
+                state.name()
             ))
         })
     }
@@ -162,37 +160,40 @@ impl Registry {
 
 impl SavedSet {
     pub fn new(state: &SetState) -> Self {
-        let (number, name, settings) = (state.index, state.name.as_str(), Arc::clone(&state.settings));
-        Self { number, name, settings, state: SavedState::default(), objects: Box::new(()), mail: Vec::new() }
+        let (number, name, settings) = (state.number, state.name(), Arc::clone(state.schedule.shared_settings()));
+        let (schedule, slots, mail) = Default::default();
+        Self { number, name, settings, schedule, slots, objects: Box::new(()), mail }
+    }
+
+    /// A set as it would be with no objects, at these times of the game clock and the real one.
+    #[cfg(feature = "serde")]
+    pub fn empty(set: &mut dyn AnySet, objects: &ObjectType, times: [u64; 2]) -> Self {
+        let time = times[usize::from(set.state().schedule.settings().clock == crate::settings::Clock::Real)];
+        let (schedule, slots) = (SavedSchedule::empty(time), Slots::new(set.bequest()));
+        Self { schedule, slots, objects: (objects.empty)(), ..Self::new(set.state()) }
     }
 
     /// Whether [`take`](Self::take) would find all that it needs. `exists` tells whether a set is part of the snapshot.
-    pub fn can_take(state: &SetState, registry: &Registry, exists: &dyn Fn(u16) -> bool) -> Result<(), Error> {
+    pub fn can_take(set: &dyn AnySet, registry: &Registry, exists: &dyn Fn(u16) -> bool) -> Result<(), Error> {
+        let (state, mut waiting) = (set.state(), set.mail().waiting());
         registry.objects(state)?;
-        let mut waiting = state.out.requests.mail.waiting();
         match waiting.find(|bundle| exists(bundle.set) && letters::type_of(bundle, registry).is_none()) {
             None => Ok(()),
             Some(bundle) => Err(Error::Snapshot(format!(
                 "mail from set `{}` is waiting, and its type {} is not registered; call Ticks::register_message",
-                state.name.as_str(),
+                state.name(),
                 bundle.type_name
             ))),
         }
     }
 
     pub fn take(&mut self, set: &mut dyn AnySet, registry: &Registry) -> Result<(), Error> {
-        (registry.objects(set.state())?.take)(set.as_any_mut(), &mut self.objects, &mut self.state.slots);
-        let SetState { index, name, settings, schedule, ranking, out, .. } = set.state_mut();
-        (self.number, self.name, self.settings) = (*index, name.as_str(), Arc::clone(settings));
-        let (status, knowledge) = ranking.saved(&mut out.journal, &mut schedule.level_changes);
-        self.state.status = status;
-        match (&mut self.state.knowledge, knowledge) {
-            (Some(saved), Some(knowledge)) => saved.clone_from(knowledge),
-            (saved, knowledge) => *saved = knowledge.cloned(),
-        }
-        self.state.schedule.clone_from(schedule);
+        (registry.objects(set.state())?.take)(set.as_any_mut(), &mut self.objects, &mut self.slots);
+        let SetState { number, schedule, .. } = set.state_mut();
+        (self.number, self.name, self.settings) = (*number, schedule.name(), Arc::clone(schedule.shared_settings()));
+        schedule.save(&mut self.schedule);
         self.mail.clear();
-        self.mail.extend(out.requests.mail.waiting().filter_map(|bundle| SavedBundle::copy(&bundle, registry)));
+        self.mail.extend(set.mail().waiting().filter_map(|bundle| SavedBundle::copy(&bundle, registry)));
         Ok(())
     }
 
@@ -201,15 +202,17 @@ impl SavedSet {
     }
 
     pub fn restore(&self, set: &mut dyn AnySet, objects: &ObjectType) {
-        let _memory = set.state().memory.enter();
-        (objects.restore)(set.as_any_mut(), &*self.objects, &self.state.slots);
-        let state = set.state_mut();
-        state.set_settings(Arc::clone(&self.settings));
-        state.schedule.clone_from(&self.state.schedule);
-        state.ranking.restore(self.state.status, self.state.knowledge.as_ref(), &mut state.out.journal);
+        let _memory = set.state().schedule.memory();
+        (objects.restore)(set.as_any_mut(), &*self.objects, &self.slots);
+        let (state, mut settings) = (set.state_mut(), Arc::clone(&self.settings));
+        // How much time there is depends on the machine and the program, and not on the game's state.
+        let own = state.schedule.settings();
+        if own.is_timed() && settings.is_timed() && own.budget != settings.budget {
+            Arc::make_mut(&mut settings).budget = own.budget;
+        }
+        state.schedule.restore(&self.schedule, settings);
         state.vacated.iter_mut().for_each(Vec::clear);
-        state.level_changes.clear();
-        state.out.requests.mail.clear();
-        self.mail.iter().for_each(|bundle| bundle.post(&mut state.out.requests.mail));
+        set.mail_mut().clear();
+        self.mail.iter().for_each(|bundle| bundle.post(set.mail_mut()));
     }
 }

@@ -4,7 +4,7 @@ use std::any::{Any, TypeId};
 
 use crate::set::TickSet;
 use crate::set::membership::Backlog;
-use crate::set::slots::Slots;
+use crate::slots::Slots;
 
 const MATCHED: &str = "the types were compared";
 
@@ -15,6 +15,18 @@ pub(super) struct SavedObjects<T> {
     pub backlog: Backlog<T>,
 }
 
+impl<T> SavedObjects<T> {
+    fn empty() -> Self {
+        Self { objects: Vec::new(), spawned: Vec::new(), backlog: Backlog::default() }
+    }
+
+    #[cfg(feature = "serde")]
+    pub fn map<U>(self, change: impl Fn(T) -> U) -> SavedObjects<U> {
+        let [objects, spawned] = [self.objects, self.spawned].map(|objects| objects.into_iter().map(&change).collect());
+        SavedObjects { objects, spawned, backlog: self.backlog.map(change) }
+    }
+}
+
 /// The functions that know a set's type.
 pub(crate) struct ObjectType {
     /// That of its [`SavedObjects`].
@@ -22,7 +34,9 @@ pub(crate) struct ObjectType {
     pub(super) take: fn(&mut dyn Any, &mut Box<dyn Any + Send>, &mut Slots),
     pub(super) restore: fn(&mut dyn Any, &dyn Any, &Slots),
     #[cfg(feature = "serde")]
-    pub(super) codec: Option<super::format::ObjectCodec>,
+    pub(super) empty: fn() -> Box<dyn Any + Send>,
+    #[cfg(feature = "serde")]
+    pub(super) codec: Option<super::codec::ObjectCodec>,
 }
 
 impl ObjectType {
@@ -32,6 +46,8 @@ impl ObjectType {
             take: take::<T>,
             restore: restore::<T>,
             #[cfg(feature = "serde")]
+            empty: || Box::new(SavedObjects::<T>::empty()),
+            #[cfg(feature = "serde")]
             codec: None,
         }
     }
@@ -39,13 +55,13 @@ impl ObjectType {
 
 fn take<T: Clone + Send + 'static>(set: &mut dyn Any, saved: &mut Box<dyn Any + Send>, saved_slots: &mut Slots) {
     if !saved.is::<SavedObjects<T>>() {
-        *saved = Box::new(SavedObjects::<T> { objects: Vec::new(), spawned: Vec::new(), backlog: Backlog::default() });
+        *saved = Box::new(SavedObjects::<T>::empty());
     }
     let set: &mut TickSet<T> = set.downcast_mut().expect(MATCHED);
     let saved: &mut SavedObjects<T> = saved.downcast_mut().expect(MATCHED);
     set.inbox.collect(&mut set.backlog.requests, |slots| saved_slots.clone_from(slots));
     saved.objects.clone_from(&set.objects);
-    saved.spawned.clone_from(&set.spawned);
+    saved.spawned.clone_from(&set.outbox.spawned);
     saved.backlog.copy_from(&set.backlog);
 }
 
@@ -54,6 +70,6 @@ fn restore<T: Clone + 'static>(set: &mut dyn Any, saved: &dyn Any, saved_slots: 
     let saved: &SavedObjects<T> = saved.downcast_ref().expect(MATCHED);
     set.inbox.collect(&mut set.backlog.requests, |slots| slots.clone_from(saved_slots));
     set.objects.clone_from(&saved.objects);
-    set.spawned.clone_from(&saved.spawned);
+    set.outbox.spawned.clone_from(&saved.spawned);
     set.backlog.copy_from(&saved.backlog);
 }

@@ -33,9 +33,7 @@ fn a_zero_budget_makes_the_minimum_of_progress() {
             let (set, _) = rig.add("probes", settings.clone(), 20);
             rig.frames(20);
             assert_eq!(rig.steps(set).iter().sum::<u32>(), 20);
-            rig.ticks.configure(set, |s| s.min_ticks = 5).unwrap();
-            rig.frames(4);
-            assert_eq!(rig.steps(set).iter().sum::<u32>(), 40);
+            rig.frames(20);
             assert!(!rig.steps(set).contains(&0));
         }
     }
@@ -68,9 +66,9 @@ fn a_time_budget_is_filled_and_holds_when_ticks_turn_slower() {
 }
 
 #[test]
-fn capped_chunks_bound_the_overshoot_of_rare_slow_ticks() {
+fn rare_slow_ticks_overrun_by_at_most_one() {
     let mut rig = Rig::new(0);
-    let (set, probes) = rig.add("probes", Settings::round_robin(ms(1)).with(|s| s.max_chunk = 1), 10_000);
+    let (set, probes) = rig.add("probes", Settings::round_robin(ms(1)), 10_000);
     probes[5_000..5_100].iter().for_each(|&slow| rig.ticks[set].get_mut(slow).unwrap().cost = us(300));
     for _ in 0..100 {
         rig.frames(1);
@@ -211,13 +209,13 @@ fn a_parallel_set_keeps_its_budget() {
 }
 
 #[test]
-fn sets_share_the_frame_budget_by_weight_and_lend_what_they_do_not_need() {
+fn round_robin_sets_share_the_frame_budget_by_weight_and_lend_what_they_do_not_need() {
     for order in [[0, 1, 2], [2, 1, 0], [1, 2, 0]] {
         let mut rig = Rig::new(0);
         rig.ticks.set_frame_budget(FrameBudget::Time(ms(5))).unwrap();
         let sets = [("one", 1.0, 10_000), ("three", 3.0, 10_000), ("small", 6.0, 1_000)];
         for (name, weight, count) in order.map(|i| sets[i]) {
-            rig.add(name, Settings::priority_async(Budget::Share(weight)), count);
+            rig.add(name, Settings::round_robin(Budget::Share(weight)), count);
         }
         rig.frames(5);
         let ticked = |name| rig.ticks.stats().find(|stats| stats.name == name).unwrap().ticked;

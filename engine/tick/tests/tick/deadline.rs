@@ -7,7 +7,7 @@ use hemiola_tick::{Budget, Context, FrameBudget, Settings, Tick};
 use crate::rig::{FRAME, Probe, Rig, Watch, ms, ns, strategies, us};
 
 #[test]
-fn a_burst_of_orders_overruns_the_budget_by_at_most_four_slow_ticks_on_each_thread() {
+fn a_burst_of_orders_overruns_the_budget_by_at_most_one_slow_tick_on_each_thread() {
     for (budget, workers) in [(Budget::Time(ms(2)), 0), (Budget::Time(ms(2)), 2), (Budget::Share(1.0), 1)] {
         for settings in &strategies(budget)[2..] {
             let mut rig = Rig::new(workers);
@@ -23,7 +23,7 @@ fn a_burst_of_orders_overruns_the_budget_by_at_most_four_slow_ticks_on_each_thre
                 let before = rig.watch.now();
                 rig.frames(1);
                 let spent = rig.watch.now() - before;
-                assert!(spent <= ms(2) + threads * 4 * us(200), "{spent:?} with {settings:?}");
+                assert!(spent <= ms(2) + threads * us(200), "{spent:?} with {settings:?}");
             }
             assert!(probes[..7_200].iter().all(|&probe| rig.probe(probe).burst.is_none()), "{settings:?}");
         }
@@ -96,7 +96,6 @@ fn long_slices_and_sets_with_no_budget_seldom_look_at_the_clock() {
     };
     assert_eq!(longest_slice(Settings::round_robin(us(500))), 16);
     assert!(longest_slice(Settings::round_robin(us(500)).with(|s| s.long_slices = true)) > 3_000);
-    assert_eq!(longest_slice(Settings::round_robin(us(500)).with(|s| s.max_chunk = 1_024)), 1_024);
     assert_eq!(longest_slice(Settings::batched()), 100_000);
 }
 
@@ -108,7 +107,7 @@ fn your_own_systems_and_sets_lend_each_other_the_frame_budget() {
     rig.ticks[set].extend((0..10_000).map(|_| Probe::at(0.0)));
     let meshing = rig.ticks.add_budget_user("meshing", 3.0).unwrap();
     for (work, first, meshed, ticked) in
-        [(9_000, true, 3_000, 1_000), (500, true, 500, 3_500), (500, false, 500, 3_375), (9_000, false, 3_000, 1_000)]
+        [(9_000, true, 3_000, 1_000), (500, true, 500, 3_500), (500, false, 500, 3_400), (9_000, false, 3_000, 1_000)]
     {
         for _ in 0..30 {
             let watch = rig.watch.clone();

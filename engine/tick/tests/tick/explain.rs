@@ -29,19 +29,25 @@ fn the_state_of_an_object_or_its_set_is_named() {
     ];
     assert_eq!(expected.map(|(handle, _)| rig.ticks.explain(handle).reason), expected.map(|(_, reason)| reason));
     let sentence = rig.ticks.explain(probes[5]).to_string();
-    assert_eq!(sentence, "The budget ran out with 3 objects ahead of it. It has waited 17ms.");
+    assert_eq!(
+        sentence,
+        "The budget ran out with 3 objects ahead of it. It has waited 17ms. It can expect a tick about every 67ms."
+    );
 }
 
 #[test]
-fn an_outranked_object_is_told_its_weight_and_the_cutoff() {
+fn an_outranked_object_is_told_its_weight_and_how_often_it_ticks() {
     let mut rig = Rig::new(1);
-    let (_, probes) = rig.add("probes", Settings::priority_async(Budget::Count(21)), 100);
+    let (_, probes) = rig.add("probes", Settings::priority_async(Budget::Count(21)), 400);
     rig.ticks.set_viewers(&[Viewer::at([0.0; 3])]);
     rig.frames(1);
     let explanation = rig.ticks.explain(probes[60]);
-    assert_eq!((explanation.weight, explanation.waited), (Some(0.1), FRAME));
-    let Reason::Outranked { cutoff } = explanation.reason else { panic!("{explanation}") };
-    assert!((cutoff / (0.5 * FRAME.as_secs_f32().powi(2)) - 1.0).abs() < 0.01, "the last chosen weighs a half");
+    assert_eq!((explanation.reason, explanation.weight, explanation.waited), (Reason::Outranked, Some(0.1), FRAME));
+    rig.frames(999);
+    for probe in [probes[60], probes[300]] {
+        let (told, real) = (rig.ticks.explain(probe).interval.unwrap(), 1_000 * FRAME / rig.probe(probe).steps);
+        assert!((0.85..1.15).contains(&told.div_duration_f32(real)), "{told:?} for {real:?}");
+    }
 }
 
 #[test]

@@ -235,7 +235,7 @@ fn slices_are_offered_whole_unless_switched_off() {
         }
         fn tick_slice(cells: &mut [Self], _: &(), cx: &mut Context<Self>) {
             let len = cells.len();
-            cells.iter_mut().enumerate().for_each(|(i, cell)| cell.0 = Some((len, cx.handle_at(i))));
+            cx.each(cells, |cell, cx| cell.0 = Some((len, cx.handle())));
         }
     }
     let mut ticks = Ticks::new(Jobs::new(0));

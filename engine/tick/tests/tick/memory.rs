@@ -24,8 +24,8 @@ fn a_steady_frame_allocates_nothing() {
 }
 
 #[test]
-fn bookkeeping_is_at_most_42_bytes_an_object_and_a_megabyte() {
-    for (settings, bytes) in [(Settings::priority_async(Budget::Count(8_000)), 42), (Settings::batched(), 22)] {
+fn bookkeeping_is_at_most_43_bytes_an_object_and_a_megabyte() {
+    for (settings, bytes) in [(Settings::priority_async(Budget::Count(8_000)), 43), (Settings::batched(), 22)] {
         for objects in [200_000, 530_000] {
             let (mut rig, meter) = (Rig::new(1), AllocationMeter::new());
             let _counted = meter.enter();

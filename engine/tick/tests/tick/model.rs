@@ -87,10 +87,12 @@ impl Model {
                 9..13 => {
                     let time = *speed * ms(random.u64(..200));
                     (entry.asleep, entry.alarm) = (true, Some(set.time() + time));
-                    set.sleep_for(handle, time)
+                    set.sleep(handle) && set.sleep_for(handle, time)
                 }
                 13..22 => ((entry.asleep, entry.alarm) = (false, None), set.wake(handle)).1,
-                22..26 => (entry.next = true, set.tick_next_frame(handle)).1,
+                22..26 => {
+                    ((entry.next, entry.asleep, entry.alarm) = (true, false, None), set.tick_next_frame(handle)).1
+                }
                 26..29 => (entry.always = !entry.always && random.bool(), set.always_tick(handle, entry.always)).1,
                 29 => (entry.panics = true, set.get_mut(handle).map(|probe| probe.panics = true).is_some()).1,
                 30..34 => set.get_mut(handle).map(|probe| probe.burst = Some(SLOWEST)).is_some(),

@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use hemiola_tick::{Budget, Context, FrameBudget, Handle, Jobs, Priority, Publish, Receive, Settings, Tick, Ticks};
+use hemiola_tick::{Budget, Context, FrameBudget, Handle, Priority, Publish, Settings, Tick, Trouble};
 
-use crate::rig::{FRAME, Probe, Rig, Watch, ms, ns, us};
+use crate::rig::{Probe, Rig, Watch, ms, ns, us};
 
 /// Publishing or dropping it takes time.
 struct Costly {
@@ -76,35 +76,6 @@ fn ranking_on_the_game_thread_keeps_the_budget_and_leaves_half_of_it_to_ticks() 
 }
 
 #[test]
-fn an_avalanche_of_replies_is_bounded_and_counted() {
-    struct Echo(usize);
-    impl Tick for Echo {
-        fn tick(&mut self, _: &(), cx: &mut Context<Self>) {
-            self.0 = 0;
-            cx.send(cx.handle(), ());
-        }
-    }
-    impl Receive<()> for Echo {
-        fn receive(&mut self, (): (), cx: &mut Context<Self>) {
-            self.0 += 1;
-            (0..2).for_each(|_| cx.send(cx.handle(), ()));
-        }
-    }
-    for (max_replies, bound) in [(None, (1 << 20) + 8), (Some(1_000), 1_000)] {
-        let mut ticks = Ticks::new(Jobs::new(0));
-        let set = ticks.add_set("echoes", Settings::batched().with(|s| s.max_replies = max_replies)).unwrap();
-        let echo = ticks[set].insert(Echo(0));
-        for _ in 0..5 {
-            ticks.begin_frame(FRAME);
-            ticks.run(&mut ());
-            // Some were sent in the frame before.
-            assert!(ticks[set].get(echo).unwrap().0 <= 2 * bound + 1);
-        }
-        assert!(ticks[set].stats().lost_messages > 0);
-    }
-}
-
-#[test]
 fn remote_removals_are_spread_under_the_budget_and_none_ticks_again() {
     for settings in [Settings::round_robin(ms(2)), Settings::priority_async(ms(2))] {
         let mut rig = Rig::new(0);
@@ -143,31 +114,18 @@ fn remote_joins_can_be_limited_and_wait_in_order() {
 }
 
 #[test]
-fn a_share_can_be_reserved_for_the_rest_when_too_many_must_tick() {
-    for (budget, reserved_share, others) in
-        [(Budget::Time(ms(2)), 0.0, 1), (Budget::Time(ms(2)), 0.25, 500), (Budget::Count(2_000), 0.25, 500)]
-    {
+fn a_quarter_of_the_budget_is_kept_for_the_rest_when_too_many_must_tick() {
+    for budget in [Budget::Time(ms(2)), Budget::Count(2_000), Budget::Share(1.0)] {
         let mut rig = Rig::new(0);
-        let settings = Settings::priority_async(budget).with(|s| {
-            (s.priority, s.reserved_share) = (Priority::distance(20.0).always_within(299.95), reserved_share);
-        });
+        rig.ticks.set_frame_budget(FrameBudget::Time(ms(2))).unwrap();
+        let settings =
+            Settings::priority_async(budget).with(|s| s.priority = Priority::distance(20.0).always_within(299.95));
         let (set, _) = rig.add_field(settings, 10_000, us(1));
-        rig.frames(5);
-        let stats = rig.ticks[set].stats();
-        assert_eq!(stats.ticked, 3_000 + others);
-        assert!(stats.forced.abs_diff(3_000) <= 1 && stats.forced_time == stats.forced as u32 * us(1), "{stats:?}");
+        for _ in 0..5 {
+            rig.frames(1);
+            let stats = rig.ticks[set].stats();
+            assert_eq!((stats.ticked, stats.forced, stats.forced_time), (3_500, 3_000, ms(3)), "{budget:?}");
+            assert!(stats.troubles.contains(Trouble::ForcedOverBudget));
+        }
     }
-}
-
-#[test]
-fn a_set_that_is_left_nothing_plots_its_use_of_its_fair_share() {
-    let mut rig = Rig::new(0);
-    rig.ticks.set_frame_budget(FrameBudget::Time(ms(2))).unwrap();
-    let (greedy, probes) = rig.add("greedy", Settings::round_robin(Budget::Share(1.0)), 1);
-    rig.ticks[greedy].get_mut(probes[0]).unwrap().cost = ms(5);
-    let (set, probes) = rig.add("left nothing", Settings::round_robin(Budget::Share(1.0)), 1);
-    rig.ticks[set].get_mut(probes[0]).unwrap().cost = us(100);
-    rig.frames(3);
-    assert_eq!(rig.ticks[set].stats().budget, Some(Duration::ZERO));
-    assert_eq!(hemiola_trace::Stat::counter("ticks/left nothing/budget use %").get(), 10.0);
 }

@@ -142,8 +142,8 @@ fn damaged_recordings_are_refused_or_harmless() {
     let bytes = small_recording();
     assert!((0..bytes.len()).all(|len| Recording::from_bytes(&bytes[..len]).is_err()));
     let mut newer = bytes.clone();
-    newer[8] = 3;
-    assert_eq!(Recording::from_bytes(&newer), Err(Error::RecordingVersion { found: 3, supported: 2 }));
+    newer[8] = 4;
+    assert_eq!(Recording::from_bytes(&newer), Err(Error::RecordingVersion { found: 4, supported: 3 }));
     for bit in 0..8 * bytes.len() {
         let mut damaged = bytes.clone();
         damaged[bit / 8] ^= 1 << (bit % 8);

@@ -240,7 +240,7 @@ fn a_damaged_save_is_refused_and_changes_nothing() {
         assert!(problem(colony.ticks.load(&damaged)).contains(if at < 24 { "snapshot" } else { "damaged" }));
     }
     assert!(problem(colony.ticks.load(&[&bytes[..], b"\n"].concat())).contains("after its end"));
-    assert!(problem(colony.ticks.load(&[b"HEMISNAP\x02", &bytes[9..]].concat())).contains("format version 2"));
+    assert!(problem(colony.ticks.load(&[b"HEMISNAP\x03", &bytes[9..]].concat())).contains("format version 3"));
     assert!(colony.ticks.save().unwrap() == before);
 }
 
@@ -259,7 +259,7 @@ fn a_save_for_other_sets_is_refused_with_the_cause() {
     };
     assert!(problem(with_sets(&["town"], 1).load(&bytes)).contains("\"farms\", which this manager lacks"));
     assert!(problem(with_sets(&["farms", "town"], 1).load(&bytes)).contains("same order"));
-    assert!(problem(with_sets(&["town", "farms", "mines"], 1).load(&bytes)).contains("no set `mines`"));
+    assert!(problem(with_sets(&["town", "farms", "mines"], 1).restore(&snapshot)).contains("no set `mines`"));
     assert!(problem(with_sets(&["town", "farms"], 2).load(&bytes)).contains("saved as version 1"));
 
     let mut other = with_sets(&["town"], 1);

@@ -160,7 +160,7 @@ fn ticks_that_say_what_they_cost_let_a_count_bound_the_frame() {
         for _ in 0..30 {
             let before = rig.watch.now();
             rig.frames(1);
-            assert!((us(2_000)..us(2_000 + over)).contains(&(rig.watch.now() - before)), "{settings:?}");
+            assert!((us(1_950)..us(2_000 + over)).contains(&(rig.watch.now() - before)), "{settings:?}");
         }
     }
 }

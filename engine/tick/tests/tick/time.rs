@@ -96,7 +96,7 @@ fn a_long_wait_is_given_whole_capped_or_split() {
 }
 
 #[test]
-fn an_object_that_sleeps_itself_takes_no_further_steps() {
+fn an_object_that_sleeps_itself_keeps_the_time_of_its_other_steps() {
     struct Dozer(u32);
     impl Tick for Dozer {
         fn tick(&mut self, _: &(), cx: &mut Context<Self>) {
@@ -113,7 +113,7 @@ fn an_object_that_sleeps_itself_takes_no_further_steps() {
     ticks.begin_frame(ms(50));
     ticks.run(&mut ());
     assert_eq!(handles.map(|handle| ticks[set].get(handle).unwrap().0), [2, 15]);
-    assert_eq!(ticks[set].stats().dropped, ms(30));
+    assert_eq!((ticks[set].pending(handles[0]), ticks[set].stats().lost_time), (Some(ms(30)), Duration::ZERO));
 }
 
 #[test]
@@ -179,6 +179,6 @@ fn the_longest_durations_overflow_nothing() {
             settings.with(|s| (s.max_frame, s.max_wait, s.time_scale) = (Duration::MAX, Some(Duration::MAX), 1e6));
         let (set, _) = rig.add("probes", settings, 5);
         (0..3).for_each(|_| rig.frame_of(Duration::MAX));
-        assert_eq!(rig.steps(set), [3; 5]);
+        assert_eq!(rig.steps(set), [2; 5], "its clock has stopped after 64 years");
     }
 }

@@ -63,8 +63,7 @@ impl Scripts {
             count @ Budget::Count(_) => count,
             _ => Budget::None,
         };
-        // One script may cost a thousand times as much as another, so the clock is read after each.
-        let settings = Settings::round_robin(budget).with(|settings| settings.max_chunk = 1);
+        let settings = Settings::round_robin(budget);
         let mut ticks = Ticks::new(jobs.clone());
         let set = ticks.add_local_set("scripts", settings).expect("any time or count is a valid budget");
         let machine = Machine { engine, lent, compiled: BTreeMap::new(), finished: Vec::new() };

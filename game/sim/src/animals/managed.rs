@@ -10,13 +10,10 @@ use super::behaviour::{AnimalView, Body, Detail};
 use super::habitat::Habitat;
 use super::species::Species;
 use super::{Animal, Schedule, for_each_species};
-use crate::{Scene, Strategy, TickSetStats};
+use crate::{Strategy, TickSetStats};
 
 /// A deterministic run counts each tick as this much of the budget.
 const COUNTED_TICK: Duration = Duration::from_nanos(250);
-
-/// However slow a frame turns out, it ticks one animal for this much of the budget: 10,000 at 60 Hz.
-const SLOWEST_TICK: Duration = Duration::from_nanos(400);
 
 impl<const S: usize> Tick<Habitat> for Animal<S> {
     #[inline]
@@ -168,7 +165,7 @@ fn settings(schedule: Schedule, species: Species) -> Settings {
             s.tiers = vec![Tier::above(1.0 / (1.0 + (Detail::FULL_WITHIN / falloff).powi(2)))];
         })
     };
-    let settings = match schedule.strategy {
+    match schedule.strategy {
         Strategy::Naive | Strategy::Bands => unreachable!("these two have no sets"),
         Strategy::Batched => Settings::batched(),
         Strategy::Parallel => Settings::parallel(),
@@ -178,7 +175,5 @@ fn settings(schedule: Schedule, species: Species) -> Settings {
         Strategy::PriorityAsync => ranked(Settings::priority_async(budget)),
         Strategy::AllCores => ranked(Settings::all_cores(budget)),
         Strategy::AllAsync => ranked(Settings::all_async(budget)),
-    };
-    // In a stampede any tick may be a search, so no number of them is sure to fit.
-    settings.with(|s| s.min_ticks = if schedule.scene == Scene::Stampede { 1 } else { count(SLOWEST_TICK) })
+    }
 }

@@ -26,10 +26,12 @@ impl Displaced {
         self.words.get(row / 64).is_some_and(|[word, _]| word >> (row % 64) & 1 == 1)
     }
 
+    #[inline]
     pub fn begin_pass(&mut self) {
         self.words.iter_mut().for_each(|[_, for_pass]| *for_pass = 0);
     }
 
+    #[inline]
     pub fn adopt_list(&mut self) {
         self.words.iter_mut().for_each(|[for_list, for_pass]| *for_list = *for_pass);
         while self.words.pop_if(|[word, _]| *word == 0).is_some() {}
