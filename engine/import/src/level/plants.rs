@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use glam::DAffine3;
+use glam::{DAffine3, Vec3Swizzles};
+use gltf_json::Root;
 use hemiola_foliage::Mesh;
 
 use super::host::ShownHost;
@@ -13,7 +14,7 @@ use super::pieces::Pieces;
 use super::rig::rest_space;
 use super::roles::{Role, Roles};
 use super::species::{Piece, Species};
-use super::tree::{decompose, is_sheared, thickened};
+use super::tree::{Entry, decompose, is_sheared, thickened};
 use crate::Doubt;
 use crate::error::{Locate, Result};
 use crate::layout::{Layout, Place, Placement};
@@ -92,12 +93,12 @@ pub(super) fn place_all(
         known.0 = known.0.or(sway);
         if is_single
             && entry.owner == place
-            && entry.is_quantised(&document.root)
+            && is_optimised(entry, &document.root)
             && !has_root(&species.meshes[mesh as usize])
         {
             reading.doubt(Doubt::MovedRoots, || {
-                let advice = "export without quantisation, or run gltfpack with -kn and without -mi";
-                format!("{}: an optimiser has quantised its mesh and moved its root; {advice}", entry.label())
+                let advice = "export without quantisation (gltfpack -vpf), and keep the nodes (gltfpack -kn)";
+                format!("{}: an optimiser has moved its root, or merged plants into it; {advice}", entry.label())
             })?;
         }
 
@@ -134,9 +135,18 @@ pub(super) fn place_all(
     mistakes::check(layout, &skinned, reading)
 }
 
-/// Optimisers put a quantised mesh's origin at a corner of its box, or at the centre. A root is below, and within.
+/// Whether an optimiser may have folded a transform into the entry's mesh. gltfpack also merges meshes, into one on a
+/// bare node.
+fn is_optimised(entry: &Entry, root: &Root) -> bool {
+    let is_packed = root.asset.generator.as_ref().is_some_and(|tool| tool.starts_with("gltfpack"));
+    let is_bare = entry.name().is_empty() && entry.parent.is_none() && entry.node.extensions.is_none();
+    entry.is_quantised(root) || (is_packed && is_bare && entry.local == DAffine3::IDENTITY)
+}
+
+/// Optimisers put a mesh's origin at a corner of a box around it, or at the centre. A root is below it, and within.
 fn has_root(mesh: &Mesh) -> bool {
     let bounds = mesh.bounds();
-    let is_at_corner = bounds.min.abs().max_element() <= bounds.size().max_element() * 1e-3;
-    !is_at_corner && bounds.min.y.abs() <= bounds.size().y * 0.25
+    let (least, most) = (bounds.min.xz(), bounds.max.xz());
+    let is_within = least.min_element() < 0.0 && least.max_element() <= 0.0 && most.min_element() >= 0.0;
+    is_within && bounds.min.y.abs() <= bounds.size().y * 0.25
 }

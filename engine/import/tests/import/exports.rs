@@ -48,6 +48,24 @@ fn an_optimised_level_keeps_its_roots_or_says_that_they_are_lost() {
 }
 
 #[test]
+fn a_mesh_that_gltfpack_has_shifted_or_merged_is_refused_and_one_on_its_root_is_not() {
+    let mut shifted = Gltf::new();
+    let positions = shifted.accessor(&[[70_u16, 0, 40, 0], [90, 0, 40, 0], [80, 100, 40, 0]], 5123);
+    shifted.json["accessors"][positions]["type"] = json!("VEC3");
+    shifted.json["bufferViews"][0]["byteStride"] = json!(8);
+    let mesh = shifted.add("meshes", json!({"primitives": [{"attributes": {"POSITION": positions}}]}));
+    shifted.node(json!({"mesh": mesh}));
+    assert_fails(shifted.open(), "--accept moved-roots");
+    for shift in [0.0, 5.0] {
+        let mut packed = Gltf::new();
+        packed.json["asset"]["generator"] = json!("gltfpack 1.3");
+        let mesh = packed.mesh("", &BLADE.map(|[x, y, z]| [x + shift, y, z]));
+        packed.node(json!({"mesh": mesh}));
+        assert_eq!(packed.open().is_ok(), shift == 0.0);
+    }
+}
+
+#[test]
 fn draco_and_meshopt_give_the_trees_of_the_plain_file() {
     let plain = imported("leaf_cards.glb").preset;
     let roots: Vec<_> = plain.plants().iter().map(|plant| plant.transform.matrix()).collect();
