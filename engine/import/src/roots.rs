@@ -79,15 +79,16 @@ fn are_originals(layout: &Layout, host: &Host) -> bool {
 }
 
 fn warn_of_copies(layout: &Layout, reading: &mut Reading) {
-    let key = |index: &u32| {
-        let Placement { mesh, transform, .. } = &layout.placements[*index as usize];
-        (transform.translation.to_array().map(f32::to_bits), *mesh)
+    // The root's bits and then the index, since whole numbers sort fastest.
+    let key = |(placement, index): (&Placement, u128)| {
+        let root = placement.transform.translation.to_array();
+        root.iter().fold(0, |key, part| (key | u128::from(part.to_bits())) << 32) | index
     };
-    let (mut order, mut flaws) = (Vec::from_iter(0..layout.placements.len() as u32), Flaws::default());
-    order.sort_by_key(key);
-    for pair in order.windows(2).filter(|pair| key(&pair[0]) == key(&pair[1])) {
-        let [first, second] = [pair[0], pair[1]].map(|index| &layout.placements[index as usize]);
-        if first.transform == second.transform {
+    let (mut keys, mut flaws) = (Vec::from_iter(layout.placements.iter().zip(0..).map(key)), Flaws::default());
+    keys.sort_unstable();
+    for pair in keys.windows(2).filter(|pair| pair[0] >> 32 == pair[1] >> 32) {
+        let [first, second] = [pair[0], pair[1]].map(|key| &layout.placements[key as u32 as usize]);
+        if (first.mesh, first.transform) == (second.mesh, second.transform) {
             flaws.note("plants are exact copies of others, on the same spot", || layout.describe(second.place));
         }
     }

@@ -27,6 +27,10 @@ fn a_build_prints_its_counts_and_show_lists_its_plants() {
     let folder = folder();
     let [counts, warnings] = run(&folder, "build a.csv -o a.preset --growth wood=20,15", 0);
     assert!(counts.lines().any(|line| line.split_whitespace().eq(["Wood", "2", "20.00", "15.0", "s"])), "{counts}");
+    assert!(
+        counts.contains("Z up, left-handed), units of cm") && counts.contains("1.20 by 0.40 m, and 3.10 m"),
+        "{counts}"
+    );
     assert!(warnings.starts_with("warning: a.csv: built-in stand-ins"), "{warnings}");
 
     let shown: Value = serde_json::from_str(&run(&folder, "show a.preset --json", 0)[0]).unwrap();
@@ -35,6 +39,20 @@ fn a_build_prints_its_counts_and_show_lists_its_plants() {
         "translation": [0.5, 0.0, 0.0], "rotation": [0.0, 0.0, 0.0, 1.0], "scale": [1.0, 1.0, 1.0],
     });
     assert_eq!((shown["plants"].as_array().unwrap().len(), &shown["plants"][0]), (3, &fern));
+}
+
+#[test]
+fn the_flags_that_an_error_names_settle_it() {
+    let folder = folder();
+    fs::write(folder.path().join("b.csv"), "Mesh,X,Y,Z,Heading\nOak,0,0,0,3.1416\nOak,300,0,0,0\nOka,600,0,0,0")
+        .unwrap();
+    let mut line = "build b.csv -o b.preset".to_owned();
+    for flag in ["--column Heading=Yaw", "--accept stand-ins", "--angles radians"] {
+        let [_, message] = run(&folder, &line, 1);
+        assert!(message.contains(flag.split(' ').next().unwrap()), "{message}");
+        line = format!("{line} {flag}");
+    }
+    assert!(run(&folder, &format!("{line} --rigid oka"), 0)[0].contains("does not sway"));
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! A column of a sheet, or a key of a JSON row.
 
+use std::cell::OnceCell;
 use std::ops::Range;
 
 use super::field::{Field, Group, Slot, simplify};
@@ -24,8 +25,7 @@ pub(super) struct Column {
     pub unit: Option<Option<Unit>>,
     /// Whether a rule leaves it out.
     pub is_dismissed: bool,
-    /// What it seems to be about, if it is unknown.
-    pub aspect: Option<Aspect>,
+    aspect: OnceCell<Option<Aspect>>,
 }
 
 impl Column {
@@ -35,8 +35,12 @@ impl Column {
         let is_dismissed = rule.is_some_and(|rule| rule.meaning.is_none());
         let meaning = rule.and_then(|rule| rule.meaning.as_deref()).unwrap_or(name);
         let (field, unit) = if is_dismissed { (None, None) } else { interpret(meaning, units_per_metre) };
-        let aspect = if field.is_none() && !is_dismissed { aspect_of(meaning) } else { None };
-        Self { name: name.to_owned(), meaning: meaning.to_owned(), field, unit, is_dismissed, aspect }
+        Self { name: name.to_owned(), meaning: meaning.to_owned(), field, unit, is_dismissed, aspect: OnceCell::new() }
+    }
+
+    /// What it seems to be about, if it is unknown.
+    pub fn aspect(&self) -> Option<Aspect> {
+        *self.aspect.get_or_init(|| aspect_of(&self.meaning).filter(|_| self.is_unknown()))
     }
 
     pub fn is_unknown(&self) -> bool {

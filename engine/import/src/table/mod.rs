@@ -77,7 +77,7 @@ impl Rows<'_, '_> {
             }
             let Some(field) = field else {
                 unused.extend((!column.is_dismissed).then_some(column));
-                doubtful.extend(column.aspect.map(|aspect| (column, aspect, cell)));
+                doubtful.extend(column.aspect().map(|aspect| (column, aspect, cell)));
                 continue;
             };
             match (&column.unit, field) {

@@ -53,7 +53,8 @@ fn misspelt(name: &str) -> Option<Aspect> {
     if NOT_SLIPS.contains(&name) {
         return None;
     }
-    let meant = known_names().find(|known| known.len() > 2 && strsim::osa_distance(known, name) == 1)?;
+    let meant =
+        known_names().find(|known| known.len().abs_diff(name.len()) < 2 && strsim::osa_distance(known, name) == 1)?;
     match Field::named(&meant)? {
         Field::Text(Text::Kind, _) => Some(Aspect::Kind),
         Field::Number(Slot(Slot::SCALE..)) | Field::Group(Group::Scale) => Some(Aspect::Size),
