@@ -33,7 +33,7 @@ record_programs() (
     hemiola preset show "$level" --json >preset.json
     compare budget --objects 100 --frames 5 --json compare.json >log.txt 2>&1
 
-    groveback-server --listen 127.0.0.1:0 --scale 0.1 --seconds 60 --report server.json >server.txt &
+    groveback-server --no-save --listen 127.0.0.1:0 --scale 0.1 --seconds 60 --report server.json >server.txt &
     server=$!
     trap 'kill "$server" 2>/dev/null' EXIT
     until address=$(sed -n 's/^listening on //p' server.txt) && [[ $address ]]; do

@@ -13,7 +13,10 @@ use std::{
     env,
     path::{Path, PathBuf},
     process::{Command, Output},
-    sync::OnceLock,
+    sync::{
+        OnceLock,
+        atomic::{AtomicU32, Ordering},
+    },
 };
 
 pub use display::Display;
@@ -26,15 +29,27 @@ use serde_json::Value;
 #[doc = include_str!("../../README.md")]
 struct Readme;
 
-/// A command for one of the workspace's programs. It sees no display unless it is given one.
+/// A command for one of the workspace's programs. It sees no display unless it is given one, and has a data folder of
+/// its own.
 pub fn program(name: &str) -> Command {
     let path = built_programs().join(name).with_extension(env::consts::EXE_EXTENSION);
     assert!(path.exists(), "{} is not built: use tests/run, or run `cargo build --workspace` first", path.display());
     let mut command = Command::new(path);
     command.env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY").env_remove("WAYLAND_SOCKET");
     // Mesa complains on standard error when this is unset.
-    command.env("XDG_RUNTIME_DIR", env::temp_dir());
+    command.env("XDG_RUNTIME_DIR", env::temp_dir()).env("XDG_DATA_HOME", new_data_folder());
     command
+}
+
+/// A path in the build's folder at which there is nothing yet.
+fn new_data_folder() -> PathBuf {
+    static NEXT: AtomicU32 = AtomicU32::new(0);
+    // Relaxed has no partner: the values need only differ.
+    let name = format!("{}-{}", std::process::id(), NEXT.fetch_add(1, Ordering::Relaxed));
+    let folder = built_programs().join("test-data").join(name);
+    // An earlier run may have had the same process id.
+    std::fs::remove_dir_all(&folder).ok();
+    folder
 }
 
 /// Where cargo puts the programs of this test's profile. With `build.build-dir` set, the test itself is elsewhere.

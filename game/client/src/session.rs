@@ -38,7 +38,10 @@ impl Session {
         let given = options.content.world.as_deref().map(Atlas::open).transpose()?;
         let mut game = if let Some(address) = options.connect.clone() {
             let key = options.key.as_deref().map(read_key).transpose()?;
-            let game = Game::connect(&options.config(), &Join { address, key, name: options.name.clone(), preset })?;
+            let game = Game::connect(
+                &options.config(),
+                &Join { address, key, secret: None, name: options.name.clone(), preset },
+            )?;
             tell!("Joined the server as player {}, in {}.", game.player().id, game.config().scene);
             game
         } else {

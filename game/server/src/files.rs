@@ -4,26 +4,30 @@ use std::path::Path;
 use std::sync::Arc;
 
 use groveback_sim::Key;
+use hemiola_files::{Format, Output};
 use hemiola_foliage::Preset;
 
-/// Replaces a file whole or not at all, even if the process is killed meanwhile.
-pub fn save(path: &Path, bytes: &[u8]) -> Result<(), String> {
-    hemiola_files::save(path, bytes).map_err(|error| cannot("write", path, error))
-}
+const REPORT: Format = Format::new("a server's report", |head| {
+    let report = serde_json::from_slice::<serde_json::Value>(head);
+    report.is_ok_and(|report| report.get("foliage_hashes").and(report.get("missed_ticks")).is_some())
+});
 
 /// Finds out now whether [`save`] will work, and changes nothing.
-pub fn check_writable(path: &Path) -> Result<(), String> {
-    hemiola_files::check_output(path).map_err(|error| cannot("write", path, error))
+pub fn claim_report(path: &Path, force: bool) -> Result<Output, String> {
+    Output::claim(path, REPORT, force).map_err(|error| cannot_write(path, error))
+}
+
+/// Replaces a file whole or not at all, even if the process is killed meanwhile.
+pub fn save(output: &Output, bytes: &[u8]) -> Result<(), String> {
+    output.save(bytes).map_err(|error| cannot_write(output.path(), error))
 }
 
 /// Reads the key, or makes one that only this user can read.
 pub fn key(path: &Path) -> Result<Key, String> {
-    if path.exists() {
-        return Key::read(path).map_err(|error| cannot("use the key", path, error));
+    let (key, is_new) = groveback_store::read_or_make_key(path).map_err(|error| error.to_string())?;
+    if is_new {
+        crate::log(format_args!("made a new key in {}; give each player a copy", path.display()));
     }
-    let key = Key::generate();
-    hemiola_files::create_secret(path, key.to_text().as_bytes()).map_err(|error| cannot("write", path, error))?;
-    crate::log(format_args!("made a new key in {}; give each player a copy", path.display()));
     Ok(key)
 }
 
@@ -33,6 +37,6 @@ pub fn preset(path: &Path, options: &hemiola_import::Options) -> Result<Arc<Pres
     Ok(Arc::new(imported.preset))
 }
 
-pub fn cannot(action: &str, path: &Path, cause: impl std::fmt::Display) -> String {
-    format!("cannot {action} {}: {cause}", path.display())
+fn cannot_write(path: &Path, cause: std::io::Error) -> String {
+    format!("cannot write {}: {cause}", path.display())
 }

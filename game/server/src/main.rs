@@ -5,7 +5,6 @@
 mod files;
 mod options;
 mod report;
-mod saver;
 mod signals;
 
 use std::fmt;
@@ -16,10 +15,10 @@ use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use groveback_sim::{Atlas, Server, TICK_RATE};
+use groveback_store::{Saver, default_save};
 
 use crate::options::Options;
 use crate::report::Report;
-use crate::saver::Saver;
 
 /// After a longer stall, such as a suspended machine, the world skips no more than this many ticks.
 const MOST_TICKS_AT_ONCE: u32 = 5 * TICK_RATE;
@@ -41,7 +40,7 @@ fn log(line: fmt::Arguments<'_>) {
 
 fn run(options: &Options) -> Result<(), String> {
     hemiola_trace::set_thread_name("server");
-    options.report.as_deref().map_or(Ok(()), files::check_writable)?;
+    let output = options.report.as_deref().map(|path| files::claim_report(path, options.force)).transpose()?;
     let cannot_listen = |error| format!("cannot listen on {}: {error}", options.listen);
     let socket = UdpSocket::bind(options.listen).map_err(cannot_listen)?;
     let content = &options.content;
@@ -52,7 +51,7 @@ fn run(options: &Options) -> Result<(), String> {
     if let Some(atlas) = atlas {
         server.open_atlas(atlas.map_err(|error| error.to_string())?);
     }
-    let mut saver = options.save.as_deref().map(|path| Saver::open(path, &mut server)).transpose()?;
+    let mut saver = open_save(options, &mut server).map_err(|error| error.to_string())?;
     let stop = signals::stop_flag().map_err(|error| format!("cannot catch signals: {error}"))?;
     writeln!(io::stdout(), "listening on {}", socket.local_addr().map_err(cannot_listen)?).ok();
 
@@ -66,18 +65,31 @@ fn run(options: &Options) -> Result<(), String> {
         due += period * ticks;
         server.advance(ticks.min(MOST_TICKS_AT_ONCE), sender(&socket));
         server.take_log().iter().for_each(|line| log(format_args!("{line}")));
-        saver.iter_mut().for_each(|saver| saver.keep_up(&server));
+        if let Some(line) = saver.as_mut().and_then(|saver| saver.keep_up(&server)) {
+            log(format_args!("{line}"));
+        }
         report.record(&server, ticks, listening + began.elapsed());
         hemiola_trace::frame_mark();
     }
     server.close(sender(&socket));
 
     // One output that fails must not cost the other.
-    let saved = saver.map_or(Ok(()), |saver| saver.finish(&server));
+    let saved = saver.map_or(Ok(()), |saver| saver.finish(&server).map_err(|error| error.to_string()));
     let json = format!("{:#}\n", report.to_json());
-    let reported = options.report.as_deref().map_or(Ok(()), |path| files::save(path, json.as_bytes()));
+    let reported = output.map_or(Ok(()), |output| files::save(&output, json.as_bytes()));
     writeln!(io::stdout(), "{report}").ok();
-    saved.and(reported)
+    match (saved, reported) {
+        (Err(first), Err(second)) => Err(format!("{first}; also, {second}")),
+        (saved, reported) => saved.and(reported),
+    }
+}
+
+fn open_save(options: &Options, server: &mut Server) -> Result<Option<Saver>, groveback_store::Error> {
+    if options.no_save {
+        return Ok(None);
+    }
+    let path = options.save.clone().map_or_else(|| default_save::<Server>(&options.content.config()), Ok)?;
+    Saver::open(&path, server, options.force, |line| log(format_args!("{line}"))).map(Some)
 }
 
 /// Passes on datagrams as they come, so that a flood cannot fill the socket's buffer between two ticks. Returns

@@ -17,9 +17,13 @@ pub struct Options {
     pub listen: SocketAddr,
     #[command(flatten)]
     pub content: Content,
-    /// Keep gardens, structures, packs, changed actors and timers in this file, and go on from it if it exists
+    /// Keep the world and the players' packs in this file, and go on from it if it exists [default: a file for the scene,
+    /// scale and seed, in your data folder]
     #[arg(long, value_name = "FILE")]
     pub save: Option<PathBuf>,
+    /// Start afresh, and keep nothing
+    #[arg(long, conflicts_with = "save")]
+    pub no_save: bool,
     /// Admit only players who have a copy of this key file. It is made if it does not exist
     #[arg(long, value_name = "FILE")]
     pub key: Option<PathBuf>,
@@ -32,6 +36,9 @@ pub struct Options {
     /// Write the run's figures, and the last minute's foliage hashes, when it stops
     #[arg(long, value_name = "F.json")]
     pub report: Option<PathBuf>,
+    /// Replace a file even if this program did not write it
+    #[arg(long)]
+    pub force: bool,
 }
 
 impl Options {

@@ -6,7 +6,8 @@ use glam::{Mat4, Vec3};
 use hemiola_foliage::{Ray, SkinHit, Structure};
 
 use crate::creature::REACH;
-use crate::{CreatureId, Game, Refusal, Request, StructureKind, rules};
+use crate::rules::Rules;
+use crate::{CreatureId, Game, Refusal, Request, StructureKind};
 
 /// Creatures farther than this from the player, in metres, cannot be pointed at.
 const SIGHT: f32 = 70.0;
@@ -45,12 +46,12 @@ impl Game {
                 (distance * scale, Aim { creature: Some(creature), point, fell, remove })
             };
             let skin = self.skin_hit(creature, ray).map(|skin| hit(skin.distance, None, None));
-            let plant = garden
-                .raycast(body.joints(), ray, self.now())
-                .map(|plant| hit(plant.distance, Some(Request::Fell { creature, plant: plant.plant.0 }), None));
+            let plant = garden.raycast(body.joints(), ray, self.now()).map(|plant| {
+                hit(plant.distance, Some(Request::Fell { host: creature.0, plant: plant.plant.0, uproot: false }), None)
+            });
             let structures = garden.structures().filter_map(move |structure| {
                 let distance = enter(&structure, body.joints(), ray, scale)?;
-                Some(hit(distance, None, Some(Request::Remove { creature, structure: structure.id.0 })))
+                Some(hit(distance, None, Some(Request::Remove { host: creature.0, structure: structure.id.0 })))
             });
             skin.into_iter().chain(plant).chain(structures)
         });
@@ -66,14 +67,24 @@ impl Game {
         let body = &self.creatures()[creature.index()];
         let base = (hit.anchor.point * 1000.0).round().as_ivec3().to_array();
         let turn = turn_of(yaw);
-        let verdict = if body.distance(self.player().position) > REACH {
-            Err(Refusal::OutOfReach)
-        } else {
-            rules::survey(self.garden(creature), self.valley().breed(creature), self.pack(), kind, base, turn).map(drop)
-        };
-        let volume = kind.volume(hit.anchor.point, turn, scale);
-        let request = Request::Build { creature, kind, base, turn };
-        Some(Preview { transform: kind.transform(volume, hit.anchor.skin, body, scale), request, verdict })
+        let transform = kind.transform(kind.volume(hit.anchor.point, turn, scale), hit.anchor.skin, body, scale);
+        Some(self.try_building(Some(creature), kind, base, turn, transform))
+    }
+
+    /// Asks the rules about a [`Request::Build`] that would be drawn at `transform`.
+    pub(crate) fn try_building(
+        &self,
+        creature: Option<CreatureId>,
+        kind: StructureKind,
+        base: [i32; 3],
+        turn: u8,
+        transform: Mat4,
+    ) -> Preview {
+        let player = self.player().position;
+        let distance_to = &|id: CreatureId| self.creatures()[id.index()].distance(player);
+        let rules = Rules { valley: self.valley(), player, reach: REACH, distance_to };
+        let verdict = rules.survey(self.all_gardens(), self.pack(), creature, kind, base, turn).map(drop);
+        Preview { transform, request: Request::Build { creature, kind, base, turn }, verdict }
     }
 
     /// The ray in the space of each nearby creature that it passes close to, with that space's scale.

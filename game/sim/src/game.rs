@@ -2,6 +2,7 @@
 
 mod ground;
 mod maps;
+mod save;
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -18,6 +19,7 @@ use crate::online::Online;
 use crate::play_state::PlayState;
 use crate::player::{Surroundings, Walker};
 use crate::random::fold;
+use crate::save::{Records, carry_over};
 use crate::stats::Plots;
 use crate::world::{CurrentFrame, Step, World};
 use crate::{
@@ -48,6 +50,8 @@ pub struct Game {
     content_version: u32,
     stats: FrameStats,
     plots: Plots,
+    /// What the save that it went on from held, and that has no place here.
+    records: Records,
     memory: MemoryTag,
 }
 
@@ -100,8 +104,19 @@ impl Game {
         };
         let mut stats = FrameStats { plants: plants(&world), ..FrameStats::default() };
         world.animals.report(&mut stats);
-        let (frame, plots) = (Frame::new(), Plots::new());
-        Self { config: config.clone(), jobs, frame, world, frames: 0, content_version: 0, stats, plots, memory }
+        let (frame, plots, records) = (Frame::new(), Plots::new(), Records::default());
+        Self {
+            config: config.clone(),
+            jobs,
+            frame,
+            world,
+            frames: 0,
+            content_version: 0,
+            stats,
+            plots,
+            records,
+            memory,
+        }
     }
 
     /// Plays one frame of length `dt`, or 250 ms if that is less. The game runs equally fast at any frame rate.
@@ -357,7 +372,7 @@ impl Game {
         self.world.animals.explain(animal)
     }
 
-    /// Gives every creature this preset, fully grown and with nothing built. One with a host brings its own body
+    /// Gives every creature this preset. What play has done carries over. One with a host brings its own body
     /// and plays its clip; one without is laid out on the built-in body. On an error nothing changes.
     pub fn replace_preset(&mut self, preset: Arc<Preset>) -> Result<(), GameError> {
         if self.world.online.is_some() {
@@ -367,7 +382,11 @@ impl Game {
         let World { current, valley, creatures, walker, play, .. } = &mut self.world;
         valley.replace_preset(preset)?;
         *creatures = valley.ids().map(|id| valley.creature(id, current.clock)).collect();
-        valley.ids().for_each(|id| play.gardens[id.index()] = valley.full_garden(id));
+        let old: Vec<_> =
+            play.gardens.splice(..creatures.len(), valley.ids().map(|id| valley.full_garden(id))).collect();
+        if self.frames > 0 {
+            carry_over(&old, &mut play.gardens[..creatures.len()], current.clock.into());
+        }
         walker.reseat(Surroundings { valley, creatures, gardens: &play.gardens, now: current.clock.into() });
         message(format_args!("Preset: {}", valley.presets[0].name()));
         self.stats.plants = plants(&self.world);

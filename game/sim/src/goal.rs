@@ -1,5 +1,7 @@
 //! The short goal that tells a newcomer what to do.
 
+use serde::{Deserialize, Serialize};
+
 use crate::{Event, Pack, Resource, StructureKind};
 
 const TEXTS: [&str; 6] = [
@@ -25,7 +27,7 @@ pub struct Goal {
 }
 
 /// Which tasks are done, as a bit for each. They count in any order.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Progress(u8);
 
 impl Progress {
@@ -38,7 +40,8 @@ impl Progress {
     }
 
     pub(crate) fn goal(self) -> Goal {
-        let (step, steps) = (self.0.trailing_ones(), TEXTS.len() as u32 - 1);
+        let steps = TEXTS.len() as u32 - 1;
+        let step = self.0.trailing_ones().min(steps);
         Goal { text: TEXTS[step as usize], step, steps, done: step == steps }
     }
 }

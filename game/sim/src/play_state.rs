@@ -8,7 +8,8 @@ use hemiola_trace::{MemoryTag, message};
 
 use crate::creature::{REACH, Valley};
 use crate::goal::Progress;
-use crate::{Config, Creature, CreatureId, Event, Input, Pack, Refusal, Request, rules};
+use crate::rules::{self, Crop, Rules};
+use crate::{Config, Creature, CreatureId, Event, Input, Pack, Request};
 
 /// This many plants become debris in a frame however small the budget, so that a harvest always ends.
 const FEWEST_SPAWNS: u32 = 25;
@@ -20,6 +21,8 @@ pub(crate) struct PlayState {
     pub progress: Progress,
     /// Of this frame.
     pub events: Vec<Event>,
+    /// How many requests were granted.
+    pub changes: u64,
     pub debris: DebrisQueue,
     stagger: bool,
     /// What one plant's debris took of late. `None` in a deterministic game, which goes by the count alone.
@@ -35,6 +38,7 @@ impl PlayState {
             pack: Pack::default(),
             progress: Progress::default(),
             events: Vec::with_capacity(8),
+            changes: 0,
             debris: DebrisQueue::default(),
             stagger: config.stagger,
             spawn_cost: (!config.deterministic).then_some(Duration::from_nanos(100)),
@@ -59,35 +63,26 @@ impl PlayState {
         player: Vec3,
         now: Time,
     ) {
-        let outcome = match (request, request.creature().filter(|id| id.index() < creatures.len())) {
-            (Request::Ground(work), _) => {
-                work.carry_out(valley, &mut self.gardens, (player, REACH), &mut self.pack, now, Some(&mut self.debris))
-            }
-            (_, None) => Err(Refusal::NotThere),
-            (_, Some(id)) if creatures[id.index()].distance(player) > REACH => Err(Refusal::OutOfReach),
-            (_, Some(id)) => {
-                let garden = &mut self.gardens[id.index()];
-                let outcome =
-                    rules::carry_out(request, garden, valley.breed(id), &mut self.pack, now, &mut self.removed);
-                self.debris.push(&mut self.gardens, id.into(), &mut self.removed);
-                outcome
-            }
-        };
+        let distance_to = &|id: CreatureId| creatures[id.index()].distance(player);
+        let Self { gardens, pack, removed, debris, .. } = self;
+        let rules = Rules { valley, player, reach: REACH, distance_to };
+        let outcome = rules.carry_out(request, gardens, pack, now, removed, Some(debris));
         self.announce(outcome.unwrap_or_else(Event::Refused));
     }
 
     /// The `harvest` scene's event, whose yield goes to the player.
     pub(crate) fn great_harvest(&mut self, now: Time) {
         let creature = CreatureId::ELDER;
-        let garden = &mut self.gardens[creature.index()];
-        rules::great_harvest(garden, now, &mut self.removed);
-        let event = rules::gather(Some(creature), garden, &mut self.pack, &self.removed);
-        self.debris.push(&mut self.gardens, creature.into(), &mut self.removed);
+        rules::great_harvest(&mut self.gardens[creature.index()], now, &mut self.removed);
+        let mut crop = Crop::new(Some(&mut self.debris));
+        crop.gather(&mut self.gardens, creature.into(), &mut self.removed);
+        let event = crop.hand_over(Some(creature), &mut self.pack);
         self.announce(event.unwrap_or_else(Event::Refused));
     }
 
     pub(crate) fn announce(&mut self, event: Event) {
         message(format_args!("{event}"));
+        self.changes += u64::from(!matches!(event, Event::Refused(_)));
         self.events.push(event);
     }
 

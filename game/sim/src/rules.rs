@@ -1,223 +1,208 @@
 //! Every change to a garden: a [`Request`] goes in and an [`Event`] comes out. A game played alone and a server
 //! both decide here.
 
-use std::fmt;
-
-use glam::{IVec3, Vec3};
+use glam::{IVec3, Quat, Vec3, Vec3Swizzles};
 use hemiola_foliage::{
-    Garden, GardenError, KindId, MAX_STRUCTURES, PlantId, Removed, Share, StructureId, Time, Volume,
+    DebrisQueue, Garden, HostId, KindId, MAX_STRUCTURES, PlantId, Removed, Share, StructureId, Time, Volume,
 };
-use serde::{Deserialize, Serialize};
 
-use crate::creature::Breed;
+use crate::creature::Valley;
+use crate::field::Field;
 use crate::structure::crowd;
-use crate::{CreatureId, GroundWork, Pack, Resource, StructureKind};
+use crate::{CreatureId, Event, Pack, Refusal, Request, Resource, StructureKind};
 
 /// How many plants the `harvest` scene takes.
 pub(crate) const GREAT_HARVEST: u32 = 5_000;
+/// The radius of the patch that one stroke mows, in metres.
+pub(crate) const SWATH: f32 = 1.6;
 
-/// Something that a player asks to do to a creature's garden, or to the ground.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Request {
-    /// Takes a share of one kind's stock.
-    Harvest {
-        /// Whose garden.
-        creature: CreatureId,
-        /// Which kind of its preset.
-        #[serde(with = "Kind")]
-        kind: KindId,
-        /// From 0 to 100. The amount is rounded down.
-        percent: u8,
-    },
-    /// Takes one plant. [`Game::aim`](crate::Game::aim) makes these.
-    Fell {
-        /// Whose garden.
-        creature: CreatureId,
-        /// An index into its preset's plants.
-        plant: u32,
-    },
-    /// Pays for a structure, and takes the plants in its way. [`Game::preview`](crate::Game::preview) makes these.
-    Build {
-        /// On whom.
-        creature: CreatureId,
-        /// What.
-        kind: StructureKind,
-        /// The middle of its base, in thousandths of the host's rest space.
-        base: [i32; 3],
-        /// About the vertical, in 256ths of a circle.
-        turn: u8,
-    },
-    /// Takes a structure down, for what it cost. [`Game::aim`](crate::Game::aim) makes these.
-    Remove {
-        /// From whom.
-        creature: CreatureId,
-        /// Its [`StructureId`].
-        structure: u32,
-    },
-    /// Mows, fells or builds on the ground.
-    Ground(GroundWork),
+/// What plants and structures stand on.
+#[derive(Clone, Copy)]
+enum Bed<'a> {
+    Creature(CreatureId),
+    Ground(&'a Field),
 }
 
-#[derive(Serialize, Deserialize)]
-#[serde(remote = "KindId")]
-struct Kind(u8);
-
-impl Request {
-    /// The creature whose garden it would change, unless it is about the ground.
-    pub fn creature(self) -> Option<CreatureId> {
-        match self {
-            Self::Harvest { creature, .. }
-            | Self::Fell { creature, .. }
-            | Self::Build { creature, .. }
-            | Self::Remove { creature, .. } => Some(creature),
-            Self::Ground(_) => None,
-        }
+impl Bed<'_> {
+    fn creature(self) -> Option<CreatureId> {
+        if let Self::Creature(id) = self { Some(id) } else { None }
     }
 }
 
-/// What came of one of the player's requests.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub enum Event {
-    /// A share of a kind, or one plant, was taken.
-    Harvested {
-        /// From whom, unless from the ground.
-        creature: Option<CreatureId>,
-        /// How many plants went, saplings included.
-        plants: u32,
-        /// What they yielded.
-        gained: Pack,
-    },
-    /// A structure went up.
-    Built {
-        /// On whom, unless on the ground.
-        creature: Option<CreatureId>,
-        /// What.
-        kind: StructureKind,
-        /// What the plants in its way yielded.
-        gained: Pack,
-    },
-    /// A structure came down.
-    Removed {
-        /// From whom, unless from the ground.
-        creature: Option<CreatureId>,
-        /// What.
-        kind: StructureKind,
-    },
-    /// Nothing changed.
-    Refused(Refusal),
+/// The rules, as they apply to one player.
+pub(crate) struct Rules<'a> {
+    pub valley: &'a Valley,
+    pub player: Vec3,
+    /// In metres.
+    pub reach: f32,
+    /// How far the player is from a creature.
+    pub distance_to: &'a dyn Fn(CreatureId) -> f32,
 }
 
-impl fmt::Display for Event {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Harvested { gained, .. } => write!(f, "Harvested {gained}"),
-            Self::Built { kind, gained, .. } => write!(f, "Built a {}, and cleared {gained}", kind.name()),
-            Self::Removed { kind, .. } => write!(f, "Took down a {} for {}", kind.name(), kind.cost()),
-            Self::Refused(refusal) => refusal.fmt(f),
-        }
-    }
+/// What a request has taken so far.
+pub(crate) struct Crop<'a> {
+    plants: u32,
+    gained: Pack,
+    debris: Option<&'a mut DebrisQueue>,
 }
 
-/// Why a request was turned down.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
-#[non_exhaustive]
-pub enum Refusal {
-    /// The player is not on or beside the creature, or near the place.
-    #[error("Too far away: walk up to it")]
-    OutOfReach,
-    /// The creature, kind, plant or structure does not exist, or the share is above 100%.
-    #[error("That is not there")]
-    NotThere,
-    /// The share comes to less than one grown plant.
-    #[error("Nothing to take yet: let it grow")]
-    NothingToTake,
-    /// The player lacks this much.
-    #[error("You need another {0}")]
-    Short(Pack),
-    /// The place is off the creature's back, or too steep.
-    #[error("That needs a level place")]
-    NoFooting,
-    /// Another structure is in the way.
-    #[error("Too close to another structure")]
-    Crowded,
-    /// The creature has all the structures that it can take.
-    #[error("A creature carries at most {MAX_STRUCTURES} structures")]
-    Overloaded,
-    /// The server gets requests faster than it allows.
-    #[error("Not so fast")]
-    TooFast,
-}
-
-impl From<GardenError> for Refusal {
-    fn from(error: GardenError) -> Self {
-        match error {
-            GardenError::TooManyStructures => Self::Overloaded,
-            _ => Self::NotThere,
-        }
-    }
-}
-
-/// Checks that a structure could go up, and returns the volume that it would clear.
-pub(crate) fn survey(
-    garden: &Garden,
-    breed: &Breed,
-    pack: Pack,
-    kind: StructureKind,
-    base: [i32; 3],
-    turn: u8,
-) -> Result<Volume, Refusal> {
-    let base: Vec3 = IVec3::from(base).as_vec3() / 1000.0;
-    let footing = breed.host.nearest(base);
-    if footing.point.distance(base) * breed.scale > 0.25 || footing.normal.y < 0.85 {
-        return Err(Refusal::NoFooting);
-    }
-    let volume = kind.volume(base, turn, breed.scale);
-    let shortfall = pack.shortfall(kind.cost());
-    if garden.structures().any(|other| crowd(other.volume, volume)) {
-        Err(Refusal::Crowded)
-    } else if garden.structures().count() >= MAX_STRUCTURES {
-        Err(Refusal::Overloaded)
-    } else if !shortfall.is_empty() {
-        Err(Refusal::Short(shortfall))
-    } else {
-        Ok(volume)
-    }
-}
-
-/// Carries out a request whose creature is in reach. The plants that go are added to `removed`, which starts empty.
-pub(crate) fn carry_out(
-    request: Request,
-    garden: &mut Garden,
-    breed: &Breed,
-    pack: &mut Pack,
-    now: Time,
-    removed: &mut Vec<Removed>,
-) -> Result<Event, Refusal> {
-    match request {
-        Request::Harvest { percent: 101.., .. } | Request::Ground(_) => return Err(Refusal::NotThere),
-        Request::Harvest { kind, percent, .. } => {
-            garden.harvest(kind, Share::Percent(percent), now, removed)?;
-        }
-        Request::Fell { plant, .. } => {
-            if garden.size(PlantId(plant), now) == 0 {
-                return Err(Refusal::NotThere);
+impl<'a> Rules<'a> {
+    /// Carries out a request. The plants that go pass through `removed`, which starts and ends empty, to `debris`.
+    pub(crate) fn carry_out(
+        &self,
+        request: Request,
+        gardens: &mut [Garden],
+        pack: &mut Pack,
+        now: Time,
+        removed: &mut Vec<Removed>,
+        debris: Option<&mut DebrisQueue>,
+    ) -> Result<Event, Refusal> {
+        let mut crop = Crop::new(debris);
+        let mut gather = |gardens: &mut [Garden], host, removed: &mut Vec<Removed>| crop.gather(gardens, host, removed);
+        let bed = match request {
+            Request::Harvest { percent: 101.., .. } => return Err(Refusal::NotThere),
+            Request::Harvest { creature, kind, percent } => {
+                let bed = self.bed(Some(creature))?;
+                self.check_reach(bed, Vec3::ZERO)?;
+                gardens[creature.index()].harvest(kind, Share::Percent(percent), now, removed)?;
+                gather(gardens, creature.into(), removed);
+                bed
             }
-            garden.fell_plant(PlantId(plant), now, removed)?;
-        }
-        Request::Build { creature, kind, base, turn } => {
-            garden.build(survey(garden, breed, *pack, kind, base, turn)?, kind as u32, now, removed)?;
-            let gained = yield_of(garden, removed);
-            *pack = pack.without(kind.cost()).with(gained);
-            return Ok(Event::Built { creature: Some(creature), kind, gained });
-        }
-        Request::Remove { creature, structure } => {
-            let kind = StructureKind::of(&garden.remove(StructureId(structure), now)?);
-            *pack = pack.with(kind.cost());
-            return Ok(Event::Removed { creature: Some(creature), kind });
+            Request::Mow { at: [x, z] } => {
+                let field = self.valley.field().ok_or(Refusal::NotThere)?;
+                let (bed, site) = (Bed::Ground(field), self.base(Bed::Ground(field), [x, 0, z]));
+                self.check_reach(bed, site)?;
+                let swath = Volume::cylinder(site, SWATH, SWATH, Quat::IDENTITY);
+                field.ground.fell_volume(gardens, swath, now, removed, gather)?;
+                bed
+            }
+            Request::Fell { host, plant, uproot } => {
+                let (bed, garden, plant) = (self.bed_of(host)?, &mut gardens[host as usize], PlantId(plant));
+                let standing = garden.plant(plant).filter(|_| garden.size(plant, now) > 0);
+                self.check_reach(bed, standing.ok_or(Refusal::NotThere)?.transform.translation)?;
+                let fell = if uproot { Garden::uproot_plant } else { Garden::fell_plant };
+                fell(garden, plant, now, removed)?;
+                gather(gardens, HostId(host), removed);
+                bed
+            }
+            Request::Build { creature, kind, base, turn } => {
+                let (volume, tag) = (self.survey(gardens, *pack, creature, kind, base, turn)?, kind as u32);
+                match self.bed(creature)? {
+                    Bed::Creature(id) => {
+                        gardens[id.index()].build(volume, tag, now, removed)?;
+                        gather(gardens, id.into(), removed);
+                    }
+                    Bed::Ground(field) => _ = field.ground.build(gardens, volume, tag, now, removed, gather)?,
+                }
+                *pack = pack.without(kind.cost()).with(crop.gained);
+                return Ok(Event::Built { creature, kind, gained: crop.gained });
+            }
+            Request::Remove { host, structure } => {
+                let (bed, id) = (self.bed_of(host)?, StructureId(structure));
+                let standing = gardens[host as usize].structures().find(|it| it.id == id).ok_or(Refusal::NotThere)?;
+                self.check_reach(bed, standing.volume.center())?;
+                match bed {
+                    Bed::Creature(creature) => gardens[creature.index()].remove(id, now)?,
+                    Bed::Ground(field) => field.ground.remove(gardens, HostId(host), id, now)?,
+                };
+                let kind = StructureKind::of(&standing);
+                *pack = pack.with(kind.cost());
+                return Ok(Event::Removed { creature: bed.creature(), kind });
+            }
+        };
+        crop.hand_over(bed.creature(), pack)
+    }
+
+    /// Checks that a structure could go up, and returns the volume that it would clear.
+    pub(crate) fn survey(
+        &self,
+        gardens: &[Garden],
+        pack: Pack,
+        creature: Option<CreatureId>,
+        kind: StructureKind,
+        base: [i32; 3],
+        turn: u8,
+    ) -> Result<Volume, Refusal> {
+        let bed = self.bed(creature)?;
+        let base = self.base(bed, base);
+        self.check_reach(bed, base)?;
+        let (is_level, scale) = match bed {
+            Bed::Creature(id) => {
+                let breed = self.valley.breed(id);
+                let footing = breed.host.nearest(base);
+                (footing.point.distance(base) * breed.scale <= 0.25 && footing.normal.y >= 0.85, breed.scale)
+            }
+            Bed::Ground(_) => (self.valley.terrain.normal(base.x, base.z).y >= 0.95, 1.0),
+        };
+        let (volume, shortfall) = (kind.volume(base, turn, scale), pack.shortfall(kind.cost()));
+        let any_near = |margin: f32, test: &dyn Fn(&Garden) -> bool| match bed {
+            Bed::Creature(id) => test(&gardens[id.index()]),
+            Bed::Ground(field) => field
+                .ground
+                .tiles_in(base.xz() - margin, base.xz() + margin)
+                .any(|tile| test(&gardens[tile.0 as usize])),
+        };
+        if !is_level {
+            Err(Refusal::NoFooting)
+        } else if any_near(4.0, &|garden| garden.structures().any(|other| crowd(other.volume, volume))) {
+            Err(Refusal::Crowded)
+        } else if any_near(0.0, &|garden| garden.structures().count() >= MAX_STRUCTURES) {
+            Err(Refusal::Overloaded)
+        } else if !shortfall.is_empty() {
+            Err(Refusal::Short(shortfall))
+        } else {
+            Ok(volume)
         }
     }
-    gather(request.creature(), garden, pack, removed)
+
+    /// A creature, or else the ground of the player's map.
+    fn bed(&self, creature: Option<CreatureId>) -> Result<Bed<'a>, Refusal> {
+        let bed = match creature {
+            Some(id) => (id.index() < self.valley.ids().len()).then_some(Bed::Creature(id)),
+            None => self.valley.field().map(Bed::Ground),
+        };
+        bed.ok_or(Refusal::NotThere)
+    }
+
+    fn bed_of(&self, host: u32) -> Result<Bed<'a>, Refusal> {
+        let is_tile = self.valley.field().is_some_and(|field| field.tiles.contains(&(host as usize)));
+        self.bed((!is_tile).then_some(CreatureId(host)))
+    }
+
+    /// A requested place, in the bed's rest space.
+    fn base(&self, bed: Bed<'_>, place: [i32; 3]) -> Vec3 {
+        let at = IVec3::from(place).as_vec3() / 1000.0;
+        if bed.creature().is_some() { at } else { at.with_y(self.valley.terrain.height(at.x, at.z)) }
+    }
+
+    /// All of a creature is in reach if any of it is. On the ground, the `site` must be.
+    fn check_reach(&self, bed: Bed<'_>, site: Vec3) -> Result<(), Refusal> {
+        let distance = bed.creature().map_or(site.distance(self.player), self.distance_to);
+        if distance <= self.reach { Ok(()) } else { Err(Refusal::OutOfReach) }
+    }
+}
+
+impl<'a> Crop<'a> {
+    pub(crate) fn new(debris: Option<&'a mut DebrisQueue>) -> Self {
+        Self { plants: 0, gained: Pack::default(), debris }
+    }
+
+    /// Counts the plants that a host has lost, and empties the list.
+    pub(crate) fn gather(&mut self, gardens: &mut [Garden], host: HostId, removed: &mut Vec<Removed>) {
+        self.plants += removed.len() as u32;
+        self.gained = self.gained.with(yield_of(&gardens[host.0 as usize], removed));
+        if let Some(debris) = &mut self.debris {
+            debris.push(gardens, host, removed);
+        }
+        removed.clear();
+    }
+
+    /// Puts it into the pack.
+    pub(crate) fn hand_over(self, creature: Option<CreatureId>, pack: &mut Pack) -> Result<Event, Refusal> {
+        let Self { plants, gained, .. } = self;
+        *pack = pack.with(gained);
+        if plants == 0 { Err(Refusal::NothingToTake) } else { Ok(Event::Harvested { creature, plants, gained }) }
+    }
 }
 
 /// Strips a garden, kind by kind, until [`GREAT_HARVEST`] plants are in `removed`.
@@ -228,22 +213,7 @@ pub(crate) fn great_harvest(garden: &mut Garden, now: Time, removed: &mut Vec<Re
     }
 }
 
-/// Puts what the `removed` plants yield into the pack.
-pub(crate) fn gather(
-    creature: Option<CreatureId>,
-    garden: &Garden,
-    pack: &mut Pack,
-    removed: &[Removed],
-) -> Result<Event, Refusal> {
-    if removed.is_empty() {
-        return Err(Refusal::NothingToTake);
-    }
-    let gained = yield_of(garden, removed);
-    *pack = pack.with(gained);
-    Ok(Event::Harvested { creature, plants: removed.len() as u32, gained })
-}
-
-pub(crate) fn yield_of(garden: &Garden, removed: &[Removed]) -> Pack {
+fn yield_of(garden: &Garden, removed: &[Removed]) -> Pack {
     let mut gained = Pack::default();
     for run in removed.chunk_by(|a, b| a.kind == b.kind) {
         let grown = run.iter().filter(|plant| plant.size == hemiola_foliage::FULL_SIZE).count();

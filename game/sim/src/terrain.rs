@@ -46,6 +46,10 @@ impl TerrainPlan {
     /// Names an artist's ground, of which there is at most one. No built-in terrain is so small.
     const OWN: Self = Self { seed: 0, blocks: 0 };
 
+    pub(crate) fn is_own(self) -> bool {
+        self == Self::OWN
+    }
+
     pub(crate) fn half_size(self) -> f32 {
         f32::from(self.blocks) * Self::BLOCK
     }

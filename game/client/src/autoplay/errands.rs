@@ -101,5 +101,5 @@ impl Errands {
 fn make_room(game: &Game, creature: CreatureId) -> Option<Request> {
     let structures = || game.garden(creature).structures();
     let first = structures().next().filter(|_| structures().count() >= CROWDED)?;
-    Some(Request::Remove { creature, structure: first.id.0 })
+    Some(Request::Remove { host: creature.0, structure: first.id.0 })
 }

@@ -1,6 +1,6 @@
 use std::fs;
 
-use groveback_sim::{Resource, Server};
+use groveback_sim::{Key, Resource, Server};
 
 use super::*;
 
@@ -12,21 +12,66 @@ fn failure(folder: &Path, arguments: &str) -> (i32, String) {
     (output.status.code().unwrap(), error)
 }
 
+/// What a server that stops at once says on standard error.
+fn brief_run(folder: &Path, arguments: &str) -> String {
+    let output = command(folder, &format!("--listen 127.0.0.1:0 --seconds 0 {arguments}")).output().unwrap();
+    let said = String::from_utf8(output.stderr).unwrap();
+    assert!(output.status.success(), "{arguments}: {said}");
+    said
+}
+
+fn names(folder: &Path) -> Vec<String> {
+    let mut names: Vec<_> =
+        fs::read_dir(folder).unwrap().map(|it| it.unwrap().file_name().into_string().unwrap()).collect();
+    names.sort();
+    names
+}
+
 #[test]
-fn a_killed_server_goes_on_from_its_save() {
+fn a_killed_server_goes_on_from_its_save_with_no_flag_and_no_name() {
     let folder = tempfile::tempdir().unwrap();
-    let save = || fs::read(folder.path().join("world")).unwrap();
-    let join = |server: &Running| connect(&Join { name: Some("fern".into()), ..server.join() });
-    let server = Running::start(folder.path(), "--save world");
-    let (untouched, mut game) = (save(), join(&server));
-    ask(&mut game, harvest(0, 100));
-    until(|| save() != untouched);
-    assert!(failure(folder.path(), "--listen 127.0.0.1:0 --seconds 1 --save world").1.contains("another server"));
+    let path = folder.path().join("groveback/servers/meadow-scale-1-seed-1.save");
+    let secret = Some(Key::generate());
+    let join = |server: &Running| connect(&Join { secret: secret.clone(), ..server.join() });
+    let server = Running::start(folder.path(), "");
+    ask(&mut join(&server), harvest(0, 100));
+    let mut reader = Game::new(&Config { workers: 0, ..Config::default() }).unwrap();
+    until(|| {
+        reader.restore(&fs::read(&path).unwrap()).unwrap();
+        reader.garden(CreatureId::ELDER).harvest_index(KindId(0)) > 0
+    });
+    assert!(failure(folder.path(), "--listen 127.0.0.1:0 --seconds 1").1.contains("another server"));
+    let fresh = join(&Running::start(folder.path(), "--no-save"));
+    assert_eq!((fresh.pack().is_empty(), fresh.garden(CreatureId::ELDER).harvest_index(KindId(0))), (true, 0));
     drop(server);
 
-    let game = join(&Running::start(folder.path(), "--save world"));
+    let game = join(&Running::start(folder.path(), ""));
     assert_eq!(game.pack()[Resource::Wood], 80);
     assert_eq!(game.garden(CreatureId::ELDER).harvest_index(KindId(0)), 80);
+}
+
+#[test]
+fn a_save_is_copied_aside_before_it_is_fitted_to_other_content_and_only_then() {
+    let folder = tempfile::tempdir().unwrap();
+    assert_eq!(brief_run(folder.path(), "--no-save"), "");
+    assert_eq!(brief_run(folder.path(), "--save world"), "saving to world\n");
+    assert_eq!(brief_run(folder.path(), "--save world"), "going on from world\n");
+    assert_eq!(names(folder.path()), ["world", "world.lock"]);
+    let before = fs::read(folder.path().join("world")).unwrap();
+    assert!(brief_run(folder.path(), "--save world --seed 2").contains("world.1.old"));
+    assert_eq!(fs::read(folder.path().join("world.1.old")).unwrap(), before);
+}
+
+#[test]
+fn a_report_replaces_only_a_report_unless_forced() {
+    let folder = tempfile::tempdir().unwrap();
+    (0..2).for_each(|_| _ = brief_run(folder.path(), "--save world --report report.json"));
+    let save = fs::read(folder.path().join("world")).unwrap();
+    let (status, error) = failure(folder.path(), "--listen 127.0.0.1:0 --seconds 0 --no-save --report world");
+    assert!(status == 1 && error.contains("--force"), "{error}");
+    assert_eq!(fs::read(folder.path().join("world")).unwrap(), save);
+    brief_run(folder.path(), "--no-save --report world --force");
+    assert!(fs::read(folder.path().join("world")).unwrap().starts_with(b"{"));
 }
 
 #[test]

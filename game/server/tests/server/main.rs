@@ -15,7 +15,7 @@ use hemiola_foliage::KindId;
 
 fn command(folder: &Path, arguments: &str) -> Command {
     let mut command = Command::new(std::env::var_os("CARGO_BIN_EXE_groveback-server").expect("cargo runs the tests"));
-    command.current_dir(folder).args(arguments.split_whitespace());
+    command.current_dir(folder).env("XDG_DATA_HOME", folder).args(arguments.split_whitespace());
     command
 }
 

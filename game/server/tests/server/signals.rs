@@ -7,7 +7,12 @@ use super::*;
 /// The server, started by a program such as `nohup` that becomes it.
 fn under(launcher: &[&str], folder: &Path, arguments: &str) -> Command {
     let (server, mut outer) = (command(folder, arguments), Command::new(launcher[0]));
-    outer.current_dir(folder).args(&launcher[1..]).arg(server.get_program()).args(server.get_args());
+    outer
+        .current_dir(folder)
+        .env("XDG_DATA_HOME", folder)
+        .args(&launcher[1..])
+        .arg(server.get_program())
+        .args(server.get_args());
     outer
 }
 

@@ -3,11 +3,9 @@
 use glam::{Vec2, Vec3, Vec3Swizzles};
 use hemiola_foliage::Ray;
 
-use super::GroundWork;
-use super::work::{SWATH, from_place, to_place};
 use crate::aim::{enter, turn_of};
-use crate::creature::REACH;
-use crate::{Aim, Game, Preview, Refusal, Request, StructureKind};
+use crate::rules::SWATH;
+use crate::{Aim, Game, Preview, Request, StructureKind};
 
 /// A ray is followed this many metres past the player.
 const SIGHT: f32 = 25.0;
@@ -16,7 +14,7 @@ impl Game {
     /// Mows the patch in front of the player.
     pub fn mowing(&self) -> Request {
         let (player, (x, z)) = (self.player(), self.player().heading.sin_cos());
-        Request::Ground(GroundWork::Mow { at: to_place(player.position.xz() + Vec2::new(x, z) * 0.9 * SWATH) })
+        Request::Mow { at: ((player.position.xz() + Vec2::new(x, z) * 0.9 * SWATH) * 1000.0).round().as_ivec2().into() }
     }
 
     /// The first plant or structure on the ground along a ray in the world. With `uproot`, the plant that it
@@ -24,18 +22,17 @@ impl Game {
     pub fn aim_at_ground(&self, origin: Vec3, direction: Vec3, uproot: bool) -> Option<Aim> {
         let (ground, gardens) = (&self.valley().field()?.ground, self.all_gardens());
         let ray = self.ray_to_terrain(origin, direction)?.0;
-        let hit = |distance: f32, fell: Option<GroundWork>, remove: Option<GroundWork>| {
-            let (fell, remove) = (fell.map(Request::Ground), remove.map(Request::Ground));
+        let hit = |distance: f32, fell, remove| {
             (distance, Aim { creature: None, point: origin + ray.direction * distance, fell, remove })
         };
         let plant = ground.raycast(gardens, ray, self.now()).map(|(tile, found)| {
-            hit(found.distance, Some(GroundWork::Fell { tile: tile.0, plant: found.plant.0, uproot }), None)
+            hit(found.distance, Some(Request::Fell { host: tile.0, plant: found.plant.0, uproot }), None)
         });
         let player = self.player().position.xz();
         let structures = ground.tiles_in(player - SIGHT, player + SIGHT).flat_map(|tile| {
             ground.structures(gardens, tile).filter_map(move |structure| {
                 let distance = enter(&structure, &[], ray, 1.0).filter(|&distance| distance <= ray.length)?;
-                Some(hit(distance, None, Some(GroundWork::Remove { tile: tile.0, structure: structure.id.0 })))
+                Some(hit(distance, None, Some(Request::Remove { host: tile.0, structure: structure.id.0 })))
             })
         });
         structures.chain(plant).min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, aim)| aim)
@@ -44,15 +41,9 @@ impl Game {
     /// Where a structure would go if built where a ray meets the terrain. `yaw` turns it, in radians.
     pub fn preview_on_ground(&self, kind: StructureKind, origin: Vec3, direction: Vec3, yaw: f32) -> Option<Preview> {
         let (ray, _) = self.ray_to_terrain(origin, direction).filter(|(_, lands)| *lands)?;
-        let (at, turn) = (to_place((origin + ray.direction * ray.length).xz()), turn_of(yaw));
-        let (field, base) = (self.valley().field()?, from_place(self.terrain(), at));
-        let verdict = match base.distance(self.player().position) <= REACH {
-            true => field.survey(self.terrain(), self.all_gardens(), self.pack(), kind, base, turn).map(drop),
-            false => Err(Refusal::OutOfReach),
-        };
-        let (transform, request) =
-            (kind.at_rest(kind.volume(base, turn, 1.0), 1.0), GroundWork::Build { kind, at, turn });
-        Some(Preview { transform, request: Request::Ground(request), verdict })
+        let at = ((origin + ray.direction * ray.length) * 1000.0).round();
+        let (base, turn) = ((at / 1000.0).with_y(self.terrain().height(at.x / 1000.0, at.z / 1000.0)), turn_of(yaw));
+        Some(self.try_building(None, kind, at.as_ivec3().into(), turn, kind.at_rest(kind.volume(base, turn, 1.0), 1.0)))
     }
 
     /// The ray as far as the terrain or the end of sight, and whether it meets the terrain.

@@ -3,14 +3,12 @@
 //! Every map's tiles follow the creatures' gardens in one list, so one debris queue and one sync serve them all.
 
 mod aim;
-mod work;
 
 use std::sync::Arc;
 
 use hemiola_foliage::{ContentError, Footprint, Garden, Ground, HostId, Preset};
 use hemiola_trace::MemoryTag;
 
-pub use self::work::GroundWork;
 use crate::content::ground;
 use crate::terrain::{Terrain, TerrainPlan};
 use crate::trunks::Trunks;

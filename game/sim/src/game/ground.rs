@@ -7,6 +7,7 @@ use hemiola_foliage::{DebrisQueue, Ground, HostId};
 use super::Game;
 use crate::field::Fields;
 use crate::player::Walker;
+use crate::save::carry_over;
 use crate::terrain::RIM;
 use crate::world::World;
 use crate::{CreatureId, GameError, Terrain};
@@ -17,8 +18,8 @@ impl Game {
         HostId(self.world.creatures.len() as u32)
     }
 
-    /// Puts the whole game, with any maps, on a ground that is centred on the origin. It is fully grown, nothing is
-    /// built on it, and the animals start afresh. On an error nothing changes.
+    /// Puts the whole game, with any maps, on a ground that is centred on the origin. What play has done to an
+    /// earlier such ground carries over, and the animals start afresh. On an error nothing changes.
     pub fn replace_ground(&mut self, ground: Arc<Ground>) -> Result<(), GameError> {
         if self.world.online.is_some() {
             return Err(GameError::Connected);
@@ -28,14 +29,18 @@ impl Game {
         }
         let _memory = self.memory.enter();
         let World { current, valley, creatures, walker, play, animals, maps, .. } = &mut self.world;
+        let is_reload = valley.terrain.is_own();
         valley.terrain = Arc::new(Terrain::under(ground.clone(), valley.reach + RIM));
         valley.fields = Fields::only(&valley.terrain, ground, creatures.len());
         // Whatever awaits its debris is let go, since the tiles that it is on are about to be.
         play.debris.settings.plants_per_frame = u32::MAX;
         play.debris.spawn(&mut play.gardens, |_, _| Default::default());
         play.debris = DebrisQueue::default();
-        play.gardens.truncate(creatures.len());
+        let old = play.gardens.split_off(creatures.len());
         valley.fields.add_tiles(&mut play.gardens);
+        if is_reload {
+            carry_over(&old, &mut play.gardens[creatures.len()..], current.clock.into());
+        }
         if let Some(visit) = maps {
             visit.replace_terrain(valley, &mut play.gardens);
         }

@@ -1,6 +1,5 @@
 //! The maps as a server has them: each streams around the players on it, and runs its scripts.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -10,12 +9,10 @@ use hemiola_jobs::Jobs;
 use hemiola_world::{ActorId, Change, Source};
 use serde::{Deserialize, Serialize};
 
-use super::{Atlas, Gift, Notice, Site, add, items, make_way};
+use super::{Atlas, Gift, Notice, SavedMaps, Site, add, items, make_way, saved};
 use crate::field::Fields;
+use crate::terrain::TerrainPlan;
 use crate::{Config, Event, Pack, Terrain};
-
-/// What play has changed on each map, and its scripts' timers, by the map's name.
-pub(crate) type SavedMaps = BTreeMap<String, Vec<(ActorId, Change)>>;
 
 /// What a server tells a client of its scripts' work.
 #[derive(Debug, Serialize, Deserialize)]
@@ -99,23 +96,19 @@ impl Hosted {
         changes.map(move |(number, actor, change)| (number, MapNews::Changed(map, actor, change.clone())))
     }
 
-    /// Grows with every change to an actor.
     pub(crate) fn changes(&self) -> u64 {
-        self.sites.iter().map(|site| site.runtime.latest_change()).sum()
+        saved::changes(&self.sites)
     }
 
-    pub(crate) fn save(&self, saved: &mut SavedMaps) {
-        for (map, site) in self.atlas.0.iter().zip(&self.sites) {
-            saved.entry(map.name().into()).or_default().extend(site.runtime.snapshot());
-        }
+    pub(crate) fn plans(&self) -> Vec<(&str, TerrainPlan)> {
+        saved::plans(&self.atlas, &self.sites)
     }
 
-    /// Takes the changes that fit. Those for maps or actors that it lacks stay in `saved`.
-    pub(crate) fn restore(&mut self, saved: &mut SavedMaps) {
-        for (map, site) in self.atlas.0.iter().zip(&mut self.sites) {
-            if let Some(changes) = saved.get_mut(map.name()) {
-                changes.retain(|(actor, change)| site.runtime.apply(*actor, change.clone()).is_err());
-            }
-        }
+    pub(crate) fn save(&self, into: &mut SavedMaps) {
+        saved::save(&self.atlas, &self.sites, into);
+    }
+
+    pub(crate) fn restore(&mut self, from: &mut SavedMaps) {
+        saved::restore(&self.atlas, &mut self.sites, from);
     }
 }

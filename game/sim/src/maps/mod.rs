@@ -5,6 +5,7 @@
 
 mod atlas;
 mod hosted;
+mod saved;
 mod visit;
 
 use std::fmt;
@@ -17,7 +18,8 @@ use hemiola_tick::Budget;
 use hemiola_world::{Effect, Runtime, RuntimeSettings, Severity, Watcher};
 
 pub use self::atlas::{Atlas, Map};
-pub(crate) use self::hosted::{Hosted, MapNews, SavedMaps};
+pub(crate) use self::hosted::{Hosted, MapNews};
+pub(crate) use self::saved::SavedMaps;
 pub(crate) use self::visit::Visit;
 use crate::field::Fields;
 use crate::{Config, Event, Pack, Resource, Terrain};
@@ -58,14 +60,19 @@ struct Site {
 impl Site {
     /// `scene` is the ground that the game would have with no map.
     fn new(map: &Map, config: &Config, scene: &Arc<Terrain>, jobs: &Jobs, run_scripts: bool) -> Self {
+        let (runtime, watcher) = (Self::start(map, config, jobs, run_scripts), Watcher::new(map.world()));
+        let terrain = map.terrain(config.seed, scene);
+        Self { runtime, terrain, watcher, footprints: Vec::new(), footprints_are_new: false, troubles: Vec::new() }
+    }
+
+    /// The map as its files have it, with nothing loaded.
+    fn start(map: &Map, config: &Config, jobs: &Jobs, run_scripts: bool) -> Runtime {
         let mut settings = RuntimeSettings::default();
         if config.deterministic {
             (settings.streaming, settings.scripts) = (Budget::Count(1000), Budget::Count(32));
         }
         settings.run_scripts = run_scripts;
-        let (runtime, watcher) = (Runtime::new(map.world(), jobs, &settings), Watcher::new(map.world()));
-        let terrain = map.terrain(config.seed, scene);
-        Self { runtime, terrain, watcher, footprints: Vec::new(), footprints_are_new: false, troubles: Vec::new() }
+        Runtime::new(map.world(), jobs, &settings)
     }
 
     /// Reports what is wrong with a map that was just read, and finds its footprints.

@@ -8,12 +8,13 @@ use hemiola_jobs::Jobs;
 use hemiola_trace::{MemoryTag, message};
 use hemiola_world::{Actor, Effect, Runtime, Source};
 
-use super::{Atlas, Gift, Map, MapNews, Notice, Site, add, items, make_way};
+use super::{Atlas, Gift, Map, MapNews, Notice, SavedMaps, Site, add, items, make_way, saved};
 use crate::creature::Valley;
 use crate::net::Session;
 use crate::play_state::PlayState;
 use crate::player::Walker;
 use crate::random::fold;
+use crate::terrain::TerrainPlan;
 use crate::world::{CurrentFrame, WorldMut};
 use crate::{Config, CreatureId, Pack, Player, Resource};
 
@@ -28,6 +29,7 @@ pub(crate) struct Visit {
     pub notices: Vec<Notice>,
     /// Those from before the first frame, which it passes on.
     early: bool,
+    pub has_travelled: bool,
     /// What the scripts have given or taken in this frame, until it goes into the pack.
     gifts: Vec<(Resource, i64)>,
     memory: MemoryTag,
@@ -52,7 +54,8 @@ impl Visit {
         sites.iter().filter(|_| session.is_none()).for_each(|site| world.valley.fields.sow(&site.terrain));
         world.valley.fields.add_tiles(&mut world.play.gardens);
         make_way(&mut sites, &mut world.valley.fields, &mut world.play.gardens);
-        let mut visit = Self { atlas, sites, present: 0, notices, early: true, gifts: Vec::new(), memory };
+        let mut visit =
+            Self { atlas, sites, present: 0, notices, early: true, has_travelled: false, gifts: Vec::new(), memory };
         if visit.lay_ground(world, clock) {
             *world.walker =
                 Walker::new(world.valley, &world.creatures[CreatureId::ELDER.index()], world.walker.player.id);
@@ -93,6 +96,7 @@ impl Visit {
             return;
         }
         let _memory = self.memory.enter();
+        self.has_travelled = true;
         if map != self.present {
             self.sites[self.present].play(|runtime| runtime.settle(&[]), &mut self.notices, |_, _| {});
             self.present = map;
@@ -102,6 +106,36 @@ impl Visit {
         self.lay_ground(world, clock);
         session.into_iter().for_each(|session| session.enter(Some(map as u8)));
         self.notices.push(Notice::Said(format!("Welcome to {}", self.atlas.0[map].name())));
+        self.settle(world);
+    }
+
+    pub(crate) fn changes(&self) -> u64 {
+        saved::changes(&self.sites)
+    }
+
+    pub(crate) fn plans(&self) -> Vec<(&str, TerrainPlan)> {
+        saved::plans(&self.atlas, &self.sites)
+    }
+
+    pub(crate) fn save(&self, into: &mut SavedMaps) {
+        saved::save(&self.atlas, &self.sites, into);
+    }
+
+    /// Makes the map of this name the present one, if there is one. [`restore`](Self::restore) must follow.
+    pub(crate) fn return_to(&mut self, name: &str, world: &mut WorldMut<'_>, clock: Duration) -> bool {
+        let Some(map) = self.atlas.0.iter().position(|map| map.name() == name) else { return false };
+        self.present = map;
+        self.lay_ground(world, clock);
+        true
+    }
+
+    /// Starts the maps again, so that their scripts wake to the saved changes.
+    pub(crate) fn restore(&mut self, from: &mut SavedMaps, config: &Config, jobs: &Jobs, world: &mut WorldMut<'_>) {
+        let _memory = self.memory.enter();
+        for (site, map) in self.sites.iter_mut().zip(&self.atlas.0) {
+            site.runtime = Site::start(map, config, jobs, true);
+        }
+        saved::restore(&self.atlas, &mut self.sites, from);
         self.settle(world);
     }
 

@@ -39,9 +39,9 @@ pub(super) struct Bot {
 }
 
 impl Crowd {
-    /// Starts `count` clients joining. They are guests, whatever the name in `join`.
+    /// Starts `count` clients joining. They have no name and no secret, whatever `join` says.
     pub fn new(join: &Join, count: usize) -> Result<Self, NetError> {
-        let mut crowd = Self::empty(Join { name: None, ..join.clone() });
+        let mut crowd = Self::empty(Join { name: None, secret: None, ..join.clone() });
         for seed in 0..count {
             crowd.add(Session::dial(&crowd.join)?, seed as u64);
         }
@@ -120,11 +120,16 @@ impl Bot {
         let mut below = |count: usize| (self.random.bits() % count.max(1) as u64) as usize;
         let plant = below(plants.len());
         match (below(10), garden.structures().next(), plants.get(plant)) {
-            (0, Some(structure), _) => Request::Remove { creature, structure: structure.id.0 },
-            (1, ..) => Request::Fell { creature, plant: plant as u32 },
+            (0, Some(structure), _) => Request::Remove { host: creature.0, structure: structure.id.0 },
+            (1, ..) => Request::Fell { host: creature.0, plant: plant as u32, uproot: false },
             (2..=4, _, Some(plant)) => {
                 let base = (plant.transform.translation * 1000.0).as_ivec3().to_array();
-                Request::Build { creature, kind: StructureKind::ALL[below(2)], base, turn: below(256) as u8 }
+                Request::Build {
+                    creature: Some(creature),
+                    kind: StructureKind::ALL[below(2)],
+                    base,
+                    turn: below(256) as u8,
+                }
             }
             _ => Request::Harvest { creature, kind: KindId(below(kinds.len()) as u8), percent: 5 + below(40) as u8 },
         }

@@ -6,6 +6,7 @@ use glam::Vec3;
 
 use super::allowance::Allowance;
 use super::protocol::Pose;
+use super::roster::{Account, Challenge};
 use crate::creature::Valley;
 use crate::player::RUN;
 use crate::{Pack, Player};
@@ -18,7 +19,7 @@ const SECONDS_TO_HEAR: f32 = 2.0;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Stage {
     AwaitingVersion,
-    AwaitingName,
+    AwaitingName(Challenge),
     /// It has been welcomed, and is building the world.
     Joining,
     Playing,
@@ -29,6 +30,8 @@ pub(super) struct Guest {
     pub id: u16,
     /// Empty if it gave none.
     pub name: String,
+    /// Where its pack is kept, if it has a secret.
+    pub account: Option<Account>,
     pub pack: Pack,
     /// Whether a script has changed the pack since the guest was last told of it.
     pub pack_is_news: bool,
@@ -52,6 +55,7 @@ impl Guest {
         Self {
             id,
             name: String::new(),
+            account: None,
             pack: Pack::default(),
             pack_is_news: false,
             stage: Stage::AwaitingVersion,

@@ -1,4 +1,4 @@
-//! The secret that a server shares with its players.
+//! The secret that a server shares with its players, and the one that a player keeps to itself.
 
 use std::fmt;
 use std::io::{self, Read};
@@ -18,7 +18,7 @@ pub enum BadKey {
     #[error(transparent)]
     Io(#[from] io::Error),
     /// It holds something else.
-    #[error("a key file holds 64 hexadecimal digits and nothing else; copy the one that the server made")]
+    #[error("a key file holds 64 hexadecimal digits and nothing else")]
     NotAKey,
 }
 

@@ -15,7 +15,7 @@ mod key;
 mod link;
 mod others;
 mod protocol;
-mod save;
+mod roster;
 mod server;
 mod session;
 #[cfg(test)]
@@ -28,7 +28,8 @@ pub use gate::Traffic;
 use hemiola_foliage::{Preset, SyncError};
 pub use key::{BadKey, Key};
 pub use protocol::{MAX_PLAYERS, TICK_RATE};
-pub use save::SaveError;
+pub(crate) use protocol::{decode, encode};
+pub(crate) use roster::Roster;
 pub use server::Server;
 pub(crate) use session::Session;
 
@@ -44,7 +45,9 @@ pub struct Join {
     pub address: String,
     /// The server's key, if it has one.
     pub key: Option<Key>,
-    /// The server keeps a player's pack under this name, of at most 32 bytes. A guest's pack goes when it leaves.
+    /// What the server knows this player by. Without it, the player's pack goes when it leaves.
+    pub secret: Option<Key>,
+    /// At most 32 bytes. One secret has a pack for each name, and one for none.
     pub name: Option<String>,
     /// The preset that the server was started with, if it is not using the built-in ones.
     pub preset: Option<Arc<Preset>>,

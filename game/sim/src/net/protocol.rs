@@ -13,13 +13,14 @@ use renet::{ChannelConfig, ConnectionConfig, SendType};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::roster::{Challenge, Proof};
 use crate::maps::MapNews;
 use crate::player::bearing;
 use crate::terrain::TerrainPlan;
 use crate::{Creature, CreatureId, Event, Pack, Player, Request};
 
 /// Raise this when a message changes, or anything that both sides derive: terrain, routes or rules.
-pub(super) const VERSION: u32 = 3;
+pub(super) const VERSION: u32 = 4;
 
 /// Netcode ignores a client with another id, so this one is constant and versions are compared afterwards.
 pub(super) const NETCODE_ID: u64 = u64::from_be_bytes(*b"GROVEBAK");
@@ -77,8 +78,8 @@ pub(super) fn client_channels() -> ConnectionConfig {
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) enum ToServer {
     Version(u32),
-    /// Follows the version. The name is empty for a guest.
-    Name(String),
+    /// Answers the challenge. The name may be empty, and a player without a secret has no proof.
+    Name(String, Option<Proof>),
     Request(Request),
     /// It has opened the maps. With a number, it has travelled to the start of that one.
     Enter(Option<u8>),
@@ -87,6 +88,8 @@ pub(super) enum ToServer {
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) enum ToClient {
     Refused(String),
+    /// Answers the version.
+    Challenge(Challenge),
     Welcome(Welcome),
     /// What came of a request, and the pack afterwards.
     Answer(Event, Pack),
@@ -155,12 +158,12 @@ impl Pose {
     }
 }
 
-pub(super) fn encode(message: &impl Serialize) -> Vec<u8> {
+pub(crate) fn encode(message: &impl Serialize) -> Vec<u8> {
     postcard::to_allocvec(message).expect("the game's own types always encode")
 }
 
 /// `None` unless the bytes are exactly one `T`.
-pub(super) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Option<T> {
+pub(crate) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Option<T> {
     postcard::take_from_bytes(bytes).ok().filter(|(_, rest)| rest.is_empty()).map(|(message, _)| message)
 }
 

@@ -10,17 +10,18 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use hemiola_foliage::{Garden, Preset, Restored, SyncServer, SyncSettings, Time};
+use hemiola_foliage::{Garden, Preset, SyncServer, SyncSettings, Time};
 use hemiola_jobs::Jobs;
 use hemiola_trace::message;
 
+use super::Key;
 use super::gate::{Gate, Traffic};
 use super::guest::{Guest, Stage};
 use super::protocol::TICK_RATE;
-use super::{Key, SaveError, save};
 use crate::creature::{DAWN, Valley};
-use crate::maps::{Hosted, SavedMaps};
-use crate::{Config, GameError, Pack};
+use crate::maps::Hosted;
+use crate::save::{self, Records};
+use crate::{Config, GameError, Resumed, SaveError};
 
 /// Messages of one channel, each with the client that it is for.
 type Messages = Vec<(u64, Vec<u8>)>;
@@ -43,15 +44,14 @@ pub struct Server {
 struct State {
     config: Config,
     valley: Valley,
-    /// By name. A named guest's is written through on every change.
-    packs: BTreeMap<String, Pack>,
+    key: Key,
     maps: Option<Hosted>,
-    /// From the save: changes to maps or actors that this server lacks. They go into its own saves as they are.
-    other_maps: SavedMaps,
-    /// Likewise, the ground of terrains that it lacks.
-    other_fields: save::SavedFields,
+    /// The players' packs, which are written through on every change, and what the save held that has no place here.
+    records: Records,
     tick: u64,
     changes: u64,
+    /// How often a player with a secret has joined, and so may have claimed a name.
+    admissions: u64,
     log: Vec<String>,
 }
 
@@ -65,12 +65,12 @@ impl Server {
         let state = State {
             config: config.clone(),
             valley,
-            packs: BTreeMap::new(),
+            key: key.cloned().unwrap_or(Key::NONE),
             maps: None,
-            other_maps: SavedMaps::new(),
-            other_fields: save::SavedFields::new(),
+            records: Records::default(),
             tick: DAWN.as_secs() * u64::from(TICK_RATE),
             changes: 0,
+            admissions: 0,
             log: Vec::new(),
         };
         Ok(Self {
@@ -106,10 +106,14 @@ impl Server {
         self.guests.values().filter(|guest| guest.stage == Stage::Playing).count()
     }
 
-    /// How often requests and scripts have changed the world. While this stays the same, a save loses only growth
-    /// and timers.
+    /// How often requests and scripts have changed the world.
     pub fn changes(&self) -> u64 {
         self.state.changes + self.state.maps.as_ref().map_or(0, Hosted::changes)
+    }
+
+    /// While this stays the same, a save loses only growth and timers.
+    pub fn revision(&self) -> u64 {
+        self.changes() + self.state.admissions
     }
 
     /// The totals since it started.
@@ -124,21 +128,27 @@ impl Server {
 
     /// The gardens, ground, structures, packs, changed actors, timers and clock, as the bytes of a save file.
     pub fn save(&self) -> Vec<u8> {
-        let mut changed = self.state.other_maps.clone();
-        self.state.maps.iter().for_each(|maps| maps.save(&mut changed));
-        let (State { config, valley, packs, other_fields, .. }, now) = (&self.state, self.state.now());
-        save::write(config, valley, &self.gardens, (packs, &changed, other_fields), now)
+        let State { config, valley, maps, records, .. } = &self.state;
+        let mut records = records.clone();
+        if let Some(maps) = maps {
+            maps.save(&mut records.maps);
+        }
+        let plans = maps.as_ref().map_or(Vec::new(), Hosted::plans);
+        save::write(config, valley, &plans, &self.gardens, records, self.state.now())
     }
 
     /// Goes on from a save, which must have as many creatures. Call it before the first tick. On an error nothing
     /// has changed.
-    pub fn restore(&mut self, bytes: &[u8]) -> Result<Restored, SaveError> {
-        let (restored, packs, mut changed, other_fields) = save::read(bytes, &self.state.valley, &mut self.gardens)?;
-        self.state.other_fields = other_fields;
-        self.state.maps.iter_mut().for_each(|maps| maps.restore(&mut changed));
-        (self.state.tick, self.state.packs, self.state.other_maps) = (tick_of(restored.time), packs, changed);
+    pub fn restore(&mut self, bytes: &[u8]) -> Result<Resumed, SaveError> {
+        let plans = self.state.maps.as_ref().map_or(Vec::new(), Hosted::plans);
+        let (mut resumed, mut records) = save::read(bytes, &self.state.valley, &plans, &mut self.gardens)?;
+        if let Some(maps) = &mut self.state.maps {
+            maps.restore(&mut records.maps);
+        }
+        resumed.note_maps(&records.maps);
+        (self.state.tick, self.state.records) = (tick_of(resumed.time), records);
         self.sync = SyncServer::new(&self.gardens, SyncSettings::default());
-        Ok(restored)
+        Ok(resumed)
     }
 }
 

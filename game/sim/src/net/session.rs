@@ -7,8 +7,9 @@ use hemiola_foliage::{DebrisQueue, Garden, SyncClient, SyncSettings, Time};
 use super::link::{self, Link, Wire};
 use super::others::Others;
 use super::protocol::{self, FOLIAGE, POSES, Pose, TALK, ToClient, ToServer, VERSION, Welcome, decode, encode};
+use super::roster::Proof;
 use super::server::tick_of;
-use super::{Join, NetError, NetStats};
+use super::{Join, Key, NetError, NetStats};
 use crate::creature::Valley;
 use crate::maps::MapNews;
 use crate::{Config, Creature, Event, Pack, Player, Request};
@@ -21,6 +22,7 @@ pub(super) const JOIN_LIMIT: Duration = Duration::from_secs(30);
 /// `local` is always the time since the session began.
 pub(crate) struct Session {
     pub(super) link: Link,
+    join: Join,
     welcome: Option<Welcome>,
     sync: Option<SyncClient>,
     others: Others,
@@ -47,9 +49,9 @@ impl Session {
         }
         let mut link = Link::new(wire, &join.address, join.key.as_ref())?;
         link.renet.send_message(TALK, encode(&ToServer::Version(version)));
-        link.renet.send_message(TALK, encode(&ToServer::Name(join.name.clone().unwrap_or_default())));
         Ok(Self {
             link,
+            join: join.clone(),
             welcome: None,
             sync: None,
             others: Others::default(),
@@ -125,6 +127,15 @@ impl Session {
         while let Some(message) = self.link.renet.receive_message(TALK) {
             match decode(&message).ok_or_else(malformed)? {
                 ToClient::Refused(why) => return Err(NetError::Refused(why.replace(char::is_control, ""))),
+                ToClient::Challenge(challenge) => {
+                    let Join { secret, key, name, .. } = &self.join;
+                    let server = key.as_ref().unwrap_or(&Key::NONE);
+                    let proof = secret.as_ref().and_then(|secret| Proof::new(secret, &challenge, server));
+                    self.link
+                        .renet
+                        .send_message(TALK, encode(&ToServer::Name(name.clone().unwrap_or_default(), proof)));
+                    self.next_send = Duration::ZERO;
+                }
                 ToClient::Welcome(welcome) => (self.pack, self.welcome) = (welcome.pack, Some(welcome)),
                 ToClient::Answer(event, pack) => {
                     self.pack = pack;

@@ -77,13 +77,16 @@ fn plants_are_felled_without_limit_and_a_structure_still_goes_up_blocks_the_way_
 fn work_that_is_far_away_or_names_nothing_is_refused() {
     let mut game = meadow();
     for (work, refusal) in [
-        (GroundWork::Mow { at: [i32::MAX, i32::MIN] }, Refusal::OutOfReach),
-        (GroundWork::Build { kind: StructureKind::Hut, at: [i32::MIN; 2], turn: 0 }, Refusal::OutOfReach),
-        (GroundWork::Fell { tile: 0, plant: 0, uproot: true }, Refusal::NotThere),
-        (GroundWork::Fell { tile: u32::MAX, plant: 0, uproot: false }, Refusal::NotThere),
-        (GroundWork::Fell { tile: 300, plant: u32::MAX, uproot: false }, Refusal::NotThere),
-        (GroundWork::Remove { tile: 300, structure: 0 }, Refusal::NotThere),
+        (Request::Mow { at: [i32::MAX, i32::MIN] }, Refusal::OutOfReach),
+        (
+            Request::Build { creature: None, kind: StructureKind::Hut, base: [i32::MIN; 3], turn: 0 },
+            Refusal::OutOfReach,
+        ),
+        (Request::Fell { host: 12, plant: 0, uproot: true }, Refusal::OutOfReach),
+        (Request::Fell { host: u32::MAX, plant: 0, uproot: false }, Refusal::NotThere),
+        (Request::Fell { host: 300, plant: u32::MAX, uproot: false }, Refusal::NotThere),
+        (Request::Remove { host: 300, structure: 0 }, Refusal::NotThere),
     ] {
-        assert_eq!(ask(&mut game, Request::Ground(work)), Event::Refused(refusal), "{work:?}");
+        assert_eq!(ask(&mut game, work), Event::Refused(refusal), "{work:?}");
     }
 }

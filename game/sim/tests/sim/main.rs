@@ -7,6 +7,7 @@ mod ground;
 mod maps;
 mod obstacles;
 mod play;
+mod saves;
 mod scenes;
 mod stampede;
 

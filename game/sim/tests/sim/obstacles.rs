@@ -55,7 +55,7 @@ fn a_trunk_on_the_ground_is_solid_until_it_is_felled() {
     let tile = game.view().tiles_around(root.xz(), 0.0).next().unwrap();
     let plant = tile.plants_near(WOOD, root, 0.01, game.now()).next().unwrap().id.0;
     let tile = tile.ground().unwrap().tile_at(root.xz()).unwrap().0;
-    let fell = Request::Ground(GroundWork::Fell { tile, plant, uproot: false });
+    let fell = Request::Fell { host: tile, plant, uproot: false };
     game.step(&Input { request: Some(fell), ..Input::default() }, FRAME);
     assert!(run_at(&mut game, |_| root) < 0.05);
 }

@@ -62,15 +62,15 @@ fn bad_requests_are_refused_and_change_nothing() {
     let mut game = small_meadow();
     let harvest =
         |creature, kind, percent| Request::Harvest { creature: CreatureId(creature), kind: KindId(kind), percent };
-    let hut = |base| Request::Build { creature: ELDER, kind: StructureKind::Hut, base, turn: 0 };
+    let hut = |base| Request::Build { creature: Some(ELDER), kind: StructureKind::Hut, base, turn: 0 };
     for (request, refusal) in [
         (harvest(2, 0, 50), Refusal::OutOfReach),
         (harvest(u32::MAX, 0, 50), Refusal::NotThere),
         (harvest(0, 3, 50), Refusal::NotThere),
         (harvest(0, 0, 101), Refusal::NotThere),
         (harvest(0, 0, 1), Refusal::NothingToTake),
-        (Request::Fell { creature: ELDER, plant: u32::MAX }, Refusal::NotThere),
-        (Request::Remove { creature: ELDER, structure: 0 }, Refusal::NotThere),
+        (Request::Fell { host: 0, plant: u32::MAX, uproot: false }, Refusal::NotThere),
+        (Request::Remove { host: 0, structure: 0 }, Refusal::NotThere),
         (hut([i32::MAX, i32::MIN, 0]), Refusal::NoFooting),
         (hut([0, 4_620, 0]), Refusal::NoFooting),
         (preview(&game, StructureKind::Hut, 0.0, 3.0).request, Refusal::Short(StructureKind::Hut.cost())),

@@ -72,9 +72,7 @@ impl State {
             for ((client, guest), (.., pack)) in here.iter_mut().zip(players) {
                 if std::mem::replace(&mut guest.pack, pack) != pack {
                     (guest.pack_is_news, self.changes) = (true, self.changes + 1);
-                    if !guest.name.is_empty() {
-                        self.packs.insert(guest.name.clone(), pack);
-                    }
+                    self.records.players.keep(guest.account.as_ref(), pack);
                 }
                 // What finds no room now goes in a later tick, as it is by then.
                 guest.pack_is_news = guest.pack_is_news && !offer(**client, ToClient::Pack(pack));

@@ -14,12 +14,11 @@ use crate::net::gate::Gate;
 use crate::net::guest::{Guest, Stage};
 use crate::net::protocol::{self, FOLIAGE, POSES, Pose, TALK, ToClient, ToServer, VERSION, Welcome, decode, encode};
 use crate::player::Walker;
-use crate::{Config, CreatureId, Event, Refusal, Request, rules};
+use crate::rules::Rules;
+use crate::{Config, CreatureId, Event, Refusal, Request};
 
 /// A player may be this many metres beyond reach, since the creature has walked on while the request travelled.
 const REACH_SLACK: f32 = 4.0;
-/// The most names whose packs are kept.
-const MAX_NAMES: usize = 4096;
 
 /// The parts of a server that a client's messages can change.
 pub(super) struct Referee<'a> {
@@ -106,13 +105,17 @@ impl Referee<'_> {
         while let Some(message) = self.gate.renet.receive_message(client, TALK) {
             let reply = match (guest.stage, decode(&message).ok_or_else(malformed)?) {
                 (Stage::AwaitingVersion, ToServer::Version(VERSION)) => {
-                    guest.stage = Stage::AwaitingName;
-                    continue;
+                    let challenge = renetcode::generate_random_bytes();
+                    guest.stage = Stage::AwaitingName(challenge);
+                    ToClient::Challenge(challenge)
                 }
                 (Stage::AwaitingVersion, ToServer::Version(other)) => {
                     return Err(format!("the server speaks protocol {VERSION}, and the client {other}"));
                 }
-                (Stage::AwaitingName, ToServer::Name(name)) => self.welcome(guest, name)?,
+                (Stage::AwaitingName(challenge), ToServer::Name(name, proof)) => {
+                    let owner = proof.map(|proof| proof.check(&challenge, &self.state.key).ok_or_else(malformed));
+                    self.welcome(guest, name, owner.transpose()?)?
+                }
                 (Stage::Playing, ToServer::Request(request)) => self.answer(guest, request)?,
                 (Stage::Playing, ToServer::Enter(travel)) => {
                     self.state.enter(guest, travel)?;
@@ -125,23 +128,22 @@ impl Referee<'_> {
         Ok(())
     }
 
-    fn welcome(&mut self, guest: &mut Guest, name: String) -> Result<ToClient, String> {
-        if !name.is_empty() {
-            if !protocol::is_name(&name) {
-                return Err("its name is too long, or holds control characters".into());
-            }
-            if self.state.packs.len() >= MAX_NAMES && !self.state.packs.contains_key(&name) {
-                return Err(format!("the server keeps the packs of at most {MAX_NAMES} names; join without one"));
-            }
+    fn welcome(&mut self, guest: &mut Guest, name: String, owner: Option<[u8; 32]>) -> Result<ToClient, String> {
+        if !name.is_empty() && !protocol::is_name(&name) {
+            return Err("its name is too long, or holds control characters".into());
+        }
+        if let Some((account, pack)) = self.state.records.players.admit(&name, owner)? {
             // A player who crashed is back before the old connection times out, so the newer one wins.
-            let namesake = self.guests.iter().find(|(_, other)| other.name == name && other.stage != Stage::Refused);
-            if let Some((client, mut old)) =
-                namesake.map(|(&client, _)| client).and_then(|c| self.guests.remove_entry(&c))
-            {
-                self.turn_away(client, &mut old, format!("{name} has joined from somewhere else"));
+            let is_same =
+                |_: &u64, old: &mut Guest| old.account.as_ref() == Some(&account) && old.stage != Stage::Refused;
+            let same = self.guests.extract_if(.., is_same).next();
+            if let Some((client, mut old)) = same {
+                let who = if name.is_empty() { "this player" } else { &name };
+                self.turn_away(client, &mut old, format!("{who} has joined from somewhere else"));
                 self.guests.insert(client, old);
             }
-            guest.pack = self.state.packs.get(&name).copied().unwrap_or_default();
+            (guest.account, guest.pack) = (Some(account), pack);
+            self.state.admissions += 1;
         }
         (guest.name, guest.stage) = (name, Stage::Joining);
         let Config { scene, seed, scale, .. } = self.state.config;
@@ -162,30 +164,15 @@ impl Referee<'_> {
             message(format_args!("Player {}: {event}", guest.id));
             self.state.changes += 1;
             self.state.maps.iter_mut().for_each(|maps| maps.tell(guest.map, guest.id, guest.position, event));
-            if !guest.name.is_empty() {
-                self.state.packs.insert(guest.name.clone(), guest.pack);
-            }
+            self.state.records.players.keep(guest.account.as_ref(), guest.pack);
         }
         Ok(ToClient::Answer(outcome.unwrap_or_else(Event::Refused), guest.pack))
     }
 
     fn decide(&mut self, guest: &mut Guest, request: Request) -> Result<Event, Refusal> {
-        let (valley, now, clock) = (&self.state.valley, self.state.now(), self.state.clock());
-        if let Request::Ground(work) = request {
-            return work.carry_out(
-                valley,
-                self.gardens,
-                (guest.position, REACH + REACH_SLACK),
-                &mut guest.pack,
-                now,
-                None,
-            );
-        }
-        let id = request.creature().filter(|id| id.index() < valley.ids().len()).ok_or(Refusal::NotThere)?;
-        let garden = &mut self.gardens[id.index()];
-        if valley.creature(id, clock).distance(guest.position) > REACH + REACH_SLACK {
-            return Err(Refusal::OutOfReach);
-        }
-        rules::carry_out(request, garden, valley.breed(id), &mut guest.pack, now, &mut Vec::new())
+        let (valley, clock, player) = (&self.state.valley, self.state.clock(), guest.position);
+        let distance_to = &|id| valley.creature(id, clock).distance(player);
+        let rules = Rules { valley, player, reach: REACH + REACH_SLACK, distance_to };
+        rules.carry_out(request, self.gardens, &mut guest.pack, self.state.now(), &mut Vec::new(), None)
     }
 }

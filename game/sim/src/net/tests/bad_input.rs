@@ -7,7 +7,7 @@ fn another_protocol_version_is_refused_with_both_numbers() {
     let mut lab = Lab::calm();
     let bot = lab.join_as(&Join::default(), 9);
     lab.run(1);
-    assert_eq!(lab.error(bot), "the server refused this client: the server speaks protocol 3, and the client 9");
+    assert_eq!(lab.error(bot), "the server refused this client: the server speaks protocol 4, and the client 9");
 }
 
 #[test]

@@ -2,7 +2,7 @@ use glam::Vec3Swizzles;
 use hemiola_foliage::{PlantId, Time, foliage_hash};
 
 use super::*;
-use crate::{Atlas, GroundWork};
+use crate::Atlas;
 
 fn with_maps() -> Server {
     let mut server = Server::new(&Config::default(), None, None).unwrap();
@@ -17,7 +17,7 @@ fn a_mown_patch_reaches_a_watcher_in_a_few_bytes() {
     lab.run(2);
     let at = (lab.crowd.bots[mower].player.unwrap().position.xz() * 1000.0).as_ivec2().into();
     let before = lab.session(watcher).stats().foliage_bytes;
-    let mown = lab.ask(mower, Request::Ground(GroundWork::Mow { at }));
+    let mown = lab.ask(mower, Request::Mow { at });
     assert!(matches!(mown, Event::Harvested { plants: 300.., .. }), "{mown}");
     assert!(lab.session(watcher).stats().foliage_bytes - before < 200);
     lab.run(2);

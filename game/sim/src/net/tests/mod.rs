@@ -132,7 +132,13 @@ impl Lab {
     }
 
     fn join_named(&mut self, name: &str) -> usize {
-        self.join_as(&Join { name: Some(name.into()), ..Join::default() }, VERSION)
+        self.join_with(Some(name), 1)
+    }
+
+    /// Each number stands for a secret, and 0 for none.
+    fn join_with(&mut self, name: Option<&str>, secret: u8) -> usize {
+        let secret = (secret > 0).then_some(Key([secret; 32]));
+        self.join_as(&Join { name: name.map(Into::into), secret, ..Join::default() }, VERSION)
     }
 
     fn step_bots(&mut self) {
