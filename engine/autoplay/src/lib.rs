@@ -51,10 +51,12 @@
 mod autoplayer;
 mod condition;
 mod coverage;
+mod crash;
 mod error;
 mod explore;
 mod folder;
 mod itinerary;
+mod origin;
 mod playable;
 mod record;
 mod report;
@@ -70,7 +72,7 @@ pub use glam;
 pub use playable::{MapVersion, Playable, Steering};
 pub use report::{Breach, Report};
 pub use settings::{Policy, Settings};
-pub use stop::stop_on_ctrl_c;
+pub use stop::{is_stop_requested, stop_on_ctrl_c};
 pub use supervisor::{is_supervised, supervise};
 
 /// Tells the person who is watching, if anyone is: a closed standard error must not end a night's run.

@@ -8,6 +8,7 @@ use glam::Vec2;
 use serde::{Deserialize, Serialize};
 
 use crate::coverage::Layout;
+use crate::record::hitches::HitchGroup;
 
 pub(crate) const WORST_FRAMES: usize = 20;
 /// The most points in a chart. Beyond it, each two become one.
@@ -200,13 +201,31 @@ pub(crate) struct Run {
     /// Seconds since 1970.
     pub started: u64,
     pub about: String,
+    #[serde(default)]
+    pub build: String,
+    /// What the user typed to start the launch.
+    #[serde(default)]
+    pub command: String,
     pub seed: u64,
+    #[serde(default)]
+    pub passes_wanted: Option<u32>,
+    /// Set in every save but the last, so it stays set if the process dies.
+    #[serde(default)]
+    pub unfinished: bool,
+    /// Where the player was when this was saved.
+    #[serde(default)]
+    pub last: Option<Moment>,
     /// The maps that the game offered.
     #[serde(default)]
     pub maps: Vec<String>,
+    /// Those that the player could not travel to.
+    #[serde(default)]
+    pub closed: Vec<String>,
     pub frames: u64,
     pub seconds: f64,
     pub hitches: u64,
+    #[serde(default)]
+    pub hitch_groups: Vec<HitchGroup>,
     pub peaks: u64,
     pub frame_times: Histogram,
     pub worst: Vec<SlowFrame>,
@@ -230,4 +249,23 @@ impl Run {
 
 pub(crate) fn unix_time() -> u64 {
     SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_secs())
+}
+
+/// Seconds since 1970, as a date and a time of day.
+pub(crate) fn date(seconds: u64) -> String {
+    let leap = |year: u64| u64::from(year.is_multiple_of(4) && !year.is_multiple_of(100) || year.is_multiple_of(400));
+    let (mut year, mut month, mut day) = (1970, 0, (seconds / 86_400).min(3_000_000));
+    loop {
+        let days = [31, 28 + leap(year), 31, 30, 31, 30, 31, 31, 30, 31, 30, 31][month];
+        if day < days {
+            return format!(
+                "{year}-{:02}-{:02} {:02}:{:02}",
+                month + 1,
+                day + 1,
+                seconds / 3600 % 24,
+                seconds / 60 % 60
+            );
+        }
+        (year, month, day) = (year + u64::from(month == 11), (month + 1) % 12, day - days);
+    }
 }

@@ -27,9 +27,13 @@ pub enum Policy {
 pub struct Settings {
     /// Where everything is kept. It is created if need be.
     pub folder: PathBuf,
+    /// Whether to replace a `report.html`, and set aside a `coverage.json`, that no autoplayer wrote. Default: no.
+    pub force: bool,
+    /// What the report says of the build, such as a version or a commit, beside the program's date and checksum.
+    pub build: String,
     /// A line for the report, such as the game's scene and how it is drawn.
     pub about: String,
-    /// The game's seed. It is recorded with each run and crash, and with the run's number it seeds the exploring.
+    /// The game's seed. It is recorded with each run and crash, and seeds the exploring.
     pub seed: u64,
     /// Whether the game keeps real time. If so, searches and clips go on in the background. If not, the game waits
     /// for them between frames, and a deterministic game always takes the same route. Default: no.
@@ -39,7 +43,7 @@ pub struct Settings {
     pub frames: Option<u64>,
     /// Stops after this much real time.
     pub duration: Option<Duration>,
-    /// Stops once every map has had this many passes.
+    /// Stops once this launch, with its restarts, has played this many whole passes of every map.
     pub passes: Option<u32>,
 
     /// How to choose goals.
@@ -94,6 +98,8 @@ impl Settings {
     pub fn new(folder: impl Into<PathBuf>) -> Self {
         Self {
             folder: folder.into(),
+            force: false,
+            build: String::new(),
             about: String::new(),
             seed: 0,
             real_time: false,

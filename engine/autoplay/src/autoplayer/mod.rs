@@ -10,6 +10,7 @@ use glam::Vec2;
 use hemiola_trace::MemoryTag;
 
 use crate::coverage::Coverage;
+use crate::crash::{self, Cause, Crash, Kind};
 use crate::folder::{self, Lock, Role};
 use crate::itinerary::Itinerary;
 use crate::record::clips::Picture;
@@ -18,7 +19,7 @@ use crate::record::writer_thread::WriterThread;
 use crate::record::{Frame, Observer};
 use crate::run::{Moment, Place, Run, unix_time};
 use crate::supervisor::{Briefing, Link};
-use crate::{Error, Playable, Settings, Steering, say, stop};
+use crate::{Error, Playable, Settings, Steering, origin, say, stop};
 use roam::{Trip, Visit};
 
 /// The real time between two lines of progress.
@@ -27,7 +28,7 @@ const NEWS_INTERVAL: Duration = Duration::from_secs(30);
 /// Explores a game and records what happens. Each frame, call [`steer`](Self::steer), play and time the frame, and
 /// call [`end_frame`](Self::end_frame), all on one thread.
 ///
-/// Dropping it saves as [`finish`](Self::finish) does, also in a panic.
+/// Dropping it saves as [`finish`](Self::finish) does. In a panic it records the crash, with the help of a panic hook.
 pub struct Autoplayer {
     settings: Settings,
     briefing: Briefing,
@@ -42,6 +43,8 @@ pub struct Autoplayer {
     at: Vec2,
     /// The last frame's length in game time.
     step: f32,
+    /// The least that the next frame counts as.
+    gpu_time: Duration,
     run: Run,
     observer: Option<Observer>,
     saver: Option<WriterThread<PathBuf>>,
@@ -58,26 +61,39 @@ impl Autoplayer {
     ///
     /// # Errors
     ///
-    /// If a setting is out of range; if the folder is in use, cannot be written, or comes from a later version; or if
-    /// the process already records a trace.
+    /// If a setting is out of range; if the folder is in use, cannot be written, comes from a later version, or has
+    /// somebody else's file under a name that it needs; or if the process already records a trace.
     pub fn start(settings: &Settings) -> Result<Self, Error> {
         settings.check()?;
         let memory = MemoryTag::new(OWN_TAG);
         let _memory = memory.enter();
         let (folder, briefed) = (&settings.folder, Briefing::received());
+        folder::claim(folder, settings.force)?;
         let roles: &[Role] = if briefed.is_some() { &[Role::Player] } else { &[Role::Owner, Role::Player] };
         let locks = roles.iter().map(|&role| folder::lock(folder, role)).collect::<Result<_, _>>()?;
         folder::sweep(folder);
         let coverage = Coverage::restore(folder)?;
         let link = briefed.is_some().then(Link::open).transpose().map_err(Error::file("start watching", folder))?;
         let briefing = briefed.unwrap_or_else(|| Briefing::first(folder));
-        let (about, seed) = (settings.about.clone(), settings.seed);
-        let mut run =
-            Run { number: briefing.run, launch: briefing.launch, started: unix_time(), about, seed, ..Run::default() };
+        if link.is_none() {
+            crash::watch_panics();
+        }
+        let mut run = Run {
+            number: briefing.run,
+            launch: briefing.launch,
+            started: unix_time(),
+            about: settings.about.clone(),
+            build: format!("{}; {}", settings.build, *origin::PROGRAM).trim_start_matches("; ").to_owned(),
+            command: briefing.command.clone(),
+            seed: settings.seed,
+            passes_wanted: settings.passes,
+            unfinished: true,
+            ..Run::default()
+        };
         let observer = settings.record.then(|| Observer::start(settings, &mut run)).transpose()?;
         let saver =
             WriterThread::start("autoplay saves", folder.clone()).map_err(Error::file("start writing to", folder))?;
-        let mut itinerary = Itinerary::default();
+        let mut itinerary = Itinerary::new(briefing.launch, settings.passes);
         briefing.closed.iter().for_each(|map| itinerary.close(map, "the game keeps crashing on the way"));
         let now = Instant::now();
         Ok(Self {
@@ -92,6 +108,7 @@ impl Autoplayer {
             on_map: 0,
             at: Vec2::ZERO,
             step: 0.0,
+            gpu_time: Duration::ZERO,
             run,
             observer,
             saver: Some(saver),
@@ -108,6 +125,7 @@ impl Autoplayer {
     ///
     /// Call it outside the time that you measure for the frame.
     pub fn steer(&mut self, game: &mut impl Playable) -> Option<Steering> {
+        crash::forget_panics();
         let now = Instant::now();
         // Twice in each interval, so that a save which the kill interrupts still leaves one that is recent enough.
         let save_due = self.saved.is_none_or(|saved| now - saved >= self.settings.save_interval / 2);
@@ -130,11 +148,11 @@ impl Autoplayer {
             self.told = now;
             self.tell_progress();
         }
-        let Settings { frames, duration, passes, .. } = self.settings;
-        let over = stop::is_requested()
+        let Settings { frames, duration, .. } = self.settings;
+        let over = stop::is_stop_requested()
             || frames.is_some_and(|frames| self.briefing.frames_before + self.run.frames >= frames)
             || duration.is_some_and(|duration| now - self.started >= duration)
-            || passes.is_some_and(|passes| self.itinerary.all_have(&self.coverage, game.map(), passes));
+            || self.itinerary.is_done(&self.coverage, game.map());
         let seconds = self.run.seconds;
         self.steered = self.observer.as_mut().map_or_else(Instant::now, |observer| observer.prepare(seconds));
         (!over).then_some(steering)
@@ -143,7 +161,7 @@ impl Autoplayer {
     /// Records a frame that advanced the game by `step`, and took `work` without any waiting for its turn.
     pub fn end_frame(&mut self, game: &impl Playable, step: Duration, work: Duration) {
         let _memory = self.memory.enter();
-        let ended = Instant::now();
+        let (ended, gpu) = (Instant::now(), std::mem::take(&mut self.gpu_time));
         self.run.frames += 1;
         self.run.seconds += step.as_secs_f64();
         (self.step, self.at) = (step.as_secs_f32(), game.position());
@@ -153,7 +171,7 @@ impl Autoplayer {
             link.pulse(ended, &self.run, &map.name, self.at, map.layout.tile);
         }
         if let Some(observer) = &mut self.observer {
-            let frame = Frame { map, at: self.at, since: self.steered, ended, work, on_map: self.on_map };
+            let frame = Frame { map, at: self.at, since: self.steered, ended, work, gpu, on_map: self.on_map };
             observer.observe(&frame, &mut self.run);
         }
     }
@@ -176,6 +194,12 @@ impl Autoplayer {
         if let Some(observer) = self.observer.as_mut().filter(|_| !rgba.is_empty()) {
             observer.clip_buffer.add_picture(Picture { seconds: self.run.seconds, size, rgba: rgba.to_vec() });
         }
+    }
+
+    /// Makes the next frame count as at least as long as a frame takes the GPU. Call it after reading a picture back:
+    /// that lets the GPU catch up, so the next frame would seem shorter than it is in play.
+    pub fn count_gpu_time(&mut self, time: Duration) {
+        self.gpu_time = time;
     }
 
     /// Changes [`Settings::about`], for a game that learns it only after the start.
@@ -211,24 +235,42 @@ impl Autoplayer {
     ///
     /// If the last save of the coverage, the stats or a clip failed. Earlier failures went to standard error.
     pub fn finish(mut self) -> Result<(), Error> {
-        self.close()
+        self.close(None)
     }
 
-    fn close(&mut self) -> Result<(), Error> {
+    /// As [`finish`](Self::finish), for a game that has to give up. That counts as a crash.
+    ///
+    /// # Errors
+    ///
+    /// As for [`finish`](Self::finish).
+    pub fn fail(mut self, cause: &dyn fmt::Display) -> Result<(), Error> {
+        self.close(Some(Cause::told(Kind::Failure, cause.to_string())))
+    }
+
+    fn close(&mut self, crash: Option<Cause>) -> Result<(), Error> {
+        if self.saver.is_none() {
+            return Ok(());
+        }
         let _memory = self.memory.enter();
+        // A supervisor keeps the record itself, with the log.
+        let crash = crash.filter(|_| self.link.is_none());
         let last = self.moment();
         if let Some(link) = self.link.as_mut().filter(|_| self.trip.is_none() && self.run.frames > 0) {
             link.send(&last, self.run.seed, false);
         }
         self.link = None;
         let recorded = self.observer.take().map_or(Ok(()), |observer| observer.finish(last, &mut self.run));
-        if self.saved.is_some() {
+        self.run.unfinished = false;
+        if self.saved.is_some() || crash.is_some() {
             self.save();
         }
-        self.saver.take().map_or(Ok(()), WriterThread::finish).and(recorded)
+        let noted = crash.map_or(Ok(()), |cause| Crash::of(&self.run, cause).save(&self.settings.folder));
+        self.saver.take().map_or(Ok(()), WriterThread::finish).and(recorded).and(noted)
     }
 
-    fn save(&self) {
+    fn save(&mut self) {
+        self.run.last = self.visit.is_some().then(|| self.moment());
+        self.run.closed.clone_from(&self.itinerary.closed);
         let Some(saver) = &self.saver else { return };
         let (coverage, run) = (self.coverage.clone(), self.run.clone());
         saver.queue(move |folder| save(folder, &coverage, &run));
@@ -260,7 +302,7 @@ fn save(folder: &Path, coverage: &Coverage, run: &Run) -> Result<(), Error> {
 impl Drop for Autoplayer {
     fn drop(&mut self) {
         // The threads that write have already said what went wrong.
-        let _ = self.close();
+        let _ = self.close(std::thread::panicking().then(crash::take_panic));
     }
 }
 

@@ -88,10 +88,11 @@ impl Autoplayer {
 
     fn begin_visit(&mut self, game: &impl Playable, index: usize) -> Visit {
         self.arrivals += 1;
-        // Each run takes another route, so that a restart does not walk straight back into its crash.
-        let seed = self.settings.seed ^ u64::from(self.run.number) << 32 ^ self.arrivals << 48;
+        // A restart takes another route, so that it does not walk straight back into its crash.
+        let life = self.run.number - self.run.launch + 1;
+        let seed = self.settings.seed ^ u64::from(life) << 32 ^ self.arrivals << 48;
         let map = &mut self.coverage.maps[index];
-        let mut explorer = Explorer::new(&self.settings, seed, map, game.ground(), game.position());
+        let mut explorer = Explorer::new(&self.settings, seed, self.run.launch, map, game.ground(), game.position());
         for place in &self.briefing.shunned {
             if place.map == map.name {
                 // The game crashed up to half a tile beyond the last place that the supervisor heard of.
@@ -105,7 +106,7 @@ impl Autoplayer {
 
     /// Sets out for the map that most needs testing, unless that is this one or the work is done.
     pub(super) fn move_on(&mut self, game: &mut impl Playable) {
-        if self.settings.passes.is_some_and(|passes| self.itinerary.all_have(&self.coverage, game.map(), passes)) {
+        if self.itinerary.is_done(&self.coverage, game.map()) {
             return;
         }
         while let Some(map) = self.itinerary.neediest(&self.coverage, game.map()).filter(|&map| map != game.map()) {

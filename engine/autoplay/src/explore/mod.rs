@@ -10,7 +10,7 @@ use glam::Vec2;
 use hemiola_jobs::{Background, Jobs};
 use hemiola_nav::{Cell, Costs, Grid, NoPath, Path, Search};
 
-use crate::coverage::{MapCoverage, Tile};
+use crate::coverage::{MapCoverage, Reach, Tile};
 use crate::{Policy, Settings, Steering, say};
 use leg::Leg;
 use survey::Tiling;
@@ -68,7 +68,14 @@ pub(crate) struct Explorer {
 }
 
 impl Explorer {
-    pub(crate) fn new(settings: &Settings, seed: u64, map: &mut MapCoverage, grid: &Grid, at: Vec2) -> Self {
+    pub(crate) fn new(
+        settings: &Settings,
+        seed: u64,
+        launch: u32,
+        map: &mut MapCoverage,
+        grid: &Grid,
+        at: Vec2,
+    ) -> Self {
         let tiling = Tiling::new(grid, settings.tile_size);
         if map.layout != tiling.layout {
             if !map.tiles.is_empty() {
@@ -77,6 +84,7 @@ impl Explorer {
             let tiles = vec![Tile::OutOfReach; tiling.layout.len()];
             *map = MapCoverage { layout: tiling.layout, tiles, ..MapCoverage::new(&map.name, map.fingerprint) };
         }
+        map.begin_launch(launch, settings.passes.is_some());
         let mut explorer = Self {
             settings: settings.clone(),
             jobs: settings.real_time.then(|| Jobs::new(0)),
@@ -133,12 +141,15 @@ impl Explorer {
         if grid.revision() != self.revision && self.since_survey > SURVEY_INTERVAL {
             self.survey(map, grid, at);
         }
-        if let Some(tile) = map.layout.tile_at(at).filter(|&tile| map.tiles[tile] != Tile::Visited) {
-            map.tiles[tile] = Tile::Visited;
-            Arc::make_mut(&mut self.goals)[tile] = None;
-            self.charge_visited(tile);
-            if self.is_pass_complete(map) {
-                return Step::PassComplete;
+        if let Some(tile) = map.layout.tile_at(at) {
+            let is_new = map.tiles[tile] != Tile::Visited;
+            map.visit(tile);
+            if is_new {
+                Arc::make_mut(&mut self.goals)[tile] = None;
+                self.charge_visited(tile);
+                if self.is_pass_complete(map) {
+                    return Step::PassComplete;
+                }
             }
         }
         if busy { Step::Go(Steering::default()) } else { self.decide(map, grid, at, stride, dt) }
@@ -246,7 +257,7 @@ impl Explorer {
     }
 
     fn give_up(&mut self, map: &mut MapCoverage, tile: usize) {
-        map.tiles[tile] = map.tiles[tile].given_up();
+        map.give_up(tile);
         Arc::make_mut(&mut self.goals)[tile] = None;
     }
 
@@ -272,8 +283,13 @@ impl Explorer {
     fn survey(&mut self, map: &mut MapCoverage, grid: &Grid, at: Vec2) {
         let starts = [self.start, at].into_iter().filter_map(|point| grid.nearest_open(point, map.layout.tile));
         self.anchors = self.tiling.anchors(grid, starts);
-        for (tile, anchor) in map.tiles.iter_mut().zip(&self.anchors) {
-            *tile = tile.with_reach(anchor.is_some());
+        for (tile, anchor) in self.anchors.iter().enumerate() {
+            let reach = match anchor {
+                Some(_) => Reach::Unvisited,
+                None if self.tiling.has_ground(grid, tile) => Reach::CutOff,
+                None => Reach::Solid,
+            };
+            map.survey(tile, reach);
         }
         let goals = map.tiles.iter().zip(&self.anchors).map(|(tile, anchor)| anchor.filter(|_| tile.is_due()));
         self.goals = Arc::new(goals.collect());

@@ -35,6 +35,10 @@ impl Tiling {
         self.cells_within(tile, 0)
     }
 
+    pub(super) fn has_ground(&self, grid: &Grid, tile: usize) -> bool {
+        self.cells(tile).any(|cell| grid.is_open(cell))
+    }
+
     /// Those at least `margin` cells from the tile's edges.
     fn cells_within(&self, tile: usize, margin: u32) -> impl Iterator<Item = Cell> + use<> {
         let (columns, side) = (self.layout.columns, self.side);

@@ -15,6 +15,7 @@ pub(crate) const NOTES: &str = "clip.json";
 pub(crate) const MOVIE: &str = "clip.png";
 pub(crate) const TRACE: &str = "trace.json";
 pub(crate) const MEMORY: &str = "memory.txt";
+const FILES: [&str; 4] = [NOTES, MOVIE, TRACE, MEMORY];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -126,6 +127,14 @@ struct StoredClip {
     rank: (Option<Trigger>, f64),
 }
 
+/// Whatever else somebody has put in the clip's directory stays.
+fn remove(clip: &Path) {
+    for file in FILES {
+        let _ = fs::remove_file(clip.join(file));
+    }
+    let _ = fs::remove_dir(clip);
+}
+
 /// The folder's clips, within their cap.
 pub(super) struct ClipStore {
     directory: PathBuf,
@@ -137,11 +146,10 @@ pub(super) struct ClipStore {
 impl ClipStore {
     pub(super) fn open(folder: &Path, cap: u64) -> Self {
         let directory = folder.join(folder::CLIPS);
-        let _ = fs::remove_dir_all(directory.join(".unfinished"));
+        remove(&directory.join(".unfinished"));
         let stored = |path: PathBuf| {
             let Ok(Found::Good(notes)) = folder::read::<ClipNotes>(&path.join(NOTES)) else { return None };
-            let bytes =
-                folder::entries(&path).iter().filter_map(|file| file.metadata().ok()).map(|file| file.len()).sum();
+            let bytes = FILES.iter().filter_map(|file| path.join(file).metadata().ok()).map(|file| file.len()).sum();
             Some(StoredClip { path, bytes, rank: notes.rank() })
         };
         Self { clips: folder::numbered(&directory).filter_map(stored).collect(), directory, cap, said_full: false }
@@ -161,11 +169,11 @@ impl ClipStore {
             if mildest.path == path {
                 return Ok(());
             }
-            let _ = fs::remove_dir_all(mildest.path);
+            remove(&mildest.path);
         }
         let unfinished = self.directory.join(".unfinished");
         let write = || {
-            let _ = fs::remove_dir_all(&unfinished);
+            remove(&unfinished);
             fs::create_dir_all(&unfinished)?;
             files.iter().try_for_each(|(name, bytes)| fs::write(unfinished.join(name), bytes))?;
             fs::rename(&unfinished, &path)

@@ -7,6 +7,7 @@ mod clip_buffer;
 pub(crate) mod clips;
 mod crowding;
 pub(crate) mod figures;
+pub(crate) mod hitches;
 pub(crate) mod memory;
 mod table;
 pub(crate) mod writer_thread;
@@ -24,6 +25,7 @@ use clip_buffer::ClipBuffer;
 use clips::{Event, Trigger};
 use crowding::Crowding;
 use figures::{Crossing, Figures};
+use hitches::Recent;
 use memory::Levels;
 use table::{Row, Table};
 use writer_thread::WriterThread;
@@ -36,6 +38,7 @@ const EVENTS_A_SECOND: f64 = 20_000.0;
 const FLUSH_INTERVAL: Duration = Duration::from_millis(500);
 
 const CROWDED: &str = "a busy machine kept the game waiting for a core";
+const GPU: &str = "the GPU";
 
 /// A frame that has just ended.
 pub(crate) struct Frame<'a> {
@@ -45,8 +48,16 @@ pub(crate) struct Frame<'a> {
     pub since: Instant,
     pub ended: Instant,
     pub work: Duration,
+    /// It counts as no shorter than this.
+    pub gpu: Duration,
     /// How many frames have been played since arriving on the map.
     pub on_map: u64,
+}
+
+impl Frame<'_> {
+    fn ms(&self) -> f64 {
+        self.work.max(self.gpu).as_secs_f64() * 1e3
+    }
 }
 
 pub(crate) struct Observer {
@@ -60,8 +71,7 @@ pub(crate) struct Observer {
     crossings: Vec<Crossing>,
     /// For each of the settings' triggers, the game time until which it rests.
     resting: Vec<f64>,
-    /// The running mean of the frame time, in milliseconds.
-    usual_ms: f64,
+    recent: Recent,
     pub clip_buffer: ClipBuffer,
     table: WriterThread<Table>,
     rows: Vec<Row>,
@@ -84,7 +94,7 @@ impl Observer {
             levels: Levels::default(),
             crossings: Vec::new(),
             resting: vec![0.0; settings.triggers.len()],
-            usual_ms: 0.0,
+            recent: Recent::default(),
             clip_buffer: ClipBuffer::start(settings, run.number)?,
             table: WriterThread::start("autoplay stats", table)
                 .map_err(Error::file("start writing to", &settings.folder))?,
@@ -98,13 +108,15 @@ impl Observer {
 
     /// `run` already counts this frame.
     pub(crate) fn observe(&mut self, frame: &Frame<'_>, run: &mut Run) {
-        let ms = frame.work.as_secs_f64() * 1e3;
+        let ms = frame.ms();
         let (number, seconds) = (run.frames, run.seconds);
         let moment = || Moment { frame: number, seconds, place: Place::new(&frame.map.name, frame.at) };
         let disturbed = self.clip_buffer.begin_frame(seconds, frame.since);
         self.levels.read();
+        if frame.on_map <= 1 {
+            self.recent.clear();
+        }
         if frame.on_map <= u64::from(self.settings.warm_up_frames) {
-            self.usual_ms = if frame.on_map <= 1 { ms } else { self.usual_ms.min(ms) };
             // A map's first loading sets the level. If a later one needs more, that is worth a clip.
             if run.heat.iter().all(|heat| heat.map != frame.map.name) && self.levels.total > self.levels.last_peak {
                 self.levels.mark_peak();
@@ -117,6 +129,7 @@ impl Observer {
                 self.sample(moment(), run);
             }
         }
+        self.recent.add(ms);
         if frame.on_map > u64::from(self.settings.warm_up_frames)
             || run.heat.iter().any(|heat| heat.map == frame.map.name)
         {
@@ -136,15 +149,15 @@ impl Observer {
     }
 
     fn time_frame(&mut self, frame: &Frame<'_>, moment: &dyn Fn() -> Moment, disturbed: bool, run: &mut Run) {
-        let ms = frame.work.as_secs_f64() * 1e3;
+        let ms = frame.ms();
         run.frame_times.add(ms);
         warm(run, frame, ms as f32);
-        let is_hitch =
-            |work: Duration| work >= self.settings.shortest_hitch && work.as_secs_f64() * 1e3 >= 2.0 * self.usual_ms;
+        let is_hitch = |work: Duration| {
+            let time = work.max(frame.gpu);
+            time >= self.settings.shortest_hitch && self.recent.stands_out(time.as_secs_f64() * 1e3)
+        };
         let hitch =
             is_hitch(frame.work) && !disturbed && is_hitch(frame.work - self.crowded(frame).unwrap_or_default());
-        // One long frame must not hide the next.
-        self.usual_ms += 0.05 * (ms.min(4.0 * self.usual_ms + 1.0) - self.usual_ms);
         let rank = run.worst.partition_point(|worse| worse.ms >= ms);
         if !(hitch || rank < WORST_FRAMES) {
             return;
@@ -153,13 +166,15 @@ impl Observer {
         if disturbed {
             causes.push(("while a clip was being saved".to_owned(), 0.0));
         }
+        let slow = SlowFrame { moment: moment(), ms, causes };
         if hitch {
             run.hitches += 1;
+            hitches::tally(&mut run.hitch_groups, &slow);
             let text = format!("a frame took {}", Unit::Ms.show(ms));
-            let cause = describe(&causes);
+            let cause = describe(&slow.causes);
             self.clip_buffer.note(Event { trigger: Trigger::Hitch, moment: moment(), text, cause, severity: ms });
         }
-        run.worst.insert(rank, SlowFrame { moment: moment(), ms, causes });
+        run.worst.insert(rank, slow);
         run.worst.truncate(WORST_FRAMES);
     }
 
@@ -169,6 +184,9 @@ impl Observer {
     }
 
     fn causes(&self, frame: &Frame<'_>) -> Vec<(String, f64)> {
+        if frame.gpu > frame.work {
+            return vec![(GPU.to_owned(), frame.ms())];
+        }
         let crowded = self.crowded(frame).map(|waited| (CROWDED.to_owned(), waited.as_secs_f64() * 1e3));
         drop(self.marker.zone());
         let zones = blame::causes(&self.recorder.excerpt(frame.since), self.marker, frame.since, frame.work);
@@ -191,7 +209,7 @@ impl Observer {
 
     fn watch_figures(&mut self, frame: &Frame<'_>, moment: &dyn Fn() -> Moment, disturbed: bool, run: &mut Run) {
         self.figures.discover(&self.settings, &mut run.chart, &self.levels);
-        self.figures.read(&self.settings, frame.work.as_secs_f64() * 1e3, &self.levels, &mut self.crossings);
+        self.figures.read(&self.settings, frame.ms(), &self.levels, &mut self.crossings);
         while let Some(Crossing { figure, trigger, value }) = self.crossings.pop() {
             let (series, condition) = (&run.chart.series[figure], &self.settings.triggers[trigger]);
             if run.seconds < self.resting[trigger] || disturbed && series.unit == Unit::Ms {

@@ -4,10 +4,13 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use hemiola_files::Format;
+
 use crate::run::Moment;
 use crate::{Error, folder};
 
 const FIRST_COLUMNS: [&str; 7] = ["unix_time", "seconds", "frame", "map", "x", "z", "frame/mean"];
+const FORMAT: Format = Format::new("a table of stats", |head| head.starts_with(FIRST_COLUMNS.join(",").as_bytes()));
 
 pub(crate) struct Row {
     pub unix_time: u64,
@@ -64,8 +67,9 @@ impl Table {
     /// Removes the oldest parts until the rest fit in `room`, and creates the next.
     fn next_part(&mut self, room: u64) -> io::Result<File> {
         fs::create_dir_all(&self.directory)?;
-        let parts: Vec<_> =
-            folder::numbered(&self.directory).filter(|path| folder::name(path).ends_with(".csv")).collect();
+        let is_ours =
+            |path: &PathBuf| folder::name(path).ends_with(".csv") && path.is_file() && FORMAT.check_own(path).is_ok();
+        let parts: Vec<_> = folder::numbered(&self.directory).filter(is_ours).collect();
         let mut total = 0;
         for path in parts.iter().rev() {
             total += path.metadata()?.len();
@@ -74,7 +78,7 @@ impl Table {
             }
         }
         self.part += 1;
-        File::create(self.directory.join(format!("{:06}-{:06}.csv", self.run, self.part)))
+        File::create_new(self.directory.join(format!("{:06}-{:06}.csv", self.run, self.part)))
     }
 }
 

@@ -1,4 +1,4 @@
-//! Judging the results against thresholds.
+//! Judging each folder's latest launch against thresholds.
 
 use std::fmt;
 
@@ -7,7 +7,10 @@ use super::{Report, Totals};
 use crate::Condition;
 use crate::condition::fits;
 use crate::coverage::MapCoverage;
-use crate::run::Unit;
+use crate::run::{Run, Unit};
+
+/// These fail any launch, unless the caller has a threshold of their own for the figure.
+const STANDING: [&str; 4] = ["crashes>0", "frames<1", "unreachable>50%", "damaged>0"];
 
 /// A threshold that [`Report::check`] found to fail. It prints as one line.
 #[derive(Clone, Debug, PartialEq)]
@@ -32,54 +35,118 @@ pub(super) struct Verdict {
     pub finding: String,
 }
 
+/// What the latest launches made of one map that they were to test.
+pub(super) struct Tested<'a> {
+    pub map: &'a MapCoverage,
+    /// In per cent.
+    pub covered: f64,
+    pub out_of_reach: f64,
+}
+
+struct Figure<'a> {
+    name: &'a str,
+    unit: Unit,
+    lowest: f64,
+    highest: f64,
+    map: Option<&'a str>,
+}
+
 impl Report {
-    /// Returns the thresholds that fail, because their condition holds, and adds the verdicts to the report.
+    /// Returns the thresholds that fail, because their condition holds, and puts the verdict in the report.
     ///
-    /// Only each folder's latest launch counts, so that a crash which has since been fixed fails no later run. A
-    /// threshold fails if it names no figure. Beside the recorded figures there are `crashes`, `hitches`, `peaks`,
-    /// `stuck`, `frame/p50`, `frame/p99`, and `coverage`: what all runs have covered of that launch's least covered map.
+    /// Only each folder's latest launch counts: a crash that has since been fixed fails no later one, and ground that
+    /// an earlier one covered passes none. A threshold fails if it names no figure. Beside the recorded figures there
+    /// are `frames`, `crashes`, `hitches`, `peaks`, `stuck`, `frame/p50`, `frame/p99`, `damaged` (files that were left
+    /// out), and for each map `passes`, `coverage` and `unreachable`.
+    ///
+    /// `crashes>0`, `frames<1`, `unreachable>50%`, `damaged>0` and, with [`Settings::passes`](crate::Settings::passes),
+    /// `passes<N` are checked too, each unless one of `thresholds` has the same name and sign.
     pub fn check(&mut self, thresholds: &[Condition]) -> Vec<Breach> {
+        let passes = self.latest_runs().filter_map(|run| run.passes_wanted).max().map(|n| format!("passes<{n}"));
+        let standing =
+            STANDING.into_iter().chain(passes.as_deref()).map(|text| text.parse().expect("it is well formed"));
+        let standing = standing.filter(|ours: &Condition| {
+            !thresholds.iter().any(|theirs| (&theirs.pattern, theirs.above) == (&ours.pattern, ours.above))
+        });
         let figures = self.figures();
-        let judge = |condition: &Condition| {
-            let named = figures.iter().filter(|(name, ..)| fits(&condition.pattern, name));
-            let values = named.map(|&(name, unit, low, high)| (name, unit, if condition.above { high } else { low }));
-            let (failed, finding) = match values.max_by(|a, b| condition.excess(a.2).total_cmp(&condition.excess(b.2)))
-            {
-                Some((name, unit, value)) => {
-                    (condition.excess(value) > 0.0, format!("{name} was {}", unit.show(value)))
-                }
-                None => (true, format!("no figure called {} was recorded", condition.pattern)),
-            };
-            Verdict { condition: condition.clone(), failed, finding }
-        };
-        self.verdicts = thresholds.iter().map(judge).collect();
-        let failed = self.verdicts.iter().filter(|verdict| verdict.failed);
-        failed
+        self.verdicts = thresholds.iter().cloned().chain(standing).map(|one| judge(one, &figures)).collect();
+        self.failures()
             .map(|verdict| Breach { condition: verdict.condition.clone(), finding: verdict.finding.clone() })
             .collect()
     }
 
-    /// Each figure's name, unit, lowest and highest value.
-    fn figures(&self) -> Vec<(&str, Unit, f64, f64)> {
-        let runs = || self.sources.iter().flat_map(Source::latest_runs);
-        let crashes =
-            self.sources.iter().flat_map(|source| source.crashes.iter().filter(|c| c.launch == source.launch));
-        let measured = runs().any(|run| !run.chart.times.is_empty());
-        let totals = Totals::of(runs());
+    pub(super) fn failures(&self) -> impl Iterator<Item = &Verdict> {
+        self.verdicts.iter().filter(|verdict| verdict.failed)
+    }
+
+    pub(super) fn latest_runs(&self) -> impl Iterator<Item = &Run> {
+        self.sources.iter().flat_map(Source::latest_runs)
+    }
+
+    pub(super) fn latest_crashes(&self) -> usize {
+        let count = |source: &Source| source.crashes.iter().filter(|crash| crash.launch == source.launch).count();
+        self.sources.iter().map(count).sum()
+    }
+
+    pub(super) fn tested(&self) -> impl Iterator<Item = Tested<'_>> {
         // A map that has left the game can never be covered further.
-        let offered = |map: &&MapCoverage| runs().any(|run| run.maps.is_empty() || run.maps.contains(&map.name));
-        let coverage = self.maps.iter().filter(offered).map(|map| map.covered() * 100.0).min_by(f64::total_cmp);
+        let offered =
+            |map: &&MapCoverage| self.latest_runs().any(|run| run.maps.is_empty() || run.maps.contains(&map.name));
+        self.maps.iter().filter(offered).map(|map| {
+            let missed = map.launch.tiles.is_empty() && self.latest_runs().any(|run| run.closed.contains(&map.name));
+            let out_of_reach = if missed { 1.0 } else { map.launch.out_of_reach() };
+            Tested { map, covered: map.launch.covered() * 100.0, out_of_reach: out_of_reach * 100.0 }
+        })
+    }
+
+    fn figures(&self) -> Vec<Figure<'_>> {
+        let measured = self.latest_runs().any(|run| !run.chart.times.is_empty());
+        let totals = Totals::of(self.latest_runs());
+        let damaged: usize = self.sources.iter().map(|source| source.latest_skipped).sum();
         let single = [
-            ("crashes", Unit::Count, Some(crashes.count() as f64)),
+            ("frames", Unit::Count, Some(totals.frames)),
+            ("crashes", Unit::Count, Some(self.latest_crashes() as f64)),
+            ("damaged", Unit::Count, Some(damaged as f64)),
             ("stuck", Unit::Count, Some(totals.stuck)),
             ("hitches", Unit::Count, measured.then_some(totals.hitches)),
             ("peaks", Unit::Count, measured.then_some(totals.peaks)),
             ("frame/p50", Unit::Ms, totals.frame_times.percentile(0.5)),
             ("frame/p99", Unit::Ms, totals.frame_times.percentile(0.99)),
-            ("coverage", Unit::Percent, coverage),
         ];
-        let single = single.into_iter().filter_map(|(name, unit, value)| Some((name, unit, value?, value?)));
-        let series = runs().flat_map(|run| &run.chart.series).filter(|series| !series.points.is_empty());
-        single.chain(series.map(|series| (series.name.as_str(), series.unit, series.lowest, series.highest))).collect()
+        let mut figures = Vec::new();
+        for (name, unit, value) in single {
+            figures.extend(value.map(|value| Figure { name, unit, lowest: value, highest: value, map: None }));
+        }
+        for Tested { map, covered, out_of_reach } in self.tested() {
+            for (name, unit, value) in [
+                ("coverage", Unit::Percent, covered),
+                ("unreachable", Unit::Percent, out_of_reach),
+                ("passes", Unit::Count, map.launch.passes.into()),
+            ] {
+                figures.push(Figure { name, unit, lowest: value, highest: value, map: Some(&map.name) });
+            }
+        }
+        for series in self.latest_runs().flat_map(|run| &run.chart.series).filter(|series| !series.points.is_empty()) {
+            let (lowest, highest) = (series.lowest, series.highest);
+            figures.push(Figure { name: &series.name, unit: series.unit, lowest, highest, map: None });
+        }
+        figures
     }
+}
+
+fn judge(condition: Condition, figures: &[Figure<'_>]) -> Verdict {
+    let value = |figure: &Figure<'_>| if condition.above { figure.highest } else { figure.lowest };
+    let named = figures.iter().filter(|figure| fits(&condition.pattern, figure.name));
+    let (failed, finding) = match named.max_by(|a, b| condition.excess(value(a)).total_cmp(&condition.excess(value(b))))
+    {
+        Some(worst) => {
+            let place = worst.map.map(|map| format!(" on {map}")).unwrap_or_default();
+            (
+                condition.excess(value(worst)) > 0.0,
+                format!("{} was {}{place}", worst.name, worst.unit.show(value(worst))),
+            )
+        }
+        None => (true, format!("no figure called {} was recorded", condition.pattern)),
+    };
+    Verdict { condition, failed, finding }
 }

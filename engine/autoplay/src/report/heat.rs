@@ -2,20 +2,23 @@
 
 use std::collections::BTreeMap;
 
+use super::Report;
 use super::html::{Text, put};
 use super::source::Source;
-use crate::coverage::{Layout, MapCoverage, Tile};
+use crate::coverage::{Layout, MapCoverage, Reach, Tile};
 use crate::run::{Place, TileTime, Unit};
 
-const COVERAGE: [(&str, &str); 5] = [
+const COVERAGE: [(&str, &str); 6] = [
     ("#3f9b63", "this pass"),
     ("#a5d6b4", "earlier passes"),
     ("#f1ead2", "unvisited"),
     ("#f0932b", "given up"),
-    ("#59615c", "out of reach"),
+    ("#59615c", "solid"),
+    ("#9a7fb8", "cut off"),
 ];
 /// From fast to slow.
-const RAMP: [&str; 7] = ["#fdf3c4", "#fbd97c", "#f7b04a", "#ee7f33", "#d94a2b", "#a8222f", "#5e0f2b"];
+const RAMP: [&str; 10] =
+    ["#fffbe0", "#fdeea8", "#fbd97c", "#f7b04a", "#ee7f33", "#d94a2b", "#b3242f", "#861540", "#550f45", "#260a33"];
 const UNTIMED: &str = "#c9cec9";
 
 pub(super) fn coverage(page: &mut String, map: &MapCoverage, sources: &[Source]) {
@@ -24,7 +27,7 @@ pub(super) fn coverage(page: &mut String, map: &MapCoverage, sources: &[Source])
         Tile::Earlier | Tile::EarlierOutOfReach => COVERAGE[1].0,
         Tile::Unvisited => COVERAGE[2].0,
         Tile::GivenUp | Tile::EarlierGivenUp => COVERAGE[3].0,
-        Tile::OutOfReach => COVERAGE[4].0,
+        Tile::OutOfReach => beyond_reach(map, tile),
     };
     page.push_str("<figure><b>Coverage</b>");
     open(page, &map.layout, "Coverage", shade);
@@ -34,7 +37,7 @@ pub(super) fn coverage(page: &mut String, map: &MapCoverage, sources: &[Source])
         }
         for crash in &source.crashes {
             if let Some(last) = crash.last.as_ref().filter(|last| !last.travelling) {
-                mark(page, map, &last.moment.place, "#e0201b", crash.kind.name());
+                mark(page, map, &last.moment.place, "#e0201b", crash.cause.kind.name());
             }
         }
     }
@@ -47,8 +50,47 @@ pub(super) fn coverage(page: &mut String, map: &MapCoverage, sources: &[Source])
     put!(page, "<br>x {x:.0} to {:.0} across, z {z:.0} to {:.0} down</figcaption></figure>\n", far.x, far.y);
 }
 
-/// The mean and the longest frame on each tile. Each folder has its own, since machines differ.
-pub(super) fn frame_times(page: &mut String, map: &MapCoverage, source: &Source, name_source: bool) {
+fn beyond_reach(map: &MapCoverage, tile: usize) -> &'static str {
+    if map.launch.tiles.get(tile) == Some(&Reach::CutOff) { COVERAGE[5].0 } else { COVERAGE[4].0 }
+}
+
+/// The colours of frame times. One colour is one time in every picture of the report.
+pub(super) struct Scale {
+    /// The shortest time, in milliseconds, and the number of doublings to the longest.
+    range: Option<(f32, f32)>,
+}
+
+impl Scale {
+    pub(super) fn of(report: &Report) -> Self {
+        let all = report.maps.iter().flat_map(|map| report.sources.iter().map(move |source| times(map, source)));
+        let ranges = all.flat_map(BTreeMap::into_values).map(|time| (mean(&time).max(1e-3), time.2));
+        let range = ranges.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
+        // By ratio, and over a doubling at least, so that noise does not look like a finding.
+        Self { range: range.map(|(low, high)| (low, (high / low).log2().max(1.0))) }
+    }
+
+    fn colour(&self, ms: f32) -> &'static str {
+        let share = self.range.map_or(0.0, |(low, span)| (ms / low).log2() / span);
+        RAMP[((share * RAMP.len() as f32) as usize).min(RAMP.len() - 1)]
+    }
+
+    pub(super) fn key(&self, page: &mut String) {
+        let Some((low, span)) = self.range else { return };
+        page.push_str("<p class=scale>Frame times, on every map: ");
+        for (step, colour) in (1..).zip(RAMP) {
+            let limit = low * (span * step as f32 / RAMP.len() as f32).exp2();
+            key(page, colour, &format!("≤ {}", Unit::Ms.show(limit.into())));
+        }
+        key(page, UNTIMED, "not timed");
+        page.push_str("</p>\n");
+    }
+}
+
+fn mean(time: &TileTime) -> f32 {
+    time.1 / time.0.max(1.0)
+}
+
+fn times(map: &MapCoverage, source: &Source) -> BTreeMap<usize, TileTime> {
     let mut times = BTreeMap::<usize, TileTime>::new();
     let fingerprint = format!("{:016x}", map.fingerprint);
     let heats = source.runs.iter().flat_map(|run| &run.heat);
@@ -57,29 +99,27 @@ pub(super) fn frame_times(page: &mut String, map: &MapCoverage, source: &Source,
     {
         heat.tiles.iter().for_each(|(&tile, &time)| times.entry(tile).or_default().merge(time));
     }
+    times
+}
+
+/// The mean and the longest frame on each tile. Each folder has its own, since machines differ.
+pub(super) fn frame_times(page: &mut String, map: &MapCoverage, source: &Source, scale: &Scale, name_source: bool) {
+    let times = times(map, source);
     if times.is_empty() {
         return;
     }
-    let mean = |time: &TileTime| time.1 / time.0.max(1.0);
     for (title, ms) in [("Mean frame", mean as fn(&TileTime) -> f32), ("Longest frame", |time| time.2)] {
-        let (low, high) =
-            times.values().map(ms).fold((f32::MAX, 0.0_f32), |(low, high), ms| (low.min(ms), high.max(ms)));
-        // By ratio, and over a doubling at least, so that noise does not look like a finding.
-        let low = low.max(1e-3);
-        let span = (high / low).log2().max(1.0);
         let shade = |tile: usize| match times.get(&tile) {
-            Some(time) => RAMP[(((ms(time) / low).log2() / span * RAMP.len() as f32) as usize).min(RAMP.len() - 1)],
+            Some(time) => scale.colour(ms(time)),
             None if map.tiles[tile] == Tile::OutOfReach => COVERAGE[4].0,
             None => UNTIMED,
         };
         put!(page, "<figure><b>{title}</b> <small>{}</small>", Text(if name_source { &source.label } else { "" }));
         open(page, &map.layout, title, shade);
-        page.push_str("</svg><figcaption>");
-        for (step, colour) in (1..).zip(RAMP) {
-            let limit = low * (span * step as f32 / RAMP.len() as f32).exp2();
-            key(page, colour, &format!("≤ {}", Unit::Ms.show(limit.into())));
-        }
-        page.push_str("</figcaption></figure>\n");
+        let (low, high) =
+            times.values().map(ms).fold((f32::MAX, 0.0_f32), |(low, high), ms| (low.min(ms), high.max(ms)));
+        let [low, high] = [low, high].map(|ms| Unit::Ms.show(ms.into()));
+        put!(page, "</svg><figcaption>{low} to {high}</figcaption></figure>\n");
     }
 }
 

@@ -4,6 +4,7 @@ mod charts;
 mod check;
 mod heat;
 mod html;
+mod opening;
 mod page;
 mod source;
 mod style;
@@ -11,11 +12,13 @@ mod style;
 use std::path::{Path, PathBuf};
 use std::{fmt, fs};
 
+use hemiola_files::Output;
+
 use crate::coverage::{MapCoverage, Tile};
 use crate::run::{Histogram, Run, Unit};
 use crate::{Error, folder};
 pub use check::Breach;
-use check::Verdict;
+use check::{Tested, Verdict};
 use source::Source;
 
 /// The results in one or more folders. It prints as a short summary.
@@ -53,7 +56,9 @@ impl Report {
                 None => maps.push(map.clone()),
             }
         }
-        Ok(Self { sources, maps, verdicts: Vec::new() })
+        let mut report = Self { sources, maps, verdicts: Vec::new() };
+        report.check(&[]);
+        Ok(report)
     }
 
     /// Writes `report.html` in a folder, and returns its path. Clips from other folders are copied to `merged/` beside
@@ -61,10 +66,24 @@ impl Report {
     ///
     /// # Errors
     ///
-    /// If the page cannot be written, or a clip cannot be copied.
+    /// If the page cannot be written, another program's `report.html` is in its place, or a clip cannot be copied.
     pub fn write(&self, folder: impl AsRef<Path>) -> Result<PathBuf, Error> {
-        let folder = folder.as_ref();
+        self.save(folder.as_ref(), false)
+    }
+
+    /// As [`write`](Self::write), but it replaces any `report.html`.
+    ///
+    /// # Errors
+    ///
+    /// If the page cannot be written, or a clip cannot be copied.
+    pub fn overwrite(&self, folder: impl AsRef<Path>) -> Result<PathBuf, Error> {
+        self.save(folder.as_ref(), true)
+    }
+
+    fn save(&self, folder: &Path, force: bool) -> Result<PathBuf, Error> {
         fs::create_dir_all(folder).map_err(Error::file("create", folder))?;
+        let path = folder.join(folder::PAGE);
+        let output = Output::claim(&path, folder::PAGE_FORMAT, force).map_err(Error::file("write", &path))?;
         let home = folder.canonicalize().map_err(Error::file("open", folder))?;
         let mut links = Vec::new();
         for (number, source) in (1..).zip(&self.sources) {
@@ -74,8 +93,8 @@ impl Report {
             }
             links.push(link);
         }
-        let path = folder.join("report.html");
-        folder::save(&path, page::write(self, &links).as_bytes()).map(|()| path)
+        output.save(page::write(self, &links).as_bytes()).map_err(Error::file("write", &path))?;
+        Ok(path)
     }
 
     fn runs(&self) -> impl Iterator<Item = &Run> {
@@ -93,6 +112,7 @@ impl Report {
 
 fn merge(merged: &mut MapCoverage, map: &MapCoverage) {
     merged.passes = merged.passes.saturating_add(map.passes);
+    merged.launch.merge(&map.launch);
     merged.pass_metres.extend(&map.pass_metres);
     if merged.tiles.is_empty() {
         (merged.layout, merged.tiles) = (map.layout, map.tiles.clone());
@@ -161,6 +181,10 @@ impl fmt::Display for Report {
         )?;
         for map in &self.maps {
             writeln!(f, "map         {}: {:.1}% covered; passes {}", map.name, map.covered() * 100.0, map.passes)?;
+        }
+        for Tested { map, covered, out_of_reach } in self.tested() {
+            let (name, passes) = (&map.name, map.launch.passes);
+            writeln!(f, "this launch {name} {covered:.1}% covered, {out_of_reach:.1}% out of reach; passes {passes}")?;
         }
         for Verdict { condition, failed, finding } in &self.verdicts {
             writeln!(f, "{:11} {condition}: {finding}", if *failed { "FAILED" } else { "passed" })?;

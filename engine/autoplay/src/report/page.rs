@@ -5,10 +5,11 @@ use std::collections::BTreeMap;
 use super::charts::Timeline;
 use super::html::{Text, put, segment, table};
 use super::source::Source;
-use super::{Report, Totals, Verdict, clock, heat, style};
+use super::{Report, Totals, clock, heat, opening, style};
+use crate::crash::Crash;
+use crate::record::hitches::HitchGroup;
 use crate::record::{clips, describe};
-use crate::run::{Moment, StuckSpot, Unit, WORST_FRAMES};
-use crate::supervisor::crash::Crash;
+use crate::run::{Moment, StuckSpot, Unit, WORST_FRAMES, date};
 
 /// The most rows in a list that can grow all night.
 const ROWS: usize = 50;
@@ -17,11 +18,12 @@ const ROWS: usize = 50;
 pub(super) fn write(report: &Report, links: &[String]) -> String {
     let mut text = style::HEAD.to_owned();
     let page = &mut text;
-    let sections = ["Crashes", "Clips", "Worst frames", "Maps", "Stuck spots", "Memory by tag", "Stats", "Runs"];
-    page.push_str("<h1>Autoplay report</h1><nav>");
+    let sections =
+        ["Crashes", "Hitches", "Clips", "Worst frames", "Maps", "Stuck spots", "Memory by tag", "Stats", "Runs"];
+    opening::write(page, report);
+    page.push_str("<nav>");
     (0..).zip(sections).for_each(|(number, title)| put!(page, "<a href=#s{number}>{title}</a> "));
     page.push_str("</nav>\n");
-    summary(page, report);
 
     let timelines: Vec<_> = report.sources.iter().map(|source| (source, Timeline::new(&source.runs))).collect();
     let charts = |page: &mut String, draw: &dyn Fn(&Timeline<'_>, &mut String)| {
@@ -32,8 +34,9 @@ pub(super) fn write(report: &Report, links: &[String]) -> String {
             draw(timeline, page);
         }
     };
-    let bodies: [&dyn Fn(&mut String); 8] = [
+    let bodies: [&dyn Fn(&mut String); 9] = [
         &|page| crashes(page, report),
+        &|page| hitches(page, report, links),
         &|page| clips(page, report, links),
         &|page| worst_frames(page, report),
         &|page| maps(page, report),
@@ -53,34 +56,6 @@ pub(super) fn write(report: &Report, links: &[String]) -> String {
     text
 }
 
-fn summary(page: &mut String, report: &Report) {
-    let totals = Totals::of(report.runs());
-    put!(page, "<div class=totals><div><b>{}</b>of game time</div>", clock(totals.seconds));
-    if let Some([p50, p99, _]) = totals.spread() {
-        put!(page, "<div><b>{p50}</b>median frame</div><div><b>{p99}</b>99th percentile</div>");
-    }
-    let found = [
-        (report.crashes() as f64, "crashes"),
-        (totals.hitches, "hitches"),
-        (totals.peaks, "memory peaks"),
-        (totals.stuck, "times stuck"),
-    ];
-    for (count, name) in found {
-        put!(page, "<div><b class={}>{count}</b>{name}</div>", if count > 0.0 { "bad" } else { "good" });
-    }
-    page.push_str("</div>\n");
-    if !report.verdicts.is_empty() && report.runs().any(|run| run.launch > 1) {
-        page.push_str("<p class=none>The totals are of all runs. Thresholds judge only the latest launch.</p>\n");
-    }
-    for Verdict { condition, failed, finding } in &report.verdicts {
-        let (class, word) = if *failed { ("bad", "Failed") } else { ("good", "Passed") };
-        put!(page, "<p><b class={class}>{word}</b> <code>{}</code>: {}</p>\n", Text(condition), Text(finding));
-    }
-    for file in report.sources.iter().flat_map(|source| &source.skipped) {
-        put!(page, "<p class=bad>Left out: {}</p>\n", Text(file));
-    }
-}
-
 /// Names a run, with its folder if there are several.
 fn run_name(report: &Report, source: &Source, run: u32) -> String {
     if report.sources.len() > 1 { format!("{}, run {run}", source.label) } else { format!("run {run}") }
@@ -93,10 +68,9 @@ fn when(moment: &Moment) -> String {
 fn crashes(page: &mut String, report: &Report) {
     let mut groups = BTreeMap::<_, Vec<(&Source, &Crash)>>::new();
     for source in &report.sources {
-        source
-            .crashes
-            .iter()
-            .for_each(|crash| groups.entry((crash.kind, &crash.signature)).or_default().push((source, crash)));
+        source.crashes.iter().for_each(|crash| {
+            groups.entry((crash.cause.kind, &crash.cause.signature)).or_default().push((source, crash))
+        });
     }
     let mut groups: Vec<_> = groups.into_values().collect();
     groups.sort_by_key(|group| std::cmp::Reverse(group.len()));
@@ -106,8 +80,8 @@ fn crashes(page: &mut String, report: &Report) {
             page,
             "<details class=crash><summary><b class=bad>{} × {}</b> {}</summary>",
             group.len(),
-            latest.kind.name(),
-            Text(&latest.message)
+            latest.cause.kind.name(),
+            Text(&latest.cause.message)
         );
         let rows = group.iter().rev().take(ROWS).map(|(source, crash)| {
             let (time, place) = match &crash.last {
@@ -122,17 +96,63 @@ fn crashes(page: &mut String, report: &Report) {
                 crash.seed.to_string(),
                 time,
                 place,
-                format!("crashes/{:06}.log", crash.run),
+                if crash.log.is_empty() { String::new() } else { format!("crashes/{:06}.log", crash.run) },
             ]
         });
         table(page, ["Run", "Seed", "Last heard of", "Place", "Log"], rows);
-        for (title, lines) in [("Backtrace", &latest.backtrace), ("Log", &latest.log)] {
+        for (title, lines) in [("Backtrace", &latest.cause.backtrace), ("Log", &latest.log)] {
             if !lines.is_empty() {
                 put!(page, "<h3>{title} of run {}</h3><pre>{}</pre>", latest.run, Text(lines.join("\n")));
             }
         }
         page.push_str("</details>\n");
     }
+}
+
+/// One row for each cause, the costliest first.
+fn hitches(page: &mut String, report: &Report, links: &[String]) {
+    // Each group comes with the folder and the run of its worst hitch.
+    let mut groups = Vec::<(HitchGroup, usize, u32)>::new();
+    for (index, source) in report.sources.iter().enumerate() {
+        for (run, group) in source.runs.iter().flat_map(|run| run.hitch_groups.iter().map(|group| (run.number, group)))
+        {
+            match groups.iter_mut().find(|(known, ..)| known.cause == group.cause) {
+                Some((known, worst_source, worst_run)) => {
+                    if group.worst_ms > known.worst_ms {
+                        (*worst_source, *worst_run) = (index, run);
+                    }
+                    known.merge(group);
+                }
+                None => groups.push((group.clone(), index, run)),
+            }
+        }
+    }
+    groups.sort_by(|a, b| b.0.total_ms.total_cmp(&a.0.total_ms));
+    groups.truncate(ROWS);
+    let others = Totals::of(report.runs()).hitches - groups.iter().map(|(group, ..)| group.count as f64).sum::<f64>();
+    if groups.is_empty() && others <= 0.0 {
+        return;
+    }
+    page.push_str("<div class=scroll><table><tr><th>Hitches<th>Cause<th>In all<th>Worst<th>Where and when<th>");
+    for (HitchGroup { cause, count, total_ms, worst_ms, worst }, index, run) in &groups {
+        let source = &report.sources[*index];
+        put!(
+            page,
+            "\n<tr><td>{count}<td>{}<td>{}<td>{}",
+            Text(cause),
+            Unit::Ms.show(*total_ms),
+            Unit::Ms.show(*worst_ms)
+        );
+        put!(page, "<td>{}; {}, {}<td>", Text(&worst.place), Text(run_name(report, source, *run)), when(worst));
+        let shows_it = |clip: &clips::ClipNotes| clip.run == *run && (clip.from..=clip.to).contains(&worst.seconds);
+        if let Some((name, _)) = source.clips.iter().find(|(_, clip)| shows_it(clip)) {
+            put!(page, r##"<a href="#{}/{}">Clip</a>"##, links[*index], segment(name));
+        }
+    }
+    if others > 0.0 {
+        put!(page, "\n<tr><td>{others}<td class=none colspan=5>of causes that are not listed");
+    }
+    page.push_str("</table></div>\n");
 }
 
 fn clips(page: &mut String, report: &Report, links: &[String]) {
@@ -146,7 +166,7 @@ fn clips(page: &mut String, report: &Report, links: &[String]) {
     page.push_str("<div class=cards>");
     for (source, link, (name, clip)) in all {
         let address = format!("{link}/{}", segment(name));
-        page.push_str("<figure>");
+        put!(page, r#"<figure id="{address}">"#);
         if clip.pictures > 0 {
             put!(page, r#"<img loading=lazy alt="The game around the event" src="{address}/{}">"#, clips::MOVIE);
         }
@@ -189,6 +209,10 @@ fn worst_frames(page: &mut String, report: &Report) {
 }
 
 fn maps(page: &mut String, report: &Report) {
+    let scale = heat::Scale::of(report);
+    // The key stays in view for as long as this element does.
+    page.push_str("<section>");
+    scale.key(page);
     for map in &report.maps {
         put!(page, "<h3>{} <small>{:.1}% covered; passes: {}", Text(&map.name), map.covered() * 100.0, map.passes);
         map.pass_metres.last().iter().for_each(|metres| put!(page, ", the latest in {metres:.0} m"));
@@ -198,10 +222,13 @@ fn maps(page: &mut String, report: &Report) {
         page.push_str("</small></h3><div class=cards>");
         if !map.tiles.is_empty() {
             heat::coverage(page, map, &report.sources);
-            report.sources.iter().for_each(|source| heat::frame_times(page, map, source, report.sources.len() > 1));
+            for source in &report.sources {
+                heat::frame_times(page, map, source, &scale, report.sources.len() > 1);
+            }
         }
         page.push_str("</div>\n");
     }
+    page.push_str("</section>");
 }
 
 fn stuck_spots(page: &mut String, report: &Report) {
@@ -247,23 +274,4 @@ fn runs(page: &mut String, report: &Report) {
         })
     });
     table(page, ["Run", "Started (UTC)", "Game", "Seed", "Played", "Frame p50 / p99 / max"], rows);
-}
-
-/// Seconds since 1970, as a date and a time of day.
-fn date(seconds: u64) -> String {
-    let leap = |year: u64| u64::from(year.is_multiple_of(4) && !year.is_multiple_of(100) || year.is_multiple_of(400));
-    let (mut year, mut month, mut day) = (1970, 0, (seconds / 86_400).min(3_000_000));
-    loop {
-        let days = [31, 28 + leap(year), 31, 30, 31, 30, 31, 31, 30, 31, 30, 31][month];
-        if day < days {
-            return format!(
-                "{year}-{:02}-{:02} {:02}:{:02}",
-                month + 1,
-                day + 1,
-                seconds / 3600 % 24,
-                seconds / 60 % 60
-            );
-        }
-        (year, month, day) = (year + u64::from(month == 11), (month + 1) % 12, day - days);
-    }
 }

@@ -6,11 +6,13 @@ use std::path::{Path, PathBuf};
 use serde::de::DeserializeOwned;
 
 use crate::Error;
-use crate::coverage::{Coverage, MapCoverage};
+use crate::coverage::{Coverage, LaunchCoverage, MapCoverage};
+use crate::crash::{Cause, Crash, Kind};
 use crate::folder::{self, Found};
 use crate::record::clips::{self, ClipNotes};
 use crate::run::Run;
-use crate::supervisor::crash::Crash;
+
+const VANISHED: &str = "the game aborted or was killed; a supervisor would have kept the cause";
 
 #[derive(Debug)]
 pub(super) struct Source {
@@ -26,6 +28,8 @@ pub(super) struct Source {
     pub launch: u32,
     /// The damaged files, each with its cause.
     pub skipped: Vec<String>,
+    /// How many of them the verdict would have needed.
+    pub latest_skipped: usize,
 }
 
 impl Source {
@@ -33,10 +37,12 @@ impl Source {
         let path = folder.canonicalize().map_err(Error::file("open", folder))?;
         let json =
             |directory| folder::numbered(&folder.join(directory)).filter(|path| folder::name(path).ends_with(".json"));
+        // Asked first, since a run that ends meanwhile marks its record as finished.
+        let in_use = folder::is_in_use(folder);
         let mut skipped = Vec::new();
         let coverage: Vec<(_, Coverage)> = read_all([folder.join(folder::COVERAGE)], &mut skipped)?;
         let runs: Vec<Run> = read_all(json(folder::RUNS), &mut skipped)?.into_iter().map(|(_, run)| run).collect();
-        let crashes: Vec<Crash> =
+        let mut crashes: Vec<Crash> =
             read_all(json(folder::CRASHES), &mut skipped)?.into_iter().map(|(_, crash)| crash).collect();
         let clips = folder::numbered(&folder.join(folder::CLIPS)).filter(|clip| clip.is_dir());
         let clips = read_all(clips.map(|clip| clip.join(clips::NOTES)), &mut skipped)?.into_iter();
@@ -46,8 +52,29 @@ impl Source {
         }
         let launches = runs.iter().map(|run| run.launch).chain(crashes.iter().map(|crash| crash.launch));
         let launch = launches.max().unwrap_or(0);
-        let maps = coverage.into_iter().flat_map(|(_, coverage)| coverage.maps).collect();
-        Ok(Self { label: folder.display().to_string(), path, maps, runs, crashes, clips, launch, skipped })
+        for run in runs.iter().filter(|run| run.unfinished && !(in_use && run.launch == launch)) {
+            if crashes.iter().all(|crash| crash.run != run.number) {
+                crashes.push(Crash::of(run, Cause::told(Kind::Kill, VANISHED.to_owned())));
+            }
+        }
+        let mut maps: Vec<_> = coverage.into_iter().flat_map(|(_, coverage)| coverage.maps).collect();
+        // Runs that name no build kept no coverage of their own either.
+        let undivided = runs.last().is_some_and(|run| run.launch == launch && run.build.is_empty());
+        for map in &mut maps {
+            if undivided {
+                map.launch = LaunchCoverage::of_all(launch, map.passes, &map.tiles);
+            } else if map.launch.number != launch {
+                map.launch = LaunchCoverage::default();
+            }
+        }
+        let is_latest = |path: &Path| {
+            let name = folder::name(path);
+            name == folder::COVERAGE || folder::number_in(name).is_some_and(|run| run >= launch)
+        };
+        let latest_skipped = skipped.iter().filter(|(path, _)| is_latest(path)).count();
+        let skipped = skipped.iter().map(|(path, cause)| format!("{} is damaged: {cause}", path.display())).collect();
+        let label = folder.display().to_string();
+        Ok(Self { label, path, maps, runs, crashes, clips, launch, skipped, latest_skipped })
     }
 
     pub(super) fn latest_runs(&self) -> impl Iterator<Item = &Run> {
@@ -71,13 +98,13 @@ impl Source {
 
 fn read_all<T: DeserializeOwned>(
     paths: impl IntoIterator<Item = PathBuf>,
-    skipped: &mut Vec<String>,
+    skipped: &mut Vec<(PathBuf, String)>,
 ) -> Result<Vec<(PathBuf, T)>, Error> {
     let mut all = Vec::new();
     for path in paths {
         match folder::read(&path)? {
             Found::Good(contents) => all.push((path, contents)),
-            Found::Damaged(cause) => skipped.push(format!("{} is damaged: {cause}", path.display())),
+            Found::Damaged(cause) => skipped.push((path, cause)),
             Found::Missing => {}
         }
     }

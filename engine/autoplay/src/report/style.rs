@@ -16,7 +16,15 @@ body { font: 15px/1.45 system-ui, sans-serif; color: var(--ink); background: var
 h1 { margin: 8px 0 } h2 { margin: 36px 0 10px; border-bottom: 1px solid var(--line) } h3 { margin: 18px 0 8px }
 a { color: var(--good) } nav a { margin-right: 14px; white-space: nowrap }
 small, figcaption, .none { color: var(--faint) } .bad { color: var(--bad) } .good { color: var(--good) }
-.totals, .cards { display: grid; gap: 12px; margin: 14px 0 }
+.verdict { background: var(--card); border: 1px solid var(--line); border-left: 8px solid; border-radius: 6px; padding: 4px 16px }
+.verdict h1 small { font-size: 15px; font-weight: normal; margin-left: 8px } .verdict p { margin: 6px 0 10px }
+.verdict code { background: var(--paper); border: 1px solid var(--line); border-radius: 3px; padding: 0 4px }
+.pair { grid-template-columns: repeat(auto-fit, minmax(min(460px, 100%), 1fr)) }
+dl { display: grid; grid-template-columns: max-content 1fr; gap: 4px 14px; margin: 4px 0 } dt { font-weight: bold } dd { margin: 0 }
+.command { user-select: all } progress { width: 70px; accent-color: var(--good) }
+.scale { position: sticky; top: 0; background: var(--paper); margin: 0; padding: 6px 0; font-size: 13px }
+figure:target { outline: 2px solid var(--good) }
+.totals, .cards, .pair { display: grid; gap: 12px; margin: 14px 0 }
 .totals { grid-template-columns: repeat(auto-fit, minmax(130px, 1fr)) }
 .cards { grid-template-columns: repeat(auto-fill, minmax(min(340px, 100%), 1fr)) }
 .totals div, figure, details.crash { background: var(--card); border: 1px solid var(--line); border-radius: 6px; padding: 10px 12px; margin: 0 }

@@ -12,7 +12,7 @@ use glam::Vec2;
 use serde::{Deserialize, Serialize};
 
 use crate::run::{Moment, Place, Run};
-use crate::{folder, stop};
+use crate::{folder, origin, stop};
 
 pub(super) const BRIEFING: &str = "HEMIOLA_AUTOPLAY_BRIEFING";
 pub(super) const PULSE: &str = "\u{1e}pulse ";
@@ -24,6 +24,8 @@ pub(super) const GRACE: Duration = Duration::from_secs(15);
 pub(crate) struct Briefing {
     pub run: u32,
     pub launch: u32,
+    /// What the user typed.
+    pub command: String,
     /// Played by the runs before this one, under the same supervisor.
     pub frames_before: u64,
     /// Where the game keeps crashing, and the maps that it keeps crashing on the way to.
@@ -35,7 +37,7 @@ impl Briefing {
     /// For the first run after the user's command. The caller owns the folder.
     pub(crate) fn first(folder: &Path) -> Self {
         let run = folder::next_run(folder);
-        Self { run, launch: run, ..Self::default() }
+        Self { run, launch: run, command: origin::command(), ..Self::default() }
     }
 
     pub(crate) fn received() -> Option<Self> {

@@ -1,6 +1,6 @@
 //! Restarting a game that crashes or hangs.
 
-pub(crate) mod crash;
+mod diagnosis;
 mod link;
 mod watch;
 
@@ -9,12 +9,11 @@ use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 use std::{env, thread};
 
+use crate::crash::{Crash, Kind};
 use crate::folder::{self, Role};
 use crate::run::unix_time;
 use crate::{Error, Settings, say, stop};
-use crash::{Crash, Diagnosis, Kind};
-use link::Pulse;
-pub(crate) use link::{Briefing, Link};
+pub(crate) use link::{Briefing, Link, Pulse};
 use watch::Life;
 
 const LONGEST_BACK_OFF: Duration = Duration::from_secs(60);
@@ -38,17 +37,18 @@ pub fn is_supervised() -> bool {
 /// # Errors
 ///
 /// If a setting is out of range, the folder is in use or cannot be written, or the game cannot be run or never gets as
-/// far as its first frame. A crash is no error: it goes into the [`Report`](crate::Report).
+/// far as its first frame. A crash is no error: it goes into the [`Report`](crate::Report), and fails its check.
 pub fn supervise(settings: &Settings, game: &mut Command) -> Result<(), Error> {
     settings.check()?;
     let folder = &settings.folder;
+    folder::claim(folder, settings.force)?;
     let _lock = folder::lock(folder, Role::Owner)?;
     // The game of a supervisor that was killed may still be saving.
     drop(folder::lock(folder, Role::Player)?);
     prepare(game);
 
     let started = Instant::now();
-    let should_stop = || stop::is_requested() || settings.duration.is_some_and(|limit| started.elapsed() >= limit);
+    let should_stop = || stop::is_stop_requested() || settings.duration.is_some_and(|limit| started.elapsed() >= limit);
     let mut briefing = Briefing::first(folder);
     let mut scenes = Vec::new();
     let (mut in_a_row, mut false_starts) = (0, 0);
@@ -60,21 +60,22 @@ pub fn supervise(settings: &Settings, game: &mut Command) -> Result<(), Error> {
         if status.success() {
             break;
         }
-        let Diagnosis { kind, message, signature, backtrace } = crash::diagnose(status, hung, &log);
+        let cause = diagnosis::diagnose(status, hung, &log);
+        let kind = cause.kind;
         // Bad input would be as bad the next time.
         if kind == Kind::Failure && last.is_none() && briefing.run == briefing.launch {
-            return Err(Error::NoStart(message.trim_start_matches("error: ").to_owned()));
+            return Err(Error::NoStart(cause.message.trim_start_matches("error: ").to_owned()));
         }
         let Briefing { run, launch, .. } = briefing;
         let seed = last.as_mut().and_then(|pulse| pulse.seed.take()).unwrap_or(settings.seed);
-        let crash = Crash { run, launch, time: unix_time(), seed, kind, message, signature, last, backtrace, log };
+        let crash = Crash { run, launch, time: unix_time(), seed, cause, last, log };
         crash.save(folder).unwrap_or_else(|error| say(format_args!("{error}")));
 
         // A kill comes from outside, so it says nothing about the game or the place.
         let own_fault = kind != Kind::Kill;
         false_starts = if crash.last.is_some() { 0 } else { false_starts + u32::from(own_fault) };
         if false_starts == FALSE_STARTS {
-            return Err(Error::NoStart(format!("{FALSE_STARTS} times in a row, last by {}", crash.message)));
+            return Err(Error::NoStart(format!("{FALSE_STARTS} times in a row, last by {}", crash.cause.message)));
         }
         if let Some(pulse) = crash.last {
             briefing.frames_before += pulse.moment.frame.max(1);
@@ -88,7 +89,7 @@ pub fn supervise(settings: &Settings, game: &mut Command) -> Result<(), Error> {
         in_a_row = if born.elapsed() >= settings.back_off.saturating_mul(HEALTHY) { 0 } else { in_a_row };
         let pause = settings.back_off.saturating_mul(1 << in_a_row.min(20)).min(LONGEST_BACK_OFF);
         in_a_row += u32::from(own_fault);
-        say(format_args!("run {run} ended ({}): {}", kind.name(), crash.message));
+        say(format_args!("run {run} ended ({}): {}", kind.name(), crash.cause.message));
         let paused = Instant::now();
         while paused.elapsed() < pause && !should_stop() {
             thread::sleep(Duration::from_millis(10));

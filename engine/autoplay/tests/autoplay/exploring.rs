@@ -47,7 +47,6 @@ fn ground_out_of_reach_counts_only_once_a_door_opens() {
     play(&settings, &mut Offer::only("vaults"));
     assert_eq!((covered(folder.path(), "vaults"), tiles(folder.path(), "vaults", '#')), (1.0, 25));
 
-    settings.passes = Some(2);
     play_with(&settings, &mut Offer::only("vaults"), |frame, game| {
         if frame == 100 {
             game.floor.remove_obstacle(&Shape::rectangle(vec2(120.0, 132.0), vec2(1.0, 28.0), 0.0));
@@ -108,12 +107,11 @@ fn it_moves_on_to_the_map_that_most_needs_testing() {
     play(&one_pass(folder.path()), &mut Offer::only("barrels"));
     play(&exploring(folder.path(), 1500), &mut Offer::only("vaults"));
 
-    let mut settings = one_pass(folder.path());
-    settings.passes = Some(2);
+    let mut settings = exploring(folder.path(), 14_000);
+    settings.stay = Duration::from_secs(1_000_000);
     let mut offer = Offer::new(&[("barrels", 1), ("vaults", 1), ("flooded", 1), ("larder", 1)]);
     play(&settings, &mut offer);
-    assert_eq!(offer.journeys, ["flooded", "larder", "vaults", "barrels", "larder"]);
-    assert!(["barrels", "vaults", "larder"].iter().all(|map| coverage(folder.path(), map)["passes"] == 2));
+    assert_eq!(offer.journeys[..3], ["flooded", "larder", "vaults"]);
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! The crate as its users see it, with the example's game.
 
 mod exploring;
+mod judging;
 mod recording;
 mod remembering;
 mod reporting;

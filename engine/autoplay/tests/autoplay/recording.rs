@@ -132,13 +132,28 @@ fn a_stat_sets_off_one_clip_and_capturing_sets_off_none() {
 }
 
 #[test]
+fn frames_that_find_the_gpu_idle_after_a_picture_make_no_hitches_of_the_others() {
+    let _turn = turn();
+    for interval in [2, 3, 7] {
+        let folder = tempdir().unwrap();
+        play_with(&recording(folder.path(), 300), &mut Offer::only("barrels"), |frame, _| match frame {
+            200 => Duration::from_millis(400),
+            _ if frame % interval == 0 => Duration::from_millis(4),
+            _ => Duration::from_millis(120),
+        });
+        assert_eq!(json(folder.path().join("runs/000001.json"))["hitches"], 1, "a picture in every {interval}");
+    }
+}
+
+#[test]
 fn the_disk_is_capped_and_the_worst_clips_and_latest_rows_stay() {
     let _turn = turn();
     let folder = tempdir().unwrap();
     let mut settings = recording(folder.path(), 2000);
     (settings.max_clips_bytes, settings.max_stats_bytes, settings.sample_interval) = (400_000, 30_000, Duration::ZERO);
     fs::create_dir(folder.path().join("stats")).unwrap();
-    fs::write(folder.path().join("stats/mine.csv"), "").unwrap();
+    let theirs = ["stats/000000-202412.csv", "stats/202412-sales.csv", ".coverage.json.swp"];
+    theirs.iter().for_each(|name| fs::write(folder.path().join(name), "month,sales\n").unwrap());
     play_with(&settings, &mut Offer::only("barrels"), |frame, _| match frame {
         300 => Duration::from_millis(900),
         _ if frame % 100 == 0 => Duration::from_millis(100),
@@ -149,9 +164,9 @@ fn the_disk_is_capped_and_the_worst_clips_and_latest_rows_stay() {
     assert!((2..20).contains(&clips.len()) && clips[0].ends_with("000001-0003-hitch"), "{clips:?}");
     assert!(bytes_in(&folder.path().join("clips")) <= 400_000);
 
-    assert!((15_000..=30_000).contains(&bytes_in(&folder.path().join("stats"))));
-    let [.., latest, mine] = &entries(folder.path().join("stats"))[..] else { panic!("too few files") };
-    assert!(mine.ends_with("mine.csv"));
+    assert!((15_000..=30_024).contains(&bytes_in(&folder.path().join("stats"))));
+    assert!(theirs.iter().all(|name| folder.path().join(name).exists()));
+    let [.., latest, _] = &entries(folder.path().join("stats"))[..] else { panic!("too few files") };
     assert!(fs::read_to_string(latest).unwrap().lines().last().unwrap().contains(",200,2000,barrels,"));
 }
 

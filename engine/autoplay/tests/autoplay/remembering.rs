@@ -70,6 +70,22 @@ fn a_file_from_a_later_version_is_refused_and_left_alone() {
 }
 
 #[test]
+fn another_programs_coverage_or_report_is_left_alone_unless_forced() {
+    let _turn = turn();
+    for (name, text) in [("coverage.json", r#"{"src/main.js": {"lines": 3}}"#), ("report.html", "<h1>Sales</h1>")] {
+        let folder = tempdir().unwrap();
+        let mut settings = exploring(folder.path(), 1);
+        fs::write(folder.path().join(name), text).unwrap();
+        let refusal = Autoplayer::start(&settings).unwrap_err().to_string();
+        assert!(refusal.contains(name) && refusal.contains("--force"), "{refusal}");
+        assert_eq!(fs::read_to_string(folder.path().join(name)).unwrap(), text);
+        assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
+        settings.force = true;
+        play(&settings, &mut Offer::only("barrels"));
+    }
+}
+
+#[test]
 fn a_second_autoplayer_on_the_folder_is_refused() {
     let _turn = turn();
     let folder = tempdir().unwrap();

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use hemiola_autoplay::{Error, Report};
-use hemiola_trace::{Label, MemoryTag, Stat};
+use hemiola_trace::{Label, MemoryTag, Stat, zone};
 use tempfile::tempdir;
 
 use crate::recording::recording;
@@ -86,6 +86,30 @@ fn a_map_that_has_left_the_game_fails_no_threshold() {
     assert_eq!(failures(folder.path(), "coverage<5%").len(), 1);
     play(&recording(folder.path(), 1000), &mut Offer::only("barrels"));
     assert_eq!(failures(folder.path(), "coverage<5%"), [""; 0]);
+}
+
+#[test]
+fn hitches_are_grouped_by_cause_and_all_heat_maps_share_one_scale() {
+    let _turn = turn();
+    let folder = tempdir().unwrap();
+    let mut settings = recording(folder.path(), 400);
+    (settings.stay, settings.shortest_hitch) = (Duration::from_secs(20), Duration::from_millis(20));
+    play_with(&settings, &mut Offer::new(&[("barrels", 1), ("vaults", 1)]), |frame, game| {
+        let _zone = match frame {
+            50 | 100 | 150 => zone!("count crumbs"),
+            180 => zone!("sneeze"),
+            _ => return if game.cellar == "vaults" { WORK / 10 } else { WORK },
+        };
+        let start = std::time::Instant::now();
+        std::thread::sleep(Duration::from_millis(200));
+        start.elapsed()
+    });
+    let page = page(&Report::read([folder.path()]).unwrap(), folder.path());
+    assert!(page.contains("<td>3<td>count crumbs<td>") && page.contains("<td>1<td>sneeze<td>"));
+    // Each map is even, so on scales of their own both would have the colour of the fastest frames.
+    let means: Vec<_> = page.split("aria-label=\"Mean frame\"").skip(1).collect();
+    let is_fastest = |mean: &str| mean.split("</svg>").next().unwrap().contains("#fffbe0");
+    assert_eq!(means.into_iter().map(is_fastest).collect::<Vec<_>>(), [false, true]);
 }
 
 #[test]

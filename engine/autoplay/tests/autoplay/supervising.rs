@@ -84,6 +84,7 @@ fn it_survives_each_kind_of_crash_and_groups_repeats() {
 
     let mut report = Report::read([folder.path()]).unwrap();
     assert_eq!(report.check(&["crashes>5".parse().unwrap()])[0].finding, "crashes was 6");
+    assert_eq!(report.check(&[])[0].to_string(), "crashes>0: crashes was 6");
     report.write(folder.path()).unwrap();
     let page = fs::read_to_string(folder.path().join("report.html")).unwrap();
     assert!(page.contains("2 × panic") && page.contains("&lt;b&gt;crash") && !page.contains("<b>crash"));

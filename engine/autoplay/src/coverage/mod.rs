@@ -1,5 +1,7 @@
 //! Where the player has been: `coverage.json`.
 
+mod launch;
+
 use std::path::Path;
 
 use glam::{Vec2, vec2};
@@ -7,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::folder::{self, COVERAGE, Found};
 use crate::{Error, MapVersion, say};
+pub(crate) use launch::{LaunchCoverage, Reach};
 
 /// How many passes keep their distance.
 const PASSES_KEPT: usize = 100;
@@ -43,7 +46,7 @@ impl Tile {
         matches!(self, Self::Visited | Self::Earlier | Self::EarlierOutOfReach | Self::EarlierGivenUp)
     }
 
-    pub(crate) fn with_reach(self, in_reach: bool) -> Self {
+    fn with_reach(self, in_reach: bool) -> Self {
         match (self, in_reach) {
             (Self::Unvisited, false) => Self::OutOfReach,
             (Self::Earlier, false) => Self::EarlierOutOfReach,
@@ -53,7 +56,7 @@ impl Tile {
         }
     }
 
-    pub(crate) fn given_up(self) -> Self {
+    fn given_up(self) -> Self {
         match self {
             Self::Unvisited => Self::GivenUp,
             Self::Earlier => Self::EarlierGivenUp,
@@ -106,6 +109,8 @@ pub(crate) struct MapCoverage {
     /// Empty until the player first arrives.
     pub layout: Layout,
     pub tiles: Vec<Tile>,
+    /// Of the latest launch that came here.
+    pub launch: LaunchCoverage,
 }
 
 impl MapCoverage {
@@ -128,10 +133,45 @@ impl MapCoverage {
         done as f64 / (done + to_do).max(1) as f64
     }
 
+    /// Notes a launch's first arrival. One that counts passes takes no credit for a pass that an earlier one began.
+    pub(crate) fn begin_launch(&mut self, number: u32, counts_passes: bool) {
+        if self.launch.number != number {
+            self.launch = LaunchCoverage { number, passes: 0, tiles: vec![Reach::Solid; self.tiles.len()] };
+            if counts_passes {
+                self.begin_pass();
+            }
+        }
+    }
+
+    pub(crate) fn visit(&mut self, tile: usize) {
+        (self.tiles[tile], self.launch.tiles[tile]) = (Tile::Visited, Reach::Visited);
+    }
+
+    pub(crate) fn give_up(&mut self, tile: usize) {
+        self.tiles[tile] = self.tiles[tile].given_up();
+        if self.launch.tiles[tile] == Reach::Unvisited {
+            self.launch.tiles[tile] = Reach::GivenUp;
+        }
+    }
+
+    /// `reach` is what the grid says: [`Reach::Unvisited`] if a path leads there.
+    pub(crate) fn survey(&mut self, tile: usize, reach: Reach) {
+        self.tiles[tile] = self.tiles[tile].with_reach(reach == Reach::Unvisited);
+        if !matches!(self.launch.tiles[tile], Reach::Visited | Reach::GivenUp) {
+            self.launch.tiles[tile] = reach;
+        }
+    }
+
     pub(crate) fn complete_pass(&mut self) {
+        self.launch.passes = self.launch.passes.saturating_add(1);
         self.passes = self.passes.saturating_add(1);
-        self.pass_metres.push(std::mem::take(&mut self.walked).round());
+        self.pass_metres.push(self.walked.round());
         self.pass_metres.drain(..self.pass_metres.len().saturating_sub(PASSES_KEPT));
+        self.begin_pass();
+    }
+
+    fn begin_pass(&mut self) {
+        self.walked = 0.0;
         for tile in &mut self.tiles {
             *tile = match *tile {
                 Tile::Visited | Tile::EarlierGivenUp => Tile::Earlier,
@@ -158,6 +198,8 @@ struct StoredMap {
     origin: [f32; 2],
     tile: f32,
     tiles: Vec<String>,
+    #[serde(default)]
+    launch: LaunchCoverage,
 }
 
 impl From<MapCoverage> for StoredMap {
@@ -174,6 +216,7 @@ impl From<MapCoverage> for StoredMap {
             fingerprint: format!("{:016x}", map.fingerprint),
             origin: map.layout.origin,
             tile: map.layout.tile,
+            launch: map.launch,
         }
     }
 }
@@ -182,7 +225,8 @@ impl TryFrom<StoredMap> for MapCoverage {
     type Error = String;
 
     fn try_from(stored: StoredMap) -> Result<Self, String> {
-        let StoredMap { name, passes, walked, pass_metres, fingerprint, origin, tile, tiles: rows, .. } = stored;
+        let StoredMap { name, passes, walked, pass_metres, fingerprint, origin, tile, tiles: rows, launch, .. } =
+            stored;
         let fail = |cause: &str| format!("map {name:?} has {cause}");
         let fingerprint = u64::from_str_radix(&fingerprint, 16).map_err(|_| fail("no hexadecimal fingerprint"))?;
         let letters = rows.iter().flat_map(|row| row.chars());
@@ -195,8 +239,11 @@ impl TryFrom<StoredMap> for MapCoverage {
         if !(tiles.is_empty() || tile > 0.0 && tile.is_finite() && Vec2::from(origin).is_finite()) {
             return Err(fail("no usable tile size or origin"));
         }
+        if launch.number != 0 && launch.tiles.len() != tiles.len() {
+            return Err(fail("a launch with another number of tiles"));
+        }
         let layout = Layout { origin, tile, columns: columns as u32, rows: rows.len() as u32 };
-        Ok(Self { name, fingerprint, passes, walked, pass_metres, layout, tiles })
+        Ok(Self { name, fingerprint, passes, walked, pass_metres, layout, tiles, launch })
     }
 }
 

@@ -1,68 +1,15 @@
-//! What is kept of a crash: `crashes/NNNNNN.json`, with its log beside it.
+//! What ended a supervised game, from its status and its log.
 
-use std::path::Path;
 use std::process::ExitStatus;
 
-use serde::{Deserialize, Serialize};
-
-use super::link::Pulse;
-use crate::{Error, folder};
+use crate::crash::{Cause, Kind};
 
 const BACKTRACE: &str = "stack backtrace:";
 /// Frames of the runtime, which every abort and every hang share.
 const RUNTIME: [&str; 9] =
     ["std::", "core::", "alloc::", "<std::", "<core::", "<alloc::", "<unknown>", "__", "hemiola_trace::crash"];
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum Kind {
-    Panic,
-    Abort,
-    Kill,
-    Hang,
-    /// The game gave up, with a status other than 0.
-    Failure,
-}
-
-impl Kind {
-    pub(crate) fn name(self) -> &'static str {
-        ["panic", "abort", "kill", "hang", "failure"][self as usize]
-    }
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Crash {
-    pub run: u32,
-    pub launch: u32,
-    /// Seconds since 1970.
-    pub time: u64,
-    pub seed: u64,
-    pub kind: Kind,
-    pub message: String,
-    /// Crashes of one kind with the same signature are repeats.
-    pub signature: String,
-    /// The last that was heard of the player.
-    pub last: Option<Pulse>,
-    pub backtrace: Vec<String>,
-    pub log: Vec<String>,
-}
-
-impl Crash {
-    pub(super) fn save(&self, folder: &Path) -> Result<(), Error> {
-        let path = folder.join(folder::CRASHES).join(format!("{:06}.json", self.run));
-        folder::save(&path, &folder::to_json(self, true))?;
-        folder::save(&path.with_extension("log"), (self.log.join("\n") + "\n").as_bytes())
-    }
-}
-
-pub(super) struct Diagnosis {
-    pub kind: Kind,
-    pub message: String,
-    pub signature: String,
-    pub backtrace: Vec<String>,
-}
-
-pub(super) fn diagnose(status: ExitStatus, hung: bool, log: &[String]) -> Diagnosis {
+pub(super) fn diagnose(status: ExitStatus, hung: bool, log: &[String]) -> Cause {
     let panicked = |line: &String| line.starts_with("thread '") && line.contains(" panicked at ");
     let (signal, faulted) = signal(status);
     // A panic on a worker comes before the one that it causes on the game thread.
@@ -74,19 +21,17 @@ pub(super) fn diagnose(status: ExitStatus, hung: bool, log: &[String]) -> Diagno
     let backtrace: Vec<String> = frames.cloned().collect();
 
     let inside = innermost(&backtrace).map_or(String::new(), |function| format!(", in {function}"));
-    let (kind, message, signature) = if let Some(panic) = panic {
+    let (kind, message) = if let Some(panic) = panic {
         let site = log[panic].rsplit_once(" panicked at ").map_or("", |(_, site)| site.trim_end_matches(':'));
-        (Kind::Panic, format!("{} ({site})", log.get(panic + 1).map_or("", String::as_str)), Some(site.to_owned()))
+        return Cause::panic(log.get(panic + 1).map_or("", String::as_str), site, backtrace);
     } else if hung {
-        (Kind::Hang, format!("the frames stopped{inside}"), None)
+        (Kind::Hang, format!("the frames stopped{inside}"))
     } else if let Some(signal) = signal {
-        (if faulted { Kind::Abort } else { Kind::Kill }, format!("{signal}{inside}"), None)
+        (if faulted { Kind::Abort } else { Kind::Kill }, format!("{signal}{inside}"))
     } else {
-        let message = format!("{} ({status})", log.last().map_or("no message", String::as_str));
-        let without_numbers = message.chars().filter(|c| !c.is_ascii_digit()).collect();
-        (Kind::Failure, message, Some(without_numbers))
+        return Cause::told(Kind::Failure, format!("{} ({status})", log.last().map_or("no message", String::as_str)));
     };
-    Diagnosis { kind, signature: signature.unwrap_or_else(|| message.clone()), message, backtrace }
+    Cause { kind, signature: message.clone(), message, backtrace }
 }
 
 /// The innermost function that is not the runtime's. With debug information, its file's name follows on the next line.
