@@ -2,11 +2,15 @@
 
 use std::{
     io::{BufRead, BufReader, Write},
+    panic::{AssertUnwindSafe, catch_unwind, resume_unwind},
     path::Path,
     process::{Child, Command, Stdio},
 };
 
 use crate::{Running, has_adapter, skip, succeed};
+
+/// How often a test is tried while Weston keeps crashing.
+const WESTON_TRIES: u32 = 3;
 
 /// An Xvfb server of this test's own. It stops when this drops.
 pub struct Display {
@@ -54,16 +58,28 @@ impl Display {
         owner
     }
 
-    /// Starts a Wayland compositor on this display, which passes its input on. Its socket is `wayland` in `folder`.
-    pub fn start_weston(&self, folder: &Path) -> Running {
-        let mut weston = Command::new("weston");
-        weston.env("DISPLAY", &self.name).env("XDG_RUNTIME_DIR", folder).env_remove("WAYLAND_DISPLAY");
-        weston.args("--backend=x11-backend.so --use-pixman --no-config --socket=wayland --idle-time=0".split(' '));
-        let mut weston = Running::start(&mut weston);
-        weston.wait_for("launching");
-        // With no window manager, keys go to the window under the pointer.
-        self.xdotool("mousemove 100 100");
-        weston
+    /// Runs `test` under a Wayland compositor on this display, which passes its input on. `test` gets a scratch folder
+    /// that holds the socket `wayland`, and the compositor. If that crashes, both start again.
+    pub fn with_weston(&self, mut test: impl FnMut(&Path, &Running)) {
+        for attempt in 1.. {
+            let folder = tempfile::tempdir().expect("a scratch folder");
+            let mut weston = Command::new("weston");
+            weston.env("DISPLAY", &self.name).env("XDG_RUNTIME_DIR", folder.path()).env_remove("WAYLAND_DISPLAY");
+            weston.args("--backend=x11-backend.so --use-pixman --no-config --socket=wayland --idle-time=0".split(' '));
+            let mut weston = Running::start(&mut weston);
+            let Err(failure) = catch_unwind(AssertUnwindSafe(|| {
+                weston.wait_for("launching");
+                // With no window manager, keys go to the window under the pointer.
+                self.xdotool("mousemove 100 100");
+                test(folder.path(), &weston);
+            })) else {
+                return;
+            };
+            if attempt == WESTON_TRIES || !weston.has_ended() {
+                resume_unwind(failure);
+            }
+            eprintln!("Weston crashed; starting it again");
+        }
     }
 
     /// Runs `xdotool` with these space-separated arguments, and returns what it prints.

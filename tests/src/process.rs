@@ -59,7 +59,21 @@ impl Running {
     /// Does what Ctrl-C does.
     #[cfg(unix)]
     pub fn interrupt(&self) {
-        crate::succeed(Command::new("sh").args(["-c", &format!("kill -INT {}", self.child.id())]));
+        self.signal("INT");
+    }
+
+    /// Sends the signal of this name.
+    #[cfg(unix)]
+    pub fn signal(&self, name: &str) {
+        crate::succeed(Command::new("sh").args(["-c", &format!("kill -{name} {}", self.child.id())]));
+    }
+
+    /// Whether it has ended, or does within a moment.
+    pub(crate) fn has_ended(&mut self) -> bool {
+        (0..20).any(|_| {
+            thread::sleep(Duration::from_millis(100));
+            self.child.try_wait().is_ok_and(|status| status.is_some())
+        })
     }
 
     /// Waits for the end, and returns the status with everything that was printed.

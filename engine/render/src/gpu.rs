@@ -1,6 +1,8 @@
 //! Adapter and device set-up for programs that have no device of their own.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
+
+use crate::loss::{self, Loss};
 
 /// Why the GPU cannot be used.
 #[derive(Debug, thiserror::Error)]
@@ -38,7 +40,7 @@ pub struct Gpu {
     pub(crate) adapter: wgpu::Adapter,
     pub(crate) device: wgpu::Device,
     pub(crate) queue: wgpu::Queue,
-    lost: Arc<OnceLock<String>>,
+    lost: Loss,
 }
 
 impl Gpu {
@@ -103,7 +105,7 @@ impl Gpu {
         let (device, queue) = pollster::block_on(adapter.request_device(&descriptor))
             .map_err(|error| GpuError::Refused { adapter: name, cause: error.to_string() })?;
 
-        let lost = Arc::new(OnceLock::new());
+        let lost = Loss::default();
         let first_cause = Arc::clone(&lost);
         device.set_device_lost_callback(move |reason, message| {
             first_cause.get_or_init(|| if message.is_empty() { format!("{reason:?}") } else { message });
@@ -156,7 +158,31 @@ impl Gpu {
     ///
     /// As for [`check`](Self::check).
     pub fn wait(&self) -> Result<(), GpuError> {
-        let polled = self.device.poll(wgpu::PollType::wait_indefinitely());
-        self.check().and(polled.map(drop).map_err(|error| GpuError::Lost(error.to_string())))
+        self.poll(wgpu::PollType::wait_indefinitely()).map(drop)
+    }
+
+    /// Polls the device, and returns `false` if a wait timed out. Use it in place of [`wgpu::Device::poll`], which
+    /// panics if the driver reports a lost device.
+    ///
+    /// # Errors
+    ///
+    /// As for [`check`](Self::check).
+    pub fn poll(&self, poll: wgpu::PollType) -> Result<bool, GpuError> {
+        match self.guard(|| self.device.poll(poll))? {
+            Ok(_) => Ok(true),
+            Err(wgpu::PollError::Timeout) => Ok(false),
+            Err(error) => Err(GpuError::Lost(error.to_string())),
+        }
+    }
+
+    /// Runs code that panics on a lost device, as wgpu's mapped buffers and egui's renderer do. Such a panic is not
+    /// printed: the first call adds a panic hook, which passes all others on. It needs `panic = "unwind"`.
+    ///
+    /// # Errors
+    ///
+    /// As for [`check`](Self::check), after `work`.
+    pub fn guard<T>(&self, work: impl FnOnce() -> T) -> Result<T, GpuError> {
+        let outcome = loss::guard(&self.lost, work);
+        self.check().map(|()| outcome.expect("only a loss ends the work early"))
     }
 }

@@ -45,6 +45,7 @@ mod buffer;
 mod error;
 mod garden;
 mod gpu;
+mod loss;
 mod model;
 mod offscreen;
 mod pass;

@@ -45,13 +45,13 @@ impl Offscreen {
         let (gpu, row) = (&self.gpu, self.texture.width() * 4);
         let stride = row.next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
         let bytes = u64::from(stride) * u64::from(self.texture.height());
-        let padded = readback::blocking(&gpu.device, &gpu.queue, bytes, |encoder, buffer| {
+        let copy = |encoder: &mut wgpu::CommandEncoder, buffer: &wgpu::Buffer| {
             let layout = wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row: Some(stride), rows_per_image: None };
             let target = wgpu::TexelCopyBufferInfo { buffer, layout };
             encoder.copy_texture_to_buffer(self.texture.as_image_copy(), target, self.texture.size());
-        });
-        gpu.wait()?;
-        let mut pixels = padded?.chunks(stride as usize).map(|line| &line[..row as usize]).collect::<Vec<_>>().concat();
+        };
+        let padded = gpu.guard(|| readback::blocking(&gpu.device, &gpu.queue, bytes, copy))??;
+        let mut pixels = padded.chunks(stride as usize).map(|line| &line[..row as usize]).collect::<Vec<_>>().concat();
         if self.texture.format().remove_srgb_suffix() == wgpu::TextureFormat::Bgra8Unorm {
             pixels.chunks_exact_mut(4).for_each(|pixel| pixel.swap(0, 2));
         }

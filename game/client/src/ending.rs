@@ -7,6 +7,16 @@ use crate::{error::Error, options::Options, output::Picture, session::Session, s
 /// Saves what a run leaves behind, and gives its outcome.
 pub type Conclude<'a> = dyn FnMut(&Options, &Session, Ending) -> Result<(), Error> + 'a;
 
+/// From now on Ctrl-C, `kill` and a closed terminal end the run after its frame, so that it saves what it should.
+pub fn catch_signals() -> Result<(), Error> {
+    hemiola_autoplay::stop_on_ctrl_c().map_err(Error::Process)
+}
+
+/// Whether one of those signals has come.
+pub fn is_interrupted() -> bool {
+    hemiola_autoplay::is_stop_requested()
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mode {
     Window,
@@ -56,9 +66,9 @@ impl Ending {
         Self { mode, drawing, memory: MemorySnapshot::take(), picture: None, failure: None }
     }
 
-    /// Adds the picture, or the failure.
-    pub fn with(self, result: Result<Option<Picture>, Error>) -> Self {
-        match result {
+    /// Adds the picture, if one was asked for, or the failure to take it.
+    pub fn with(self, picture: Option<Result<Picture, Error>>) -> Self {
+        match picture.transpose() {
             Ok(picture) => Self { picture, ..self },
             Err(failure) => self.fail(Some(failure)),
         }

@@ -33,8 +33,12 @@ pub enum Error {
     Autoplay(#[from] hemiola_autoplay::Error),
     #[error("cannot manage the game's process: {0}")]
     Process(io::Error),
-    #[error("--fail-if {0}")]
-    Thresholds(String),
+    #[error("{0}")]
+    Verdict(String),
+    #[error("the game panicked")]
+    Panic,
+    #[error("{0}; also, {1}")]
+    Both(Box<Self>, Box<Self>),
 }
 
 impl From<GpuError> for Error {
@@ -47,6 +51,12 @@ impl From<GpuError> for Error {
 }
 
 impl Error {
+    /// The failures among `outcomes`, so that none hides another.
+    pub fn all(outcomes: impl IntoIterator<Item = Result<(), Self>>) -> Result<(), Self> {
+        let failures = outcomes.into_iter().filter_map(Result::err);
+        failures.reduce(|first, second| Self::Both(first.into(), second.into())).map_or(Ok(()), Err)
+    }
+
     pub fn window(cause: impl ToString) -> Self {
         Self::Window(cause.to_string())
     }

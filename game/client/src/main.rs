@@ -69,6 +69,10 @@ fn run(mut options: Options, pilot: Option<&mut dyn Pilot>) -> Result<(), Error>
     let _memory = MemoryTag::new("client").enter();
     let mut recorder = options.trace.as_ref().map(|_| Recorder::start().expect("nothing else starts a recorder"));
     let mut session = Session::new(&options)?;
+    // The autoplayer has them already.
+    if pilot.is_none() {
+        ending::catch_signals()?;
+    }
     play(&mut options, &mut session, pilot, &mut |options, session, ending| {
         save(options, session, ending, recorder.take())
     })
@@ -77,23 +81,23 @@ fn run(mut options: Options, pilot: Option<&mut dyn Pilot>) -> Result<(), Error>
 /// Saves the outputs and prints the summary. One output that fails must not cost the others.
 fn save(options: &Options, session: &Session, ending: Ending, recorder: Option<Recorder>) -> Result<(), Error> {
     let report = Report::new(options, session, &ending);
-    let mut saves = Vec::new();
+    let (mut saves, force) = (Vec::new(), options.force);
     if let Some((path, picture)) = options.screenshot.as_ref().zip(ending.picture.as_ref()) {
-        saves.push(output::save(path, |out| picture.write_png(out)));
+        saves.push(output::save(path, output::SCREENSHOT, force, |out| picture.write_png(out)));
     }
     if let Some(path) = &options.report {
-        saves.push(output::save(path, |out| report.write_json(out)));
+        saves.push(output::save(path, output::REPORT, force, |out| report.write_json(out)));
     }
     if let Some((path, recorder)) = options.trace.as_ref().zip(recorder) {
-        saves.push(output::save(path, |out| recorder.write(out)));
+        saves.push(output::save(path, output::TRACE, force, |out| recorder.write(out)));
     }
     if let Some(path) = &options.graph {
         let graph = ending.drawing.map_or_else(|| session.game.graph().to_dot(), |drawing| drawing.graph);
-        saves.push(output::save(path, |out| out.write_all(graph.as_bytes())));
+        saves.push(output::save(path, output::GRAPH, force, |out| output::write_graph(&graph, out)));
     }
     // A reader that has left, such as `head`, is no failure.
     let _ = write!(io::stdout(), "{report}");
-    ending.failure.map_or(Ok(()), Err).and(saves.into_iter().collect())
+    Error::all(ending.failure.map(Err).into_iter().chain(saves))
 }
 
 /// Plays in the mode that was asked for, or else in the best one that this machine has.
@@ -140,7 +144,8 @@ fn play_without_a_window(
     };
     // The autoplayer leaves its pictures in its own folder.
     if pilot.is_none() {
-        output::check(options.screenshot.get_or_insert_with(|| FALLBACK_PICTURE.into()))?;
+        let path = options.screenshot.get_or_insert_with(|| FALLBACK_PICTURE.into());
+        output::check(path, output::SCREENSHOT, options.force)?;
     }
     let picture = options.screenshot.as_ref().map(|path| format!("; its last frame goes to {}", path.display()));
     tell!("No window could be opened: {no_window}. To play, start the game on a desktop.");

@@ -67,6 +67,9 @@ pub struct Options {
     /// Save the last frame's job graph, for Graphviz
     #[arg(long, value_name = "F.dot")]
     pub graph: Option<PathBuf>,
+    /// Replace a file even if this program did not write it
+    #[arg(long)]
+    pub force: bool,
     /// Begin at the start of the map with this name, in any letter case [default: on the first map, beside the Elder]
     #[arg(long, value_name = "NAME")]
     pub map: Option<String>,

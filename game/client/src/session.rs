@@ -21,6 +21,8 @@ pub struct Session {
     pub news: Vec<String>,
     /// Why the last save of `--preset` was not taken.
     pub preset_error: Option<String>,
+    /// What the GPU took for the latest frame that it has finished, if it has timestamps.
+    pub gpu_time: Option<Duration>,
     watch: Option<PresetWatch>,
     /// Counts the simulation's allocations, on all its threads.
     meter: AllocationMeter,
@@ -59,6 +61,7 @@ impl Session {
             log: FrameLog::default(),
             news: Vec::new(),
             preset_error: None,
+            gpu_time: None,
             watch,
             meter: AllocationMeter::new(),
             allocations: Stat::counter("frame/sim allocations"),
@@ -136,7 +139,8 @@ impl Session {
         if let Some(stage) = stage {
             let (cpu, waited) = (cpu.saturating_sub(stage.held_up()), stage.held_up() + stage.catch_up()?);
             stage.adapt(cpu, waited);
-            (work, drawn) = (cpu + waited, Some(Drawn { cpu, gpu: stage.gpu_time(), stats: stage.stats() }));
+            self.gpu_time = stage.gpu_time();
+            (work, drawn) = (cpu + waited, Some(Drawn { cpu, gpu: self.gpu_time, stats: stage.stats() }));
         }
         let _memory = self.log_memory.enter();
         self.news.clear();

@@ -10,7 +10,7 @@ use hemiola_render::{Gpu, Offscreen};
 
 use crate::{
     console::Progress,
-    ending::{Ending, Mode},
+    ending::{Ending, Mode, is_interrupted},
     error::Error,
     options::{Options, QualityChoice},
     pacer::Pacer,
@@ -26,7 +26,7 @@ const STEP: Duration = Duration::from_nanos(16_666_667);
 
 pub fn headless(options: &Options, session: &mut Session, pilot: Option<&mut dyn Pilot>) -> Ending {
     let played = play(options, session, pilot, None);
-    Ending::new(Mode::Headless, None).with(played.map(|()| None))
+    Ending::new(Mode::Headless, None).fail(played.err())
 }
 
 pub fn offscreen(
@@ -45,7 +45,7 @@ pub fn offscreen(
         stage.spare_no_cost();
     }
     let picture = options.screenshot.as_ref().map(|_| stage.photograph(&session.game, size));
-    Ok(ending.with(played.and(picture.transpose())))
+    Ok(ending.fail(played.err()).with(picture))
 }
 
 fn play(
@@ -84,6 +84,9 @@ fn play(
         pilot.review(session, elapsed, work);
         session.check_connection()?;
         progress.iter_mut().for_each(|progress| progress.show(frame));
+        if is_interrupted() {
+            break;
+        }
     }
     Ok(())
 }

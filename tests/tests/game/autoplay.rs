@@ -78,7 +78,7 @@ fn a_changed_map_starts_again_and_the_others_go_on() {
     save("east", 32);
     save("west", 32);
     assert_eq!(play("--passes 1"), [1.0, 1.0]);
-    assert_eq!(play("--passes 3 --map West"), [1.0, 3.0]);
+    assert_eq!(play("--passes 2 --map West"), [1.0, 3.0]);
     save("east", 40);
     assert_eq!(play("--frames 5"), [0.0, 3.0]);
 }
@@ -102,16 +102,30 @@ fn an_injected_hitch_and_spike_get_clips_that_name_them() {
 }
 
 #[test]
-fn a_supervised_game_goes_on_after_each_panic() {
+fn a_supervised_game_goes_on_after_each_panic_and_then_fails() {
     let out = tempdir().unwrap();
-    succeed(&mut autoplay(
-        out.path(),
-        "--headless --supervise --frames 700 --inject panic@5 --seed 7 --map stonewatch",
-    ));
+    let flags = "--headless --supervise --frames 700 --inject panic@5 --seed 7 --map stonewatch";
+    let (status, said) = Running::start(&mut autoplay(out.path(), flags)).finish();
+    assert!(status.code() == Some(1) && said.contains("error: crashes>0: crashes was 2"), "{status}: {said}");
     let crash = read_json(&out.path().join("crashes/000002.json"));
     assert!(crash["seed"] == 7 && crash["last"]["moment"]["place"]["map"] == "stonewatch", "{crash:#}");
     assert!(page(out.path()).contains("2 × panic</b> an injected panic"));
     assert!(number(&maps(out.path())[0], "/walked") > 80.0, "no single run walks more than 43 m");
+}
+
+#[test]
+fn a_crash_without_a_supervisor_is_recorded_and_the_report_says_how_to_repeat_it() {
+    let out = tempdir().unwrap();
+    let flags = "--headless --frames 200 --inject panic@2 --build abc123 --fail-if stuck>9";
+    assert_eq!(autoplay(out.path(), flags).output().unwrap().status.code(), Some(1));
+    for text in ["<h1>Failed", "1 × panic</b> an injected panic", "abc123; version", "--fail-if &#39;stuck&gt;9&#39;"]
+    {
+        assert!(page(out.path()).contains(text), "{text}");
+    }
+    let aborting = "--headless --frames 4000000000 --save-interval 0.05 --inject abort@30";
+    assert!(!autoplay(out.path(), aborting).output().unwrap().status.success());
+    let said = succeed(&mut autoplay(out.path(), "--headless --frames 5")).stdout;
+    assert!(String::from_utf8_lossy(&said).contains("crashes 2,"));
 }
 
 #[cfg(unix)]
@@ -138,7 +152,7 @@ fn it_travels_between_a_servers_maps_and_reports_when_the_server_dies() {
     let (status, said) = client.finish();
     assert!(status.code() == Some(1) && said.contains("lost the server"), "{status}: {said}");
     assert!(maps(&out).iter().all(|map| number(map, "/covered") > 0.0));
-    assert!(page(&out).contains("connected"));
+    assert!(page(&out).contains("connected") && page(&out).contains("<h1>Failed"));
 }
 
 #[cfg(target_os = "linux")]

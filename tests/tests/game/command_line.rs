@@ -67,11 +67,42 @@ fn unwritable_outputs_are_found_before_the_run() {
     assert_eq!(fs::read_to_string(folder.path().join("file")).unwrap(), "kept");
 }
 
+#[test]
+fn an_output_replaces_only_its_own_kind_unless_forced() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("out");
+    let mut flags = vec!["--headless --report", "--headless --trace", "--headless --graph"];
+    flags.extend(hemiola_tests::has_adapter().then_some("--offscreen --size 16x9 --quality low --screenshot"));
+    fs::write(&path, "{\"version\": 1, \"hut\": \"mine\"}").unwrap();
+    // Each finds the output of the one before.
+    for flags in flags {
+        let before = fs::read(&path).unwrap();
+        assert!(one_line_error(groveback(&format!("{ENDLESS} {flags}")).arg(&path), 1).contains("--force"));
+        assert_eq!(fs::read(&path).unwrap(), before);
+        succeed(groveback(&format!("--scale 0.01 --frames 1 --force {flags}")).arg(&path));
+        succeed(groveback(&format!("--scale 0.01 --frames 1 {flags}")).arg(&path));
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn ctrl_c_keeps_the_report_and_the_trace() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut game = groveback("--headless --scale 0.01 --frames 4000000000 --report r.json --trace t.json");
+    let mut game = Running::start(game.current_dir(&folder));
+    game.wait_for("Welcome to");
+    game.interrupt();
+    let (status, said) = game.finish();
+    assert!(status.success() && said.contains("state hash"), "{status}: {said}");
+    assert!(hemiola_tests::number(&read_json(&folder.path().join("r.json")), "/frames") > 0.0);
+    assert!(read_json(&folder.path().join("t.json"))["traceEvents"].is_array());
+}
+
 #[cfg(unix)]
 #[test]
 fn a_report_goes_through_a_link_or_into_a_pipe() {
     let folder = tempfile::tempdir().unwrap();
-    fs::write(folder.path().join("real.json"), "old").unwrap();
+    fs::write(folder.path().join("real.json"), "").unwrap();
     std::os::unix::fs::symlink("real.json", folder.path().join("link.json")).unwrap();
     succeed(groveback("--headless --frames 2 --report link.json").current_dir(&folder));
     assert_eq!(read_json(&folder.path().join("real.json"))["frames"], 2);

@@ -4,6 +4,8 @@ mod autoplay;
 mod command_line;
 mod dependencies;
 mod headless;
+#[cfg(target_os = "linux")]
+mod lost_device;
 mod multiplayer;
 mod offscreen;
 mod pictures;

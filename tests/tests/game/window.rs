@@ -16,7 +16,7 @@ pub struct Window {
 
 pub struct Closed {
     status: ExitStatus,
-    said: String,
+    pub said: String,
     folder: TempDir,
 }
 
@@ -50,7 +50,7 @@ impl Window {
         closed
     }
 
-    fn wait(self) -> Closed {
+    pub fn wait(self) -> Closed {
         let (status, said) = self.game.finish();
         Closed { status, said, folder: self.folder }
     }
@@ -176,15 +176,32 @@ fn travel_compiles_no_pipeline_again() {
 #[test]
 fn it_can_be_played_under_wayland() {
     let Some(display) = Display::start() else { return };
-    let folder = tempfile::tempdir().unwrap();
-    let _weston = display.start_weston(folder.path());
-    let mut command = groveback("--size 320x180 --scale 0.1 --quality low --report r.json");
-    command.env("XDG_RUNTIME_DIR", folder.path()).env("WAYLAND_DISPLAY", "wayland");
-    let mut game = Running::start(command.current_dir(&folder));
-    game.wait_for("Playing in a window");
-    game.repeat_until("The horn", || drop(display.xdotool("key h")));
-    display.xdotool("key ctrl+q");
-    let (status, said) = game.finish();
-    assert!(status.success(), "{said}");
-    assert!(number(&read_json(&folder.path().join("r.json")), "/foliage/drawn/max") > 0.0);
+    display.with_weston(|folder, _| {
+        let mut command = groveback("--size 320x180 --scale 0.1 --quality low --report r.json");
+        command.env("XDG_RUNTIME_DIR", folder).env("WAYLAND_DISPLAY", "wayland");
+        let mut game = Running::start(command.current_dir(folder));
+        game.wait_for("Playing in a window");
+        game.repeat_until("The horn", || drop(display.xdotool("key h")));
+        display.xdotool("key ctrl+q");
+        let (status, said) = game.finish();
+        assert!(status.success(), "{said}");
+        assert!(number(&read_json(&folder.join("r.json")), "/foliage/drawn/max") > 0.0);
+    });
+}
+
+#[cfg(unix)]
+#[test]
+fn a_crash_of_weston_starts_it_again_and_a_failure_of_the_test_does_not() {
+    let Some(display) = Display::start() else { return };
+    let mut tries = 0;
+    let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
+        display.with_weston(|_, weston| {
+            tries += 1;
+            if tries == 1 {
+                weston.signal("KILL");
+            }
+            panic!("try {tries} fails");
+        });
+    }));
+    assert!(outcome.is_err() && tries == 2, "{tries}");
 }

@@ -83,3 +83,21 @@ fn the_edit_mode_adds_a_handler_from_an_actors_menu_saves_what_is_typed_or_paste
     }
     window.quit();
 }
+
+#[cfg(unix)]
+#[test]
+fn ctrl_c_in_the_edit_mode_keeps_the_unsaved_text_and_the_outputs() {
+    let folder = yard("// Keeps the gate.\nbind gate;\n");
+    let Some(mut window) = Window::open(&format!("--world {} --map yard", folder.path().display())) else { return };
+    window.display.xdotool("key F4");
+    window.insist("mousemove --window WINDOW 320 204 click 3 sleep 0.5 mousemove_relative 30 52 click 1", "Reloaded");
+    let read = |name: &str| fs::read_to_string(folder.path().join("scripts").join(name)).unwrap();
+    let saved = read("keeper.rhai");
+    // A click elsewhere gives the keys back to the game, whose answer shows that the typing has arrived.
+    let typing = "mousemove --window WINDOW 600 370 click 1 sleep 0.5 key 7 sleep 0.5";
+    window.insist(&format!("{typing} mousemove --window WINDOW 200 300 click 1 sleep 0.5 key t"), "Welcome to yard");
+    window.game.interrupt();
+    let closed = window.wait();
+    assert!(closed.said.contains("keeper.rhai.unsaved-1") && closed.report()["mode"] == "window", "{}", closed.said);
+    assert_eq!((read("keeper.rhai.unsaved-1").replace('7', ""), read("keeper.rhai")), (saved.clone(), saved));
+}

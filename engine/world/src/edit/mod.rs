@@ -2,7 +2,9 @@
 
 mod record;
 
-use std::path::{Component, Path};
+use std::fs::File;
+use std::io::Write;
+use std::path::{Component, Path, PathBuf};
 
 use glam::Vec3;
 use toml_edit::{DocumentMut, Item, Table, TableLike};
@@ -158,6 +160,20 @@ impl Editor {
             return Err(self.files().problem(&path, 0, "it has changed since it was opened; open it again").into());
         }
         Edit::make(self.files(), [(path, with_line_ends_of(before, after))])
+    }
+
+    /// Keeps text that was not saved in a new file beside its script, `NAME.rhai.unsaved-1`, and returns that file.
+    /// The world does not read it.
+    ///
+    /// # Errors
+    /// If it cannot be written.
+    pub fn keep_unsaved(&self, script: &str, text: &str) -> Result<PathBuf, Error> {
+        let script = self.script_path(script)?;
+        let mut names = (1u64..).map(|number| format!("{script}.unsaved-{number}"));
+        let name = names.find(|name| !Path::new(&self.files().shown(name)).exists()).expect("the names never run out");
+        let path = PathBuf::from(self.files().shown(&name));
+        let written = File::create_new(&path).and_then(|mut file| file.write_all(text.as_bytes()));
+        written.map(|()| path).map_err(|error| self.files().problem(&name, 0, error).into())
     }
 
     fn files(&self) -> &Files {

@@ -20,6 +20,8 @@ use crate::{ending::Mode, error::Error, output::Picture, pilot::Pilot, session::
 /// Decides between frames, so that a frame's measured time holds none of its thinking.
 pub struct Driver {
     pub autoplayer: Autoplayer,
+    /// Whether the game got as far as playing.
+    pub has_begun: bool,
     errands: Errands,
     faults: Faults,
     range: Range,
@@ -34,6 +36,8 @@ pub struct Driver {
     facing: Vec2,
     film: Option<Film>,
     picture: Option<Picture>,
+    /// Whether the frame before this one was read back.
+    was_pictured: bool,
     memory: MemoryTag,
 }
 
@@ -41,6 +45,7 @@ impl Driver {
     pub fn new(autoplayer: Autoplayer, arguments: &Arguments) -> Self {
         Self {
             autoplayer,
+            has_begun: false,
             errands: Errands::new(arguments.game.content.seed),
             faults: Faults::new(&arguments.inject),
             range: Range::new(arguments.game.map.is_some()),
@@ -52,6 +57,7 @@ impl Driver {
             facing: Vec2::Y,
             film: None,
             picture: None,
+            was_pictured: false,
             memory: MemoryTag::new("autoplay"),
         }
     }
@@ -90,6 +96,7 @@ impl Pilot for Driver {
         self.autoplayer.set_seed(config.seed);
         self.autoplayer.set_real_time(mode == Mode::Window || game.net().is_some());
         self.facing = Vec2::new(game.player().heading.sin(), game.player().heading.cos());
+        self.has_begun = true;
         self.range.survey(game);
         self.plan(game, Duration::ZERO);
     }
@@ -120,6 +127,10 @@ impl Pilot for Driver {
         // The game counts a longer frame as this long.
         let step = step.min(Duration::from_millis(250));
         (self.seconds, self.last_frame) = (self.seconds + step.as_secs_f64(), work);
+        if self.was_pictured {
+            self.autoplayer.count_gpu_time(session.gpu_time.unwrap_or_default());
+        }
+        self.was_pictured = self.picture.is_some();
         self.autoplayer.end_frame(&Ground { game, range: &mut self.range }, step, work);
         if let Some(Picture { size, rgba }) = self.picture.take() {
             self.autoplayer.add_picture(size, &rgba);

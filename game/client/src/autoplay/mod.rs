@@ -10,14 +10,15 @@ mod options;
 use std::{
     env,
     io::{self, Write},
+    panic::{AssertUnwindSafe, catch_unwind},
     process::Command,
 };
 
 use clap::Parser;
 use groveback_flags::explain;
-use hemiola_autoplay::{Autoplayer, Report, Settings, is_supervised, stop_on_ctrl_c, supervise};
+use hemiola_autoplay::{Autoplayer, Breach, Report, Settings, is_supervised, supervise};
 
-use crate::{error::Error, output};
+use crate::{ending, error::Error, output};
 use driver::Driver;
 use options::Arguments;
 
@@ -39,38 +40,54 @@ fn run(arguments: Arguments, settings: &Settings) -> Result<(), Error> {
     if !arguments.merge.is_empty() {
         return conclude(Report::read(&arguments.merge)?, settings);
     }
-    stop_on_ctrl_c().map_err(Error::Process)?;
-    let played = if arguments.supervise && !is_supervised() {
+    output::check_all(&arguments.game)?;
+    ending::catch_signals()?;
+    if is_supervised() {
+        return play(arguments, settings)?;
+    }
+    let played = if arguments.supervise {
         let mut game = Command::new(env::current_exe().map_err(Error::Process)?);
         match supervise(settings, game.args(env::args_os().skip(1))) {
             Err(error @ hemiola_autoplay::Error::NoStart(_)) => Err(error.into()),
             other => Ok(other?),
         }
     } else {
-        hemiola_trace::set_thread_name("game");
-        play(Autoplayer::start(settings)?, arguments)
+        // The autoplayer records the crash as the panic drops it.
+        catch_unwind(AssertUnwindSafe(|| play(arguments, settings))).unwrap_or(Ok(Err(Error::Panic)))?
     };
-    if is_supervised() {
-        return played;
-    }
     // A run that failed half way is worth its report too.
     played.and(Report::read([&settings.folder]).map_err(Error::from).and_then(|report| conclude(report, settings)))
 }
 
-fn play(autoplayer: Autoplayer, arguments: Arguments) -> Result<(), Error> {
-    let mut driver = Driver::new(autoplayer, &arguments);
+/// The outer error means that the game did not start, so there is nothing to report on.
+fn play(arguments: Arguments, settings: &Settings) -> Result<Result<(), Error>, Error> {
+    hemiola_trace::set_thread_name("game");
+    let mut driver = Driver::new(Autoplayer::start(settings)?, &arguments);
     let mut options = arguments.game;
-    output::check_all(&options)?;
     // A process has one recorder, and the autoplayer has it.
     let trace = options.trace.take_if(|_| !arguments.no_record);
-    let played = crate::run(options, Some(&mut driver));
-    let traced = trace.map_or(Ok(()), |path| output::save(&path, |out| driver.autoplayer.write_trace(out)));
-    played.and(traced).and(driver.autoplayer.finish().map_err(Error::from))
+    let played = match crate::run(options, Some(&mut driver)) {
+        Err(error) if !driver.has_begun => return Err(error),
+        played => played,
+    };
+    let autoplayer = driver.autoplayer;
+    let traced =
+        trace.map(|path| output::save(&path, output::TRACE, settings.force, |out| autoplayer.write_trace(out)));
+    let finished = match &played {
+        Ok(()) => autoplayer.finish(),
+        Err(error) => autoplayer.fail(error),
+    };
+    Ok(Error::all([played, traced.unwrap_or(Ok(())), finished.map_err(Error::from)]))
 }
 
 fn conclude(mut report: Report, settings: &Settings) -> Result<(), Error> {
-    let failed: Vec<String> = report.check(&settings.thresholds).iter().map(ToString::to_string).collect();
-    let page = report.write(&settings.folder)?;
-    let _ = writeln!(io::stdout(), "\n{report}report      {}", page.display());
-    if failed.is_empty() { Ok(()) } else { Err(Error::Thresholds(failed.join("; "))) }
+    let describe = |breach: &Breach| {
+        if settings.thresholds.contains(&breach.condition) { format!("--fail-if {breach}") } else { breach.to_string() }
+    };
+    let failed: Vec<String> = report.check(&settings.thresholds).iter().map(describe).collect();
+    // The summary comes first, so that it is not lost with a page that cannot be written.
+    let _ = write!(io::stdout(), "\n{report}");
+    let page = if settings.force { report.overwrite(&settings.folder) } else { report.write(&settings.folder) }?;
+    let _ = writeln!(io::stdout(), "report      {}", page.display());
+    if failed.is_empty() { Ok(()) } else { Err(Error::Verdict(failed.join("; "))) }
 }

@@ -26,15 +26,19 @@ pub struct Arguments {
     /// Stop after this much real time [default: play until Ctrl-C]
     #[arg(long, value_name = "N", value_parser = amount, conflicts_with = "frames")]
     minutes: Option<f64>,
-    /// Stop once every map has had this many passes
+    /// Stop after this many whole passes of every map
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
     passes: Option<u32>,
     /// Restart the game after a panic, an abort, a kill or a hang
     #[arg(long)]
     pub supervise: bool,
-    /// Exit with status 1 if this holds, such as 'crashes>0', 'coverage<90%' or 'frame/p99>20ms'
+    /// Exit with status 1 if this holds, such as 'coverage<90%' or 'frame/p99>20ms' [always, unless you give the
+    /// figure a limit: crashes>0, frames<1, unreachable>50%, damaged>0, and passes<N with --passes]
     #[arg(long, value_name = "CONDITION")]
     fail_if: Vec<Condition>,
+    /// What the report calls this build, such as its commit
+    #[arg(long, value_name = "TEXT")]
+    build: Option<String>,
     /// Play nothing, and write one report on these folders
     #[arg(long, value_name = "DIR", num_args = 1.., conflicts_with_all = ["minutes", "frames", "passes", "supervise"])]
     pub merge: Vec<PathBuf>,
@@ -133,6 +137,10 @@ impl Arguments {
     pub fn settings(&self) -> Settings {
         let seconds = Duration::from_secs_f64;
         let mut settings = Settings::new(&self.out);
+        let profile = if cfg!(debug_assertions) { "dev" } else { "release" };
+        let version = format!("version {}, {profile} profile", env!("CARGO_PKG_VERSION"));
+        settings.build = self.build.iter().cloned().chain([version]).collect::<Vec<_>>().join("; ");
+        settings.force = self.game.force;
         settings.seed = self.game.content.seed;
         settings.frames = self.game.frames;
         settings.duration = self.minutes.map(|minutes| seconds(minutes * 60.0));

@@ -101,15 +101,13 @@ impl Stage {
             submission_index: Some(index),
             timeout: None,
         });
-        let polled = self.gpu.device().poll(poll);
-        let waited = start.elapsed();
-        self.gpu.check()?;
-        polled.map_err(|error| Error::DeviceLost(error.to_string()))?;
-        Ok(waited)
+        self.gpu.poll(poll)?;
+        Ok(start.elapsed())
     }
 
     /// Draws the last frame again at any size, and reads it back.
     pub fn photograph(&mut self, game: &Game, size: [u32; 2]) -> Result<Picture, Error> {
+        self.gpu.check()?;
         let target = Offscreen::new(&self.gpu, size, self.format)?;
         self.draw(Some(target.view()), |DrawnFrame { layout, painter, .. }| {
             layout.place_actors(game.view(), game.actors());

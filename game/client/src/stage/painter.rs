@@ -128,8 +128,10 @@ impl groveback_sim::Painter for Painter {
             self.failure = Some(error.into());
             return;
         }
-        self.panels.iter_mut().for_each(|panels| panels.paint(&mut encoder, target));
-        self.commands = Some(encoder.finish());
+        match self.gpu.guard(|| self.panels.iter_mut().for_each(|panels| panels.paint(&mut encoder, target))) {
+            Ok(()) => self.commands = Some(encoder.finish()),
+            Err(lost) => self.failure = Some(lost.into()),
+        }
     }
 
     fn submit(&mut self) {
@@ -138,7 +140,7 @@ impl groveback_sim::Painter for Painter {
         // holds up no job and does not count as work.
         let last = self.submitted.back().filter(|_| self.gpu.is_software()).cloned();
         let poll = |last| wgpu::PollType::Wait { submission_index: Some(last), timeout: Some(Duration::ZERO) };
-        if last.is_none_or(|last| self.gpu.device().poll(poll(last)).is_ok()) {
+        if last.is_none_or(|last| self.gpu.poll(poll(last)).unwrap_or(false)) {
             self.submitted.extend(self.commands.take().map(|commands| self.gpu.queue().submit([commands])));
         }
     }

@@ -17,7 +17,7 @@ use winit::{
 
 use crate::{
     console::tell,
-    ending::{Conclude, Ending, Mode},
+    ending::{Conclude, Ending, Mode, is_interrupted},
     error::Error,
     options::{Fault, Options},
     pacer::{Pacer, frame_rate},
@@ -65,7 +65,8 @@ impl App<'_> {
         if Instant::now() >= open.pacer.due() {
             self.alarm.clear();
             let result = open.frame(self.options, self.session, &mut self.pilot);
-            if result.is_err() || open.controls.quit || Some(self.session.log.frames) == self.options.frames {
+            let is_last = Some(self.session.log.frames) == self.options.frames;
+            if result.is_err() || open.controls.quit || is_last || is_interrupted() {
                 return self.close(event_loop, result);
             }
             self.alarm.set(open.pacer.due());
@@ -76,11 +77,9 @@ impl App<'_> {
     /// Saves the outputs from within the event loop, because on macOS, Quit ends the process without leaving it.
     fn close(&mut self, event_loop: &ActiveEventLoop, result: Result<(), Error>) {
         if let Some(OpenWindow { stage, screen, .. }) = &mut self.open {
-            let wanted = self.options.screenshot.is_some();
-            let picture =
-                result.and_then(|()| wanted.then(|| stage.photograph(&self.session.game, screen.size())).transpose());
+            let picture = self.options.screenshot.as_ref().map(|_| stage.photograph(&self.session.game, screen.size()));
             let ending = Ending::new(Mode::Window, Some((stage, screen.size())));
-            let ending = ending.with(picture).fail(self.session.check_connection().err());
+            let ending = ending.fail(result.err()).with(picture).fail(self.session.check_connection().err());
             self.open = None;
             self.outcome = Some(Ok((self.conclude)(self.options, self.session, ending)));
         }

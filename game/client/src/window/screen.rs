@@ -104,6 +104,7 @@ impl Screen {
             .map(|filter| self.gpu.device().push_error_scope(filter));
         surface.configure(self.gpu.device(), &self.config);
         let error = scopes.into_iter().rev().map(|scope| pollster::block_on(scope.pop())).fold(None, Option::or);
+        self.gpu.check()?;
         self.configured = error.is_none();
         error.map_or(Ok(()), |error| {
             let cause = error.to_string().split_whitespace().collect::<Vec<_>>().join(" ");
@@ -168,8 +169,7 @@ impl Screen {
     /// The texture for this frame, or `None` while there is nothing to draw to.
     pub fn acquire(&mut self) -> Result<Option<wgpu::SurfaceTexture>, Error> {
         let _zone = zone!("wait for the display");
-        let _ = self.gpu.device().poll(wgpu::PollType::Poll);
-        self.gpu.check()?;
+        self.gpu.poll(wgpu::PollType::Poll)?;
         // Also after a frame that was not drawn, or a run of failures would pass for a hidden window.
         self.window.request_redraw();
         self.unanswered = self.unanswered.saturating_add(1);

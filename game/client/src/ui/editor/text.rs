@@ -2,11 +2,14 @@
 
 use egui::text::{CCursor, CCursorRange};
 use egui::{Align, Align2, Context, ScrollArea, TextEdit};
+use hemiola_world::Editor;
 
 use super::{Desk, EditMode, heading};
-use crate::ui::hud::corner;
+use crate::{console::tell, ui::hud::corner};
 
+/// However the game ends, text that was neither saved nor discarded is kept beside the script.
 pub struct OpenScript {
+    editor: Editor,
     name: String,
     /// As the file had it.
     saved: String,
@@ -21,14 +24,26 @@ impl OpenScript {
     }
 }
 
+impl Drop for OpenScript {
+    fn drop(&mut self) {
+        if self.is_changed() {
+            let name = &self.name;
+            match self.editor.keep_unsaved(name, &self.text) {
+                Ok(path) => tell!("The unsaved text of {name}.rhai is kept in {}.", path.display()),
+                Err(error) => tell!("warning: {error}; this is the unsaved text of {name}.rhai:\n{}", self.text),
+            }
+        }
+    }
+}
+
 impl EditMode {
     pub(super) fn open_script(&mut self, desk: Desk<'_>, name: &str, line: u32) {
         match (self.script.as_ref().filter(|open| open.is_changed()), desk.editor.read_script(name)) {
             (Some(open), _) => self.outcome = Some(Err(format!("Save or discard {}.rhai first", open.name))),
             (None, Err(error)) => self.outcome = Some(Err(error.to_string())),
             (None, Ok(saved)) => {
-                self.script =
-                    Some(OpenScript { name: name.into(), text: saved.replace("\r\n", "\n"), saved, line: Some(line) });
+                let (editor, text) = (desk.editor.clone(), saved.replace("\r\n", "\n"));
+                self.script = Some(OpenScript { editor, name: name.into(), text, saved, line: Some(line) });
             }
         }
     }
@@ -76,6 +91,7 @@ impl EditMode {
             }
             self.report(written, format!("{name}.rhai"));
         } else if close {
+            open.text.clone_from(&open.saved);
             self.script = None;
         }
     }
