@@ -43,7 +43,13 @@ fn offscreen_it_ends_with_a_message_and_its_outputs() {
 #[test]
 fn in_a_window_it_ends_with_a_message_and_its_outputs() {
     let Some(display) = Display::start() else { return };
-    for call in ["vkQueueSubmit:12", "vkWaitSemaphores:12", "vkAcquireNextImageKHR:5", "vkQueuePresentKHR:5"] {
+    for call in [
+        "vkQueueSubmit:12",
+        "vkQueueSubmit:13",
+        "vkWaitSemaphores:12",
+        "vkAcquireNextImageKHR:5",
+        "vkQueuePresentKHR:5",
+    ] {
         lose_device(groveback(SMALL).env("DISPLAY", display.name()), call);
     }
 }

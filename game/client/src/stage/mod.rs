@@ -42,7 +42,7 @@ impl Stage {
         let level = starting_level(options, gpu);
         // A level that followed the machine's speed would make a deterministic run's pictures differ.
         let adaptive = options.quality == QualityChoice::Auto && !options.deterministic;
-        let mut painter = Painter::new(gpu, format, session.game.view(), !options.no_cull)?;
+        let mut painter = gpu.guard(|| Painter::new(gpu, format, session.game.view(), !options.no_cull))??;
         let layout = Layout::new(&mut painter.renderer, session.game.view(), level, options.tick_view)?;
         painter.markers = options.tick_view;
         Ok(Self {

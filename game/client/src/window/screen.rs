@@ -208,3 +208,12 @@ impl Screen {
         self.gpu.queue().present(texture);
     }
 }
+
+impl Drop for Screen {
+    fn drop(&mut self) {
+        // A lost device may never let go of the last frame, and wgpu panics if the surface is destroyed before that.
+        if self.gpu.check().is_err() {
+            std::mem::forget(self.surface.take());
+        }
+    }
+}
