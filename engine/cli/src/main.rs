@@ -2,6 +2,7 @@
 
 #![forbid(unsafe_code)]
 
+mod ground;
 mod input;
 mod interrupt;
 mod meter;
@@ -23,6 +24,9 @@ enum Command {
     /// Build and inspect garden presets
     #[command(subcommand)]
     Preset(preset::Command),
+    /// Build and inspect terrains with their plants
+    #[command(subcommand)]
+    Ground(ground::Command),
     /// Check, draw and convert worlds
     #[command(subcommand)]
     World(world::Command),
@@ -37,6 +41,7 @@ fn main() -> ExitCode {
     let mut out = io::BufWriter::new(io::stdout().lock());
     let outcome = match Command::parse() {
         Command::Preset(command) => command.run(&mut out),
+        Command::Ground(command) => command.run(&mut out),
         Command::World(command) => command.run(&mut out),
         Command::Nav(command) => command.run(&mut out),
     };

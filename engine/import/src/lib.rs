@@ -20,6 +20,7 @@
 #![forbid(unsafe_code)]
 
 mod error;
+mod ground;
 mod json;
 mod layout;
 mod level;
@@ -38,6 +39,7 @@ use std::path::{Path, PathBuf};
 use hemiola_foliage::{FormatError, Preset};
 
 pub use crate::error::ImportError;
+pub use crate::ground::{ImportedGround, load_ground};
 use crate::layout::{Layout, LevelLink};
 use crate::level::Selection;
 pub use crate::options::{Axes, ColumnRule, Doubt, GrowthRule, KindRule, Options, metres_in};

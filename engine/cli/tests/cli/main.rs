@@ -1,5 +1,6 @@
 //! The `hemiola` program, run as a user runs it.
 
+mod ground;
 mod preset;
 mod world;
 

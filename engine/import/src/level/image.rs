@@ -13,7 +13,7 @@ use crate::error::Result;
 type Decode<'a> = Box<dyn FnOnce() -> Result<(Vec<u8>, usize)> + 'a>;
 
 /// An image of which only the header has been read.
-pub(super) struct Image<'a> {
+pub(crate) struct Image<'a> {
     pub width: u32,
     pub height: u32,
     decode: Decode<'a>,

@@ -21,6 +21,7 @@ mod roles;
 mod skin;
 mod species;
 mod tree;
+mod varieties;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -30,12 +31,14 @@ use hemiola_foliage::Mesh;
 
 use self::document::Document;
 use self::geometry::Geometry;
+pub(crate) use self::image::Image;
 use self::lod::{Chains, Labels};
 use self::pieces::Pieces;
 pub(crate) use self::roles::Selection;
 use self::roles::{Role, Roles};
 use self::species::assemble;
 use self::tree::Tree;
+pub(crate) use self::varieties::read_varieties;
 use crate::error::{Locate, Result, listed};
 use crate::layout::{Layout, LevelLink, NameList};
 use crate::names::has_extension;

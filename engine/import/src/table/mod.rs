@@ -22,7 +22,7 @@ use self::evidence::Evidence;
 use self::field::{Field, Slot, Text};
 use self::number::Decimals;
 use self::row::Row;
-pub(crate) use self::write::write;
+pub(crate) use self::write::{relative, write};
 use crate::error::{Locate, Result, listed, quoted};
 use crate::layout::{Layout, NameList, Place, Placement};
 use crate::names::{has_extension, matches};

@@ -60,7 +60,7 @@ pub(super) fn unguarded(cell: &str) -> Option<&str> {
 }
 
 /// The way to `target` from the folder of `file`, so that the two can move together.
-fn relative(target: &Path, file: &Path) -> String {
+pub(crate) fn relative(target: &Path, file: &Path) -> String {
     let resolve =
         |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).unwrap_or_else(|_| path.to_owned());
     let folder = file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));

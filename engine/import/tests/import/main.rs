@@ -8,6 +8,7 @@ mod doubts;
 mod exports;
 mod fixtures;
 mod fuzz;
+mod ground;
 mod hosts;
 mod levels;
 mod limits;
