@@ -66,8 +66,8 @@ impl Recording {
                 words.extend(
                     [*dropped, *woken, *check, turn.as_ref().map(|turn| turn.awake)].map(|word| word.unwrap_or(NONE)),
                 );
-                let Some(TurnRecord { runs, readings, level_changes, .. }) = turn else { continue };
-                words.push(runs.len() as u32);
+                let Some(TurnRecord { runs, readings, pressure, level_changes, .. }) = turn else { continue };
+                words.extend([pressure.map_or(NONE, f32::to_bits), runs.len() as u32]);
                 words.extend(runs.iter().flat_map(|run| [run.start, run.end]));
                 words.push(readings.len() as u32);
                 words.extend(readings.iter().copied().flat_map(halves));
@@ -124,8 +124,12 @@ impl Words<'_> {
         let chores = if version > 1 { [self.optional()?, self.optional()?] } else { [None; 2] };
         let check = if version > 2 { self.optional()? } else { None };
         let Some(awake) = self.optional()? else { return Ok(SetRecord { chores, check, turn: None }) };
+        let pressure = if version > 2 { self.optional()?.map(f32::from_bits) } else { None };
+        if pressure.is_some_and(|pressure| !(0.0..=1.0).contains(&pressure)) {
+            return Err(Error::Recording("a turn's pressure is out of range"));
+        }
         let runs = self.list(|words| Ok(words.next()?..words.next()?))?;
-        let mut turn = TurnRecord { awake, runs, ..TurnRecord::default() };
+        let mut turn = TurnRecord { awake, runs, pressure, ..TurnRecord::default() };
         if version > 1 {
             turn.readings = self.list(Self::wide)?;
             turn.level_changes = self.list(|words| {

@@ -1,7 +1,7 @@
 //! What objects last published, kept apart from the objects so that ticks can read it while others run.
 
-use std::any::{Any, type_name};
-use std::collections::BTreeSet;
+use std::any::{Any, TypeId, type_name};
+use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -187,11 +187,15 @@ impl<T: Publish + 'static> Board for Views<T> {
 #[derive(Default)]
 pub(crate) struct Boards {
     boards: Vec<Option<Arc<dyn Board>>>,
-    /// The numbers that removed sets have had, whose handles ticks may still hold.
-    retired: BTreeSet<u16>,
+    /// The type of each set there is. Ticks may still hold the handles of others.
+    types: BTreeMap<u16, TypeId>,
 }
 
 impl Boards {
+    pub fn note_set<T: 'static>(&mut self, set: u16) {
+        self.types.insert(set, TypeId::of::<T>());
+    }
+
     pub fn add<T: Publish + 'static>(&mut self, set: SetId<T>) {
         let index = usize::from(set.index);
         self.boards.resize(self.boards.len().max(index + 1), None);
@@ -200,7 +204,7 @@ impl Boards {
 
     pub fn remove(&mut self, set: u16) {
         self.boards.get_mut(usize::from(set)).and_then(Option::take);
-        self.retired.insert(set);
+        self.types.remove(&set);
     }
 
     #[inline]
@@ -213,7 +217,7 @@ impl Boards {
     pub fn read<T: Publish + 'static>(&self, handle: Handle<T>) -> Option<&T::View> {
         match self.find(handle.set()) {
             Some(views) => views.get(handle),
-            None if self.retired.contains(&handle.set) => None,
+            None if self.types.get(&handle.set) != Some(&TypeId::of::<T>()) => None,
             None => unpublished::<T>(),
         }
     }

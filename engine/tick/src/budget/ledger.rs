@@ -12,6 +12,10 @@ const FOR_UNFORCED: f64 = 0.25;
 const MARGIN: f64 = 1.25;
 /// No more than this many budgets are ever owed, and no plan is more than halved to repay them.
 const MOST_OWED: f64 = 4.0;
+/// A ranked set owes nothing for passing its grant by this part of the budget, which rounding to whole ticks may take.
+const ROUNDING: f64 = 1.0 / 32.0;
+/// A set that has been refused in this many frames in a row may tick whatever is left.
+const PATIENCE: u32 = 3;
 
 /// What a claimant carries from frame to frame.
 #[derive(Clone, Copy, Default)]
@@ -23,6 +27,20 @@ pub(crate) struct Standing {
     pub refused: u32,
     /// Whether it would have taken more.
     pub hungry: bool,
+}
+
+impl Standing {
+    /// Repays a part of a ranked set's debt out of a turn that has lately had this much. Returns the factor for its objects'
+    /// weights that slows them by as much.
+    #[inline]
+    pub fn repay(&mut self, usual: f64) -> f32 {
+        if self.credit >= 0.0 {
+            return 1.0;
+        }
+        let repaid = (-self.credit / 4.0).min(usual);
+        self.credit = if repaid < usual / 64.0 { 0.0 } else { self.credit + repaid };
+        (usual / (usual + repaid)).powi(2) as f32
+    }
 }
 
 #[derive(Clone, Copy, Default)]
@@ -52,9 +70,8 @@ pub(crate) enum Role {
 struct Seat {
     claim: Claim,
     plan: f64,
-    /// The part of `plan` that is for long tasks, and what was taken off it for a debt.
+    /// The part of `plan` that is for long tasks.
     for_tasks: f64,
-    repaid: f64,
     modest: bool,
     granted: bool,
 }
@@ -86,7 +103,7 @@ pub(crate) struct Grant {
     /// What the ledger had left, and what it has put aside since.
     before: f64,
     reserved: f64,
-    ranked: bool,
+    role: Role,
     /// What the ranking expects it to take. A tick that is longer than the budget runs up no debt if it was planned.
     listed: f64,
     /// The part of the grant that long tasks may take while others wait.
@@ -144,6 +161,7 @@ pub(crate) struct Ledger {
     weights: f64,
     all_planned: f64,
     entitled: Option<usize>,
+    has_progressed: bool,
     /// What the ranked sets have for their lists, what all their objects would take, and their credit.
     pub ranked_budget: f64,
     pub ranked_demand: f64,
@@ -163,16 +181,21 @@ impl Ledger {
         self.seats.is_empty()
     }
 
+    #[inline]
+    pub fn next_seat(&self) -> usize {
+        self.seats.len()
+    }
+
     /// Returns the claim's seat.
     #[inline]
     pub fn claim(&mut self, claim: Claim) -> usize {
-        self.seats.push(Seat { claim, plan: 0.0, for_tasks: 0.0, repaid: 0.0, modest: false, granted: false });
+        self.seats.push(Seat { claim, plan: 0.0, for_tasks: 0.0, modest: false, granted: false });
         self.seats.len() - 1
     }
 
     pub fn divide(&mut self, total: f64) {
         let (mut overhead, mut forced, mut ranked) = (0.0, 0.0, Party::default());
-        (self.weights, self.ranked_demand, self.ranked_open) = (0.0, 0.0, false);
+        (self.weights, self.ranked_demand, self.ranked_open, self.has_progressed) = (0.0, 0.0, false, false);
         self.parties.clear();
         for (seat, Seat { claim, .. }) in self.seats.iter().enumerate() {
             (overhead, forced, self.weights) =
@@ -262,17 +285,16 @@ impl Ledger {
             };
             let scale = self.ranked_budget / self.seats.iter().map(part).sum::<f64>().max(1e-12);
             for seat in self.seats.iter_mut().filter(|seat| seat.is_ranked()) {
-                let plan = part(seat) * scale + seat.for_tasks;
-                seat.repaid = (-seat.claim.standing.credit).clamp(0.0, plan / 2.0);
-                seat.plan = plan - seat.repaid;
+                seat.plan = part(seat) * scale + seat.for_tasks;
             }
         }
         let mut best = (0, 0.0);
         (self.planned, self.entitled) = (0.0, None);
         for (number, seat) in self.seats.iter().enumerate().filter(|(_, seat)| !seat.granted) {
             self.planned += seat.plan;
-            if seat.claim.role != Role::User && seat.plan > 0.0 && (seat.claim.standing.refused, seat.plan) > best {
-                (best, self.entitled) = ((seat.claim.standing.refused, seat.plan), Some(number));
+            let refused = seat.claim.standing.refused.saturating_sub(PATIENCE - 1);
+            if seat.claim.role != Role::User && seat.plan > 0.0 && (refused, seat.plan) > best {
+                (best, self.entitled) = ((refused, seat.plan), Some(number));
             }
         }
     }
@@ -323,13 +345,13 @@ impl Ledger {
             others: MARGIN * others,
             before: left,
             reserved: 0.0,
-            ranked: seat.is_ranked(),
+            role,
             listed: if let Role::Ranked(Some(listed)) = role { f64::from(listed) * self.ranked_budget } else { 0.0 },
             for_tasks: (seat.for_tasks / seat.plan.max(1e-9)).clamp(0.5, 1.0),
             overhead: overhead * self.overhead_part,
             planned: seat.plan > 1e-5 * self.all_planned,
-            entitled: self.entitled == Some(number),
-            credit: standing.credit + seat.repaid,
+            entitled: self.entitled == Some(number) && (standing.refused >= PATIENCE || !self.has_progressed),
+            credit: standing.credit,
         };
         grant.reserved = grant.limits(forced * self.forced_part).0;
         self.ranked_open &= !seat.is_ranked();
@@ -353,10 +375,12 @@ impl Ledger {
     pub fn settle(&mut self, grant: &Grant, forced: f64, unforced: f64) -> f64 {
         let (aim, left) = grant.limits(forced);
         self.left += grant.reserved + left - grant.before - unforced;
-        if !grant.ranked {
+        self.has_progressed |= unforced > 0.0 && grant.role != Role::User;
+        if !matches!(grant.role, Role::Ranked(_)) {
             return grant.credit - unforced;
         }
         self.ranked_credit -= unforced;
-        (grant.credit + (aim.max(grant.listed) - unforced).min(0.0)).clamp(-MOST_OWED * self.total, 0.0)
+        let overrun = unforced - aim.max(grant.listed) - ROUNDING * self.total;
+        (grant.credit - overrun.max(0.0)).clamp(-MOST_OWED * self.total, 0.0)
     }
 }

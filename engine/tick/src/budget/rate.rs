@@ -29,8 +29,8 @@ pub(super) struct Readings {
 pub(super) struct RateControl {
     seen: f64,
     hidden: f64,
-    /// Whether the frame's end comes after its wait.
-    ends_after_wait: bool,
+    /// The fading part of the frames that filled their time to its end. If most do, the end comes after the wait.
+    filled: f64,
     /// The mean length of the frames since a late one, and the one reached when the rate is out of reach.
     mean: f64,
     reached: f64,
@@ -54,11 +54,12 @@ impl RateControl {
         let mean = self.mean + (length.min(LATE * expected) - self.mean) / 8.0;
         let late = length > LATE * expected || mean > LATE_ON_AVERAGE * expected;
         if !late {
-            self.ends_after_wait = ended >= 0.97 * frame.max(length) && since(readings.ticked) < 0.97 * ended;
+            let filled = ended >= 0.95 * frame.max(length) && since(readings.ticked) < 0.97 * ended;
+            self.filled += (f64::from(u8::from(filled)) - self.filled) / 8.0;
         }
 
         // It rises quickly and falls slowly, since a missed frame is worse than a few ticks fewer.
-        let busy = if self.ends_after_wait { since(readings.ticked) } else { ended };
+        let busy = if self.filled > 0.5 { since(readings.ticked) } else { ended };
         let seen = (busy - spent).clamp(0.0, frame);
         self.seen += (seen - self.seen) * if seen > self.seen { 0.5 } else { 0.1 };
 

@@ -127,7 +127,7 @@ impl<W: ?Sized> Ticks<W> {
         self.add(name, settings, Kind::Local, T::priority_input, |ticks, set| ticks.sets.local.push(Box::new(set)))
     }
 
-    fn add<T>(
+    fn add<T: 'static>(
         &mut self,
         name: &str,
         settings: Settings,
@@ -139,6 +139,7 @@ impl<W: ?Sized> Ticks<W> {
         let (number, name, _memory) = (state.number, state.name(), state.schedule.memory());
         store(self, TickSet::new(state, slots, input));
         self.sets.enter(number, name, kind);
+        self.boards.note_set::<T>(number);
         self.replan = true;
         Ok(SetId::new(number))
     }

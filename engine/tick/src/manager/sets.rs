@@ -193,12 +193,11 @@ impl<W: ?Sized> Sets<W> {
     }
 
     /// Takes over the vacancies and the [`end`](Self::end) of a snapshot, so that sets which are added later get the same
-    /// numbers and handles as they did after it. Returns whether the vacancies have changed.
-    pub fn restore_numbers(&mut self, vacancies: &Arc<Vacancies>, end: usize) -> bool {
+    /// numbers and handles as they did after it.
+    pub fn restore_numbers(&mut self, vacancies: &Arc<Vacancies>, end: usize) {
         while self.homes.pop_if(|home| home.is_none()).is_some() {}
         self.homes.resize(self.end().max(end.min(1 << 16)), None);
-        let differs = !Arc::ptr_eq(&self.vacancies, vacancies);
-        if differs {
+        if !Arc::ptr_eq(&self.vacancies, vacancies) {
             self.vacancies = Arc::clone(vacancies);
             for (number, name, _) in vacancies.iter() {
                 if !matches!(self.homes.get(usize::from(number)), Some(None)) || self.numbers.contains_key(name) {
@@ -206,7 +205,6 @@ impl<W: ?Sized> Sets<W> {
                 }
             }
         }
-        differs
     }
 
     /// Keeps a number for the set of this name, unless either is in use.

@@ -94,9 +94,7 @@ impl<W: ?Sized> Ticks<W> {
         let manager = &snapshot.manager;
         self.budgets.set_viewers(&manager.viewers);
         (self.paused, self.time_scale, self.times) = (manager.paused, manager.time_scale, manager.times);
-        if self.sets.restore_numbers(&manager.vacancies, manager.numbers) {
-            self.sets.vacancies.iter().for_each(|(number, ..)| self.boards.remove(number));
-        }
+        self.sets.restore_numbers(&manager.vacancies, manager.numbers);
         Ok(())
     }
 

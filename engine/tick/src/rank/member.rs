@@ -37,6 +37,8 @@ pub(crate) struct Request {
     /// Rows that have waited this long go first.
     pub overdue: Option<u64>,
     pub costs: Estimate,
+    /// The factor for its objects' weights.
+    pub share: f32,
     /// Its place in the ledger.
     pub seat: usize,
 }

@@ -75,6 +75,7 @@ pub(super) struct Rules<'a> {
     now: Stamp,
     awake: usize,
     costs: Estimate,
+    share: f32,
     /// The least that a tick counts as, and the parts of the budget in a unit of cost.
     least_cost: f32,
     parts_per_cost: f32,
@@ -99,6 +100,7 @@ impl<'a> Rules<'a> {
             now: Stamp::new(request.now, false),
             awake: request.awake,
             costs: request.costs,
+            share: request.share,
             least_cost: terms.demand.least_cost,
             parts_per_cost: BUDGET as f32 / terms.demand.budget,
             grid: settings.spacings().filter(|_| lists).map(|spacings| Grid::new(spacings, request.now).approximate()),
@@ -401,7 +403,7 @@ fn score(rules: &Rules<'_>, columns: &mut Columns, len: usize) {
         ..
     } = columns;
     let (must_tick, starving) = (rules.settings.priority.near_squared(rules.viewers), rules.starving);
-    let (share, falloff) = (rules.settings.share().unwrap_or(1.0), rules.settings.priority.falloff());
+    let (share, falloff) = (rules.share, rules.settings.priority.falloff());
     for i in 0..len {
         costs[i] = rules.costs.of(classes[i]);
         let near = is_near(falloff, weights[i], squared[i]);

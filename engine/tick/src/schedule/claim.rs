@@ -69,14 +69,13 @@ impl Schedule {
             self.read_touched(|_| None);
         }
         let due = if self.awaits_turn { self.state.clock.due } else { Due::Anybody };
-        let seat = books.ledger.claim(self.make_claim(due));
-        self.overhead_claimed = self.tally.all_overhead;
         if self.ranking.is_active() && due == Due::Anybody && !books.is_ranking() {
-            self.ask_for_list(books, seat);
+            self.ask_for_list(books);
         } else {
             self.shorten_journal();
         }
-        seat
+        self.overhead_claimed = self.tally.all_overhead;
+        books.ledger.claim(self.make_claim(due))
     }
 
     #[inline]
@@ -118,19 +117,21 @@ impl Schedule {
     }
 
     #[inline]
-    fn ask_for_list(&mut self, books: &mut Books, seat: usize) {
+    fn ask_for_list(&mut self, books: &mut Books) {
         let (clock, unit) = (&self.state.clock, self.settings.budget.unit());
         let mut costs =
             self.state.costs.forecast(unit, if unit == Unit::Nanoseconds { self.timing.own_part() } else { 1.0 });
         costs.plan_scale *= if self.is_absent() { ABSENT_PART } else { 1.0 };
+        let repaying = self.state.forecast.standing.repay(self.last_budget as f64 + f64::from(costs.usual));
         let request = Request {
+            share: self.settings.share().map_or(1.0, |share| share * repaying),
             now: if self.awaits_turn { clock.now } else { clock.now + clock.period },
             period: clock.period,
             before: clock.now + u64::from(!self.awaits_turn),
             awake: self.awake(),
             overdue: self.settings.max_wait.map(|wait| clock.last_safe_wait(nanos(wait))),
             costs,
-            seat,
+            seat: books.ledger.next_seat(),
         };
         let Some(member) = &self.ranking.member else { return };
         member.lock().ask(&self.settings, request, &mut self.out.journal);

@@ -111,7 +111,9 @@ impl Schedule {
             (state.roster.pending(row, state.clock.now), self.tally.turns > 0 && !self.awaits_turn);
         let is_early = match (self.settings.spacings(), self.settings.interval) {
             (Some(spacings), _) if self.settings.lists() => {
-                !Grid::new(spacings, state.clock.now).is_due(row, own.level(), waited)
+                // One that has just moved or changed tier had other moments when it was ranked.
+                let all_due_ticked = !state.forecast.standing.hungry && !self.tally.late;
+                all_due_ticked || !Grid::new(spacings, state.clock.now).is_due(row, own.level(), waited)
             }
             (_, Interval::Time(_)) => waited < spacing,
             _ => false,

@@ -42,7 +42,7 @@ saved_struct! {
 }
 
 impl State {
-    /// How many objects are due in a turn, on average. A replay must come to the same figure, so it follows from counts.
+    /// How many objects are due in a turn, on average.
     #[inline]
     pub fn due(&self, settings: &Settings) -> f64 {
         let awake = self.roster.awake();

@@ -27,6 +27,8 @@ pub(crate) struct TurnRecord {
     pub runs: Vec<Range<u32>>,
     /// The answers of `Context::time_left`, in order.
     pub readings: Vec<u64>,
+    /// The pressure that it left. Recordings before version 3 have none.
+    pub pressure: Option<f32>,
     pub level_changes: Vec<LevelChange>,
 }
 
@@ -110,6 +112,7 @@ impl Schedule {
             awake: self.tally.awake as u32,
             runs: self.out.log.iter().map(|run| run.start..run.start + run.len).collect(),
             readings: std::mem::take(&mut self.out.requests.readings),
+            pressure: Some(self.state.pressure),
             level_changes: self.level_changes.clone(),
         });
         self.tape.playback = Playback::Live;

@@ -1,8 +1,8 @@
 //! "Why did this object not tick?"
 
-use hemiola_tick::{Budget, Interval, Phase, Reason, Settings, Viewer};
+use hemiola_tick::{Budget, Interval, Phase, Priority, Reason, Settings, Trouble, Viewer};
 
-use crate::rig::{FRAME, Gate, Probe, Rig, us};
+use crate::rig::{FRAME, Gate, Probe, Rig, strategies, us};
 
 #[test]
 fn the_state_of_an_object_or_its_set_is_named() {
@@ -60,4 +60,59 @@ fn a_late_list_is_named() {
     rig.ticks.run(&mut rig.watch);
     gate.open();
     assert_eq!(rig.ticks.explain(probes[50]).reason, Reason::ListLate);
+}
+
+#[test]
+fn settings_that_cannot_do_what_they_ask_for_are_named() {
+    let troubles = |settings: Settings, has_viewer: bool| {
+        let mut rig = Rig::new(0);
+        let (set, probes) = rig.add("probes", settings, 100);
+        rig.ticks.set_viewers(&[Viewer::at([0.0; 3])][..usize::from(has_viewer)]);
+        rig.frames(20);
+        assert_eq!(rig.ticks[set].stats().troubles, rig.ticks.explain(probes[0]).troubles);
+        rig.ticks[set].stats().troubles.iter().collect::<Vec<_>>()
+    };
+    let ranked = || Settings::priority_async(us(10));
+    assert_eq!(troubles(ranked(), true), []);
+    assert_eq!(troubles(ranked(), false), [Trouble::NoViewer]);
+    assert_eq!(troubles(ranked().with(|s| s.priority = Priority::visibility(9.0, 0.1)), true), [Trouble::NoViewCone]);
+    assert_eq!(troubles(Settings::priority_async(Budget::None), true), [Trouble::PriorityUnused]);
+    assert_eq!(troubles(Settings::parallel(), true), [Trouble::NoWorkers]);
+    assert_eq!(
+        troubles(ranked().with(|s| s.priority = Priority::distance(9.0).always_within(50.0)), true),
+        [Trouble::ForcedOverBudget]
+    );
+    assert_eq!(troubles(ranked().with(|s| s.max_wait = Some(2 * FRAME)), true), [Trouble::MaxWaitMissed]);
+
+    let mut rig = Rig::new(0);
+    let ids = rig.ticks.add_driven_set::<u8>("ids", Settings::budgeted(), |_| None).unwrap();
+    let id = rig.ticks[ids].insert(0);
+    for _ in 0..9 {
+        rig.ticks.begin_frame(FRAME);
+        rig.ticks.run_set(ids, |_, _| rig.watch.spend(us(1)));
+    }
+    assert!(rig.ticks.explain(id).to_string().contains("implement `priority_input`"), "{}", rig.ticks.explain(id));
+}
+
+#[test]
+fn the_stats_name_the_objects_whose_ticks_were_slowest() {
+    for settings in strategies(us(90_000)).into_iter().chain([Settings::budgeted()]) {
+        let mut rig = Rig::new(0);
+        let (set, probes) = rig.add_field(settings.clone(), 1_000, us(2));
+        rig.frames(5);
+        for (probe, time) in [(700, 2_000), (5, 60), (333, 30_000), (334, 100)] {
+            rig.ticks[set].get_mut(probes[probe]).unwrap().burst = Some(us(time));
+            rig.ticks[set].tick_next_frame(probes[probe]);
+        }
+        rig.frames(1);
+        let slowest: Vec<_> =
+            rig.ticks[set].stats().slowest.iter().map(|tick| (set.handle(tick.key), tick.time, tick.among)).collect();
+        assert_eq!(
+            slowest,
+            [(probes[333], us(30_000), 1), (probes[700], us(2_000), 1), (probes[334], us(100), 1)],
+            "{settings:?}"
+        );
+        rig.frames(1);
+        assert!(rig.ticks[set].stats().slowest.is_empty());
+    }
 }

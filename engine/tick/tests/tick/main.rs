@@ -1,6 +1,7 @@
 //! The tick manager as its users meet it. Time is injected: a tick costs what it adds to the stopwatch.
 
 mod budgets;
+mod calls;
 mod deadline;
 mod driven;
 mod explain;
@@ -8,6 +9,7 @@ mod graph;
 mod guarantees;
 mod interaction;
 mod lifetimes;
+mod losses;
 mod memory;
 mod model;
 mod overheads;
@@ -16,7 +18,10 @@ mod ranking;
 mod replay;
 mod rig;
 mod settings;
+mod sharing;
 mod snapshots;
+mod staleness;
+mod tables;
 mod tasks;
 mod threads;
 mod tiers;

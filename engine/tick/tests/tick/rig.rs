@@ -38,6 +38,10 @@ impl Watch {
         self.0.fetch_add(time.as_nanos() as u64, SeqCst);
     }
 
+    pub fn restart(&self) {
+        self.0.store(0, SeqCst);
+    }
+
     pub fn now(&self) -> Duration {
         Duration::from_nanos(self.0.load(SeqCst))
     }
@@ -125,6 +129,13 @@ impl Rig {
     pub fn frame_of(&mut self, delta: Duration) {
         self.ticks.begin_frame(delta);
         self.ticks.run(&mut self.watch);
+    }
+
+    /// Returns how long it took.
+    pub fn timed_frame(&mut self) -> Duration {
+        let before = self.watch.now();
+        self.frame_of(FRAME);
+        self.watch.now() - before
     }
 
     pub fn frames(&mut self, count: usize) {

@@ -90,7 +90,7 @@ fn random_settings(random: &mut Rng, objects: usize) -> Settings {
     strategies(budget)[random.usize(if objects < 1_000 { 0 } else { 2 }..8)].clone().with(|s| {
         s.interval =
             [Interval::Frames(1), Interval::Frames(2), Interval::Time(ms(70))][random.usize(..6).saturating_sub(3)];
-        s.max_wait = random.bool().then_some(ms(objects as u64));
+        s.max_wait = random.bool().then_some(ms(objects.max(100) as u64));
         s.overload = if random.bool() { Overload::KeepBudget } else { Overload::KeepMaxWait };
         s.steps = [Steps::Whole, Steps::Fixed { step: ms(20), most: 3 }][random.usize(..4) / 3];
         s.max_joins = random.usize(1..4);
@@ -349,4 +349,35 @@ fn a_save_of_the_first_format_and_a_recording_of_the_second_still_load() {
     let mut all = Citizen::new(0);
     colony.sets.iter().flat_map(|&set| colony.ticks[set].iter()).for_each(|(_, citizen)| _ = all.mix(citizen.state));
     assert_eq!((all.state, colony.ticks.replay_status()), (0x17cd_1db5_bbc6_7370, Replay::Finished));
+}
+
+#[test]
+fn a_save_that_is_damaged_behind_a_good_checksum_is_refused_or_harmless() {
+    let mut random = Rng::with_seed(13);
+    let mut saves: Vec<_> = (0..6)
+        .map(|seed| Colony::new(3 * seed, 12))
+        .map(|mut colony| (colony.play(0..25), colony.ticks.save().unwrap()).1)
+        .collect();
+    saves.push(include_bytes!("../fixtures/format-1.snapshot").to_vec());
+    let mut loaded = 0;
+    for round in 0..6_000 {
+        let mut bytes = saves[round % saves.len()].clone();
+        for _ in 0..random.usize(1..3) {
+            let at = random.usize(24..bytes.len());
+            bytes[at] = if random.bool() { bytes[at] ^ 1 << random.u8(..8) } else { random.u8(..) };
+        }
+        let checksum = crc32fast::hash(&bytes[24..]);
+        bytes[20..24].copy_from_slice(&checksum.to_le_bytes());
+        let mut colony = Colony::empty(0);
+        if colony.ticks.load(&bytes).is_ok() {
+            println!("round {round}");
+            loaded += 1;
+            colony.play(25..31);
+            for set in colony.sets {
+                colony.ticks[set].iter().for_each(|(handle, _)| _ = colony.ticks.explain(handle).to_string());
+                colony.ticks.remove_set(set).ok();
+            }
+        }
+    }
+    assert!(loaded > 1_000, "{loaded}");
 }

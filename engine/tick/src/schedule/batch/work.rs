@@ -290,7 +290,7 @@ impl Batch<'_> {
         progress: &mut Progress,
     ) {
         let (laps, several_steps) = (&watch.laps[..watch.len.get()], self.steps.several().is_some());
-        let (mut lesson, mut least) = (progress.lesson, u64::MAX);
+        let (mut lesson, mut least, mut most) = (progress.lesson, u64::MAX, 0);
         for ((run, &expected), pair) in group.runs().iter().zip(&group.costs).zip(laps.windows(2)) {
             let (row, before, after) = (&mut rows[run.start as usize - first_row], pair[0].get(), pair[1].get());
             let time = after.time.saturating_sub(before.time);
@@ -304,12 +304,12 @@ impl Batch<'_> {
             if time >= SLOW {
                 self.note_slow(row, 1, time, laps[laps.len() - 1].get().time.saturating_sub(after.time), out);
             }
-            least = least.min(time);
+            (least, most) = (least.min(time), most.max(time));
             row.book(self.now, false);
             self.count(run, row, progress, out);
         }
         if self.pace.times {
-            self.meter.stopwatch.observe(least);
+            [least, most].into_iter().for_each(|time| self.meter.stopwatch.observe(time));
         }
         progress.lesson = lesson;
     }

@@ -47,11 +47,14 @@ impl Schedule {
             let (_zone, _memory) = (self.telemetry.name.zone(), self.memory());
             self.timing.start_turn();
             if allowance.is_some() || !self.take_whole_turn(mark, kernel) {
-                match self.tape.take_turn(awake, true) {
+                let recorded = self.tape.take_turn(awake, true);
+                let pressure = recorded.as_ref().and_then(|turn| turn.pressure);
+                match recorded {
                     Some(turn) => self.replay(turn, mark, kernel),
                     None => self.choose(mark, allowance, kernel),
                 }
                 self.end_turn(self.tally.ticked - ticked, allowance.is_some());
+                self.state.pressure = pressure.unwrap_or(self.state.pressure);
             } else if !self.out.requests.again.is_empty() || self.state.tasks.len() > 0 {
                 self.order(Unit::Unlimited, mark, kernel).finish_tasks();
             }

@@ -85,7 +85,7 @@ impl Order<'_> {
             return Limit::NONE;
         }
         let (aim, most) = grant.limits(forced as i64 as f64);
-        let limit = Limit { aim: forced + aim as i64 as u64, most: forced + most as i64 as u64 };
+        let limit = Limit { aim: forced + aim as i64 as u64, most: forced + (most + 0.5) as i64 as u64 };
         spender.around.deadline = (spender.meter.unit == Unit::Nanoseconds).then(|| spender.meter.start + limit.aim);
         spender.whole_budget = limit.aim;
         limit
@@ -200,9 +200,7 @@ impl Order<'_> {
         while let left @ 1.. = (before.0 + least).saturating_sub(self.spender.tally.ticked)
             && self.serve_regular(Limit::NONE, left, regular)
         {}
-        if self.spender.meter.spent() > limit.most {
-            self.spender.count_as_forced(before);
-        }
+        self.spender.count_as_forced_past(limit, before);
     }
 
     /// Runs one batch of at most `most` entries, from the list or else from the rotation. Returns whether there may be room

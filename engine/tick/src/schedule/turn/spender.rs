@@ -112,9 +112,16 @@ impl Spender<'_> {
     }
 
     /// Takes the ticks and their time since the tally held these.
-    pub fn count_as_forced(&mut self, (ticked, ticking): (usize, u64)) {
+    fn count_as_forced(&mut self, (ticked, ticking): (usize, u64)) {
         self.tally.forced += self.tally.ticked - ticked;
         self.tally.forced_time += self.tally.ticking - ticking;
+    }
+
+    #[inline]
+    pub fn count_as_forced_past(&mut self, limit: Limit, before: (usize, u64)) {
+        if self.meter.spent() > limit.most {
+            self.count_as_forced(before);
+        }
     }
 
     #[inline]

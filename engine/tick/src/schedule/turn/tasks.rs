@@ -37,7 +37,9 @@ impl TaskShare {
             Self { share: (room as i64 as f64 * part + 0.5) as i64 as u64, debt: spender.tasks.debt, used: 0 };
         share.serve(spender, limit, scratch);
         if entitled && share.used == 0 && share.debt < share.share.max(1) && spender.meter.unit != Unit::Unlimited {
+            let before = (spender.tally.ticked, spender.tally.ticking);
             share.serve_batch(spender, Limit::NONE, 1, scratch);
+            spender.count_as_forced_past(limit, before);
         }
         share
     }
