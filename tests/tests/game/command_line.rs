@@ -88,7 +88,8 @@ fn an_output_replaces_only_its_own_kind_unless_forced() {
 #[test]
 fn ctrl_c_keeps_the_report_and_the_trace() {
     let folder = tempfile::tempdir().unwrap();
-    let mut game = groveback("--headless --scale 0.01 --frames 4000000000 --report r.json --trace t.json");
+    let mut game =
+        groveback("--headless --scale 0.01 --map stonewatch --frames 4000000000 --report r.json --trace t.json");
     let mut game = Running::start(game.current_dir(&folder));
     game.wait_for("Welcome to");
     game.interrupt();

@@ -10,7 +10,7 @@ use crate::coverage::MapCoverage;
 use crate::run::{Run, Unit};
 
 /// These fail any launch, unless the caller has a threshold of their own for the figure.
-const STANDING: [&str; 4] = ["crashes>0", "frames<1", "unreachable>50%", "damaged>0"];
+const STANDING: [&str; 4] = ["crashes>0", "frames<1", "unreachable>25%", "damaged>0"];
 
 /// A threshold that [`Report::check`] found to fail. It prints as one line.
 #[derive(Clone, Debug, PartialEq)]
@@ -59,7 +59,7 @@ impl Report {
     /// are `frames`, `crashes`, `hitches`, `peaks`, `stuck`, `frame/p50`, `frame/p99`, `damaged` (files that were left
     /// out), and for each map `passes`, `coverage` and `unreachable`.
     ///
-    /// `crashes>0`, `frames<1`, `unreachable>50%`, `damaged>0` and, with [`Settings::passes`](crate::Settings::passes),
+    /// `crashes>0`, `frames<1`, `unreachable>25%`, `damaged>0` and, with [`Settings::passes`](crate::Settings::passes),
     /// `passes<N` are checked too, each unless one of `thresholds` has the same name and sign.
     pub fn check(&mut self, thresholds: &[Condition]) -> Vec<Breach> {
         let passes = self.latest_runs().filter_map(|run| run.passes_wanted).max().map(|n| format!("passes<{n}"));

@@ -9,8 +9,8 @@ use crate::coverage::{Layout, MapCoverage, Reach, Tile};
 use crate::run::{Place, TileTime, Unit};
 
 const COVERAGE: [(&str, &str); 6] = [
-    ("#3f9b63", "this pass"),
-    ("#a5d6b4", "earlier passes"),
+    ("#3f9b63", "latest launch"),
+    ("#a5d6b4", "earlier launches"),
     ("#f1ead2", "unvisited"),
     ("#f0932b", "given up"),
     ("#59615c", "solid"),
@@ -22,12 +22,13 @@ const RAMP: [&str; 10] =
 const UNTIMED: &str = "#c9cec9";
 
 pub(super) fn coverage(page: &mut String, map: &MapCoverage, sources: &[Source]) {
-    let shade = |tile: usize| match map.tiles[tile] {
-        Tile::Visited => COVERAGE[0].0,
-        Tile::Earlier | Tile::EarlierOutOfReach => COVERAGE[1].0,
-        Tile::Unvisited => COVERAGE[2].0,
-        Tile::GivenUp | Tile::EarlierGivenUp => COVERAGE[3].0,
-        Tile::OutOfReach => beyond_reach(map, tile),
+    let shade = |tile: usize| match (map.launch.tiles.get(tile), map.tiles[tile]) {
+        (Some(Reach::Visited), _) => COVERAGE[0].0,
+        (Some(Reach::GivenUp), _) | (None, Tile::GivenUp) => COVERAGE[3].0,
+        (Some(Reach::CutOff), _) => COVERAGE[5].0,
+        (_, tile) if tile.was_visited() => COVERAGE[1].0,
+        (_, Tile::OutOfReach) => COVERAGE[4].0,
+        _ => COVERAGE[2].0,
     };
     page.push_str("<figure><b>Coverage</b>");
     open(page, &map.layout, "Coverage", shade);
@@ -48,10 +49,6 @@ pub(super) fn coverage(page: &mut String, map: &MapCoverage, sources: &[Source])
         .for_each(|(colour, name)| key(page, colour, name));
     let ([x, z], far) = (map.layout.origin, map.layout.center(map.tiles.len() - 1) + map.layout.tile / 2.0);
     put!(page, "<br>x {x:.0} to {:.0} across, z {z:.0} to {:.0} down</figcaption></figure>\n", far.x, far.y);
-}
-
-fn beyond_reach(map: &MapCoverage, tile: usize) -> &'static str {
-    if map.launch.tiles.get(tile) == Some(&Reach::CutOff) { COVERAGE[5].0 } else { COVERAGE[4].0 }
 }
 
 /// The colours of frame times. One colour is one time in every picture of the report.

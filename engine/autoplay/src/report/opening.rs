@@ -28,7 +28,7 @@ fn verdict(page: &mut String, report: &Report) {
     }
     page.push_str("<p class=none>");
     for Verdict { condition, finding, .. } in report.verdicts.iter().filter(|verdict| !verdict.failed) {
-        put!(page, "<span class=key>✓ {} <code>{}</code></span> ", Text(finding), Text(condition));
+        put!(page, "<span class=key>✓ not <code>{}</code>: {}</span> ", Text(condition), Text(finding));
     }
     page.push_str("</p></header>\n");
 }

@@ -19,7 +19,7 @@ pub(super) fn write(report: &Report, links: &[String]) -> String {
     let mut text = style::HEAD.to_owned();
     let page = &mut text;
     let sections =
-        ["Crashes", "Hitches", "Clips", "Worst frames", "Maps", "Stuck spots", "Memory by tag", "Stats", "Runs"];
+        ["Crashes", "Hitches", "Clips", "Maps", "Worst frames", "Stuck spots", "Memory by tag", "Stats", "Runs"];
     opening::write(page, report);
     page.push_str("<nav>");
     (0..).zip(sections).for_each(|(number, title)| put!(page, "<a href=#s{number}>{title}</a> "));
@@ -38,8 +38,8 @@ pub(super) fn write(report: &Report, links: &[String]) -> String {
         &|page| crashes(page, report),
         &|page| hitches(page, report, links),
         &|page| clips(page, report, links),
-        &|page| worst_frames(page, report),
         &|page| maps(page, report),
+        &|page| worst_frames(page, report),
         &|page| stuck_spots(page, report),
         &|page| charts(page, &|timeline, page| timeline.memory(page)),
         &|page| charts(page, &|timeline, page| timeline.stats(page)),

@@ -21,7 +21,7 @@ small, figcaption, .none { color: var(--faint) } .bad { color: var(--bad) } .goo
 .verdict code { background: var(--paper); border: 1px solid var(--line); border-radius: 3px; padding: 0 4px }
 .pair { grid-template-columns: repeat(auto-fit, minmax(min(460px, 100%), 1fr)) }
 dl { display: grid; grid-template-columns: max-content 1fr; gap: 4px 14px; margin: 4px 0 } dt { font-weight: bold } dd { margin: 0 }
-.command { user-select: all } progress { width: 70px; accent-color: var(--good) }
+.command { user-select: all; word-break: break-all } progress { width: 70px; accent-color: var(--good) }
 .scale { position: sticky; top: 0; background: var(--paper); margin: 0; padding: 6px 0; font-size: 13px }
 figure:target { outline: 2px solid var(--good) }
 .totals, .cards, .pair { display: grid; gap: 12px; margin: 14px 0 }
@@ -38,7 +38,7 @@ i { display: inline-block; width: 10px; height: 10px; margin-right: 4px; border:
 .key { display: inline-block; margin-right: 10px }
 .scroll { overflow-x: auto } table { border-collapse: collapse; width: 100%; overflow-wrap: normal }
 th, td { text-align: left; vertical-align: top; padding: 4px 14px 4px 0; border-bottom: 1px solid var(--line); font-variant-numeric: tabular-nums }
-td:first-child { white-space: nowrap }
+td:first-child, td:nth-child(n+3) { white-space: nowrap }
 pre { font-size: 12px; max-height: 360px; overflow: auto; background: var(--paper); padding: 8px; overflow-wrap: normal }
 summary { cursor: pointer; padding: 3px 0 }
 </style>

@@ -63,7 +63,7 @@ fn a_launch_fails_without_a_frame_without_its_passes_or_without_a_map() {
     assert_eq!(failures(folder.path(), &[]), ["passes<1: passes was 0 on barrels"]);
 
     play(&one_pass(folder.path()), &mut Offer::new(&[("barrels", 1), ("flooded", 1)]));
-    let missed = ["unreachable>50%: unreachable was 100% on flooded", "passes<1: passes was 0 on flooded"];
+    let missed = ["unreachable>25%: unreachable was 100% on flooded", "passes<1: passes was 0 on flooded"];
     assert_eq!(failures(folder.path(), &[]), missed);
 }
 
@@ -83,7 +83,7 @@ fn a_start_that_is_walled_in_fails_whether_or_not_the_grid_knows_the_walls() {
             WORK
         });
         let failed = failures(folder.path(), &[]);
-        assert!(failed.iter().any(|line| line.starts_with("unreachable>50%: unreachable was 9")), "{failed:?}");
+        assert!(failed.iter().any(|line| line.starts_with("unreachable>25%: unreachable was 9")), "{failed:?}");
         assert!(page(folder.path()).contains("<h1>Failed"));
         assert_eq!(failures(folder.path(), &["unreachable>99.9%", "passes<0"]), [""; 0]);
     }

@@ -33,7 +33,7 @@ pub struct Arguments {
     #[arg(long)]
     pub supervise: bool,
     /// Exit with status 1 if this holds, such as 'coverage<90%' or 'frame/p99>20ms' [always, unless you give the
-    /// figure a limit: crashes>0, frames<1, unreachable>50%, damaged>0, and passes<N with --passes]
+    /// figure a limit: crashes>0, frames<1, unreachable>25%, damaged>0, and passes<N with --passes]
     #[arg(long, value_name = "CONDITION")]
     fail_if: Vec<Condition>,
     /// What the report calls this build, such as its commit
