@@ -1,5 +1,7 @@
 //! The player on foot: walking, jumping, climbing onto a creature and riding it.
 
+mod climb;
+
 use std::f32::consts::{PI, TAU};
 
 use glam::{Vec2, Vec3, Vec3Swizzles, vec3};
@@ -9,15 +11,15 @@ use hemiola_nav::Shape;
 use crate::creature::{REACH, Valley};
 use crate::field::Field;
 use crate::structure::walls_hold;
-use crate::terrain::smooth;
 use crate::{Creature, CreatureId, Request};
+use climb::Climb;
 
 /// Metres a second.
 const WALK: f32 = 4.0;
 pub(crate) const RUN: f32 = 8.5;
 const JUMP: f32 = 6.5;
 const GRAVITY: f32 = 18.0;
-const CLIMB_SECONDS: f32 = 1.5;
+const CLIMB_SECONDS: f32 = 1.9;
 /// How near the player comes to a solid actor or a trunk, in metres. It is less than the maps' `agent_radius`, so paths are free.
 const GIRTH: f32 = 0.35;
 
@@ -82,14 +84,14 @@ pub(crate) struct Surroundings<'a> {
     pub now: Time,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
+#[expect(clippy::large_enum_variant, reason = "there is one, and a box would allocate in a frame")]
 enum Footing {
     Ground,
-    /// On the way between `ground` and `seat`. `height` runs from 0 to 1, or back.
+    /// `height` is the share of the way, and runs from 0 to 1, or back.
     Climbing {
         creature: CreatureId,
-        ground: Vec3,
-        seat: Anchor,
+        way: Climb,
         height: f32,
         upward: bool,
     },
@@ -149,20 +151,19 @@ impl Walker {
         self.player.speed = velocity.length();
         let (feet, riding) = match self.footing {
             Footing::Ground => (self.walk(velocity * dt, world, nearby), None),
-            Footing::Climbing { creature, ground, seat, height, upward } => {
-                let height = (height + if upward { dt } else { -dt } / CLIMB_SECONDS).clamp(0.0, 1.0);
+            Footing::Climbing { creature, ref way, ref mut height, upward } => {
+                *height = (*height + if upward { dt } else { -dt } / CLIMB_SECONDS).clamp(0.0, 1.0);
                 let body = &world.creatures[creature.index()];
-                let top = place(body, &seat);
-                self.footing = match (height, upward) {
-                    (1.0, true) => Footing::Riding { creature, seat, bearing: bearing(body) },
-                    (0.0, false) => Footing::Ground,
-                    _ => Footing::Climbing { creature, ground, seat, height, upward },
-                };
-                velocity = (top - ground).xz() * if upward { 1.0 } else { -1.0 };
-                self.player.speed = WALK;
-                // Up first and then across, which clears the rim of the shell.
-                let rise = (top.y - ground.y) * (1.0 - (1.0 - height).powi(3)) + 1.5 * (PI * height).sin();
-                (ground.lerp(top, smooth(height)).with_y(ground.y + rise), Some(creature))
+                let (feet, facing) = way.at(*height, body, &world.valley.terrain);
+                (velocity, self.player.speed) = (facing.xz(), RUN);
+                match (*height, upward) {
+                    (1.0, true) => {
+                        self.footing = Footing::Riding { creature, seat: way.seat(), bearing: bearing(body) }
+                    }
+                    (0.0, false) => self.footing = Footing::Ground,
+                    _ => {}
+                }
+                (feet, Some(creature))
             }
             Footing::Riding { creature, seat, bearing: before } => {
                 let body = &world.creatures[creature.index()];
@@ -185,20 +186,16 @@ impl Walker {
     }
 
     fn start_climbing(&mut self, world: Surroundings<'_>) {
-        let at = self.player.position;
-        self.footing = match (self.footing, self.focus) {
-            (Footing::Ground, Some(creature)) => {
-                let seat = self.find_seat(creature, world);
-                Footing::Climbing { creature, ground: at, seat, height: 0.0, upward: true }
-            }
-            (Footing::Riding { creature, seat, .. }, _) => {
-                let body = &world.creatures[creature.index()];
-                let side = (seat.point.x - world.valley.breed(creature).host.bounds().center().x).signum();
-                let ground = body.beside(&world.valley.terrain, side, 3.0, 0.55);
-                Footing::Climbing { creature, ground, seat, height: 1.0, upward: false }
-            }
-            (footing, _) => footing,
+        let (creature, seat, upward) = match (&self.footing, self.focus) {
+            (Footing::Ground, Some(creature)) => (creature, self.find_seat(creature, world), true),
+            (&Footing::Riding { creature, seat, .. }, _) => (creature, seat, false),
+            _ => return,
         };
+        let (host, body) = (&world.valley.breed(creature).host, &world.creatures[creature.index()]);
+        let side = (seat.point.x - host.bounds().center().x).signum();
+        let ground = if upward { self.player.position } else { body.beside(&world.valley.terrain, side, 3.0, 0.55) };
+        let way = Climb::new(host, body, ground, seat);
+        self.footing = Footing::Climbing { creature, way, height: if upward { 0.0 } else { 1.0 }, upward };
     }
 
     /// A nearby place where a plant has its root, or beside its trunk: on any host, that is somewhere to stand.

@@ -4,6 +4,7 @@ mod editor;
 mod hud;
 mod inspector;
 mod map;
+mod marker;
 mod memory;
 mod overlay;
 mod panels;
@@ -95,6 +96,8 @@ impl Interface {
             let editor = self.editors.entry(session.game.map()).or_default();
             if controls.editing {
                 editor.show(ui.ctx(), &session.game, controls.viewpoint);
+            } else if !controls.overlay {
+                marker::show(ui.ctx(), &session.game, controls.viewpoint);
             }
             map::show_troubles(ui.ctx(), &session.game);
             // These three share a corner.

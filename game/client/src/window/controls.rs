@@ -3,7 +3,7 @@
 use std::{collections::VecDeque, f32::consts::FRAC_PI_8, mem::take, time::Duration};
 
 use glam::{Vec2, Vec3, vec2};
-use groveback_sim::{Aim, AnimalId, Game, Input, Preview, Request, Strategy, StructureKind};
+use groveback_sim::{Aim, AnimalId, Event, Game, Input, Preview, Request, Strategy, StructureKind};
 use winit::{
     event::{KeyEvent, MouseButton, MouseScrollDelta, WindowEvent},
     keyboard::{KeyCode, PhysicalKey},
@@ -174,6 +174,10 @@ impl Controls {
             look: self.viewpoint.look,
             ..Input::default()
         };
+        // The preview would now stand in what was just built, and be refused.
+        if game.events().iter().any(|event| matches!(event, Event::Built { .. })) {
+            self.building = None;
+        }
         for press in take(&mut self.presses) {
             match press {
                 Press::Key(Space) => input.jump = true,

@@ -9,6 +9,9 @@ use crate::{Aim, Game, Preview, Request, StructureKind};
 
 /// A ray is followed this many metres past the player.
 const SIGHT: f32 = 25.0;
+/// Beyond that, a preview looks for the terrain in this many steps of this many metres.
+const FAR_STEPS: u16 = 500;
+const FAR_STEP: f32 = 2.0;
 
 impl Game {
     /// Mows the patch in front of the player.
@@ -40,8 +43,10 @@ impl Game {
 
     /// Where a structure would go if built where a ray meets the terrain. `yaw` turns it, in radians.
     pub fn preview_on_ground(&self, kind: StructureKind, origin: Vec3, direction: Vec3, yaw: f32) -> Option<Preview> {
-        let (ray, _) = self.ray_to_terrain(origin, direction).filter(|(_, lands)| *lands)?;
-        let at = ((origin + ray.direction * ray.length) * 1000.0).round();
+        let (ray, lands) = self.ray_to_terrain(origin, direction)?;
+        // Ground that is far away still gets its refusal, which needs no exact place.
+        let mut beyond = (0..FAR_STEPS).map(|step| origin + ray.direction * (ray.length + FAR_STEP * f32::from(step)));
+        let at = (beyond.find(|at| lands || at.y <= self.terrain().height(at.x, at.z))? * 1000.0).round();
         let (base, turn) = ((at / 1000.0).with_y(self.terrain().height(at.x / 1000.0, at.z / 1000.0)), turn_of(yaw));
         Some(self.try_building(None, kind, at.as_ivec3().into(), turn, kind.at_rest(kind.volume(base, turn, 1.0), 1.0)))
     }

@@ -90,3 +90,13 @@ fn work_that_is_far_away_or_names_nothing_is_refused() {
         assert_eq!(ask(&mut game, work), Event::Refused(refusal), "{work:?}");
     }
 }
+
+#[test]
+fn far_ground_is_too_far_to_build_on_and_the_sky_is_no_place() {
+    let game = crate::small_meadow();
+    let eye = game.player().position + Vec3::Y * 20.0;
+    let verdict =
+        |x, y| game.preview_on_ground(StructureKind::Hut, eye, Vec3::new(x, y, 0.0), 0.0).map(|it| it.verdict);
+    assert_eq!(verdict(1.0, -0.2), Some(Err(groveback_sim::Refusal::OutOfReach)));
+    assert_eq!(verdict(0.2, 1.0), None);
+}

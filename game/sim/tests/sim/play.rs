@@ -2,7 +2,7 @@ use std::time::Duration;
 
 use glam::{Vec2, Vec3, vec3};
 use groveback_sim::{CreatureId, Event, Game, Input, Preview, Refusal, Request, Resource, StructureKind};
-use hemiola_foliage::{KindId, PlantId};
+use hemiola_foliage::{KindId, PlantId, Ray};
 
 use crate::{FRAME, hold, small_meadow};
 
@@ -78,6 +78,30 @@ fn bad_requests_are_refused_and_change_nothing() {
         assert_eq!(ask(&mut game, request), Event::Refused(refusal), "{request:?}");
     }
     assert!(game.pack().is_empty() && stocks(&game) == [80, 4_600, 640]);
+}
+
+#[test]
+fn a_climber_touches_the_ground_or_the_creature_all_the_way_up_and_down() {
+    for wait in [0, 2, 5, 9] {
+        let mut game = small_meadow();
+        hold(&mut game, Input::default(), wait);
+        let host = game.presets()[0].host().unwrap().clone();
+        let directions: Vec<_> =
+            (0..125).map(|n| vec3((n % 5) as f32, (n / 5 % 5) as f32, (n / 25) as f32) - 2.0).collect();
+        for frame in 0..240 {
+            let before = game.player().position;
+            game.step(&Input { climb: frame % 120 == 0, ..Input::default() }, FRAME);
+            let feet = game.player().position;
+            let origin = from_elder(&game, feet + Vec3::Y * 0.9);
+            let is_at_hand = |direction| {
+                host.raycast(game.creatures()[0].joints(), Ray { origin, direction, length: 1.2 }).is_some()
+            };
+            let is_down = feet.y - game.terrain().height(feet.x, feet.z) < 0.05;
+            let touches = is_down || directions.iter().filter_map(|way| way.try_normalize()).any(is_at_hand);
+            assert!(touches && feet.distance(before) < 0.8, "after {wait} s, frame {frame}: {origin}");
+            assert!(frame != 119 || origin.y > 8.0);
+        }
+    }
 }
 
 #[test]
