@@ -5,9 +5,9 @@ use web_time::Instant;
 use crate::sync::now;
 
 /// A batch should last about this long. Claiming one takes some 20 ns, and a claimed batch cannot be stolen.
-const BATCH_NANOS: u64 = 4_000;
+pub(super) const BATCH_NANOS: u64 = 4_000;
 /// A batch is at most this many times as long as the one that was measured.
-pub(super) const GROWTH: usize = 8;
+const GROWTH: usize = 8;
 /// Once the grain has settled, the clock is read after this many batches.
 const BATCHES_PER_TIMING: u32 = 4;
 /// A thread whose last batches took this long has met items that cost far more than those before them.
@@ -20,10 +20,27 @@ pub(super) struct Straggler {
     pub(super) items: u32,
 }
 
-/// One thread's batch size in one part of a loop. It starts at a single item.
+/// What earlier calls of a loop say about its batches, in items.
+#[derive(Clone, Copy)]
+pub(super) struct Hint {
+    /// One, if nothing is known.
+    pub(super) first: usize,
+    pub(super) limit: usize,
+}
+
+impl Hint {
+    /// How many items the owner does before a helper that is awake can begin.
+    pub(super) fn head_start(self) -> usize {
+        self.first / 8
+    }
+}
+
+/// One thread's batch size in one part of a loop.
 pub(super) struct Grain {
     items: usize,
     limit: usize,
+    /// Whether the loop is expected to end within a few batches.
+    is_brief: bool,
     /// When the clock was last read, and what has been done since.
     since: Instant,
     items_since: usize,
@@ -34,14 +51,27 @@ pub(super) struct Grain {
 }
 
 impl Grain {
-    pub(super) fn new(limit: usize) -> Self {
-        Self { items: 1, limit, since: now(), items_since: 0, batches_until_timing: 1, last_batch: 0, last_nanos: 0 }
+    pub(super) fn new(Hint { first, limit }: Hint) -> Self {
+        let is_brief = first > 1;
+        let batches_until_timing = if is_brief { BATCHES_PER_TIMING } else { 1 };
+        Self {
+            items: first,
+            limit,
+            is_brief,
+            since: now(),
+            items_since: 0,
+            batches_until_timing,
+            last_batch: 0,
+            last_nanos: 0,
+        }
     }
 
     /// How many of the `left` items in a range to take. Batches shrink towards its end, so that threads end together.
+    /// A brief loop leaves no crumbs: moving them to another core would cost more than it evens out.
     #[inline]
     pub(super) fn batch(&self, left: usize) -> usize {
-        (left / 4).clamp(self.items.div_ceil(GROWTH), self.items).min(left)
+        let least = self.items.div_ceil(if self.is_brief { 2 } else { GROWTH });
+        if self.is_brief && left <= self.items { left } else { (left / 4).clamp(least, self.items).min(left) }
     }
 
     /// Takes note of a batch that has just ended.

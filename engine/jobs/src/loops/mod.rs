@@ -55,13 +55,13 @@ fn for_each_range<F: Fn(Range<usize>) + Sync>(pool: &Pool, count: usize, body: &
     run(pool, count, History::of(call::<F> as fn(&F, Range<usize>) as usize), body);
 }
 
-fn run(pool: &Pool, count: usize, history: History, body: &(dyn Fn(Range<usize>) + Sync)) {
-    // With only an item or two for each thread, a wrong guess would cost much of the loop's gain.
-    let many = count > 2 * (pool.workers + 1);
-    let mut done = if many { history.try_alone(count, body) } else { 0 };
+fn run(pool: &Pool, count: usize, mut history: History, body: &(dyn Fn(Range<usize>) + Sync)) {
+    let threads = pool.workers + 1;
+    let mut done = history.try_alone(count, threads, body);
     while done < count {
         let len = (count - done).min(ranges::MAX_LEN);
-        history.record(ranges::share(pool, done..done + len, history.batch_limit(), body));
+        let outcome = ranges::share(pool, done..done + len, history.hint(len, threads), body);
+        history.record(len, outcome);
         done += len;
     }
 }

@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 
-use super::grain::{Grain, Straggler, nanos};
+use super::grain::{Grain, Hint, Straggler, nanos};
 use crate::panic::FirstPanic;
 use crate::pool::thread_set::{GROUP_SIZE, Group, ThreadSet};
 use crate::pool::{Padded, Participant, Pool, Work};
@@ -22,13 +22,16 @@ type Body<'a> = &'a (dyn Fn(Range<usize>) + Sync);
 /// How a shared loop went.
 #[derive(Clone, Copy)]
 pub(super) struct Outcome {
+    /// Calling the first helper, which may have been a system call.
+    pub(super) invitation_nanos: u64,
+    /// From then until the end.
     pub(super) nanos: u64,
     /// The longest, if there were several.
     pub(super) straggler: Option<Straggler>,
 }
 
 /// Calls `body` on disjoint ranges that together make `indices`.
-pub(super) fn share(pool: &Pool, indices: Range<usize>, batch_limit: usize, body: Body<'_>) -> Outcome {
+pub(super) fn share(pool: &Pool, indices: Range<usize>, hint: Hint, body: Body<'_>) -> Outcome {
     assert!(indices.len() <= MAX_LEN);
     let count = (pool.workers + 1).min(indices.len()).min(MAX_RANGES);
     let share = match count {
@@ -37,7 +40,7 @@ pub(super) fn share(pool: &Pool, indices: Range<usize>, batch_limit: usize, body
         9..=32 => share_in::<32, { 32 / GROUP_SIZE }>,
         _ => share_in::<MAX_RANGES, { MAX_RANGES / GROUP_SIZE }>,
     };
-    share(pool, count, indices, batch_limit, body)
+    share(pool, count, indices, hint, body)
 }
 
 /// Never inlined, so that a small pool does not pay for a large one's stack frame.
@@ -46,10 +49,10 @@ fn share_in<const RANGES: usize, const GROUPS: usize>(
     pool: &Pool,
     count: usize,
     indices: Range<usize>,
-    batch_limit: usize,
+    hint: Hint,
     body: Body<'_>,
 ) -> Outcome {
-    let range = |home| if home < count { Span::first(home, count, indices.len()).pack() } else { 0 };
+    let range = |home| if home < count { Span::first(home, count, indices.len(), hint).pack() } else { 0 };
     let ranges: [_; RANGES] = array::from_fn(|home| Padded(AtomicU64::new(range(home))));
     let members = |group: usize| (1_u16 << count.saturating_sub(group * GROUP_SIZE).min(GROUP_SIZE)) - 1;
     let groups: [_; GROUPS] = array::from_fn(|group| Padded(AtomicU8::new(members(group) as u8)));
@@ -57,7 +60,7 @@ fn share_in<const RANGES: usize, const GROUPS: usize>(
         ranges: &ranges[..count],
         occupied: ThreadSet(&groups[..count.div_ceil(GROUP_SIZE)]),
         indices,
-        batch_limit,
+        hint,
         body,
         straggler: AtomicU64::new(0),
         stopped: AtomicBool::new(false),
@@ -74,9 +77,11 @@ struct Span {
 }
 
 impl Span {
-    /// What `home` starts with. It depends on nothing else, so a thread meets the same items in every frame.
-    fn first(home: usize, count: usize, len: usize) -> Self {
-        let edge = |home: usize| (home as u64 * len as u64 / count as u64) as usize;
+    /// What `home` starts with. It hardly changes from call to call, so a thread meets the same items in every frame.
+    fn first(home: usize, count: usize, len: usize, hint: Hint) -> Self {
+        let lead = hint.head_start().min(len / 2);
+        let edge =
+            |home| if home == 0 { 0 } else { lead + (home as u64 * (len - lead) as u64 / count as u64) as usize };
         Self { start: edge(home), end: edge(home + 1) }
     }
 
@@ -104,7 +109,7 @@ struct Loop<'a> {
     ranges: &'a [Padded<AtomicU64>],
     occupied: ThreadSet<&'a [Group]>,
     indices: Range<usize>,
-    batch_limit: usize,
+    hint: Hint,
     body: Body<'a>,
     /// The longest straggler's nanoseconds in the upper half, and its items in the lower. Relaxed: read after closing.
     straggler: AtomicU64,
@@ -115,10 +120,10 @@ struct Loop<'a> {
 
 impl Loop<'_> {
     fn run(self, pool: &Pool) -> Outcome {
+        let offered = now();
         let start = pool.share(&self, |owner| {
             let owner = owner?;
             owner.invite(1);
-            // After the invitation, which may have been a system call.
             let start = now();
             self.help(owner, &|| false);
             Some(start)
@@ -128,15 +133,15 @@ impl Loop<'_> {
         }
         let Some(start) = start else {
             (self.body)(self.indices);
-            return Outcome { nanos: u64::MAX, straggler: None };
+            return Outcome { invitation_nanos: 0, nanos: u64::MAX, straggler: None };
         };
         let word = self.straggler.load(Relaxed);
         let straggler = (word != 0).then_some(Straggler { nanos: (word >> 32) as u32, items: word as u32 });
-        Outcome { nanos: nanos(start, now()), straggler }
+        Outcome { invitation_nanos: nanos(offered, start), nanos: nanos(start, now()), straggler }
     }
 
     fn drain(&self, me: &Participant<'_>, called_away: &dyn Fn() -> bool) {
-        let (home, mut grain) = (me.home() % self.ranges.len(), Grain::new(self.batch_limit));
+        let (home, mut grain) = (me.home() % self.ranges.len(), Grain::new(self.hint));
         while let Some(batch) = self.claim(home, &grain).or_else(|| self.steal(me, home, &mut grain)) {
             (self.body)(self.indices.start + batch.start..self.indices.start + batch.end);
             if self.stopped.load(Relaxed) || called_away() {
@@ -169,20 +174,20 @@ impl Loop<'_> {
         }
     }
 
-    /// Takes the back half of another range, or all of one whose thread has not come. Returns its first item, and makes
+    /// Takes the back half of another range, or all of one whose thread has not come. Returns its first batch, and makes
     /// the rest this thread's range.
     fn steal(&self, me: &Participant<'_>, home: usize, grain: &mut Grain) -> Option<Span> {
         let stolen = loop {
             let (victim, span) = self.occupied.find_work(home, |victim| Some((victim, self.peek(victim)?)))?;
-            let untouched = span == Span::first(victim, self.ranges.len(), self.indices.len());
+            let untouched = span == Span::first(victim, self.ranges.len(), self.indices.len(), self.hint);
             let (left, stolen) = span.split_at(if untouched { 0 } else { span.len() / 2 });
             if self.replace(victim, span, left) {
                 break stolen;
             }
         };
         // These items may cost more than the last.
-        *grain = Grain::new(self.batch_limit);
-        let (mut batch, rest) = stolen.split_at(1);
+        *grain = Grain::new(self.hint);
+        let (mut batch, rest) = stolen.split_at(grain.batch(stolen.len()));
         if rest.len() > 0 {
             let own = Span::unpack(self.ranges[home].0.load(SeqCst));
             if own.len() == 0 && self.replace(home, own, rest) {

@@ -128,6 +128,30 @@ fn a_brief_loop_stops_calling_workers_until_it_is_long_again() {
 }
 
 #[test]
+fn a_short_loop_runs_wherever_it_is_faster_and_follows_a_change() {
+    simulate(2, |jobs| {
+        let mut visitors = [0; 200];
+        // An item costs the owner 40 ns, and the worker what it is given here.
+        let mut calls_shared = |on_worker: u64, calls: usize| {
+            let call = |_: &usize| {
+                for_each(jobs.pool(), &mut visitors, |visitor| {
+                    *visitor = thread();
+                    spend(if *visitor == 0 { 40 } else { on_worker });
+                });
+                visitors.contains(&1)
+            };
+            (0..calls).filter(call).count()
+        };
+        assert!(calls_shared(40, 600) > 580);
+        // As if the items took long to reach the worker's cache.
+        calls_shared(600, 300);
+        assert!(calls_shared(600, 600) < 20);
+        calls_shared(40, 10_000);
+        assert!(calls_shared(40, 600) > 580);
+    });
+}
+
+#[test]
 fn an_errand_calls_one_worker_away_from_a_loop_and_starts_at_once() {
     simulate(8, |jobs| {
         let errand = Errand::new(0, |started| {
