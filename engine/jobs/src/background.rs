@@ -164,11 +164,11 @@ impl<T> Background<T> {
 
     /// Waits for the outcome.
     ///
-    /// Inside a background job, this runs the job if no thread has started it, since all of them may be waiting.
-    /// Anywhere else, this thread never runs the job itself.
+    /// A background job, or an errand on a worker, runs the job here if no thread has started it: every background
+    /// thread may be waiting for the caller. Anywhere else, this thread never runs the job itself.
     pub fn wait(mut self) -> Result<T, BackgroundError> {
         let outcome = self.outcome.take().ok_or(BackgroundError::Taken(self.name.as_str()))?;
-        if Scope::current_is_inside(|scope| std::ptr::eq(scope, &*BACKGROUND)) {
+        if Scope::current_is_detached() {
             self.job.run();
         }
         self.interpret(outcome.recv().ok())

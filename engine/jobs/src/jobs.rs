@@ -4,7 +4,6 @@ use std::sync::{Arc, mpsc};
 use std::time::Duration;
 use std::{fmt, io};
 
-use bevy_tasks::TaskPool;
 use hemiola_trace::{Label, MemoryTag};
 
 use crate::background::{Background, BackgroundThreads, Cancellation};
@@ -90,7 +89,8 @@ impl Jobs {
     /// let pool = TaskPoolBuilder::new().num_threads(3).build();
     /// assert_eq!(Jobs::on_pool(&pool).workers(), 3);
     /// ```
-    pub fn on_pool(task_pool: &TaskPool) -> Self {
+    #[cfg(feature = "bevy_tasks")]
+    pub fn on_pool(task_pool: &bevy_tasks::TaskPool) -> Self {
         let (jobs, _workers) = Self::lent(&JobsSettings { workers: task_pool.thread_num(), ..JobsSettings::default() });
         #[cfg(not(target_family = "wasm"))]
         _workers.into_iter().for_each(|worker| crate::bevy_pool::lend(task_pool, worker));
@@ -168,7 +168,7 @@ impl Jobs {
         join::join(&self.0.pool, here, there)
     }
 
-    /// Starts a job that may take many frames, such as loading a file. It never runs on the game thread or a worker.
+    /// Starts a job that may take many frames, such as loading a file, on a background thread.
     ///
     /// `name` names its zone, so it should be one of a few, not one for each file. On WebAssembly, which has no
     /// threads, the job runs inside this call.

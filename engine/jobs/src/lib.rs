@@ -36,7 +36,7 @@
 #![allow(unsafe_code)]
 
 mod background;
-#[cfg(not(target_family = "wasm"))]
+#[cfg(all(feature = "bevy_tasks", not(target_family = "wasm")))]
 mod bevy_pool;
 mod errand;
 mod graph;
@@ -68,4 +68,7 @@ pub use prefetch::prefetch;
 pub use settings::JobsSettings;
 pub use vectors::with_wide_vectors;
 pub use worker::Worker;
-pub use {bevy_tasks, bumpalo};
+
+#[cfg(feature = "bevy_tasks")]
+pub use bevy_tasks;
+pub use bumpalo;

@@ -13,6 +13,8 @@ thread_cell! {
 /// The identity of a loop, a join, a graph's run or an errand, linked to the one that started it.
 pub(crate) struct Scope {
     parent: *const Scope,
+    /// Whether this is, or was started inside, an errand or a background job: work that may outlive the frame.
+    detached: bool,
     /// The address of the mailbox of a thread that waits for this work and has nothing to do, or zero.
     waiter: AtomicUsize,
     /// One bit, which other scopes may have too.
@@ -27,8 +29,9 @@ unsafe impl Send for Scope {}
 unsafe impl Sync for Scope {}
 
 impl Scope {
+    /// For an errand or a background job.
     pub(crate) fn root() -> Self {
-        Self { parent: ptr::null(), waiter: AtomicUsize::new(0), mark: 1 << 31, outer_marks: 0 }
+        Self { parent: ptr::null(), detached: true, waiter: AtomicUsize::new(0), mark: 1 << 31, outer_marks: 0 }
     }
 
     /// A child of the scope that this thread is in. Scopes that exist at one time should differ in `number`.
@@ -36,8 +39,10 @@ impl Scope {
     pub(super) fn nested(number: usize) -> Self {
         let parent = CURRENT.with(|current| current.get());
         // SAFETY: this thread is inside the current scope's `run`.
-        let outer_marks = unsafe { parent.as_ref() }.map_or(0, |parent| parent.mark | parent.outer_marks);
-        Self { parent, waiter: AtomicUsize::new(0), mark: 1 << (number % 32), outer_marks }
+        let outer = unsafe { parent.as_ref() };
+        let outer_marks = outer.map_or(0, |outer| outer.mark | outer.outer_marks);
+        let detached = outer.is_some_and(|outer| outer.detached);
+        Self { parent, detached, waiter: AtomicUsize::new(0), mark: 1 << (number % 32), outer_marks }
     }
 
     /// Runs `work` in this scope.
@@ -62,10 +67,10 @@ impl Scope {
         std::iter::successors(Some(self), |scope| unsafe { scope.parent.as_ref() })
     }
 
-    /// Whether this thread is doing work that was started inside a scope for which `wanted` holds.
-    pub(crate) fn current_is_inside(wanted: impl Fn(&Scope) -> bool) -> bool {
+    /// Whether this thread is doing a background job, an errand that a worker took, or work that either has started.
+    pub(crate) fn current_is_detached() -> bool {
         // SAFETY: this thread is inside the current scope's `run`, as a helper or as the maker of a root.
-        unsafe { CURRENT.with(|current| current.get()).as_ref().is_some_and(|scope| scope.ancestry().any(wanted)) }
+        unsafe { CURRENT.with(|current| current.get()).as_ref() }.is_some_and(|scope| scope.detached)
     }
 
     #[inline]

@@ -3,9 +3,9 @@
 use std::sync::mpsc;
 use std::thread;
 
-use hemiola_jobs::{BackgroundError, Graph, Jobs};
+use hemiola_jobs::{BackgroundError, Errand, Graph, Jobs};
 
-use crate::{Gate, eventually};
+use crate::{Gate, eventually, occupy_a_worker};
 
 #[test]
 fn blocked_background_jobs_neither_hold_up_a_frame_nor_run_on_its_threads() {
@@ -93,4 +93,52 @@ fn the_wait_may_be_in_a_part_of_the_background_job_that_a_worker_took() {
         inner.join(|| taken.wait(), || (taken.open(), inner.background("inner", |_| 7).wait().unwrap()).1).1
     });
     assert_eq!(outer.wait().unwrap(), 7);
+}
+
+/// Opens the gate when it starts, and then waits for a background job of its own.
+fn errand_that_waits(jobs: &Jobs, started: &Gate) -> Errand<(Jobs, Gate, u32)> {
+    Errand::new((jobs.clone(), started.clone(), 0), |(jobs, started, answer)| {
+        started.open();
+        *answer = jobs.background("inner", |_| 7).wait().unwrap();
+    })
+}
+
+/// Fails, where `wait` would hang.
+fn outcome<T>(mut job: hemiola_jobs::Background<T>) -> T {
+    let mut outcome = None;
+    eventually(|| (outcome = job.try_take(), outcome.is_some()).1);
+    outcome.unwrap().unwrap()
+}
+
+#[test]
+fn a_background_jobs_errand_can_wait_for_another_background_job() {
+    for worker_is_free in [true, false] {
+        let jobs = Jobs::new(1);
+        let blocker = (!worker_is_free).then(|| occupy_a_worker(&jobs));
+        let inner = jobs.clone();
+        let outer = jobs.background("outer", move |_| {
+            let started = Gate::default();
+            let mut errand = errand_that_waits(&inner, &started);
+            errand.start(&inner);
+            if worker_is_free {
+                started.wait();
+            }
+            errand.finish().2
+        });
+        assert_eq!(outcome(outer), 7);
+        if let Some((_errand, release)) = blocker {
+            release.open();
+        }
+    }
+}
+
+#[test]
+fn a_background_job_can_finish_an_errand_that_the_game_started_and_that_waits_for_another() {
+    let (jobs, started, (hand_over, handed)) = (Jobs::new(1), Gate::default(), mpsc::channel::<Errand<_>>());
+    let outer = jobs.background("outer", move |_| matches!(handed.recv().unwrap().finish(), (_, _, 7)));
+    let mut errand = errand_that_waits(&jobs, &started);
+    errand.start(&jobs);
+    started.wait();
+    hand_over.send(errand).unwrap();
+    assert!(outcome(outer));
 }
