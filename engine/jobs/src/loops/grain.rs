@@ -1,5 +1,7 @@
 //! How many of a loop's items to take at once, from measured times.
 
+use std::mem;
+
 use web_time::Instant;
 
 use crate::sync::now;
@@ -41,8 +43,8 @@ pub(super) struct Grain {
     limit: usize,
     /// Whether the loop is expected to end within a few batches.
     is_brief: bool,
-    /// When the clock was last read, and what has been done since.
-    since: Instant,
+    /// When the clock was last read, and what has been done since. A brief loop may end before the first read.
+    since: Option<Instant>,
     items_since: usize,
     batches_until_timing: u32,
     last_batch: usize,
@@ -53,12 +55,12 @@ pub(super) struct Grain {
 impl Grain {
     pub(super) fn new(Hint { first, limit }: Hint) -> Self {
         let is_brief = first > 1;
-        let batches_until_timing = if is_brief { BATCHES_PER_TIMING } else { 1 };
+        let (since, batches_until_timing) = if is_brief { (None, BATCHES_PER_TIMING / 2) } else { (Some(now()), 1) };
         Self {
             items: first,
             limit,
             is_brief,
-            since: now(),
+            since,
             items_since: 0,
             batches_until_timing,
             last_batch: 0,
@@ -81,23 +83,30 @@ impl Grain {
         self.items_since += batch;
         self.batches_until_timing -= 1;
         if self.batches_until_timing == 0 {
-            let end = now();
-            self.last_nanos = nanos(self.since, end);
-            let fitting = self.items_since as u64 * BATCH_NANOS / self.last_nanos.max(1);
-            let grown = batch.saturating_mul(GROWTH);
-            self.items = fitting.clamp(1, grown.min(self.limit) as u64) as usize;
-            self.batches_until_timing = match self.items {
-                items if items == grown => 1,
-                // Batches that the limit keeps short are timed no more often than others.
-                items => BATCHES_PER_TIMING * (fitting / items as u64).clamp(1, 16) as u32,
-            };
-            (self.since, self.items_since) = (end, 0);
+            self.adjust();
         }
+    }
+
+    fn adjust(&mut self) {
+        let (end, items_timed) = (now(), mem::take(&mut self.items_since));
+        let Some(start) = self.since.replace(end) else {
+            self.batches_until_timing = 1;
+            return;
+        };
+        self.last_nanos = nanos(start, end);
+        let fitting = items_timed as u64 * BATCH_NANOS / self.last_nanos.max(1);
+        let grown = self.last_batch.saturating_mul(GROWTH);
+        self.items = fitting.clamp(1, grown.min(self.limit) as u64) as usize;
+        self.batches_until_timing = match self.items {
+            items if items == grown => 1,
+            // Batches that the limit keeps short are timed no more often than others.
+            items => BATCHES_PER_TIMING * (fitting / items as u64).clamp(1, 16) as u32,
+        };
     }
 
     /// For a thread that has run dry.
     pub(super) fn straggler(&self) -> Option<Straggler> {
-        let took = if self.items_since == 0 { self.last_nanos } else { nanos(self.since, now()) };
+        let took = if self.items_since == 0 { self.last_nanos } else { nanos(self.since?, now()) };
         let straggler = Straggler { nanos: took.try_into().unwrap_or(u32::MAX), items: self.last_batch as u32 };
         (self.last_batch > 1 && took > STRAGGLER_NANOS).then_some(straggler)
     }
