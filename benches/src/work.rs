@@ -39,6 +39,13 @@ impl Random {
     }
 }
 
+/// How long a round of an [`Effort`] takes just now: the least in so many tries of some microseconds.
+pub(crate) fn round_nanos(tries: usize) -> f64 {
+    let probe = Effort { rounds: 5000 };
+    let fastest = (0..tries).map(|_| timed(|| _ = black_box(black_box(probe).spend(black_box(1))))).min();
+    fastest.unwrap_or_default().as_nanos().max(1) as f64 / f64::from(probe.rounds)
+}
+
 /// A fixed amount of arithmetic, which took a chosen time when this process measured it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Effort {
@@ -48,11 +55,7 @@ pub(crate) struct Effort {
 impl Effort {
     pub(crate) fn lasting(time: Duration) -> Self {
         static ROUND_NANOS: OnceLock<f64> = OnceLock::new();
-        let round = ROUND_NANOS.get_or_init(|| {
-            let probe = Self { rounds: 20_000 };
-            let fastest = (0..200).map(|_| timed(|| _ = black_box(probe.spend(black_box(1))))).min();
-            fastest.unwrap_or_default().as_nanos().max(1) as f64 / f64::from(probe.rounds)
-        });
+        let round = ROUND_NANOS.get_or_init(|| round_nanos(800));
         Self { rounds: (time.as_nanos() as f64 / round).round() as u32 }
     }
 

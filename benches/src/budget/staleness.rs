@@ -5,12 +5,14 @@ use std::time::Duration;
 use super::bound::{Bound, Demand, plain_cost};
 use super::{Agent, Frame, Strategy};
 use crate::Freshness;
+use crate::work::round_nanos;
 
 /// The weight at the falloff distance.
 const NEAR_WEIGHT: f32 = 0.5;
 
-#[derive(Default)]
 pub(super) struct Staleness {
+    /// Measures the machine's present speed.
+    round_nanos: fn() -> f64,
     frames_per_sample: u32,
     /// Of agents that have left.
     retired: History,
@@ -24,14 +26,14 @@ pub(super) struct Staleness {
 struct History {
     ticks: u64,
     /// What those ticks would take in a plain loop.
-    plain_nanos: f64,
+    plain_rounds: f64,
     longest_wait: u32,
 }
 
 impl History {
     fn add(&mut self, agent: &Agent, frame: &Frame) {
         self.ticks += u64::from(agent.ticks);
-        self.plain_nanos += f64::from(agent.ticks) * f64::from(plain_cost(agent.effort));
+        self.plain_rounds += f64::from(agent.ticks) * f64::from(plain_cost(agent.effort));
         self.longest_wait = self.longest_wait.max(agent.longest_wait).max(frame.number - agent.last_tick);
     }
 }
@@ -40,6 +42,7 @@ impl History {
 struct Sample {
     frame: u32,
     time: Duration,
+    round_nanos: f64,
     history: History,
     staleness: f64,
     bound: Bound,
@@ -51,7 +54,13 @@ struct Sample {
 impl Staleness {
     /// Reading every agent disturbs the caches, so it is not done every frame. Primes keep out of step with cycles.
     pub(super) fn new(agents: usize) -> Self {
-        Self { frames_per_sample: if agents > 2_000_000 { 71 } else { 7 }, ..Self::default() }
+        Self {
+            round_nanos: || round_nanos(2),
+            frames_per_sample: if agents > 2_000_000 { 71 } else { 7 },
+            retired: History::default(),
+            time: Duration::ZERO,
+            samples: Vec::new(),
+        }
     }
 
     pub(super) fn retire(&mut self, agent: &Agent, frame: &Frame) {
@@ -67,6 +76,7 @@ impl Staleness {
     }
 
     fn sample(&self, strategy: &dyn Strategy, frame: &Frame) -> Sample {
+        let round_nanos = (self.round_nanos)();
         let (mut history, mut demand) = (self.retired, Demand::new());
         let (mut total_weight, mut weighted_age) = (0.0, 0.0);
         let (mut near_agents, mut near_age, mut never_ticked) = (0, 0.0, 0);
@@ -83,7 +93,17 @@ impl Staleness {
             never_ticked += u32::from(agent.last_tick == 0);
         });
         let (staleness, bound) = (weighted_age / total_weight, demand.into_bound());
-        Sample { frame: frame.number, time: self.time, history, staleness, bound, near_agents, near_age, never_ticked }
+        Sample {
+            frame: frame.number,
+            time: self.time,
+            round_nanos,
+            history,
+            staleness,
+            bound,
+            near_agents,
+            near_age,
+            never_ticked,
+        }
     }
 
     pub(super) fn report(&self, strategy: &dyn Strategy, frame: &Frame, budget: Duration) -> Freshness {
@@ -107,13 +127,15 @@ fn ages(samples: &[Sample], budget: Duration) -> Freshness {
     let [first, .., last] = samples else { return Freshness::default() };
     let sum = |figure: &dyn Fn(&Sample) -> f64| samples.iter().map(figure).sum::<f64>();
     let time = last.time - first.time;
-    let allowed = budget.max(time / (last.frame - first.frame));
+    let allowed = budget.max(time / (last.frame - first.frame)).as_nanos() as f64;
+    let mean_round_nanos = sum(&|sample| sample.round_nanos) / samples.len() as f64;
+    let plain_nanos = (last.history.plain_rounds - first.history.plain_rounds) * mean_round_nanos;
     let (staleness, near_agents) = (sum(&|sample| sample.staleness), sum(&|sample| sample.near_agents.into()));
     Freshness {
         staleness_frames: Some(staleness / samples.len() as f64),
         near_staleness_frames: (near_agents > 0.0).then(|| sum(&|sample| sample.near_age) / near_agents),
-        staleness_ratio: Some(staleness / sum(&|sample| sample.bound.least_staleness(allowed))),
-        work_share: Some((last.history.plain_nanos - first.history.plain_nanos) / time.as_nanos().max(1) as f64),
+        staleness_ratio: Some(staleness / sum(&|sample| sample.bound.least_staleness(allowed / sample.round_nanos))),
+        work_share: Some(plain_nanos / time.as_nanos().max(1) as f64),
         ..Freshness::default()
     }
 }
@@ -146,8 +168,8 @@ mod tests {
         let scene = Scene::new(agents, &Options { tick: Duration::from_micros(20), ..Options::default() });
         let (mut turns, mut frame) = (Turns(scene.population().collect()), scene.start());
         turns.0.iter_mut().for_each(|agent| agent.position = [250.0, 0.0]);
-        let tick = Duration::from_secs_f32(plain_cost(turns.0[0].effort) / 1e9);
-        let mut staleness = Staleness::new(agents);
+        let tick = Duration::from_secs_f32(plain_cost(turns.0[0].effort) * 3e-9);
+        let mut staleness = Staleness { round_nanos: || 3.0, ..Staleness::new(agents) };
         for number in 1..=70 {
             scene.move_to(&mut frame, number);
             turns.tick(&mut frame);

@@ -7,6 +7,7 @@ use super::{Code, codes};
 use crate::budget::bound::plain_cost;
 use crate::budget::peers::LONG_CHUNK;
 use crate::budget::{Agent, Frame, Scene, Strategy};
+use crate::work::round_nanos;
 
 /// Ticks everyone, whatever the budget.
 pub(crate) struct PlainLoop {
@@ -59,10 +60,10 @@ struct Turn {
 
 impl EqualTime {
     pub(crate) fn new(scene: &Scene) -> Self {
-        let all = PlainLoop::new(scene);
+        let (all, round_nanos) = (PlainLoop::new(scene), round_nanos(100));
         let turn = |(range, _): &(Range<usize>, Code)| {
-            let nanos: f64 = all.agents[range.clone()].iter().map(|agent| f64::from(plain_cost(agent.effort))).sum();
-            Turn { next: 0, expected_nanos: nanos as f32 / range.len() as f32, balance_nanos: 0.0 }
+            let rounds: f64 = all.agents[range.clone()].iter().map(|agent| f64::from(plain_cost(agent.effort))).sum();
+            Turn { next: 0, expected_nanos: (rounds * round_nanos) as f32 / range.len() as f32, balance_nanos: 0.0 }
         };
         let turns: Vec<_> = all.types.iter().map(turn).collect();
         Self { nanos_each: scene.budget.as_nanos() as f32 / turns.len() as f32, all, turns }
