@@ -29,7 +29,9 @@ fn wrong_settings_are_refused_and_change_nothing() {
     with_brains(&mut app, |brains| {
         let share = brains.configure(|s| s.budget = Budget::Share(1.0)).unwrap_err();
         assert!(share.to_string().contains("give it a time or a count"), "{share}");
-        let none = brains.configure(|s| (s.budget, s.max_wait) = (Budget::Count(1), Some(std::time::Duration::ZERO))).unwrap_err();
+        let none = brains
+            .configure(|s| (s.budget, s.max_wait) = (Budget::Count(1), Some(std::time::Duration::ZERO)))
+            .unwrap_err();
         assert!(none.to_string().contains("max_wait"), "{none}");
     });
     app.add_systems(Update, think).update();

@@ -45,7 +45,10 @@ pub(super) fn aspect_of(name: &str) -> Option<Aspect> {
     let aspects = words.iter().filter(|word| !is_in(QUALIFIERS, word)).map(|word| of_word(word));
     match aspects.collect::<Option<Vec<_>>>().as_deref() {
         Some([first, others @ ..]) => Some(if others.contains(&Aspect::Turn) { Aspect::Turn } else { *first }),
-        _ => misspelt(&simplify(name.split(['(', '[']).next()?)),
+        // These mean the same whatever follows, as in `Yaw from north`.
+        _ if words.first().is_some_and(|first| is_in("yaw rotation heading", first)) => Some(Aspect::Heading),
+        _ if words.first().is_some_and(|first| first == "scale") => Some(Aspect::Size),
+        _ => misspelt(&simplify(name)).or_else(|| misspelt(&simplify(name.split_once(['(', '['])?.0))),
     }
 }
 
@@ -54,7 +57,7 @@ fn misspelt(name: &str) -> Option<Aspect> {
         return None;
     }
     let meant =
-        known_names().find(|known| known.len().abs_diff(name.len()) < 2 && strsim::osa_distance(known, name) == 1)?;
+        known_names().find(|known| known.len().abs_diff(name.len()) < 2 && strsim::osa_distance(known, name) <= 1)?;
     match Field::named(&meant)? {
         Field::Text(Text::Kind, _) => Some(Aspect::Kind),
         Field::Number(Slot(Slot::SCALE..)) | Field::Group(Group::Scale) => Some(Aspect::Size),

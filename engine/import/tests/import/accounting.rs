@@ -29,12 +29,13 @@ fn assert_accounted(name: &str, mut make: impl FnMut(&mut Rng) -> [String; 2]) {
         let is_new = |warning: &String| !valid.warnings.contains(warning) && !warning.contains("stand-ins");
         outcomes[match slipped {
             Ok(slipped) if slipped.warnings.iter().any(is_new) => {
-                // A level may be left valid with fewer nodes, and a table with a row commented out or twice.
-                let is_valid = |warning: &String| {
-                    name.ends_with("gltf") && ["default scene", "no mesh"].iter().any(|text| warning.contains(text))
-                        || warning.contains("exact copies")
-                };
-                if !slipped.warnings.iter().any(is_valid) && !texts[1].contains("\n# ") {
+                // What is left may be valid: fewer nodes or triangles, a row twice or commented out, or a heading
+                // that is cut into two of no meaning.
+                let says = |text: &str| slipped.warnings.iter().any(|warning| warning.contains(text));
+                let is_valid = ["default scene", "have no mesh", "no primitives", "exact copies"].into_iter().any(says)
+                    || (says("fewer cells") && says("not used"))
+                    || texts[1].contains("\n# ");
+                if !is_valid {
                     assert_eq!(
                         placements(&valid),
                         placements(&slipped),

@@ -43,7 +43,17 @@ fn a_column_that_would_turn_or_size_the_plants_must_be_named() {
         let told = fault("heading.csv", |o| o.columns = vec![ColumnRule::new("heading", meaning)]).unwrap();
         assert_placed(&told.preset, &[Mat4::from_rotation_y(turn)]);
     }
-    for name in ["Size", "Scael", "Yaw_deg", "Tilt X", "rotation_angle", "Z Offset", "Resouce", "Scale (weird)"] {
+    for name in [
+        "Size",
+        "Scael",
+        "Yaw_deg",
+        "Tilt X",
+        "rotation_angle",
+        "Z Offset",
+        "Resouce",
+        "Scale (weird)",
+        "Yaw from north",
+    ] {
         assert_fails(table(&format!("Mesh,X,Y,Z,{name}\nOak,0,0,0,2")), "--column");
     }
     for name in ["Age", "Stack Size", "Wind Direction", "Patch", "Nx", "Yaw,Heading", "Scale,Size"] {
