@@ -19,6 +19,8 @@ pub enum Error {
     Key { path: PathBuf, source: groveback_sim::BadKey },
     #[error(transparent)]
     Join(#[from] groveback_sim::NetError),
+    #[error(transparent)]
+    Store(#[from] groveback_store::Error),
     #[error("{0}")]
     Disconnected(String),
     #[error("{0}; --headless simulates without drawing")]

@@ -17,6 +17,7 @@ mod pacer;
 mod pilot;
 mod preset;
 mod report;
+mod saving;
 mod session;
 mod stage;
 mod tour;

@@ -70,7 +70,10 @@ pub struct Options {
     /// Replace a file even if this program did not write it
     #[arg(long)]
     pub force: bool,
-    /// Begin at the start of the map with this name, in any letter case [default: on the first map, beside the Elder]
+    /// Start afresh and keep nothing, here or on a server [default: a game in a window is saved in your data folder]
+    #[arg(long)]
+    pub no_save: bool,
+    /// Begin at the start of the map with this name, in any letter case [default: where you left off, or beside the Elder]
     #[arg(long, value_name = "NAME")]
     pub map: Option<String>,
     /// Join a server, which chooses the scene, scale and seed. The game then keeps real time in every mode
@@ -79,7 +82,7 @@ pub struct Options {
     /// A copy of the server's key file
     #[arg(long, value_name = "FILE", requires = "connect")]
     pub key: Option<PathBuf>,
-    /// The name under which the server keeps your pack
+    /// Your name on the server, which keeps a pack for each name that you use, and one for none
     #[arg(long, requires = "connect")]
     pub name: Option<String>,
     /// Simulate the tour's first N frames without drawing them, to reach a picture sooner

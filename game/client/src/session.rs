@@ -3,6 +3,7 @@
 use std::{path::Path, time::Duration};
 
 use groveback_sim::{Atlas, Game, Input, Join, Key, Notice};
+use groveback_store::{Saver, Secret};
 use hemiola_trace::{AllocationMeter, MemoryTag, Stat};
 
 use crate::{
@@ -11,6 +12,7 @@ use crate::{
     options::Options,
     preset::{Loaded, PresetWatch},
     report::{Drawn, FrameLog},
+    saving,
     stage::Stage,
 };
 
@@ -23,6 +25,10 @@ pub struct Session {
     pub preset_error: Option<String>,
     /// What the GPU took for the latest frame that it has finished, if it has timestamps.
     pub gpu_time: Option<Duration>,
+    /// Once a person has begun to play alone.
+    pub saver: Option<Saver>,
+    /// Held, so that no other client of this user's joins as the same player.
+    _secret: Option<Secret>,
     watch: Option<PresetWatch>,
     /// Counts the simulation's allocations, on all its threads.
     meter: AllocationMeter,
@@ -38,13 +44,15 @@ impl Session {
         let preset = loaded.map(|loaded| loaded.preset);
         let _memory = MemoryTag::new("game").enter();
         let given = options.content.world.as_deref().map(Atlas::open).transpose()?;
+        let secret = saving::secret(options)?;
         let mut game = if let Some(address) = options.connect.clone() {
             let key = options.key.as_deref().map(read_key).transpose()?;
-            let game = Game::connect(
-                &options.config(),
-                &Join { address, key, secret: None, name: options.name.clone(), preset },
-            )?;
+            let (ours, name) = (secret.as_ref().map(|secret| secret.key.clone()), options.name.clone());
+            let game = Game::connect(&options.config(), &Join { address, key, secret: ours, name, preset })?;
             tell!("Joined the server as player {}, in {}.", game.player().id, game.config().scene);
+            if let Some(Secret { path, .. }) = &secret {
+                tell!("It knows you by the secret in {}.", path.display());
+            }
             game
         } else {
             let mut game = Game::new(&options.config())?;
@@ -62,6 +70,8 @@ impl Session {
             news: Vec::new(),
             preset_error: None,
             gpu_time: None,
+            saver: None,
+            _secret: secret,
             watch,
             meter: AllocationMeter::new(),
             allocations: Stat::counter("frame/sim allocations"),

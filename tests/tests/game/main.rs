@@ -10,5 +10,6 @@ mod multiplayer;
 mod offscreen;
 mod pictures;
 mod preset;
+mod saves;
 mod window;
 mod worlds;

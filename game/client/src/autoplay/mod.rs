@@ -64,6 +64,8 @@ fn play(arguments: Arguments, settings: &Settings) -> Result<Result<(), Error>, 
     hemiola_trace::set_thread_name("game");
     let mut driver = Driver::new(Autoplayer::start(settings)?, &arguments);
     let mut options = arguments.game;
+    // It must not spend the pack of the person whose machine it runs on.
+    options.no_save |= options.name.is_none();
     // A process has one recorder, and the autoplayer has it.
     let trace = options.trace.take_if(|_| !arguments.no_record);
     let played = match crate::run(options, Some(&mut driver)) {

@@ -77,6 +77,7 @@ impl App<'_> {
     /// Saves the outputs from within the event loop, because on macOS, Quit ends the process without leaving it.
     fn close(&mut self, event_loop: &ActiveEventLoop, result: Result<(), Error>) {
         if let Some(OpenWindow { stage, screen, .. }) = &mut self.open {
+            let result = Error::all([result, self.session.finish_saving()]);
             let picture = self.options.screenshot.as_ref().map(|_| stage.photograph(&self.session.game, screen.size()));
             let ending = Ending::new(Mode::Window, Some((stage, screen.size())));
             let ending = ending.fail(result.err()).with(picture).fail(self.session.check_connection().err());
@@ -90,7 +91,7 @@ impl App<'_> {
 impl ApplicationHandler for App<'_> {
     fn resumed(&mut self, event_loop: &ActiveEventLoop) {
         if self.open.is_none() && self.outcome.is_none() {
-            match OpenWindow::new(event_loop, self.options, self.session) {
+            match OpenWindow::new(event_loop, self.options, self.session, self.pilot.is_none()) {
                 Ok(mut open) => {
                     if let Some(pilot) = &mut self.pilot {
                         open.screen.allow_copies();
@@ -144,8 +145,16 @@ struct OpenWindow {
 }
 
 impl OpenWindow {
-    fn new(event_loop: &ActiveEventLoop, options: &Options, session: &mut Session) -> Result<Self, Error> {
+    fn new(
+        event_loop: &ActiveEventLoop,
+        options: &Options,
+        session: &mut Session,
+        by_hand: bool,
+    ) -> Result<Self, Error> {
         let screen = Screen::open(event_loop, options.size, options.rehearse == Some(Fault::BadSurface))?;
+        if by_hand {
+            session.start_saving(options)?;
+        }
         session.game.set_target_fps(frame_rate(options.target_fps, screen.display()));
         let stage = Stage::new(screen.gpu(), screen.format(), options, session)?;
         let interface = Interface::new(screen.window(), screen.gpu(), session.frame_time());
@@ -195,6 +204,7 @@ impl OpenWindow {
         let layout = self.stage.layout();
         (self.controls.camera, self.controls.viewpoint) =
             (layout.camera.unwrap_or(self.controls.camera), layout.viewpoint);
+        session.keep_saving();
         self.pass_on_news(session);
         match session.check_connection() {
             Err(lost) if pilot.is_some() => return Err(lost),
