@@ -3,9 +3,13 @@
 // An animal that has not ticked for this many seconds waits where it is.
 const LONGEST_EXTRAPOLATION: f32 = 2.0;
 
+// The ages in seconds that are green and red.
+const FRESH: f32 = 0.01;
+const STALE: f32 = 1.0;
+
 // From green through yellow to red, on a logarithmic scale.
 fn staleness_color(age: f32) -> vec3f {
-    let level = saturate(log2(max(age, 1e-6) / view.staleness_range.x) / log2(view.staleness_range.y / view.staleness_range.x));
+    let level = saturate(log2(max(age, 1e-6) / FRESH) / log2(STALE / FRESH));
     return vec3f(saturate(2.0 * level), saturate(2.0 - 2.0 * level), 0.02);
 }
 

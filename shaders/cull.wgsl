@@ -118,7 +118,7 @@ fn cull_clusters(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_
             break;
         }
         let box = cluster_box(host, cluster);
-        if !box_in_view(rules, box) {
+        if !box_in_view(rules, box) || cluster.extent * box.reach / cluster.reach < cull.smallest {
             continue;
         }
         let nearest = select(gap(box), gap_to_roots(host, cluster, box, to_tile), is_tile(host));
@@ -158,22 +158,54 @@ fn push_visible(host: u32, size: u32, item: u32, batch: u32) {
     }
 }
 
-// Lists a plant at its level of detail. Near the end of a level's range it is in the next level too, and the two share
-// its pixels. `first` is the first batch of plants or of debris, and `extents` the distance over the plant's extent.
-fn push_levels(rules: Rules, host: u32, size: u32, item: u32, first: u32, batches: vec3u, extents: f32) {
-    // Where ground cover is sparse, each card would stand out as a blob.
-    let sparseness = select(1.0, clamp(0.25 / max(cull.cover_scale, 1e-6), 1.0, 4.0), rules.is_cover);
-    let ends = vec3f(cull.full_scale, cull.reduced_scale * sparseness, FAR);
-    let level = select(u32(extents >= ends.x) + u32(extents >= ends.y), 0u, rules.everything);
-    let next = batches[min(level + 1u, 2u)];
-    let kept = (1.0 - extents / ends[level]) / max(cull.fade_band, 1e-9);
-    var fade = 0u;
-    if kept < 1.0 && next != batches[level] && !rules.everything && host != DEBRIS {
-        fade = clamp(u32(kept * 32.0), 1u, 31u);
-        push_visible(host, size | ((fade + 32u) << 10u), item, first + next);
-        atomicAdd(&batch_counts[2u * cull.batches], 1u);
+// How many pixels a plant's extent spans.
+fn pixels_of(variety: u32, id: u32, extent: f32, distance: f32) -> f32 {
+    // Plants that do not fade each change at a distance of their own, so that no front runs through them.
+    let early = select(0.85 + 0.3 * random(~id), 1.0, varieties[variety].fades != 0u);
+    return extent * early * cull.pixel_scale / select(max(distance, 1e-6), 1.0, cull.is_parallel != 0u);
+}
+
+fn level_at(rules: Rules, variety: u32, pixels: f32) -> u32 {
+    var level = 0u;
+    while !rules.everything && pixels < varieties[variety].ends[level] {
+        level++;
     }
-    push_visible(host, size | (fade << 10u), item, first + batches[level]);
+    return level;
+}
+
+// The share of its pixels that a plant keeps, which is small if it stands between the eye and the subject.
+fn clear_of_subject(root: vec3f, extent: f32, girth: f32) -> f32 {
+    let length = max(distance(cull.subject, cull.eye), 1e-6);
+    let ahead = (cull.subject - cull.eye) / length;
+    let along = dot(root + vec3f(0.0, 0.5 * extent, 0.0) - cull.eye, ahead);
+    let sight = cull.eye + ahead * clamp(along, 0.0, length);
+    let stem = vec3f(root.x, clamp(sight.y, root.y, root.y + extent), root.z);
+    let in_the_way = 1.0 - smoothstep(0.5, 2.0, distance(sight, stem) - girth * extent);
+    let in_front = saturate(length - dot(stem - cull.eye, ahead) + 0.5 * girth * extent);
+    // What is lower than the subject's knees hides nothing.
+    let is_tall = saturate(root.y + extent - min(sight.y, cull.subject.y) + 0.3);
+    return 1.0 - in_the_way * in_front * is_tall;
+}
+
+// Lists a plant at its level of detail. Near the end of a level's range it is in the next level too, and the two share
+// its pixels.
+fn push_levels(rules: Rules, host: u32, size: u32, item: u32, variety_index: u32, pixels: f32, clear: f32) {
+    let variety = &varieties[variety_index];
+    let level = level_at(rules, variety_index, pixels);
+    let batch = variety.first_batch + level * BATCHES_PER_LEVEL;
+    let end = variety.ends[level];
+    let is_changing = pixels < end * (1.0 + cull.fade_band);
+    var entry = vec2u(size, batch);
+    if variety.fades != 0u && !rules.everything && (clear < 1.0 || is_changing) {
+        var kept = clamp(u32(clear * 32.0), 2u, 31u);
+        if clear >= 1.0 {
+            kept = clamp(u32((pixels / end - 1.0) / cull.fade_band * 32.0), 1u, 31u);
+            push_visible(host, size | ((kept + 32u) << 10u), item, batch + BATCHES_PER_LEVEL + FADING);
+            atomicAdd(&batch_counts[cull.batches], 1u);
+        }
+        entry += vec2u(kept << 10u, FADING);
+    }
+    push_visible(host, entry.x, item, entry.y);
 }
 
 @compute @workgroup_size(GROUP)
@@ -201,7 +233,7 @@ fn cull_plants(@builtin(global_invocation_id) thread: vec3u) {
     let extent = plant.extent * scale;
     let rules = rules_for(is_tile(host), extent < COVER_EXTENT);
     let distance = distance(root, cull.eye);
-    let variety = varieties[plant.variety];
+    let variety = &varieties[plant.variety];
     let radius = extent * (swell(rules, extent, distance) * widening(rules, extent, distance) + length(cull.wind));
     if distance >= min(rules.distance, range(rules, plant.reach * scale, variety.draw_distance))
         || extent < cull.smallest || !sphere_in_view(rules, root, radius) {
@@ -213,7 +245,9 @@ fn cull_plants(@builtin(global_invocation_id) thread: vec3u) {
     }
     let size = drawn_size(host.garden, variety.growth, variety.kind, id - variety.first_id, id, cull.now);
     if size != 0u {
-        push_levels(rules, run.y >> 16u, size, index, 0u, variety.batches, distance / (extent * f32(size) / f32(FULL_SIZE)));
+        let grown = extent * f32(size) / f32(FULL_SIZE);
+        let clear = select(1.0, clear_of_subject(root, grown, variety.girth), cull.has_subject != 0u);
+        push_levels(rules, run.y >> 16u, size, index, plant.variety, pixels_of(plant.variety, id, grown, distance), clear);
     }
 }
 
@@ -228,8 +262,8 @@ fn cull_debris(@builtin(global_invocation_id) thread: vec3u) {
     let root = vec4f(plant.root, 1.0) * fallen.rows;
     let scale = stretch(fallen.rows);
     let size = (fallen.size_and_bearing >> 16u) & FULL_SIZE;
-    let rules = rules_for((fallen.size_and_bearing >> 31u) != 0u, plant.extent * scale < COVER_EXTENT);
-    let variety = varieties[plant.variety];
+    let rules = rules_for_debris((fallen.size_and_bearing >> 31u) != 0u, plant.extent * scale < COVER_EXTENT);
+    let variety = &varieties[plant.variety];
     let extent = plant.extent * scale * f32(size) / f32(FULL_SIZE);
     let distance = distance(root, cull.eye);
     let age = max(cull.time - fallen.time, 0.0);
@@ -238,6 +272,7 @@ fn cull_debris(@builtin(global_invocation_id) thread: vec3u) {
     if age < DEBRIS_SECONDS && plant.extent * scale >= cull.smallest
         && distance < min(rules.distance, range(rules, plant.reach * scale, variety.draw_distance))
         && sphere_in_view(rules, root - vec3f(0.0, fall, 0.0), 3.0 * MOST_WIDENING * extent + fall + 11.0 * age) {
-        push_levels(rules, DEBRIS, size, index, cull.batches, variety.batches, distance / extent);
+        let level = min(level_at(rules, plant.variety, pixels_of(plant.variety, plant.id, extent, distance)), variety.last_mesh);
+        push_visible(DEBRIS, size, index, variety.first_batch + level * BATCHES_PER_LEVEL + FALLING);
     }
 }

@@ -12,6 +12,12 @@ const MOST_SWELL: f32 = 2.0;
 const COVER_EXTENT: f32 = 2.0;
 // A bound on `widening`.
 const MOST_WIDENING: f32 = 3.0;
+// The most levels of detail that a mesh has.
+const LEVELS: u32 = 8u;
+// Each level has three batches of instances: those that are whole, those that are fading, and debris.
+const FADING: u32 = 1u;
+const FALLING: u32 = 2u;
+const BATCHES_PER_LEVEL: u32 = 3u;
 const TRAMPLERS: u32 = 32u;
 // Stands for infinity, which shaders need not support.
 const FAR: f32 = 1e15;
@@ -25,12 +31,11 @@ struct Cull {
     now: u32,
     // A plant is drawn within its reach times this.
     reach_scale: f32,
-    // It keeps its full mesh, and then its reduced one, within its extent times these.
-    full_scale: f32,
-    reduced_scale: f32,
+    // The pixels that a metre spans, times the detail: at a distance of one metre, or anywhere if `is_parallel` is 1.
+    pixel_scale: f32,
+    is_parallel: u32,
     distance: f32,
     hosts: u32,
-    // The batches of plants; those of their debris follow.
     batches: u32,
     draws: u32,
     // 1 if an indirect draw may start at any instance.
@@ -47,8 +52,8 @@ struct Cull {
     cover_scale: f32,
     // Plants of less extent are left out.
     smallest: f32,
-    // The way to the viewer in a parallel projection, or else zero.
-    to_viewer: vec3f,
+    // Plants fade where they would hide this point, if `has_subject` is 1.
+    subject: vec3f,
     // 1 draws all that is not on the ground in full, in view or not.
     everything: u32,
     to_sun: vec3f,
@@ -56,13 +61,23 @@ struct Cull {
     fade_band: f32,
     // This view's index in the frame.
     view: u32,
+    has_subject: u32,
     // Centre and radius.
     tramplers: array<vec4f, TRAMPLERS>,
 }
 
+// What a `Host` is.
+const POSED: u32 = 0u;
+const TILE: u32 = 1u;
+
 struct Host {
-    // A tile has no joints, and keeps its column and row here.
+    form: u32,
+    // A posed host's first entry in `joints`.
     first_joint: u32,
+    // A tile's column and row, its random bits, and a bound on its ground's slope.
+    column_and_row: u32,
+    salt: u32,
+    slope: f32,
     // Where its record starts in `gardens`.
     garden: u32,
     // Its preset's entries in `clusters`: first one for each joint that carries plants, then the clusters proper.
@@ -71,9 +86,6 @@ struct Host {
     // In a preset with no host, the clusters of small plants come last, from here on, in order of falling reach.
     first_small: u32,
     end_cluster: u32,
-    // A tile's random bits, and a bound on its ground's slope. Any other host has a slope below 0.
-    salt: u32,
-    slope: f32,
 }
 
 // Neighbours that follow the same joints, in order of falling reach.
@@ -87,6 +99,7 @@ struct Cluster {
     plants: u32,
     // The greatest among its plants.
     reach: f32,
+    extent: f32,
 }
 
 struct Plant {
@@ -105,10 +118,17 @@ struct Plant {
 
 // One species of one kind in one preset.
 struct Variety {
-    // For the full mesh, the reduced one and the simplest.
-    batches: vec3u,
-    // The batch whose mesh is a card that must face the camera, if there is one.
-    card: u32,
+    // The pixels of extent below which each level gives way to the next; 0 for the last.
+    ends: array<f32, LEVELS>,
+    first_batch: u32,
+    // The last level that is a mesh, and so can break into debris.
+    last_mesh: u32,
+    // 1 if its fading batches are drawn.
+    fades: u32,
+    // 1 if it bends, or else 0.
+    sway: f32,
+    // How far it spreads from its stem, as a share of its extent.
+    girth: f32,
     growth: Growth,
     kind: u32,
     // The id of the kind's plant number 0.
@@ -134,8 +154,8 @@ struct Debris {
 }
 
 struct Visible {
-    // The host in the high half. The low half has the size in 10 bits, and above them the cross-fade: 0 for none,
-    // or the 32nds of the pixels that the fuller level keeps, plus 32 in the entry of the simpler level.
+    // The host in the high half. The low half has the size in 10 bits, and above them the fade: 0 for none, or the
+    // 32nds of its pixels that the plant keeps. With 32 added, it keeps the others, as the simpler of two levels does.
     host_and_size: u32,
     // An index into `plants`, or into `debris`.
     item: u32,
@@ -200,6 +220,17 @@ fn rules_for(on_ground: bool, is_small: bool) -> Rules {
     }
     let is_cover = on_ground && is_small;
     return Rules(false, is_cover, cull.reach_scale * select(1.0, cull.cover_scale, is_cover), cull.distance);
+}
+
+// Cut grass is thinned no more than this, so that mowing shows however sparse the rest is.
+const CLIPPINGS_REACH: f32 = 40.0;
+
+fn rules_for_debris(on_ground: bool, is_small: bool) -> Rules {
+    var rules = rules_for(on_ground, is_small);
+    if rules.is_cover && rules.reach_scale > 0.0 {
+        rules.reach_scale = max(rules.reach_scale, CLIPPINGS_REACH);
+    }
+    return rules;
 }
 
 // The distance at which a plant is gone.

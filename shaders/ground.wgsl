@@ -8,11 +8,11 @@
 @group(0) @binding(21) var ground_density: texture_2d_array<u32>;
 
 fn is_tile(host: Host) -> bool {
-    return host.slope >= 0.0;
+    return host.form == TILE;
 }
 
 fn tile_corner(host: Host) -> vec2u {
-    return vec2u(host.first_joint & 0xffffu, host.first_joint >> 16u) * cull.tile_size;
+    return vec2u(host.column_and_row & 0xffffu, host.column_and_row >> 16u) * cull.tile_size;
 }
 
 // Where a point of a tile's preset lands.

@@ -46,17 +46,22 @@ fn unpack(words: vec4u) -> Motion {
 }
 
 // For devices whose indirect draws must start at instance 0: the vertex names its batch, and fetches for itself.
+// The plants of a level that are fading are in the batch after.
 @group(1) @binding(0) var<storage, read> instances: array<Stored>;
 @group(1) @binding(1) var<storage, read> batch_starts: array<u32>;
 
 fn fetch(batch: u32, index: u32) -> Instance {
-    let stored = instances[batch_starts[batch] + index];
+    let stored = instances[batch_starts[batch + u32(CROSS_FADE)] + index];
     return Instance(stored.rows[0], stored.rows[1], stored.rows[2], stored.motion);
 }
 
-// Less light gets down among the stems.
+// The share of the light that gets down to a share of a plant's height.
+fn among_stems(height: f32) -> f32 {
+    return 1.0 - view.root_shade * saturate(1.0 - 1.3 * height);
+}
+
 fn tinted(color: vec4f, motion: Motion) -> vec3f {
-    return albedo(color) * motion.tint * (1.0 - view.root_shade * saturate(1.0 - 1.3 * sqrt(color.a)));
+    return albedo(color) * motion.tint * among_stems(sqrt(color.a));
 }
 
 fn standing(vertex: Vertex, instance: Instance) -> Lit {
@@ -110,16 +115,16 @@ fn debris(vertex: Vertex, @location(4) pivot: vec3f, instance: Instance) -> Lit 
 }
 
 @vertex
-fn plant_fetched(vertex: Vertex, @location(5) batches: vec2u, @builtin(instance_index) index: u32) -> Lit {
-    return standing(vertex, fetch(batches.x, index));
+fn plant_fetched(vertex: Vertex, @location(5) batch: u32, @builtin(instance_index) index: u32) -> Lit {
+    return standing(vertex, fetch(batch, index));
 }
 
 @vertex
 fn debris_fetched(
     vertex: Vertex,
     @location(4) pivot: vec3f,
-    @location(5) batches: vec2u,
+    @location(5) batch: u32,
     @builtin(instance_index) index: u32,
 ) -> Lit {
-    return falling(vertex, pivot, fetch(batches.y, index));
+    return falling(vertex, pivot, fetch(batch, index));
 }

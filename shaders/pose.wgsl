@@ -26,6 +26,9 @@ struct Tally {
     hosts: u32,
     // The instances that the views so far have taken.
     used: u32,
+    // In the first view, and in all the others.
+    triangles: u32,
+    other_triangles: u32,
 }
 
 @group(0) @binding(9) var<storage, read> filled_host_list: FilledHeader;
@@ -41,44 +44,41 @@ struct Tally {
 
 @compute @workgroup_size(1)
 fn plan() {
-    let doubled = batch_starts[2u * cull.batches];
+    let doubled = batch_starts[cull.batches];
     let first = tally.used;
     var total = first;
-    for (var batch = 0u; batch < 2u * cull.batches; batch++) {
-        let count = batch_starts[batch];
+    var falling = 0u;
+    for (var batch = 0u; batch < cull.batches; batch++) {
+        let count = min(batch_starts[batch], cull.visible_capacity - total);
         batch_starts[batch] = total;
-        total = min(total + count, cull.visible_capacity);
+        total += count;
+        falling += select(0u, count, batch % BATCHES_PER_LEVEL == FALLING);
     }
-    batch_starts[2u * cull.batches] = total;
+    batch_starts[cull.batches] = total;
+    var triangles = 0u;
     for (var draw = 0u; draw < cull.draws; draw++) {
         let batch = draw_batches[draw];
-        draws[draw].instance_count = batch_starts[batch + 1u] - batch_starts[batch];
+        let count = batch_starts[batch + 1u] - batch_starts[batch];
+        draws[draw].instance_count = count;
         draws[draw].first_instance = batch_starts[batch] * cull.first_instance;
+        triangles += count * (draws[draw].index_count / 3u);
     }
     let lost_runs = max(filled_run_list.count, cull.run_capacity) - cull.run_capacity;
     tally.dropped += filled_visible_list.header.count - (total - first) + lost_runs * RUN;
     tally.used = total;
     if cull.view == 0u {
-        let standing = batch_starts[cull.batches];
-        tally.plants = standing - min(doubled, standing);
-        tally.debris = total - standing;
+        tally.plants = total - falling - min(doubled, total - falling);
+        tally.debris = falling;
         tally.hosts = filled_host_list.groups.x;
+        tally.triangles = triangles;
+    } else {
+        tally.other_triangles += triangles;
     }
 }
 
 fn rotate(rotation: vec4f, vector: vec3f) -> vec3f {
     let twice = 2.0 * cross(rotation.xyz, vector);
     return vector + rotation.w * twice + cross(rotation.xyz, twice);
-}
-
-// Turns a card about the plant's stem to face the camera, and leans it back when seen from above.
-fn face_camera(axes: mat3x3f, to_eye: vec3f) -> mat3x3f {
-    let height = length(axes[1]);
-    let stem = axes[1] / height;
-    let right = normalize(cross(stem, to_eye) + vec3f(1e-6, 0.0, 0.0));
-    let up = normalize(stem + cross(to_eye, right));
-    let width = 0.5 * (length(axes[0]) + length(axes[2]));
-    return mat3x3f(right * width, up * height, cross(right, up) * width);
 }
 
 // From -1 to 1. Gusts roll downwind, with fronts that noise bends.
@@ -103,12 +103,12 @@ fn trampled(root: vec3f) -> vec4f {
 }
 
 // Multiplies the colours of a plant on the ground, so that it takes the terrain's hue and its light and shade.
-fn ground_tint(root: vec3f, variety: Variety) -> vec3f {
+fn ground_tint(root: vec3f, color: u32, share: f32) -> vec3f {
     let facet = ground_at(vec2u(max(vec2i(root.xz * 1000.0) - cull.ground_origin, vec2i(0))));
-    let own = unpack4x8unorm(variety.color).rgb;
+    let own = unpack4x8unorm(color).rgb;
     let sunlit = dot(normalize(vec3f(-facet.slope.x, 1.0, -facet.slope.y)), cull.to_sun) - cull.to_sun.y;
     let patches = 0.72 + 0.3 * noise(root.xz / 1.3) + 0.26 * noise(root.xz / 5.0);
-    return mix(vec3f(1.0), facet.color / max(own * own, vec3f(1e-3)) * patches * (1.0 + 1.1 * sunlit), variety.tint);
+    return mix(vec3f(1.0), facet.color / max(own * own, vec3f(1e-3)) * patches * (1.0 + 1.1 * sunlit), share);
 }
 
 // 1 keeps every pixel. Less keeps that share of them, and below 0 keeps the others.
@@ -144,25 +144,25 @@ fn pose(@builtin(global_invocation_id) thread: vec3u) {
         }
     }
 
-    let variety = varieties[plant.variety];
+    let variety = &varieties[plant.variety];
     let root = vec4f(plant.root, 1.0) * rows;
     let scale = stretch(rows);
     let whole = plant.extent * scale;
-    let rules = rules_for(grounded, whole < COVER_EXTENT);
+    var rules = rules_for(grounded, whole < COVER_EXTENT);
+    if is_debris {
+        rules = rules_for_debris(grounded, whole < COVER_EXTENT);
+    }
     let distance = max(distance(cull.eye, root), 1e-6);
     // It shrinks away over the last tenth of its range.
     let presence = saturate(10.0 - 10.0 * distance / range(rules, plant.reach * scale, variety.draw_distance));
     let size = f32(visible.host_and_size & FULL_SIZE) / f32(FULL_SIZE) * presence;
     let wide = widening(rules, whole, distance);
     let lengths = plant.scale * vec3f(wide, 1.0, wide) * (size * swell(rules, whole, distance));
-    var axes = mat3x3f(
+    let axes = mat3x3f(
         vec4f(rotate(plant.rotation, vec3f(lengths.x, 0.0, 0.0)), 0.0) * rows,
         vec4f(rotate(plant.rotation, vec3f(0.0, lengths.y, 0.0)), 0.0) * rows,
         vec4f(rotate(plant.rotation, vec3f(0.0, 0.0, lengths.z)), 0.0) * rows,
     );
-    if visible.batch == variety.card + select(0u, cull.batches, is_debris) {
-        axes = face_camera(axes, select((cull.eye - root) / distance, cull.to_viewer, any(cull.to_viewer != vec3f(0.0))));
-    }
 
     // Debris bends and is tinted as its plant was, so that nothing jumps when the one becomes the other.
     let chance = random(plant.id);
@@ -178,9 +178,10 @@ fn pose(@builtin(global_invocation_id) thread: vec3u) {
         bend = bend * (1.0 - pressed.w) + pressed.xyz * extent;
         tint *= 1.0 - 0.45 * pressed.w;
     }
+    bend *= variety.sway;
     if grounded && variety.tint > 0.0 {
         // Blades that a gust lays over catch more light, which shows the wind from afar.
-        tint *= ground_tint(root, variety) * (1.0 + variety.tint * gust * min(0.7 * length(cull.wind), 0.2));
+        tint *= ground_tint(root, variety.color, variety.tint) * (1.0 + variety.tint * gust * min(0.7 * length(cull.wind), 0.2));
     }
 
     var throw_or_fade = pack2x16snorm(vec2f(0.0, fade((visible.host_and_size >> 10u) & 63u)));

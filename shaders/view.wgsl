@@ -34,8 +34,6 @@ struct View {
     exposure: f32,
     // How far the clouds have drifted, in metres.
     cloud_drift: vec2f,
-    // The ages at which an animal is green and red.
-    staleness_range: vec2f,
     cloud_shadows: f32,
     mist: f32,
     mist_height: f32,
@@ -44,8 +42,6 @@ struct View {
     blobs: array<vec4f, BLOBS>,
 }
 
-// Shadow-map samples a pixel: 0; 1, of the first cascade; or 4, of the finest cascade that holds the pixel.
-override SHADOW_TAPS: u32 = 0u;
 // Set for 8-bit targets that do not encode sRGB themselves.
 override ENCODE_SRGB: bool = false;
 override CUT_OUT: bool = false;
@@ -62,7 +58,7 @@ struct Lit {
     // multiply them, the colours are already encoded for the target.
     @location(0) color: vec4f,
     @location(1) sun_and_u: vec4f,
-    // With one tap, the place in the shadow map; with more, in the world.
+    // From `shadow_place`.
     @location(2) shadow_and_v: vec4f,
     @location(3) fog: vec3f,
 }
@@ -151,21 +147,39 @@ fn through_mist(position: vec3f, distance: f32) -> f32 {
     return exp(-view.mist * distance * exp(-min(heights.x, heights.y)) * (1.0 - exp(-rise)) / rise);
 }
 
-// Where a point is in a cascade, and how far from the map's middle: 0.5 at its edge, and more outside it.
-fn in_cascade(position: vec3f, cascade: u32) -> vec4f {
-    let clip = view.cascades[cascade] * vec4f(position, 1.0);
-    let at = clip.xyz / clip.w;
-    let inside = clip.w > 0.0 && abs(at.z - 0.5) <= 0.5;
-    return vec4f(at, select(1.0, max(abs(at.x - 0.5), abs(at.y - 0.5)), inside));
+// What lies between a point and the eye, and between it and the sun.
+struct Air {
+    // From the eye.
+    ray: vec3f,
+    // The share of the point's light that reaches the eye, and the light that fog adds.
+    clear: f32,
+    fog: vec3f,
+    // The share of the sun that the clouds let through.
+    sun: f32,
 }
 
-// The finest cascade that holds a point, or else the last.
-fn cascade_of(position: vec3f) -> u32 {
-    var cascade = 0u;
-    while cascade + 1u < view.cascade_count && in_cascade(position, cascade).w > 0.49 {
-        cascade++;
+fn air_at(position: vec3f) -> Air {
+    let distance = length(position - view.eye);
+    let ray = (position - view.eye) / max(distance, 1e-6);
+    let depth = saturate((distance - view.fog_start) * view.fog_rate);
+    var clear = 1.0 - depth * depth * depth * (3.0 - 2.0 * depth);
+    var sun = 1.0;
+    if WEATHER {
+        sun = under_clouds(position);
+        clear *= through_mist(position, distance);
     }
-    return cascade;
+    return Air(ray, clear, haze(ray) * (1.0 - clear), sun);
+}
+
+// The share of the sun's light that a surface shows. It shines through thin leaves, most of all towards the eye.
+// `facing` is the cosine between the sun and the normal, and `backlit` that between the sun and the eye's ray.
+fn sunlit(facing: f32, translucency: f32, backlit: f32) -> f32 {
+    return max(facing, translucency * max(0.15 - 0.5 * facing, 0.0)) + translucency * 0.5 * max(backlit, 0.0) * backlit;
+}
+
+// On a surface whose normal rises by so much.
+fn ambient(upwards: f32) -> vec3f {
+    return mix(view.ground_light, view.sky_light, upwards * 0.5 + 0.5);
 }
 
 fn light(surface: Surface) -> Lit {
@@ -179,46 +193,31 @@ fn light(surface: Surface) -> Lit {
         return lit;
     }
 
-    let distance = length(surface.position - view.eye);
-    let ray = (surface.position - view.eye) / max(distance, 1e-6);
+    let air = air_at(surface.position);
     var normal = surface.normal.xyz * inverseSqrt(max(dot(surface.normal.xyz, surface.normal.xyz), 1e-30));
     // The back of a thin leaf gets the sky's light through it, so its normal never points down.
-    let behind = surface.normal.w > 0.0 && dot(normal, ray) > 0.0;
+    let behind = surface.normal.w > 0.0 && dot(normal, air.ray) > 0.0;
     normal = select(normal, vec3f(-normal.x, abs(normal.y), -normal.z), behind);
 
     let facing = dot(normal, view.to_sun);
-    // Sunlight shines through thin leaves, most of all towards the eye.
-    let backlit = max(dot(ray, view.to_sun), 0.0);
-    var sunlit = max(facing, surface.normal.w * max(0.15 - 0.5 * facing, 0.0)) + surface.normal.w * 0.5 * backlit * backlit;
-    var open = 1.0;
-    let depth = saturate((distance - view.fog_start) * view.fog_rate);
-    var clear = 1.0 - depth * depth * depth * (3.0 - 2.0 * depth);
-    if WEATHER {
-        sunlit *= under_clouds(surface.position);
-        clear *= through_mist(surface.position, distance);
+    var direct = air.sun * sunlit(facing, surface.normal.w, dot(air.ray, view.to_sun));
+    if !PIXEL_SHADOWS {
+        direct *= vertex_shadow(surface.position);
     }
-    if SHADOW_TAPS > 1u {
-        open = under_hosts(surface.position);
+    var in_shade = surface.albedo * air.clear * ambient(normal.y);
+    if SHADOWS == CASCADED {
+        in_shade *= under_hosts(surface.position);
     }
-    let ambient = surface.albedo * (clear * open) * mix(view.ground_light, view.sky_light, normal.y * 0.5 + 0.5);
-    let sun = surface.albedo * view.sun_color * (clear * sunlit);
-    let fog_color = haze(ray) * (1.0 - clear);
-
-    var in_shade = ambient;
     if CUT_OUT {
-        lit.fog = fog_color;
+        lit.fog = air.fog;
     } else {
-        in_shade += fog_color;
+        in_shade += air.fog;
     }
-    lit.color = vec4f(passed_on(in_shade + sun), 1.0);
-    if SHADOW_TAPS != 0u {
+    lit.color = vec4f(passed_on(in_shade + surface.albedo * view.sun_color * (air.clear * direct)), 1.0);
+    if PIXEL_SHADOWS {
         let dark = passed_on(in_shade);
-        var place = (view.cascades[0] * vec4f(surface.position, 1.0)).xyz;
-        if SHADOW_TAPS > 1u {
-            // A leaf that is lit from behind must not be pushed into its own shadow.
-            let outwards = select(normal, view.to_sun, facing < 0.0);
-            place = surface.position + outwards * view.shadow_offsets[cascade_of(surface.position)];
-        }
+        // A leaf that is lit from behind must not be pushed into its own shadow.
+        let place = shadow_place(surface.position, select(normal, view.to_sun, facing < 0.0));
         lit.sun_and_u = vec4f(lit.color.rgb - dark, lit.sun_and_u.w);
         lit.shadow_and_v = vec4f(place, lit.shadow_and_v.w);
         lit.color = vec4f(dark, 1.0);

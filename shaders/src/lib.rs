@@ -30,18 +30,18 @@ modules! {
     CULL = "noise" "growth" "garden" "ground" "cull";
     /// Compute stages that write indirect draws and instances.
     POSE = "noise" "growth" "garden" "ground" "pose";
-    /// Plants and their debris.
-    PLANTS = "noise" "view" "shading" "plants";
+    /// Plants, their impostors and their debris.
+    PLANTS = "noise" "view" "shadow" "shading" "plants" "impostor";
     /// Skinned hosts.
-    HOSTS = "noise" "view" "shading" "hosts";
+    HOSTS = "noise" "view" "shadow" "shading" "hosts";
     /// Rigid, tinted instances.
-    PROPS = "noise" "view" "shading" "props";
+    PROPS = "noise" "view" "shadow" "shading" "props";
     /// Crowds of small animals.
-    ANIMALS = "noise" "view" "shading" "animals";
+    ANIMALS = "noise" "view" "shadow" "shading" "animals";
     /// Terrain.
-    TERRAIN = "noise" "view" "shading" "terrain";
+    TERRAIN = "noise" "view" "shadow" "shading" "terrain";
     /// The sky.
-    SKY = "noise" "view" "shading" "sky";
+    SKY = "noise" "view" "shadow" "shading" "sky";
     /// Passes over the finished scene: stretching, glow and grading.
     POST = "noise" "post";
     /// Work to read the GPU's clock by.

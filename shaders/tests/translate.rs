@@ -17,7 +17,7 @@ fn each_variant(translate: impl Fn(&naga::Module, &ModuleInfo) -> Result<String,
     for (name, source) in hemiola_shaders::modules() {
         let (module, info) = validate(name, source);
         assert!(!module.entry_points.is_empty(), "{name}");
-        for (entry, value) in module.entry_points.iter().flat_map(|entry| [(entry, 0.0), (entry, 4.0)]) {
+        for (entry, value) in module.entry_points.iter().flat_map(|entry| [(entry, 0.0), (entry, 3.0)]) {
             let overrides = module.overrides.iter().filter_map(|(_, item)| item.name.clone());
             let constants: PipelineConstants = overrides.map(|name| (name, value)).collect();
             let (module, info) =
@@ -67,7 +67,7 @@ fn every_entry_point_translates_to_msl() {
 #[test]
 fn every_sine_and_cosine_is_of_a_wrapped_angle() {
     for (name, source) in hemiola_shaders::modules() {
-        let calls = source.lines().filter(|line| line.contains("sin(") || line.contains("cos("));
+        let calls = source.lines().filter(|line| line.replace("asin(", "").contains("sin(") || line.contains("cos("));
         let others: Vec<_> = calls.filter(|line| line.trim() != "return vec2f(sin(angle), cos(angle));").collect();
         assert!(others.is_empty(), "{name} must use `circle` in {others:?}");
     }

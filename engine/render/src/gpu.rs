@@ -95,9 +95,11 @@ impl Gpu {
         if !adapter.get_downlevel_capabilities().flags.contains(needed) {
             return Err(GpuError::Unsupported(name));
         }
+        let mut statistics = wgpu::Features::PIPELINE_STATISTICS_QUERY;
+        statistics.set(statistics, std::env::var_os("HEMIOLA_DRIVER_COUNTS").is_some());
         let descriptor = wgpu::DeviceDescriptor {
             label: Some("hemiola"),
-            required_features: adapter.features() & wanted,
+            required_features: adapter.features() & (wanted | statistics),
             required_limits: adapter.limits(),
             memory_hints: wgpu::MemoryHints::MemoryUsage,
             ..Default::default()

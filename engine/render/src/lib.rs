@@ -49,6 +49,7 @@ mod loss;
 mod model;
 mod offscreen;
 mod pass;
+mod pipeline;
 mod readback;
 mod scene;
 #[cfg(test)]
@@ -62,7 +63,8 @@ pub use gpu::{Gpu, GpuError};
 pub use offscreen::Offscreen;
 pub use pass::{PassFormat, PassSetup, ShadowMaps};
 pub use scene::{
-    Animal, Camera, CrowdId, Frame, Gait, MeshId, Motion, Prop, Quality, Renderer, Shadows, Stats, Terrain,
+    Animal, Camera, CrowdId, DriverCounts, Frame, Gait, MeshId, Motion, Prop, Quality, Renderer, Shadows, Stats,
+    Terrain,
 };
 pub use view::{Atmosphere, View};
 pub use wgpu;

@@ -78,9 +78,11 @@ impl Atmosphere {
 pub struct View {
     /// World space to clip space, in any depth convention.
     pub view_projection: Mat4,
-    /// The camera's position, from which plants thin out and get simpler. In a shadow map's view it is still the
-    /// camera's, so that a plant and its shadow agree.
+    /// The camera's position, from which plants thin out. In a shadow map's view it is still the camera's, so that the
+    /// same plants are in both.
     pub eye: Vec3,
+    /// The picture's height in pixels, since levels of detail follow size on the screen. The default is 1080.
+    pub height: u32,
     /// Seconds on the clock that animates wind and debris.
     pub time: f32,
     /// Light, fog colour and wind.
@@ -92,6 +94,8 @@ pub struct View {
     pub ground_cover: f32,
     /// Plants that extend less than this many metres are left out, as befits a coarse shadow map. The default is 0.
     pub smallest: f32,
+    /// A point to keep in sight, such as the player's chest: plants that would hide it fade. There is none by default.
+    pub subject: Option<Vec3>,
 }
 
 impl View {
@@ -105,7 +109,19 @@ impl View {
             distance: 1e9,
             ground_cover: 1.0,
             smallest: 0.0,
+            height: 1080,
+            subject: None,
         }
+    }
+
+    /// Whether things look as large at any distance, as they do from the sun.
+    pub(crate) fn is_parallel(&self) -> bool {
+        self.view_projection.row(3).truncate() == Vec3::ZERO
+    }
+
+    /// The pixels that a metre spans: at a distance of one metre, or anywhere in a parallel view.
+    pub(crate) fn pixel_scale(&self) -> f32 {
+        self.view_projection.row(1).truncate().length() * self.height as f32 / 2.0
     }
 }
 
@@ -131,11 +147,11 @@ pub(crate) struct ViewUniform {
     pub zenith_color: Vec3,
     pub exposure: f32,
     pub cloud_drift: Vec2,
-    pub staleness_range: Vec2,
     pub cloud_shadows: f32,
     pub mist: f32,
     pub mist_height: f32,
     pub root_shade: f32,
+    pub padding: [u32; 2],
     pub blobs: [Sphere; 6],
 }
 

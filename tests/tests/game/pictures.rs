@@ -4,7 +4,7 @@
 
 use std::path::Path;
 
-use hemiola_tests::{Picture, groveback, has_adapter, succeed};
+use hemiola_tests::{Picture, groveback, has_adapter, number, report, succeed};
 
 /// Drivers disagree about single blades of grass, so pictures are compared in blocks of this many pixels a side.
 const BLOCK: usize = 8;
@@ -63,4 +63,28 @@ fn a_harvest_in_mid_air_at_medium_quality() {
 #[test]
 fn the_garden_from_above_at_low_quality() {
     matches_reference("garden-low", 700, "--quality low");
+}
+
+#[test]
+fn high_quality_keeps_to_its_geometry_and_reports_what_the_driver_counts() {
+    if !has_adapter() {
+        return;
+    }
+    // The meadow from the ground and when riding, and the herd.
+    for (scene, frame, triangles, vertices) in
+        [("meadow", 150, 1.0e6, 2.2e6), ("meadow", 700, 1.0e6, 2.2e6), ("herd", 30, 1.6e6, 3.5e6)]
+    {
+        let flags = format!(
+            "--offscreen --deterministic --quality high --size 1920x1080 --scene {scene} --frames {frame} --draw-from {frame}"
+        );
+        let report = report(groveback(&flags).env("HEMIOLA_DRIVER_COUNTS", "1"));
+        let [all, shadows] =
+            ["triangles", "shadow_triangles"].map(|name| number(&report, &format!("/geometry/{name}/max")));
+        assert!(0.0 < shadows && shadows < all && all <= triangles, "{flags}: {shadows} of {all}");
+        if report["stats"]["driver/triangles"].is_object() {
+            assert_eq!(number(&report, "/stats/driver~1triangles/last"), all, "{flags}");
+            let shaded = number(&report, "/stats/driver~1vertices/last");
+            assert!(shaded <= vertices, "{flags}: {shaded} vertices");
+        }
+    }
 }

@@ -5,10 +5,9 @@ use std::ops::Range;
 use bytemuck::{Pod, Zeroable};
 
 use super::clearing::SLOTS;
-use super::mask::{SLOT_BITS, SLOT_MASK};
 use super::{Felling, Garden, NEVER, Revision};
 use crate::growth::MAX_AGE_MS;
-use crate::{Growth, KindId, MAX_KINDS, Time};
+use crate::{MAX_KINDS, Time};
 
 /// Records are written afresh every 2²⁸ ms (three days), so that every age in one fits an `i32`.
 const EPOCH_BITS: u32 = 28;
@@ -45,21 +44,6 @@ pub struct GardenRecord {
     /// When the plants of each clearing sprout, by the slot in their mask. That of a structure is always in the
     /// future. Slot 0 means no clearing, and is always long past.
     pub sprouts: [u32; SLOTS + 1],
-}
-
-impl GardenRecord {
-    /// The size to draw a plant at, in the 32-bit steps that a shader takes. Fellings and the ground apart, it equals
-    /// [`Garden::drawn_size`].
-    pub fn drawn_size(&self, growth: &Growth, kind: KindId, number: u32, mask: u16, now: u32) -> u16 {
-        let age = |time: u32| (now.wrapping_sub(time) as i32).max(0) as u32;
-        let held = mask >> SLOT_BITS;
-        if held != 0 {
-            return held;
-        }
-        let harvest = self.harvests[kind.0 as usize];
-        let by_clearing = growth.size_at_age(age(self.sprouts[(mask & SLOT_MASK) as usize]));
-        growth.size_after_harvest(number, harvest.index, age(harvest.time)).min(by_clearing)
-    }
 }
 
 impl Revision {

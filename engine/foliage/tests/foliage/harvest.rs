@@ -88,11 +88,16 @@ fn the_record_and_mask_give_the_same_sizes_across_the_32_bit_wrap() {
         seen = garden.revision(now);
         for (id, plant) in plant_ids(&garden).zip(garden.preset().plants()) {
             let growth = &garden.preset().kinds()[plant.kind.0 as usize].growth;
-            let uploaded = record.drawn_size(growth, plant.kind, plant.number, mask[id.0 as usize], now.wrapped());
-            let felled = garden.fellings(now).find(|felling| felling[0] == id.0 && mask[id.0 as usize] >> 6 == 0);
-            let age = |[_, sprouts]: [u32; 2]| (now.wrapped().wrapping_sub(sprouts) as i32).max(0) as u32;
-            let by_felling = felled.map_or(FULL_SIZE, |felling| growth.size_at_age(age(felling)));
-            assert_eq!(uploaded.min(by_felling), garden.drawn_size(id, now), "step {step}, {id:?}");
+            // The shader's steps, in 32 bits.
+            let (entry, harvest) = (mask[id.0 as usize], record.harvests[plant.kind.0 as usize]);
+            let age = |time: u32| (now.wrapped().wrapping_sub(time) as i32).max(0) as u32;
+            let felled = garden.fellings(now).find(|felling| felling[0] == id.0);
+            let grown = growth
+                .size_after_harvest(plant.number, harvest.index, age(harvest.time))
+                .min(growth.size_at_age(age(record.sprouts[usize::from(entry & 63)])))
+                .min(felled.map_or(FULL_SIZE, |[_, sprouts]| growth.size_at_age(age(sprouts))));
+            let uploaded = if entry >> 6 == 0 { grown } else { entry >> 6 };
+            assert_eq!(uploaded, garden.drawn_size(id, now), "step {step}, {id:?}");
         }
     }
 }

@@ -29,6 +29,8 @@ pub(crate) struct Cluster {
     pub first_plant: u32,
     pub plants: u32,
     pub reach: f32,
+    pub extent: f32,
+    pub padding: [u32; 3],
 }
 
 /// `Plant` in garden.wgsl.
@@ -95,8 +97,9 @@ impl Cluster {
     fn around<'a>(plants: impl Iterator<Item = &'a Plant> + Clone, joints: u32) -> Self {
         let Sphere { centre, radius } =
             Sphere::around(plants.clone().map(|plant| Sphere { centre: plant.root, radius: plant.greatest_extent() }));
-        let reach = plants.map(|plant| plant.reach).fold(0.0, f32::max);
-        Self { centre, radius, joints, first_plant: 0, plants: 0, reach }
+        let reach = plants.clone().map(|plant| plant.reach).fold(0.0, f32::max);
+        let extent = plants.map(|plant| plant.extent).fold(0.0, f32::max);
+        Self { centre, radius, joints, reach, extent, ..Self::zeroed() }
     }
 }
 
@@ -119,9 +122,11 @@ pub(super) fn around_small(plants: &[Plant]) -> Option<Cluster> {
 /// ground cover, in a preset that `may_be_a_tile`, come apart from the others and in order of falling reach.
 pub(super) fn arrange(plants: &mut [Plant], mut first_plant: u32, may_be_a_tile: bool) -> [Vec<Cluster>; 2] {
     let mut clusters = [Vec::new(), Vec::new()];
-    // Clusters of like reach drop out whole, so distant cover costs by what is left of it.
+    // Clusters of like reach drop out whole, so distant cover costs by what is left of it. So do those of
+    // small plants, from a shadow map that is too coarse for them.
     let class = |plant: &Plant| {
-        (plant.joint_set(), (may_be_a_tile && plant.is_small()).then(|| plant.reach.log2().floor() as i32))
+        let is_small = plant.is_small();
+        (plant.joint_set(), (may_be_a_tile && is_small).then(|| plant.reach.log2().floor() as i32), is_small)
     };
     plants.sort_by_cached_key(class);
     for followers in plants.chunk_by_mut(|a, b| class(a) == class(b)) {

@@ -9,7 +9,7 @@ use super::ground::GroundTextures;
 use super::hosts::Hosts;
 use super::library::Library;
 use crate::buffer::{Buffer, Usage, bind_group};
-use crate::pass::storage_layout;
+use crate::pipeline::storage_layout;
 
 /// `GROUP` in garden.wgsl.
 pub(crate) const GROUP: u32 = 64;
@@ -31,8 +31,8 @@ pub(crate) struct Cull {
     pub wind: Vec3,
     pub now: u32,
     pub reach_scale: f32,
-    pub full_scale: f32,
-    pub reduced_scale: f32,
+    pub pixel_scale: f32,
+    pub is_parallel: u32,
     pub distance: f32,
     pub hosts: u32,
     pub batches: u32,
@@ -48,12 +48,13 @@ pub(crate) struct Cull {
     pub tile_size: u32,
     pub cover_scale: f32,
     pub smallest: f32,
-    pub to_viewer: Vec3,
+    pub subject: Vec3,
     pub everything: u32,
     pub to_sun: Vec3,
     pub fade_band: f32,
     pub view: u32,
-    pub padding: [u32; 3],
+    pub has_subject: u32,
+    pub padding: [u32; 2],
     pub tramplers: [Vec4; TRAMPLERS],
 }
 
@@ -76,6 +77,8 @@ pub(crate) struct Tally {
     pub dropped: u32,
     pub hosts: u32,
     pub used: u32,
+    pub triangles: u32,
+    pub other_triangles: u32,
 }
 
 /// Each stage's module, its entry point, and the bindings that it uses.
@@ -97,11 +100,15 @@ pub(super) struct ViewOutput {
     pub draw_arguments: Buffer,
     /// What vertices fetch their instance through, where an indirect draw cannot name its first instance.
     pub fetch_bindings: Option<wgpu::BindGroup>,
+    /// Whether any of its plants may be fading.
+    pub fades: bool,
 }
 
 pub(super) struct Culler {
     pipelines: [wgpu::ComputePipeline; 6],
     pub views: Vec<ViewOutput>,
+    visible_capacity: u32,
+    run_capacity: u32,
     host_list: Buffer,
     run_list: Buffer,
     pub visible_list: Buffer,
@@ -127,6 +134,8 @@ impl Culler {
         Self {
             pipelines,
             views: Vec::new(),
+            visible_capacity: 0,
+            run_capacity: 0,
             host_list: list("hosts in view"),
             run_list: list("runs in view"),
             visible_list: list("plants in view"),
@@ -135,17 +144,20 @@ impl Culler {
         }
     }
 
-    /// Lowers the capacities in `cull` to what the device allows, and makes room. Returns whether a buffer was
-    /// replaced.
-    pub fn reserve(&mut self, device: &wgpu::Device, cull: &mut Cull) -> bool {
+    /// Makes room for so many plants in all views together, but for no more than `limit`, and for the runs that they
+    /// come from. Returns whether a buffer was replaced.
+    pub fn reserve(&mut self, device: &wgpu::Device, hosts: &Hosts, plants: usize, limit: u32) -> bool {
         let limits = device.limits();
         let threads = limits.max_compute_workgroups_per_dimension.min(0xffff) * GROUP;
         let instances = limits.max_storage_buffer_binding_size.min(limits.max_buffer_size) / INSTANCE as u64;
-        cull.run_capacity = cull.run_capacity.min(threads / RUN);
-        cull.visible_capacity = u64::from(cull.visible_capacity.min(threads)).min(instances) as u32;
-        let visible = u64::from(cull.visible_capacity);
-        self.host_list.reserve(device, HEADER + 4 * u64::from(cull.hosts))
-            | self.run_list.reserve(device, HEADER + 8 * u64::from(cull.run_capacity))
+        // In steps of up to a quarter, so that a list that keeps growing is seldom replaced.
+        let wanted = plants.next_multiple_of((plants.next_power_of_two() / 8).max(1)) as u64;
+        let visible = wanted.min(limit.min(threads).into()).min(instances);
+        // Most runs that are listed yield a plant, so they need no more room than the plants.
+        let runs = (hosts.runs as u64).min(wanted.max(1 << 18)).min((threads / RUN).into());
+        (self.visible_capacity, self.run_capacity) = (visible as u32, runs as u32);
+        self.host_list.reserve(device, HEADER + 4 * hosts.table.len() as u64)
+            | self.run_list.reserve(device, HEADER + 8 * runs)
             | self.visible_list.reserve(device, HEADER + size_of::<Visible>() as u64 * visible)
             | self.instances.reserve(device, INSTANCE as u64 * visible)
     }
@@ -159,9 +171,9 @@ impl Culler {
     ) {
         let ((library, hosts, debris, ground), storage) = (inputs, wgpu::BufferUsages::STORAGE);
         let uniform = Buffer::with_size(device, "cull", wgpu::BufferUsages::UNIFORM, size_of::<Cull>() as u64);
-        let batches = Buffer::with_size(device, "batches", storage, 4 * (2 * u64::from(library.batches) + 1));
+        let batches = Buffer::with_size(device, "batches", storage, 4 * (u64::from(library.batches) + 1));
         let mut draw_arguments = Buffer::new(device, "draws", storage | wgpu::BufferUsages::INDIRECT);
-        draw_arguments.fill(device, queue, &library.draw_arguments);
+        draw_arguments.fill(device, queue, &library.draws.arguments);
         let buffer = |binding| match binding {
             0 => &uniform,
             1 => &hosts.records.buffer,
@@ -175,7 +187,7 @@ impl Culler {
             10 | 11 => &self.run_list,
             12 | 14 => &self.visible_list,
             13 | 15 => &batches,
-            16 => &library.draw_batches,
+            16 => &library.draws.batches,
             17 => &draw_arguments,
             18 => &self.tally,
             _ => &self.instances,
@@ -194,7 +206,7 @@ impl Culler {
         let fetched = [&self.instances, &batches].map(|buffer| buffer.raw.as_entire_binding());
         let fetch_bindings = (!device.features().contains(wgpu::Features::INDIRECT_FIRST_INSTANCE))
             .then(|| bind_group(device, &storage_layout(device, fetched.len()), &fetched));
-        self.views.push(ViewOutput { bindings, uniform, batches, draw_arguments, fetch_bindings });
+        self.views.push(ViewOutput { bindings, uniform, batches, draw_arguments, fetch_bindings, fades: false });
     }
 
     /// Records the pass of one view. Its instances follow those of the views before it.
@@ -206,7 +218,9 @@ impl Culler {
         timestamp_writes: Option<wgpu::ComputePassTimestampWrites<'_>>,
     ) {
         let output = &mut self.views[cull.view as usize];
-        output.uniform.write(queue, 0, std::slice::from_ref(cull));
+        output.fades = cull.fade_band > 0.0 || cull.has_subject != 0;
+        let (visible_capacity, run_capacity) = (self.visible_capacity, self.run_capacity);
+        output.uniform.write(queue, 0, &[Cull { visible_capacity, run_capacity, ..*cull }]);
         for list in [&self.host_list, &self.run_list, &self.visible_list] {
             encoder.clear_buffer(&list.raw, 0, Some(HEADER));
         }

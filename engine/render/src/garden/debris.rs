@@ -81,7 +81,7 @@ impl Pool {
     /// Forgets what is falling, because it refers to an outdated library.
     pub fn reset(&mut self, library: &Library) {
         self.live.clear();
-        self.by_species = vec![0; library.species];
+        self.by_species = vec![0; library.species.len()];
     }
 
     fn retire_oldest(&mut self) {
@@ -103,6 +103,7 @@ impl Pool {
             if self.live.len() == self.capacity {
                 self.retire_oldest();
             }
+            let entry = &library.entries[entry];
             let species = entry.species[plant.species.0 as usize];
             self.by_species[species] += 1;
             self.live.push_back((debris.time, species));

@@ -4,6 +4,7 @@ use hemiola_foliage::{HostId, PlantId};
 
 use super::GardenRenderer;
 use super::cull::{HEADER, Tally, Visible};
+use super::draw::{BATCHES_PER_LEVEL, State};
 use crate::{GpuError, readback};
 
 /// A plant that the GPU chose to draw.
@@ -15,7 +16,7 @@ pub(crate) struct DrawnPlant {
     pub plant: PlantId,
     /// The size that the shader computed, from 1 to [`FULL_SIZE`](hemiola_foliage::FULL_SIZE).
     pub size: u16,
-    /// 0 for the full mesh, 1 for the reduced one and 2 for the simplest; the lowest that fits where a mesh has fewer.
+    /// 0 for the full mesh, and more for each simpler level.
     pub level: u8,
 }
 
@@ -31,15 +32,17 @@ impl GardenRenderer {
         let list = read(&self.culler.visible_list.raw)?;
         let entries = list[HEADER as usize..].chunks_exact(size_of::<Visible>());
         let entries = entries.take(tally.used as usize).map(bytemuck::pod_read_unaligned::<Visible>);
-        let plants = entries.filter(|visible| visible.batch < self.library.batches).filter_map(|visible| {
-            let (id, batches) = self.library.plant_table.get(visible.item as usize)?;
-            Some(DrawnPlant {
-                host: HostId(visible.host_and_size >> 16),
-                plant: PlantId(*id),
-                size: visible.host_and_size as u16 & hemiola_foliage::FULL_SIZE,
-                level: batches.iter().position(|&batch| batch == visible.batch)? as u8,
-            })
-        });
+        let plants = entries.filter(|visible| visible.batch % BATCHES_PER_LEVEL != State::Falling as u32).filter_map(
+            |visible| {
+                let (id, first_batch) = self.library.plant_table.get(visible.item as usize)?;
+                Some(DrawnPlant {
+                    host: HostId(visible.host_and_size >> 16),
+                    plant: PlantId(*id),
+                    size: visible.host_and_size as u16 & hemiola_foliage::FULL_SIZE,
+                    level: ((visible.batch - first_batch) / BATCHES_PER_LEVEL) as u8,
+                })
+            },
+        );
         let mut plants: Vec<_> = plants.collect();
         plants.sort_unstable();
         Ok(plants)

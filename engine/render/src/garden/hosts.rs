@@ -1,10 +1,12 @@
 //! The table of hosts and tiles on the GPU. Only the joints of hosts that may be seen are sent every frame.
 
 use bytemuck::{Pod, Zeroable};
-use glam::{Mat4, Vec4};
-use hemiola_foliage::{Garden, Time};
+use glam::{IVec2, Mat4, UVec2, Vec3, Vec4};
+use hemiola_foliage::{Garden, Ground, TileRecord, Time};
 
-use super::library::Library;
+use super::census::Stand;
+use super::cull::Cull;
+use super::library::{Entry, Library};
 use super::records::Records;
 use crate::RenderError;
 use crate::bounds::{Sphere, rows};
@@ -46,35 +48,49 @@ impl<'a> PosedHost<'a> {
     }
 }
 
-/// `Host` in garden.wgsl.
+/// `POSED` and `TILE` in garden.wgsl.
+#[derive(Clone, Copy)]
+pub(crate) enum Form {
+    Posed,
+    Tile,
+}
+
+/// `Host` in garden.wgsl. The default has no clusters, so it falls at the first stage.
 #[repr(C)]
-#[derive(Clone, Copy, PartialEq, Pod, Zeroable)]
+#[derive(Clone, Copy, Default, PartialEq, Pod, Zeroable)]
 pub(crate) struct Host {
+    pub form: u32,
     pub first_joint: u32,
+    pub column_and_row: u32,
+    pub salt: u32,
+    pub slope: f32,
     pub garden: u32,
     pub first_bone: u32,
     pub first_cluster: u32,
     pub first_small: u32,
     pub end_cluster: u32,
-    pub salt: u32,
-    pub slope: f32,
 }
 
 impl Host {
-    /// One that no view can see. It has no bones, so it falls at the first stage.
-    const UNSEEN: Self = Self {
-        first_joint: u32::MAX,
-        garden: 0,
-        first_bone: 0,
-        first_cluster: 0,
-        first_small: 0,
-        end_cluster: 0,
-        salt: 0,
-        slope: -1.0,
-    };
+    fn new(form: Form, entry: &Entry, garden: u32) -> Self {
+        Self {
+            form: form as u32,
+            garden,
+            first_bone: entry.first_bone,
+            first_cluster: entry.clusters.start,
+            first_small: entry.first_small,
+            end_cluster: entry.clusters.end,
+            ..Self::default()
+        }
+    }
 
-    pub fn has_joints(&self) -> bool {
-        self.slope < 0.0 && *self != Self::UNSEEN
+    fn tile(tile: TileRecord, entry: &Entry, garden: u32) -> Self {
+        let TileRecord { at: [column, row], salt, slope, kinds } = tile;
+        let mut host = Self { column_and_row: row << 16 | column, salt, slope, ..Self::new(Form::Tile, entry, garden) };
+        if let Some(bone) = entry.cover_bone.filter(|_| kinds & entry.large_kinds == 0) {
+            (host.first_bone, host.first_cluster) = (bone, entry.first_small);
+        }
+        host
     }
 }
 
@@ -82,9 +98,12 @@ pub(crate) struct Hosts {
     pub table: Vec<Host>,
     next_table: Vec<Host>,
     joint_rows: Vec<[Vec4; 3]>,
-    /// In the presets of the hosts, and in those of the tiles.
+    /// Each host that has its joints on the GPU: its index in the frame, and its first entry in `joints`.
+    pub posed: Vec<(usize, u32)>,
+    /// Each host and tile that may be seen, with its entry in the library.
+    stands: Vec<(usize, Stand)>,
+    /// In the presets of the hosts.
     pub plants: usize,
-    pub tile_plants: usize,
     pub runs: usize,
     /// Whether any host is drawn in mirror image.
     pub mirrored: bool,
@@ -100,8 +119,9 @@ impl Hosts {
             table: Vec::new(),
             next_table: Vec::new(),
             joint_rows: Vec::new(),
+            posed: Vec::new(),
+            stands: Vec::new(),
             plants: 0,
-            tile_plants: 0,
             runs: 0,
             mirrored: false,
             hosts: buffer("hosts"),
@@ -124,45 +144,22 @@ impl Hosts {
         RenderError::check("hosts", hosts.len(), MAX_HOSTS)?;
         self.next_table.clear();
         self.joint_rows.clear();
-        (self.plants, self.tile_plants, self.runs, self.mirrored) = (0, 0, 0, false);
+        self.posed.clear();
+        self.stands.clear();
+        (self.plants, self.runs, self.mirrored) = (0, 0, false);
         let mut replaced = self.records.update(device, queue, hosts, now)?;
-        for host in hosts {
-            let preset = host.garden.preset();
-            let entry = library.find(preset).expect("the library is rebuilt for new presets");
-            let first_joint = self.joint_rows.len();
-            let mut placed = Host {
-                first_joint: first_joint as u32,
-                garden: self.records.first_word(host.garden, now),
-                first_bone: entry.first_bone,
-                first_cluster: entry.clusters.start,
-                first_small: entry.first_small,
-                end_cluster: entry.clusters.end,
-                ..Host::UNSEEN
-            };
+        for (index, host) in hosts.iter().enumerate() {
+            let number = library.find(host.garden.preset()).expect("the library is rebuilt for new presets");
+            let (entry, garden) = (&library.entries[number], self.records.first_word(host.garden, now));
             self.runs += entry.runs;
-            if let Some(tile) = host.garden.tile_record() {
-                (placed.first_joint, placed.salt, placed.slope) =
-                    (tile.at[1] << 16 | tile.at[0], tile.salt, tile.slope);
-                if let Some(bone) = entry.cover_bone.filter(|_| tile.kinds & entry.large_kinds == 0) {
-                    (placed.first_bone, placed.first_cluster) = (bone, entry.first_small);
-                }
-                self.tile_plants += preset.plants().len();
-            } else {
-                let mut sphere = Sphere::point(host.joint(0).transform_point3(entry.sphere.centre));
-                for joint in 0..preset.host().map_or(1, |host| host.skeleton().joints().len()) {
-                    let joint = host.joint(joint);
-                    let moved = entry.sphere.transformed(&joint);
-                    sphere.radius = sphere.radius.max(moved.centre.distance(sphere.centre) + moved.radius);
-                    self.joint_rows.push(rows(&joint));
-                }
-                if !may_be_seen(sphere) {
-                    self.joint_rows.truncate(first_joint);
-                    placed = Host::UNSEEN;
-                }
-                self.plants += preset.plants().len();
-                self.mirrored |= host.joint(0).determinant() < 0.0;
-            }
-            self.next_table.push(placed);
+            let placed = match host.garden.ground().zip(host.garden.tile_record()) {
+                Some((ground, tile)) => Some((Host::tile(tile, entry, garden), tile_stand(ground, tile, entry))),
+                None => self
+                    .pose(index, host, entry, &may_be_seen)
+                    .map(|(first_joint, stand)| (Host { first_joint, ..Host::new(Form::Posed, entry, garden) }, stand)),
+            };
+            self.next_table.push(placed.as_ref().map_or(Host::default(), |placed| placed.0));
+            self.stands.extend(placed.map(|(_, stand)| (number, stand)));
         }
         let room = device.limits().max_storage_buffer_binding_size;
         RenderError::check("joints", self.joint_rows.len(), room / size_of::<[Vec4; 3]>() as u64)?;
@@ -179,9 +176,59 @@ impl Hosts {
         Ok(replaced)
     }
 
+    /// Adds a host's joints, if it may be seen, and returns the first of them.
+    fn pose(
+        &mut self,
+        index: usize,
+        host: &PosedHost<'_>,
+        entry: &Entry,
+        may_be_seen: impl Fn(Sphere) -> bool,
+    ) -> Option<(u32, Stand)> {
+        let (preset, first_joint) = (&entry.preset, self.joint_rows.len());
+        let (centre, radius) = (preset.bounds().center(), preset.bounds().radius());
+        let (mut roots, mut scale) = (Sphere::point(host.joint(0).transform_point3(centre)), 0.0_f32);
+        for joint in 0..preset.host().map_or(1, |host| host.skeleton().joints().len()) {
+            let joint = host.joint(joint);
+            let unit = Sphere { centre, radius: 1.0 }.transformed(&joint);
+            roots.radius = roots.radius.max(unit.centre.distance(roots.centre) + unit.radius * radius);
+            scale = scale.max(unit.radius);
+            self.joint_rows.push(rows(&joint));
+        }
+        self.plants += preset.plants().len();
+        self.mirrored |= host.joint(0).determinant() < 0.0;
+        let margin = entry.censuses[0].margin.max(entry.censuses[1].margin);
+        if !may_be_seen(Sphere { radius: roots.radius + margin * scale, ..roots }) {
+            self.joint_rows.truncate(first_joint);
+            return None;
+        }
+        self.posed.push((index, first_joint as u32));
+        Some((first_joint as u32, Stand { roots, scale, on_ground: false }))
+    }
+
+    /// A bound on the entries that a view lists for its standing plants.
+    pub(super) fn most_in(&self, view: &Cull, library: &Library) -> usize {
+        let most = |(entry, stand): &(usize, Stand)| {
+            let entry = &library.entries[*entry];
+            let [large, small] = &entry.censuses;
+            let plants = large.most_in(view, stand, false) + small.most_in(view, stand, stand.on_ground);
+            // A plant that fades from one level to the next is listed in both.
+            plants + if view.fade_band > 0.0 { plants.min(entry.fading) } else { 0 }
+        };
+        self.stands.iter().map(most).sum()
+    }
+
     pub(super) fn account(&mut self, usage: &mut Usage) {
         for buffer in [&mut self.hosts, &mut self.joints, &mut self.records.buffer] {
             buffer.account(usage);
         }
     }
+}
+
+fn tile_stand(ground: &Ground, tile: TileRecord, entry: &Entry) -> Stand {
+    let (origin, size) = (IVec2::from(ground.maps().origin).as_vec2(), ground.maps().tile_size as f32);
+    let middle = (origin + (UVec2::from(tile.at).as_vec2() + 0.5) * size) / 1000.0;
+    let across = size / 1000.0 * std::f32::consts::FRAC_1_SQRT_2;
+    let rise = across * tile.slope + entry.root_height;
+    let centre = Vec3::new(middle.x, ground.height(middle), middle.y);
+    Stand { roots: Sphere { centre, radius: (across * across + rise * rise).sqrt() }, scale: 1.0, on_ground: true }
 }

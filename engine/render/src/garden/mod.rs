@@ -1,15 +1,17 @@
 //! Gardens inside any wgpu renderer.
 
+mod census;
 pub(crate) mod cluster;
 pub(crate) mod cull;
 pub(crate) mod debris;
-mod draw;
+pub(crate) mod draw;
 #[cfg(test)]
 pub(crate) mod drawn;
 mod ground;
 pub(crate) mod hosts;
 pub(crate) mod library;
 pub(crate) mod records;
+pub(crate) mod species;
 
 use std::collections::HashMap;
 use std::fmt;
@@ -31,9 +33,6 @@ use crate::{RenderError, View, readback};
 
 /// At a density of 1, plants begin to thin at this many times their extent.
 const REACH: f32 = 80.0;
-/// At a detail of 1, a plant loses its full mesh, and then its reduced one, at this many times its extent.
-const FULL: f32 = 40.0;
-const REDUCED: f32 = 90.0;
 /// The share of a level's range over which it cross-fades into the next.
 const FADE_BAND: f32 = 0.15;
 /// `FAR` in garden.wgsl. It stands for infinity, which shaders need not support.
@@ -43,20 +42,18 @@ pub(crate) const FAR: f32 = 1e15;
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct GardenSettings {
-    /// Scales the distances at which plants get simpler. Infinity keeps every mesh whole.
+    /// Plants get the level of detail of one this many times as large on the screen. Infinity keeps every mesh whole.
     pub detail: f32,
     /// Scales the distance at which gardens begin to thin. Infinity keeps every plant.
     pub density: f32,
     /// `false` draws every standing plant in full, in view or not, and ignores the other settings. Plants on the
     /// ground are always culled: there may be more of them than any list can hold.
     pub cull: bool,
-    /// Also keeps the plants that this offset would bring into view, so that their shadows can fall there.
-    pub shadow_reach: Vec3,
-    /// The most plants and debris in one frame, in all views together. Each takes 80 bytes; the rest, from the last
-    /// view back, are counted as dropped.
+    /// The most plants and debris in one frame, in all views together. The lists grow up to this as they are needed, by
+    /// 80 bytes a plant; the rest, from the last view back, are counted as dropped.
     pub max_drawn: u32,
-    /// Dithers from one level of detail to the next, so that no plant pops. It is off by default, since a software
-    /// driver pays for it in every pixel.
+    /// Dithers from one level of detail to the next, so that no plant pops. Small and simple plants change
+    /// each at a distance of its own instead. It is off by default.
     pub cross_fade: bool,
     /// A mesh with more triangles than this is drawn reduced, however near it is. By default there is no limit.
     pub max_triangles: u32,
@@ -81,14 +78,28 @@ impl Trampler {
 
 impl Default for GardenSettings {
     fn default() -> Self {
-        Self {
-            detail: 1.0,
-            density: 1.0,
-            cull: true,
-            shadow_reach: Vec3::ZERO,
-            max_drawn: 100_000,
-            cross_fade: false,
-            max_triangles: u32::MAX,
+        Self { detail: 1.0, density: 1.0, cull: true, max_drawn: 2_000_000, cross_fade: false, max_triangles: u32::MAX }
+    }
+}
+
+impl GardenSettings {
+    fn view_inputs(&self, view: &View, shared: Cull) -> Cull {
+        Cull {
+            planes: Frustum::new(view.view_projection).0,
+            eye: view.eye,
+            time: view.time,
+            wind: view.atmosphere.wind,
+            pixel_scale: finite(view.pixel_scale() * self.detail),
+            is_parallel: view.is_parallel().into(),
+            distance: finite(view.distance),
+            cover_scale: view.ground_cover.clamp(0.0, 1e6),
+            smallest: view.smallest,
+            subject: view.subject.unwrap_or_default(),
+            has_subject: view.subject.is_some().into(),
+            to_sun: view.atmosphere.to_sun.normalize_or(Vec3::Y),
+            // In a parallel view no plant comes closer, so one that had begun to fade would stay so.
+            fade_band: if self.cross_fade && !view.is_parallel() { FADE_BAND } else { 0.0 },
+            ..shared
         }
     }
 }
@@ -110,7 +121,11 @@ pub struct GardenStats {
     pub debris_drawn: u32,
     /// Plants in any view that did not fit in the visible lists.
     pub plants_dropped: u32,
-    /// In each pass.
+    /// Of plants and debris, in each pass that draws the first view.
+    pub triangles: u32,
+    /// The same for all the other views together.
+    pub other_triangles: u32,
+    /// In each pass that draws the first view.
     pub draw_calls: u32,
     /// Sent for the last frame.
     pub upload_bytes: u64,
@@ -138,7 +153,8 @@ pub struct GardenRenderer {
     tuned_for: Option<u32>,
     bindings_outdated: bool,
     prepared_views: usize,
-    cross_fading: bool,
+    /// What each view of the last frame was culled with.
+    inputs: Vec<Cull>,
     tallies: readback::Ring<()>,
     stats: GardenStats,
     memory: MemoryTag,
@@ -163,7 +179,7 @@ impl GardenRenderer {
             tuned_for: None,
             bindings_outdated: true,
             prepared_views: 0,
-            cross_fading: false,
+            inputs: Vec::new(),
             tallies: readback::Ring::new(device, size_of::<Tally>().next_multiple_of(8) as u64),
             stats: GardenStats::default(),
             memory,
@@ -228,11 +244,10 @@ impl GardenRenderer {
         hosts: &[PosedHost<'_>],
         now: Time,
     ) -> Result<(), RenderError> {
-        let reach = self.settings.shadow_reach;
         let may_be_seen = |sphere: Sphere| {
             views.iter().any(|view| {
                 sphere.centre.distance(view.eye) - sphere.radius < view.distance
-                    && Frustum::new(view.view_projection).swept(reach).touches(sphere)
+                    && Frustum::new(view.view_projection).touches(sphere)
             })
         };
         self.prepare_timed(encoder, views, hosts, now, may_be_seen, None)
@@ -258,11 +273,18 @@ impl GardenRenderer {
             self.hosts.update(&self.device, &self.queue, &self.library, hosts, now, may_be_seen)?;
         self.debris.update(&self.queue, &self.library, first.time);
 
-        let mut shared = self.frame_inputs(views.len(), now);
-        if self.culler.reserve(&self.device, &mut shared) | std::mem::take(&mut self.bindings_outdated) {
+        let shared = self.frame_inputs(now);
+        self.inputs.clear();
+        for (index, view) in (0..).zip(views) {
+            self.inputs.push(self.settings.view_inputs(view, Cull { view: index, ..shared }));
+        }
+        let most =
+            self.inputs.iter().map(|view| self.hosts.most_in(view, &self.library) + self.debris.live.len()).sum();
+        let limit = if self.settings.cull { self.settings.max_drawn } else { u32::MAX };
+        if self.culler.reserve(&self.device, &self.hosts, most, limit) | std::mem::take(&mut self.bindings_outdated) {
             self.culler.views.clear();
         }
-        for (index, view) in views.iter().enumerate() {
+        for (index, cull) in self.inputs.iter().enumerate() {
             if index == self.culler.views.len() {
                 self.culler.add_view(
                     &self.device,
@@ -278,11 +300,10 @@ impl GardenRenderer {
                     beginning_of_pass_write_index: all.beginning_of_pass_write_index.filter(|_| is_first),
                     end_of_pass_write_index: all.end_of_pass_write_index.filter(|_| is_last),
                 });
-            let cull = self.view_inputs(view, Cull { view: index as u32, ..shared });
-            self.culler.run(&self.queue, encoder, &cull, stamps);
+            self.culler.run(&self.queue, encoder, cull, stamps);
         }
         self.tallies.request(encoder, &self.culler.tally.raw, ());
-        (self.prepared_views, self.cross_fading) = (views.len(), self.settings.cross_fade);
+        self.prepared_views = views.len();
 
         let mut usage = Usage::default();
         self.library.account(&mut usage);
@@ -291,7 +312,7 @@ impl GardenRenderer {
         self.culler.account(&mut usage);
         self.ground.account(&mut usage);
         (self.stats.upload_bytes, self.stats.gpu_bytes) = (usage.uploaded, usage.resident);
-        (self.stats.plants, self.stats.draw_calls) = (self.hosts.plants as u64, self.draw_calls());
+        (self.stats.plants, self.stats.draw_calls) = (self.hosts.plants as u64, self.draw_calls(0));
         Ok(())
     }
 
@@ -319,7 +340,7 @@ impl GardenRenderer {
                     presets.push(Arc::clone(preset));
                 }
             }
-            self.library = Library::new(&self.device, &self.queue, &presets)?;
+            self.library = self.library.successor(&self.device, &self.queue, &presets)?;
             self.debris.reset(&self.library);
             (self.bindings_outdated, self.tuned_for) = (true, None);
         }
@@ -331,38 +352,20 @@ impl GardenRenderer {
     }
 
     /// What is the same in every view.
-    fn frame_inputs(&self, views: usize, now: Time) -> Cull {
-        let GardenSettings { detail, density, cull, max_drawn, cross_fade, .. } = self.settings;
-        let most = |plants: usize| {
-            let each = plants * (1 + usize::from(cross_fade)) + plants.min(debris::POOL);
-            u32::try_from(each.saturating_mul(views)).unwrap_or(u32::MAX)
-        };
-        let (on_hosts, on_tiles) = (most(self.hosts.plants), most(self.hosts.tile_plants));
+    fn frame_inputs(&self, now: Time) -> Cull {
+        let GardenSettings { density, cull, .. } = self.settings;
         let mut inputs = Cull {
             now: now.wrapped(),
             reach_scale: finite(density * REACH),
-            full_scale: finite(detail * FULL),
-            reduced_scale: finite(detail * REDUCED),
             hosts: self.hosts.table.len() as u32,
             batches: self.library.batches,
-            draws: 2 * self.library.draws.len() as u32,
+            draws: self.library.draws.arguments.len() as u32,
             first_instance: self.device.features().contains(wgpu::Features::INDIRECT_FIRST_INSTANCE).into(),
-            // Most runs that are listed yield a plant, so they need no more room than the plants.
-            run_capacity: (self.hosts.runs as u64).min(if cull {
-                u64::from(max_drawn).max(1 << 18)
-            } else {
-                u32::MAX.into()
-            }) as u32,
-            visible_capacity: match cull {
-                true => on_hosts.saturating_add(on_tiles).min(max_drawn),
-                false => on_hosts.saturating_add(on_tiles.min(max_drawn)),
-            },
             first_debris: self.debris.first as u32,
             debris: self.debris.live.len() as u32,
             ground_extent: UVec2::ONE,
             tile_size: 1,
             everything: (!cull).into(),
-            fade_band: if cross_fade { FADE_BAND } else { 0.0 },
             trampler_count: self.tramplers.len() as u32,
             ..Cull::default()
         };
@@ -374,31 +377,17 @@ impl GardenRenderer {
         inputs
     }
 
-    fn view_inputs(&self, view: &View, shared: Cull) -> Cull {
-        let [right, up, _, depth] = [0, 1, 2, 3].map(|row| view.view_projection.row(row).truncate());
-        Cull {
-            planes: Frustum::new(view.view_projection).swept(self.settings.shadow_reach).0,
-            eye: view.eye,
-            time: view.time,
-            wind: view.atmosphere.wind,
-            distance: finite(view.distance),
-            cover_scale: view.ground_cover.clamp(0.0, 1e6),
-            smallest: view.smallest,
-            to_viewer: if depth == Vec3::ZERO { right.cross(up).normalize_or_zero() } else { Vec3::ZERO },
-            to_sun: view.atmosphere.to_sun.normalize_or(Vec3::Y),
-            ..shared
-        }
-    }
-
     fn collect_tallies(&mut self) {
         self.tallies.collect(|bytes, ()| {
-            let Tally { plants, debris, dropped, hosts, .. } =
+            let Tally { plants, debris, dropped, hosts, triangles, other_triangles, .. } =
                 bytemuck::pod_read_unaligned(&bytes[..size_of::<Tally>()]);
             self.stats = GardenStats {
                 plants_drawn: plants,
                 debris_drawn: debris,
                 plants_dropped: dropped,
                 hosts_in_view: hosts,
+                triangles,
+                other_triangles,
                 ..self.stats
             };
         });

@@ -17,30 +17,46 @@ pub(super) struct Level {
 
 /// From the full texture, whose cut-off lies at one half, to the smallest level.
 pub(super) fn chain(full: Level) -> Vec<Level> {
-    let is_kept = |texel: &[u8; 4]| texel[3] >= 128;
+    let smaller = cut_out(&full, if full.texels.iter().all(is_kept) { 1 } else { SMALLEST_CUT_OUT });
+    [full].into_iter().chain(smaller).collect()
+}
+
+/// The levels below `full`, down to `smallest` texels along the longer side. Each keeps the share that `full` does.
+pub(super) fn cut_out(full: &Level, smallest: u32) -> Vec<Level> {
     let share = full.texels.iter().filter(|texel| is_kept(texel)).count() as f64 / full.texels.len() as f64;
-    let smallest = if share < 1.0 { SMALLEST_CUT_OUT } else { 1 };
-    // Alpha is here the share of a texel that the full texture covers.
     let texels = full.texels.iter().map(|texel| [texel[0], texel[1], texel[2], 255 * u8::from(is_kept(texel))]);
-    let mut covered = Level { size: full.size, texels: texels.collect() };
-    let mut levels = vec![full];
-    while covered.size[0].max(covered.size[1]) > smallest {
-        covered = halve(&covered);
-        levels.push(keep_share(&covered, share));
-    }
-    levels
+    let covered = averaged(&Level { size: full.size, texels: texels.collect() }, smallest);
+    covered.iter().map(|level| keep_share(level, share)).collect()
+}
+
+/// The levels below `full`, in which alpha is the share of a texel that is covered.
+pub(super) fn averaged(full: &Level, smallest: u32) -> Vec<Level> {
+    let smaller = |level: &Level| (level.size[0].max(level.size[1]) > smallest).then(|| halve(level));
+    std::iter::successors(smaller(full), smaller).collect()
+}
+
+fn is_kept(texel: &[u8; 4]) -> bool {
+    texel[3] >= 128
 }
 
 /// Colour is weighted by coverage, so that what is cut out does not bleed into the edges.
 fn halve(Level { size: [width, height], texels }: &Level) -> Level {
-    let texel = |x: u32, y: u32| texels[(y.min(height - 1) * width + x.min(width - 1)) as usize].map(f32::from);
-    let average = |x: u32, y: u32| {
-        let block = [(0, 0), (1, 0), (0, 1), (1, 1)].map(|(dx, dy)| Vec4::from(texel(2 * x + dx, 2 * y + dy)));
-        let sum: Vec4 = block.iter().map(|texel| texel.with_w(1.0) * (texel.w + 0.01)).sum();
-        (sum / sum.w).with_w(sum.w / 4.0).to_array().map(|channel| channel.round() as u8)
-    };
     let size = [width, height].map(|side| (side / 2).max(1));
-    Level { size, texels: (0..size[1]).flat_map(|y| (0..size[0]).map(move |x| average(x, y))).collect() }
+    let mut halved = Vec::with_capacity((size[0] * size[1]) as usize);
+    for y in 0..size[1] {
+        let (upper, lower) = (2 * y * width, (2 * y + 1).min(height - 1) * width);
+        for x in 0..size[0] {
+            let (left, right) = (2 * x, (2 * x + 1).min(width - 1));
+            let mut sum = Vec4::ZERO;
+            for index in [upper + left, upper + right, lower + left, lower + right] {
+                let [r, g, b, a] = texels[index as usize];
+                sum += Vec4::new(r.into(), g.into(), b.into(), 1.0) * (f32::from(a) + 0.01);
+            }
+            let mean = (sum / sum.w).with_w(sum.w / 4.0) + 0.5;
+            halved.push([mean.x as u8, mean.y as u8, mean.z as u8, mean.w as u8]);
+        }
+    }
+    Level { size, texels: halved }
 }
 
 fn keep_share(covered: &Level, share: f64) -> Level {

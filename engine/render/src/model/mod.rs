@@ -1,8 +1,11 @@
 //! Meshes on their way to the GPU: loose triangles that are easy to simplify and cut up.
 
-mod card;
 mod geometry;
+pub(crate) mod impostor;
+mod leaves;
+pub(crate) mod levels;
 mod mipmap;
+mod raster;
 mod simplify;
 mod texture;
 
@@ -10,6 +13,7 @@ use glam::{Vec2, Vec3, Vec4};
 use hemiola_foliage::{Material, Mesh, Skin};
 
 pub(crate) use self::geometry::{Geometry, Section, Vertex};
+pub(crate) use self::texture::cheap_filter;
 use crate::RenderError;
 use crate::bounds::Sphere;
 
@@ -37,6 +41,12 @@ impl Facet {
 
     pub fn color(&self) -> Vec3 {
         self.corners.iter().map(|corner| corner.color).sum::<Vec3>() / 3.0
+    }
+
+    /// Of its front, or zero if it has no area.
+    pub fn normal(&self) -> Vec3 {
+        let [a, b, c] = self.corners.map(|corner| corner.position);
+        (b - a).cross(c - a).normalize_or_zero()
     }
 
     pub fn area(&self) -> f32 {
@@ -88,6 +98,18 @@ impl Model {
     /// The lowest and the highest corner of its box.
     pub fn span(&self) -> (Vec3, Vec3) {
         span(self.corners().map(|corner| corner.position))
+    }
+
+    /// The longest side of its box.
+    pub fn size(&self) -> f32 {
+        let (low, high) = self.span();
+        (high - low).max_element().max(1e-6)
+    }
+
+    /// Gives positions that all but coincide the same key.
+    fn welder(&self) -> impl Fn(Vec3) -> [i64; 3] + use<> {
+        let cell = self.size() * 1e-5;
+        move |position| (position / cell).round().as_i64vec3().to_array()
     }
 
     /// How far it extends from its origin.

@@ -6,15 +6,16 @@ use hemiola_foliage::Mesh;
 use wgpu::vertex_attr_array;
 
 use super::crowd::{Crowd, Member};
-use super::instanced::{Instanced, List};
+use super::instanced::{Instanced, Levels, List};
+use super::stats::Work;
 use super::{Motion, Shadows, Sight};
 use crate::RenderError;
 use crate::bounds::Sphere;
-use crate::model::{Model, Vertex, scatter};
-use crate::pass::{Layer, PassSetup, Program, per_instance, per_vertex};
+use crate::model::{Model, Vertex, levels, scatter};
+use crate::pass::PassSetup;
+use crate::pipeline::{Finish, Layer, Program, per_instance, per_vertex};
 
-/// At a detail of 1, an animal loses its full mesh, and then vanishes, at this many times its radius.
-const FULL: f32 = 130.0;
+/// At a detail of 1, an animal vanishes at this many times its radius.
 const RANGE: f32 = 480.0;
 /// How far from its cell an animal is still found, in metres: it moves on between ticks.
 const DRIFT: f32 = 6.0;
@@ -47,7 +48,9 @@ const PROGRAM: Program = Program {
 
 struct Kind {
     crowd: Crowd,
-    levels: [usize; 2],
+    levels: Levels,
+    /// The longest side of its box.
+    length: f32,
     sphere: Sphere,
 }
 
@@ -66,12 +69,12 @@ impl Animals {
     pub fn add(&mut self, mesh: &Mesh, motion: Motion) -> Result<CrowdId, RenderError> {
         let model = Model::checked(mesh)?;
         let ((low, high), sphere) = (model.span(), model.sphere());
-        let target = (model.facets.len() / 4).clamp(8, 60);
-        let (full, [reduced]) = self.instanced.add_levels(model, [target], |_, vertex| {
+        let length = model.size();
+        let levels = self.instanced.add_levels(&levels::of_animal(model), |_, vertex| {
             let (swing, delay, rhythm) = motion.at(vertex.position, low, high);
             AnimalVertex { vertex, swing, delay, rhythm }
         });
-        self.kinds.push(Kind { crowd: Crowd::new(), levels: [full, reduced], sphere });
+        self.kinds.push(Kind { crowd: Crowd::new(), levels, length, sphere });
         Ok(CrowdId(self.kinds.len() - 1))
     }
 
@@ -88,7 +91,7 @@ impl Animals {
     pub fn gather(&mut self, sight: &Sight, time: f32) {
         self.instanced.clear();
         self.shown.clear();
-        for (id, Kind { crowd, levels, sphere }) in self.kinds.iter().enumerate() {
+        for (id, Kind { crowd, levels, length, sphere }) in self.kinds.iter().enumerate() {
             let range = (sphere.radius * RANGE * sight.detail).min(sight.distance);
             let in_view = |low: Vec2, high: Vec2| {
                 let (low, high, y) = (low - DRIFT, high + DRIFT, sight.eye.y);
@@ -104,11 +107,13 @@ impl Animals {
                 let chance = scatter(slot);
                 let bounds = Sphere { centre, radius: 2.0 * sphere.radius };
                 if distance < range * (0.6 + 0.4 * chance) && sight.frustum.touches(bounds) {
-                    let model = levels[usize::from(distance > sphere.radius * FULL * sight.detail)];
+                    let seen = sight.pixels_per_metre(Sphere::point(centre));
                     let instance = Member { cell: (chance * 16_777_216.0) as u32 as u16, ..*member };
-                    self.instanced.push(List::Opaque, model, instance, false);
+                    self.instanced.push(List::Opaque, levels.at(length * seen), instance, false);
                     if sight.shadows == Shadows::All && sight.sees_shadow(bounds) {
-                        self.instanced.push(List::Shadow, model, instance, false);
+                        for (list, mapped) in sight.shadow_maps(bounds) {
+                            self.instanced.push(list, levels.at(length * seen.min(mapped)), instance, false);
+                        }
                     }
                     self.shown.push((CrowdId(id), slot, Sphere { centre, radius: sphere.radius }));
                 }
@@ -127,7 +132,11 @@ impl Animals {
         misses.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, crowd, slot)| (crowd, slot))
     }
 
-    pub fn draw(&self, pass: &mut wgpu::RenderPass<'_>, setup: &PassSetup, list: List) -> u32 {
+    pub fn programs(&self) -> impl Iterator<Item = (Program, Finish)> {
+        self.instanced.programs(PROGRAM)
+    }
+
+    pub fn draw(&self, pass: &mut wgpu::RenderPass<'_>, setup: &PassSetup, list: List) -> Work {
         self.instanced.draw(pass, setup, &PROGRAM, list)
     }
 }

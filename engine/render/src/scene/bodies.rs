@@ -8,17 +8,16 @@ use hemiola_foliage::Host;
 use wgpu::vertex_attr_array;
 
 use super::Sight;
-use super::instanced::{Instanced, List};
+use super::instanced::{Instanced, Levels, List};
+use super::stats::Work;
 use crate::PosedHost;
-use crate::bounds::Sphere;
+use crate::bounds::{Sphere, stretch};
 use crate::buffer::bind_group;
 use crate::garden::hosts::Hosts;
-use crate::model::{Model, Vertex, pack_skin};
-use crate::pass::{Layer, PassSetup, Program, per_instance, per_vertex, storage_layout};
+use crate::model::{Model, Vertex, levels, pack_skin};
+use crate::pass::PassSetup;
+use crate::pipeline::{Finish, Layer, Program, per_instance, per_vertex, storage_layout};
 
-/// At a detail of 1, a host loses its full mesh, and then its reduced one, at this many times its radius.
-const FULL: f32 = 14.0;
-const REDUCED: f32 = 40.0;
 /// The share of a host's radius that casts a blob; the rest is taken for limbs.
 const BULK: f32 = 0.55;
 
@@ -45,7 +44,9 @@ const PROGRAM: Program = Program {
 
 struct Body {
     host: Arc<Host>,
-    levels: [usize; 3],
+    levels: Levels,
+    /// The longest side of its box at rest.
+    length: f32,
     /// Each joint that moves any vertex, with a sphere around those vertices at rest.
     bones: Vec<(usize, Sphere)>,
 }
@@ -86,13 +87,12 @@ impl Bodies {
         let bones = moved.into_iter().enumerate().filter(|(_, points)| !points.is_empty());
         let bones = bones.map(|(joint, points)| (joint, Sphere::around(points.into_iter()))).collect();
 
-        let triangles = model.facets.len();
-        let targets = [(triangles / 4).clamp(200, 2000), (triangles / 10).clamp(150, 300)];
-        let (full, [reduced, least]) = self.instanced.add_levels(model, targets, |corner, vertex| {
+        let length = model.size();
+        let levels = self.instanced.add_levels(&levels::of_body(model), |corner, vertex| {
             let (joints, weights) = pack_skin(corner.skin);
             SkinnedVertex { vertex, joints, weights }
         });
-        self.bodies.push(Body { host: Arc::clone(host), levels: [full, reduced, least], bones });
+        self.bodies.push(Body { host: Arc::clone(host), levels, length, bones });
     }
 
     /// `uploaded` must hold the joints of these `hosts`.
@@ -121,22 +121,28 @@ impl Bodies {
 
         self.instanced.clear();
         self.seen.clear();
-        for (host, placed) in hosts.iter().zip(&uploaded.table).filter(|(_, placed)| placed.has_joints()) {
+        for &(index, first_joint) in &uploaded.posed {
+            let host = &hosts[index];
             let Some(body) = host.garden.preset().host().and_then(|shape| self.find(shape)) else { continue };
             let body = &self.bodies[body];
             self.posed.clear();
             self.posed.extend(body.bones.iter().map(|(joint, sphere)| sphere.transformed(&host.joint(*joint))));
             let sphere = Sphere::around(self.posed.iter().copied());
-            let radii = sphere.centre.distance(sight.eye) / (sphere.radius * sight.detail);
-            let level = usize::from(radii > FULL) + usize::from(radii > REDUCED);
+            let (length, seen) = (body.length * stretch(&host.joint(0)), sight.pixels_per_metre(sphere));
             if sight.sees(sphere) {
-                self.instanced.push(List::Opaque, body.levels[level], placed.first_joint, uploaded.mirrored);
+                self.instanced.push(List::Opaque, body.levels.at(length * seen), first_joint, uploaded.mirrored);
                 self.seen.push(sphere);
             }
             if sight.sees_shadow(sphere) {
-                // A host that receives shadows must cast them with the mesh that is seen, or it shades itself.
-                let level = if sight.shadows == super::Shadows::All { level } else { (level + 1).min(2) };
-                self.instanced.push(List::Shadow, body.levels[level], placed.first_joint, uploaded.mirrored);
+                // With a finer mesh than the one that is seen, a host would shade itself.
+                for (list, mapped) in sight.shadow_maps(sphere) {
+                    self.instanced.push(
+                        list,
+                        body.levels.at(length * seen.min(mapped)),
+                        first_joint,
+                        uploaded.mirrored,
+                    );
+                }
                 casters.push(sphere);
             }
         }
@@ -148,7 +154,11 @@ impl Bodies {
         self.seen.iter().map(|&sphere| Sphere { radius: sphere.radius * BULK, ..sphere })
     }
 
-    pub fn draw(&self, pass: &mut wgpu::RenderPass<'_>, setup: &PassSetup, list: List) -> u32 {
+    pub fn programs(&self) -> impl Iterator<Item = (Program, Finish)> {
+        self.instanced.programs(PROGRAM)
+    }
+
+    pub fn draw(&self, pass: &mut wgpu::RenderPass<'_>, setup: &PassSetup, list: List) -> Work {
         pass.set_bind_group(1, self.joints.as_ref().map(|(_, bindings)| bindings), &[]);
         self.instanced.draw(pass, setup, &PROGRAM, list)
     }

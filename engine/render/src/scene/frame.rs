@@ -4,8 +4,10 @@ use glam::camera::rh::{proj::directx, view::look_to_mat4};
 use glam::{Mat4, Vec3};
 use hemiola_foliage::Time;
 
+use super::instanced::List;
 use super::{Prop, Quality, Shadows, shadow};
 use crate::bounds::{Frustum, Sphere};
+use crate::view::CASCADES;
 use crate::{Atmosphere, PosedHost, Trampler, View};
 
 /// The distance to the near plane, in metres.
@@ -66,10 +68,10 @@ pub struct Frame<'a> {
     pub quality: Quality,
     /// `false` draws every plant in full, for comparison.
     pub cull_plants: bool,
-    /// Colours animals by the time since their last tick, from green through yellow to red.
+    /// Colours animals by the time since their last tick, from green at 10 ms through yellow to red at a second.
     pub show_staleness: bool,
-    /// The ages in seconds that are green and red then, on a logarithmic scale: 0.01 and 1 by default.
-    pub staleness_range: [f32; 2],
+    /// A point to keep in sight, such as the player's chest: plants that would hide it fade.
+    pub subject: Option<Vec3>,
 }
 
 impl Frame<'_> {
@@ -86,18 +88,17 @@ impl Frame<'_> {
             quality: Quality::default(),
             cull_plants: true,
             show_staleness: false,
-            staleness_range: [0.01, 1.0],
+            subject: None,
         }
     }
 
-    pub(super) fn view(&self, size: [u32; 2]) -> View {
+    /// For a target of `size`, of which a picture `height` pixels high is drawn.
+    pub(super) fn view(&self, size: [u32; 2], height: u32) -> View {
         let view = View::new(self.camera.view_projection(size), self.camera.eye, self.time);
-        let Quality { shadows, view_distance, ground_cover, .. } = self.quality;
-        let atmosphere = match shadows {
-            Shadows::All => self.atmosphere,
-            _ => Atmosphere { cloud_shadows: 0.0, mist: 0.0, ..self.atmosphere },
-        };
-        View { atmosphere, distance: view_distance.max(1.0), ground_cover, ..view }
+        let Quality { weather, view_distance, ground_cover, .. } = self.quality;
+        let clear = Atmosphere { cloud_shadows: 0.0, mist: 0.0, ..self.atmosphere };
+        let atmosphere = if weather { self.atmosphere } else { clear };
+        View { atmosphere, distance: view_distance.max(1.0), ground_cover, height, subject: self.subject, ..view }
     }
 }
 
@@ -111,10 +112,15 @@ pub(super) struct Sight {
     pub to_sun: Vec3,
     /// Where a shadow falls, for each metre of its caster's height.
     pub shadow_slant: Vec3,
+    /// For the camera, as by [`View::pixel_scale`], times the detail of bodies.
+    pixel_scale: f32,
+    /// The same for each shadow map, with what it covers.
+    cascades: [Option<(Frustum, f32)>; CASCADES],
 }
 
 impl Sight {
-    pub fn new(view: &View, quality: &Quality) -> Self {
+    pub fn new(view: &View, cascades: &[View], quality: &Quality) -> Self {
+        let scale = |view: &View| view.pixel_scale() * quality.body_detail();
         let to_sun = view.atmosphere.to_sun.normalize_or(Vec3::Y);
         Self {
             eye: view.eye,
@@ -124,7 +130,23 @@ impl Sight {
             shadows: quality.shadows,
             to_sun,
             shadow_slant: -to_sun / to_sun.y.max(0.25),
+            pixel_scale: scale(view),
+            cascades: std::array::from_fn(|index| {
+                cascades.get(index).map(|map| (Frustum::new(map.view_projection), scale(map)))
+            }),
         }
+    }
+
+    /// On the screen, halfway from its centre to its nearest point.
+    pub fn pixels_per_metre(&self, sphere: Sphere) -> f32 {
+        self.pixel_scale / (sphere.centre.distance(self.eye) - 0.5 * sphere.radius).max(1e-3)
+    }
+
+    /// The list of each shadow map that holds it, and that map's pixels to the metre.
+    pub fn shadow_maps(&self, sphere: Sphere) -> impl Iterator<Item = (List, f32)> {
+        let maps = self.cascades.iter().flatten().enumerate();
+        maps.filter(move |(_, (frustum, _))| frustum.touches(sphere))
+            .map(|(index, &(_, scale))| (List::Shadow(index), scale))
     }
 
     pub fn sees(&self, sphere: Sphere) -> bool {

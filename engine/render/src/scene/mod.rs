@@ -1,8 +1,10 @@
 //! A whole outdoor scene around the gardens.
 
+mod ahead;
 mod animals;
 mod bodies;
 mod crowd;
+mod driver;
 mod frame;
 mod instanced;
 mod motion;
@@ -17,15 +19,19 @@ mod terrain;
 mod timer;
 
 use std::fmt;
+use std::sync::Arc;
 
-use glam::{Vec2, Vec3};
+use glam::Vec3;
 use hemiola_foliage::{DebrisSpawn, Mesh};
 use hemiola_trace::{MemoryTag, zone};
 
+use self::ahead::Compiler;
 use self::animals::Animals;
 pub use self::animals::CrowdId;
 use self::bodies::Bodies;
 pub use self::crowd::Animal;
+pub use self::driver::DriverCounts;
+use self::driver::{Counter, counted};
 use self::frame::Sight;
 pub use self::frame::{Camera, Frame};
 use self::instanced::List;
@@ -36,8 +42,8 @@ pub use self::props::{MeshId, Prop};
 pub use self::quality::{Quality, Shadows};
 use self::shadow::ShadowMap;
 use self::sky::Sky;
-use self::stats::Published;
 pub use self::stats::Stats;
+use self::stats::{Published, Work};
 use self::targets::{Shape, Targets};
 use self::terrain::Ground;
 pub use self::terrain::Terrain;
@@ -46,11 +52,6 @@ use crate::bounds::{Frustum, Sphere};
 use crate::buffer::Usage;
 use crate::view::{CASCADES, ViewUniform};
 use crate::{GardenRenderer, PassFormat, PassSetup, PosedHost, RenderError, View};
-
-/// Below this detail, a plant with more than so many triangles is never drawn in full.
-const LOW_DETAIL: (f32, u32) = (0.45, 64);
-/// The room in the visible lists, below the highest qualities and at them.
-const MAX_DRAWN: [u32; 2] = [100_000, 400_000];
 
 /// Draws sky, terrain, hosts with their gardens, props and crowds, with shadows and fog.
 ///
@@ -74,7 +75,14 @@ pub struct Renderer {
     /// Around what casts a shadow in this frame, apart from plants and animals.
     casters: Vec<Sphere>,
     targets: Option<Targets>,
-    post: Post,
+    post: Arc<Post>,
+    compiler: Compiler,
+    /// Whether the last frame had these, whatever its quality.
+    has_weather: bool,
+    has_subject: bool,
+    counter: Option<Counter>,
+    /// The last frame's triangles apart from the plants', which the GPU counts: in all passes, and in shadow maps.
+    triangles: [u64; 2],
     timer: Option<Timer>,
     always_time: bool,
     stats: Stats,
@@ -89,6 +97,7 @@ impl Renderer {
         let _memory = memory.enter();
         let mut main = PassFormat::new(Some(format), targets::DEPTH);
         main.depth_compare = wgpu::CompareFunction::Greater;
+        let counter = Counter::new(device);
         Self {
             device: device.clone(),
             queue: queue.clone(),
@@ -103,11 +112,16 @@ impl Renderer {
             main: PassSetup::new(device, queue, main),
             casters: Vec::new(),
             targets: None,
-            post: Post::new(format),
+            post: Arc::new(Post::new(device, format)),
+            compiler: Compiler::default(),
+            has_weather: false,
+            has_subject: false,
+            published: Published::new(counter.is_some()),
+            counter,
+            triangles: [0; 2],
             timer: Timer::new(device, queue),
             always_time: false,
             stats: Stats::default(),
-            published: Published::new(),
             memory,
         }
     }
@@ -133,23 +147,15 @@ impl Renderer {
         self.props.add(mesh)
     }
 
-    /// Takes a type of animal. It has none until [`update_animal`](Self::update_animal) places them.
+    /// Takes a type of animal, with a [`Gait`] or a [`Motion`] of your own. It has none
+    /// until [`update_animal`](Self::update_animal) places them.
     ///
     /// # Errors
     ///
     /// If the mesh contradicts itself.
-    pub fn add_crowd(&mut self, mesh: &Mesh, gait: Gait) -> Result<CrowdId, RenderError> {
-        self.add_crowd_with(mesh, gait.into())
-    }
-
-    /// As [`add_crowd`](Self::add_crowd), with a motion of your own.
-    ///
-    /// # Errors
-    ///
-    /// If the mesh contradicts itself.
-    pub fn add_crowd_with(&mut self, mesh: &Mesh, motion: Motion) -> Result<CrowdId, RenderError> {
+    pub fn add_crowd(&mut self, mesh: &Mesh, motion: impl Into<Motion>) -> Result<CrowdId, RenderError> {
         let _memory = self.memory.enter();
-        self.animals.add(mesh, motion)
+        self.animals.add(mesh, motion.into())
     }
 
     /// Adds an animal, or tells what it did in its latest tick. Keep slots dense: each up to the highest takes 40
@@ -219,41 +225,45 @@ impl Renderer {
         mut timer: Option<&mut Timer>,
     ) -> Result<(), RenderError> {
         timer.iter_mut().for_each(|timer| timer.begin_frame());
-        let Quality { shadows, render_scale, antialias, finish, .. } = frame.quality;
+        let Quality { shadows, render_scale, finish, .. } = frame.quality;
         let size = [target.texture().width(), target.texture().height()];
-        let view = frame.view(size);
-        let sight = Sight::new(&view, &frame.quality);
+        let scaled = size.map(|side| ((side as f32 * render_scale.clamp(0.25, 1.0)).round() as u32).max(1));
+        let view = frame.view(size, scaled[1]);
+        self.has_weather = frame.atmosphere.cloud_shadows > 0.0 || frame.atmosphere.mist > 0.0;
+        self.has_subject = frame.subject.is_some();
         self.shadows.set_quality(&self.device, &frame.quality);
         self.shadows.aim(&view, frame.camera.forward(), &mut self.main);
+        let sight = Sight::new(&view, &self.shadows.views, &frame.quality);
         self.cull_gardens(encoder, frame, view, &sight, timer.as_deref_mut())?;
         let usage = self.gather(frame, &sight)?;
 
-        let scaled = size.map(|side| ((side as f32 * render_scale.clamp(0.25, 1.0)).round() as u32).max(1));
-        let shape =
-            Shape { size: scaled, samples: if antialias { 4 } else { 1 }, scaled: scaled != size, finished: finish };
+        let shape = Shape { size: scaled, samples: frame.quality.samples(), scaled: scaled != size, finished: finish };
         let targets = self.targets.take().filter(|targets| targets.shape == shape);
         let targets = targets.unwrap_or_else(|| Targets::new(&self.device, self.format, shape));
-        self.main.set_samples(shape.samples);
-        let green = frame.staleness_range[0].max(1e-6);
-        let staleness_range = Vec2::new(green, frame.staleness_range[1].max(green * 1.01));
-        let mut uniform = ViewUniform { staleness: frame.show_staleness.into(), staleness_range, ..(&view).into() };
+        self.main.style.samples = shape.samples;
+        let mut uniform = ViewUniform { staleness: frame.show_staleness.into(), ..(&view).into() };
         if matches!(shadows, Shadows::Blobs | Shadows::All) {
             uniform.blobs.iter_mut().zip(self.bodies.blobs(view.eye)).for_each(|(slot, blob)| *slot = blob);
         }
         self.main.set_uniform(&uniform);
 
         let _zone = zone!("record passes");
-        let horizon = view.atmosphere.tone_curve(view.atmosphere.horizon_color);
-        let mut calls = self.record_shadows(encoder, timer.as_deref_mut());
-        calls += self.record_scene(encoder, target, &targets, horizon, timer.as_deref_mut());
+        let horizon = self.main.clear_color(view.atmosphere.tone_curve(view.atmosphere.horizon_color));
+        let in_shadows = self.record_shadows(encoder, timer.as_deref_mut());
+        let pass = targets.begin(encoder, target, horizon, timer.as_mut().map(|timer| timer.render(Timed::Scene)));
+        let in_scene = counted(self.counter.as_ref(), pass, |pass| self.draw_scene(pass, frame.quality.weather));
         let last = if finish { Timed::Finish } else { Timed::Upscale };
         let stamps = timer.as_mut().filter(|_| targets.scene.is_some()).map(|timer| timer.render(last));
-        calls += self.post.record(&self.device, encoder, &targets, target, stamps);
-        timer.into_iter().for_each(|timer| timer.end_frame(encoder));
+        let work = in_shadows + in_scene + self.post.record(encoder, &targets, target, stamps, self.counter.as_ref());
+        if let Some(timer) = timer {
+            timer.end_frame(encoder);
+        }
+        if let Some(counter) = &mut self.counter {
+            counter.end_frame(encoder);
+        }
 
         let gardens = self.gardens.stats();
-        let compiled = self.main.pipelines_compiled() + self.shadows.passes[0].pipelines_compiled();
-        (self.stats.draw_calls, self.stats.pipelines_compiled) = (calls, (compiled + self.post.pipelines.len()) as u32);
+        (self.stats.draw_calls, self.triangles) = (work.calls, [work.triangles, in_shadows.triangles]);
         self.stats.upload_bytes = gardens.upload_bytes + usage.uploaded;
         self.stats.gpu_bytes = gardens.gpu_bytes + usage.resident + targets.bytes() + self.shadows.bytes();
         self.targets = Some(targets);
@@ -269,14 +279,12 @@ impl Renderer {
         sight: &Sight,
         timer: Option<&mut Timer>,
     ) -> Result<(), RenderError> {
-        let (Quality { detail, plant_density, .. }, rich) = (frame.quality, self.shadows.casts_all());
-        let settings = &mut self.gardens.settings;
-        (settings.detail, settings.density, settings.cull) = (detail, plant_density, frame.cull_plants);
-        (settings.cross_fade, settings.max_drawn) = (rich, MAX_DRAWN[usize::from(rich && frame.quality.antialias)]);
-        settings.max_triangles = if detail < LOW_DETAIL.0 { LOW_DETAIL.1 } else { u32::MAX };
+        let (quality, settings) = (frame.quality, &mut self.gardens.settings);
+        (settings.detail, settings.density) = (quality.plant_detail(), quality.plant_density);
+        (settings.cross_fade, settings.cull) = (quality.cross_fade, frame.cull_plants);
         self.gardens.set_tramplers(frame.tramplers);
         let mut views = [view; 1 + CASCADES];
-        let cascades = if rich { &self.shadows.views[..] } else { &[] };
+        let cascades = if self.shadows.casts_all() { &self.shadows.views[..] } else { &[] };
         views[1..][..cascades.len()].copy_from_slice(cascades);
         let may_be_seen = |sphere| sight.sees(sphere) || sight.sees_shadow(sphere);
         let stamps = timer.map(|timer| timer.compute(Timed::Cull));
@@ -304,51 +312,57 @@ impl Renderer {
         Ok(usage)
     }
 
-    /// Returns the number of draw calls, as the next two do.
-    fn draw_solids(&self, pass: &mut wgpu::RenderPass<'_>, setup: &PassSetup, list: List) -> u32 {
+    fn draw_solids(&self, pass: &mut wgpu::RenderPass<'_>, setup: &PassSetup, list: List) -> Work {
         self.props.draw(pass, setup, list) + self.bodies.draw(pass, setup, list) + self.animals.draw(pass, setup, list)
     }
 
-    fn record_shadows(&self, encoder: &mut wgpu::CommandEncoder, timer: Option<&mut Timer>) -> u32 {
-        let (shadows, mut calls) = (&self.shadows, 0);
+    fn draw_gardens(&self, pass: &mut wgpu::RenderPass<'_>, setup: &PassSetup, view: usize) -> Work {
+        self.gardens.draw_view(view, pass, setup);
+        Work { calls: self.gardens.draw_calls(view), triangles: 0 }
+    }
+
+    fn record_shadows(&self, encoder: &mut wgpu::CommandEncoder, timer: Option<&mut Timer>) -> Work {
+        let shadows = &self.shadows;
         let stamps = timer.filter(|_| !shadows.views.is_empty()).map(|timer| timer.render(Timed::Shadows));
-        for (index, (view, setup)) in shadows.views.iter().zip(&shadows.passes).enumerate() {
-            let mut pass = shadows.begin(encoder, index, part_of(&stamps, index, shadows.views.len()));
-            calls += self.draw_solids(&mut pass, setup, List::Shadow);
-            if shadows.casts_all() {
-                self.gardens.draw_view(1 + index, &mut pass, setup);
-                let frustum = Frustum::new(view.view_projection);
-                calls += self.gardens.draw_calls()
-                    + self.ground.as_ref().map_or(0, |ground| ground.cast(&mut pass, setup, frustum));
-            }
+        let record = |index| {
+            let pass = shadows.begin(encoder, index, part_of(&stamps, index, shadows.views.len()));
+            counted(self.counter.as_ref(), pass, |pass| self.draw_casters(pass, index))
+        };
+        (0..shadows.views.len()).map(record).sum()
+    }
+
+    fn draw_casters(&self, pass: &mut wgpu::RenderPass<'_>, cascade: usize) -> Work {
+        let setup = &self.shadows.passes[cascade];
+        let solids = self.draw_solids(pass, setup, List::Shadow(cascade));
+        if !self.shadows.casts_all() {
+            return solids;
         }
-        calls
-    }
-
-    fn record_scene(
-        &self,
-        encoder: &mut wgpu::CommandEncoder,
-        target: &wgpu::TextureView,
-        targets: &Targets,
-        horizon: Vec3,
-        timer: Option<&mut Timer>,
-    ) -> u32 {
-        let (main, stamps) = (&self.main, timer.map(|timer| timer.render(Timed::Scene)));
-        let mut pass = targets.begin(encoder, target, main.clear_color(horizon), stamps);
-        // Roughly near to far, so that the depth test spares the most pixels.
-        let solids = self.draw_solids(&mut pass, main, List::Opaque);
-        self.gardens.draw(&mut pass, main);
+        let frustum = Frustum::new(self.shadows.views[cascade].view_projection);
         solids
-            + self.gardens.draw_calls()
-            + self.ground.as_ref().map_or(0, |ground| ground.draw(&mut pass, main))
-            + self.sky.draw(&mut pass, main, self.shadows.casts_all())
-            + self.props.draw(&mut pass, main, List::Translucent)
+            + self.ground.as_ref().map_or(Work::default(), |ground| ground.cast(pass, setup, frustum))
+            + self.draw_gardens(pass, setup, 1 + cascade)
     }
 
-    /// The counters. It never waits for the GPU: after [`Gpu::wait`](crate::Gpu::wait) they are all from the last frame.
+    /// Roughly near to far, so that the depth test spares the most pixels.
+    fn draw_scene(&self, pass: &mut wgpu::RenderPass<'_>, painted_sky: bool) -> Work {
+        let main = &self.main;
+        self.draw_solids(pass, main, List::Opaque)
+            + self.draw_gardens(pass, main, 0)
+            + self.ground.as_ref().map_or(Work::default(), |ground| ground.draw(pass, main))
+            + self.sky.draw(pass, main, painted_sky)
+            + self.props.draw(pass, main, List::Translucent)
+    }
+
+    /// The counters. It never waits for the GPU: after [`Gpu::wait`](crate::Gpu::wait) the counts are all from the last
+    /// frame, and the times from the one before.
     pub fn stats(&mut self) -> Stats {
         let gardens = self.gardens.stats();
+        let compiled = self.main.pipelines.count() + self.shadows.passes[0].pipelines.count();
+        let cast = u64::from(gardens.other_triangles);
         self.stats = Stats {
+            triangles: self.triangles[0] + u64::from(gardens.triangles) + cast,
+            shadow_triangles: self.triangles[1] + cast,
+            pipelines_compiled: (compiled + self.post.pipelines_compiled()) as u32,
             plants: gardens.plants,
             ground_plants: gardens.ground_plants,
             plants_drawn: gardens.plants_drawn,
@@ -360,7 +374,10 @@ impl Renderer {
             ..self.stats
         };
         if let Some(timer) = &mut self.timer {
-            timer.collect(&mut self.stats.pass_times);
+            timer.collect(&mut self.stats.times);
+        }
+        if let Some(counter) = &mut self.counter {
+            counter.collect(&mut self.stats.driver);
         }
         self.published.set(&self.stats);
         self.stats

@@ -1,55 +1,87 @@
 //! The passes between the scene and the caller's target: stretching a small picture, and the finishing pass.
 
-use std::collections::HashMap;
+use std::sync::OnceLock;
 
-use super::targets::{Picture, Targets, cleared};
+use super::driver::{Counter, counted};
+use super::stats::Work;
+use super::targets::{Targets, cleared};
 use super::timer::part_of;
 use crate::PassFormat;
-use crate::pass::picture_layout;
+use crate::pipeline::picture_layout;
+
+#[derive(Clone, Copy)]
+pub(super) enum Step {
+    Stretch,
+    Highlights,
+    Blur,
+    Finish,
+}
+
+/// The steps for a picture that is `scaled` down, or `finished`, or both, or neither.
+pub(super) fn steps(scaled: bool, finished: bool) -> &'static [Step] {
+    match (scaled, finished) {
+        (_, true) => &[Step::Highlights, Step::Blur, Step::Finish],
+        (true, false) => &[Step::Stretch],
+        (false, false) => &[],
+    }
+}
 
 pub(super) struct Post {
+    device: wgpu::Device,
     format: wgpu::TextureFormat,
-    /// By fragment entry point. Each is compiled when first needed.
-    pub pipelines: HashMap<&'static str, wgpu::RenderPipeline>,
+    /// By step. Each is compiled when first needed.
+    pipelines: [OnceLock<wgpu::RenderPipeline>; 4],
 }
 
 impl Post {
-    pub fn new(format: wgpu::TextureFormat) -> Self {
-        Self { format, pipelines: HashMap::new() }
+    pub fn new(device: &wgpu::Device, format: wgpu::TextureFormat) -> Self {
+        Self { device: device.clone(), format, pipelines: Default::default() }
     }
 
-    /// Takes the scene from `targets` to `target`, if it is not there already. Returns the number of draw calls.
+    pub fn pipelines_compiled(&self) -> usize {
+        self.pipelines.iter().filter_map(OnceLock::get).count()
+    }
+
+    pub fn has(&self, step: Step) -> bool {
+        self.pipelines[step as usize].get().is_some()
+    }
+
+    pub fn pipeline(&self, step: Step) -> &wgpu::RenderPipeline {
+        let (entry, inputs) = [("stretch", 1), ("highlights", 1), ("blur", 1), ("finish", 2)][step as usize];
+        self.pipelines[step as usize].get_or_init(|| compile(&self.device, self.format, entry, inputs))
+    }
+
+    /// Takes the scene from `targets` to `target`, if it is not there already.
     pub fn record(
-        &mut self,
-        device: &wgpu::Device,
+        &self,
         encoder: &mut wgpu::CommandEncoder,
         targets: &Targets,
         target: &wgpu::TextureView,
         stamps: Option<wgpu::RenderPassTimestampWrites<'_>>,
-    ) -> u32 {
-        let Some(scene) = &targets.scene else { return 0 };
-        let steps: &[(&str, &[&Picture], &wgpu::TextureView)] = match &targets.glow {
-            None => &[("stretch", &[scene], target)],
-            Some([sharp, soft]) => &[
-                ("highlights", &[scene], &sharp.view),
-                ("blur", &[sharp], &soft.view),
-                ("finish", &[scene, soft], target),
-            ],
-        };
-        for (index, &(entry, inputs, output)) in steps.iter().enumerate() {
-            let pipeline =
-                self.pipelines.entry(entry).or_insert_with(|| compile(device, self.format, entry, inputs.len()));
-            let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
-                label: Some(entry),
+        counter: Option<&Counter>,
+    ) -> Work {
+        let Some(scene) = &targets.scene else { return Work::default() };
+        let steps = steps(targets.shape.scaled, targets.shape.finished);
+        for (index, &step) in steps.iter().enumerate() {
+            let (inputs, output): (&[_], _) = match (step, &targets.glow) {
+                (Step::Highlights, Some([sharp, _])) => (&[scene], &sharp.view),
+                (Step::Blur, Some([sharp, soft])) => (&[sharp], &soft.view),
+                (Step::Finish, Some([_, soft])) => (&[scene, soft], target),
+                _ => (&[scene], target),
+            };
+            let pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
+                label: Some("after the scene"),
                 color_attachments: &[Some(cleared(output))],
                 timestamp_writes: part_of(&stamps, index, steps.len()),
                 ..Default::default()
             });
-            pass.set_pipeline(pipeline);
-            (0..).zip(inputs).for_each(|(group, input)| pass.set_bind_group(group, &input.bindings, &[]));
-            pass.draw(0..3, 0..1);
+            counted(counter, pass, |pass| {
+                pass.set_pipeline(self.pipeline(step));
+                (0..).zip(inputs).for_each(|(group, input)| pass.set_bind_group(group, &input.bindings, &[]));
+                pass.draw(0..3, 0..1);
+            });
         }
-        steps.len() as u32
+        Work { calls: steps.len() as u32, triangles: steps.len() as u64 }
     }
 }
 

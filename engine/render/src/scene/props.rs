@@ -7,10 +7,12 @@ use wgpu::vertex_attr_array;
 
 use super::Sight;
 use super::instanced::{Instanced, List};
+use super::stats::Work;
 use crate::RenderError;
 use crate::bounds::{Sphere, rows};
 use crate::model::{Model, Vertex};
-use crate::pass::{Layer, PassSetup, Program, per_instance, per_vertex};
+use crate::pass::PassSetup;
+use crate::pipeline::{Finish, Layer, Program, per_instance, per_vertex};
 
 /// At a detail of 1, a prop vanishes at this many times its radius.
 const RANGE: f32 = 500.0;
@@ -93,13 +95,23 @@ impl Props {
                 self.instanced.push(if opaque { List::Opaque } else { List::Translucent }, model, instance, mirrored);
             }
             if opaque && sight.sees_shadow(sphere) {
-                self.instanced.push(List::Shadow, model, instance, mirrored);
+                for (list, _) in sight.shadow_maps(sphere) {
+                    self.instanced.push(list, model, instance, mirrored);
+                }
                 casters.push(sphere);
             }
         }
     }
 
-    pub fn draw(&self, pass: &mut wgpu::RenderPass<'_>, setup: &PassSetup, list: List) -> u32 {
+    pub fn programs(&self) -> impl Iterator<Item = (Program, Finish)> {
+        self.instanced.programs(PROGRAM)
+    }
+
+    pub fn preview_programs(&self) -> impl Iterator<Item = (Program, Finish)> {
+        self.instanced.programs(Program { layer: Layer::Translucent, ..PROGRAM })
+    }
+
+    pub fn draw(&self, pass: &mut wgpu::RenderPass<'_>, setup: &PassSetup, list: List) -> Work {
         let layer = if matches!(list, List::Translucent) { Layer::Translucent } else { Layer::Solid };
         self.instanced.draw(pass, setup, &Program { layer, ..PROGRAM }, list)
     }

@@ -1,17 +1,16 @@
 //! What can be traded for frame time.
 
 /// What casts and receives shadows.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Shadows {
     /// No shadow pass.
     Off,
-    /// The six nearest hosts darken the terrain with a soft blob, at next to no cost.
+    /// The six nearest hosts darken the terrain and the plants with a soft blob, at next to no cost.
     Blobs,
-    /// Hosts and props shade the terrain, from a small map.
+    /// Hosts and props shade the terrain and the plants, from a small map.
     Hosts,
-    /// Terrain, hosts, props, plants and animals shade everything, from four cascades with soft edges. Cloud shadows,
-    /// mist, cross-fades and a sky that is painted for each pixel come with it.
+    /// Terrain, hosts, props, plants and animals shade everything, from four cascades with soft edges.
     All,
 }
 
@@ -21,7 +20,8 @@ pub enum Shadows {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Quality {
-    /// Scales the distances at which meshes and terrain get simpler, and at which small things vanish.
+    /// Scales the distances at which terrain, hosts and animals get simpler, and at which small things vanish. Above 2
+    /// it makes plants finer too.
     pub detail: f32,
     /// Scales the distance at which gardens begin to thin.
     pub plant_density: f32,
@@ -31,6 +31,10 @@ pub struct Quality {
     pub view_distance: f32,
     /// What casts and receives shadows.
     pub shadows: Shadows,
+    /// Cloud shadows, mist, and a sky that is painted for each pixel.
+    pub weather: bool,
+    /// See [`GardenSettings::cross_fade`](crate::GardenSettings::cross_fade).
+    pub cross_fade: bool,
     /// The share of the target's width and height that is drawn, from 0.25 to 1, and then stretched.
     pub render_scale: f32,
     /// Four samples a pixel, and finer shadow maps.
@@ -51,9 +55,11 @@ impl Quality {
     pub const LOW: Self = Self {
         detail: 0.2,
         plant_density: 0.27,
-        ground_cover: 0.1,
+        ground_cover: 0.26,
         view_distance: 360.0,
         shadows: Shadows::Hosts,
+        weather: false,
+        cross_fade: false,
         render_scale: 1.0,
         antialias: false,
         finish: false,
@@ -62,21 +68,15 @@ impl Quality {
     pub const MEDIUM: Self = Self {
         detail: 0.7,
         plant_density: 0.8,
-        ground_cover: 0.16,
         view_distance: 440.0,
         shadows: Shadows::All,
+        weather: true,
+        cross_fade: true,
         ..Self::LOW
     };
     /// For a discrete GPU, and for pictures.
-    pub const HIGH: Self = Self {
-        detail: 2.0,
-        plant_density: 2.0,
-        ground_cover: 0.26,
-        view_distance: 560.0,
-        antialias: true,
-        finish: true,
-        ..Self::MEDIUM
-    };
+    pub const HIGH: Self =
+        Self { detail: 2.0, plant_density: 2.0, view_distance: 560.0, antialias: true, finish: true, ..Self::MEDIUM };
 
     const LOWEST: Self = Self {
         detail: 0.1,
@@ -85,8 +85,7 @@ impl Quality {
         view_distance: 300.0,
         shadows: Shadows::Blobs,
         render_scale: 0.4,
-        antialias: false,
-        finish: false,
+        ..Self::LOW
     };
 
     /// A ladder whose cost rises with `level`, for holding a frame rate. It passes through [`Quality::LOW`] at
@@ -112,11 +111,25 @@ impl Quality {
             plant_density: between(low.plant_density, high.plant_density, share),
             ground_cover: between(low.ground_cover, high.ground_cover, share),
             view_distance: between(low.view_distance, high.view_distance, share),
-            shadows: low.shadows,
             render_scale,
             antialias: level >= 0.85,
             finish: level >= 0.95,
+            ..low
         }
+    }
+
+    /// Multiplies the size on the screen that a creature's or an animal's level of detail is chosen by.
+    pub(super) fn body_detail(&self) -> f32 {
+        (self.detail / Self::HIGH.detail).powf(0.4)
+    }
+
+    /// The same for a plant. Less than 1 would stretch impostors, and cost near plants their shape.
+    pub(super) fn plant_detail(&self) -> f32 {
+        self.body_detail().max(1.0)
+    }
+
+    pub(super) fn samples(&self) -> u32 {
+        if self.antialias { 4 } else { 1 }
     }
 }
 

@@ -95,13 +95,16 @@ impl ShadowMap {
                 view_projection: projections[index],
                 ground_cover: 0.0,
                 smallest: LEAST_TEXELS * texel,
+                // Filtering blurs away what is finer than two texels.
+                height: self.texels / 2,
+                subject: None,
                 ..*camera
             };
             pass.set_view(&view);
             self.views.push(view);
         }
         let maps = (!self.layers.is_empty()).then(|| ShadowMaps::new(&self.map, &projections[..self.layers.len()]));
-        main.receive_shadows(maps, if self.casts_all() { [4, 4] } else { [1, 0] });
+        main.receive_shadows(self.mode, maps);
     }
 
     pub fn begin<'a>(

@@ -5,9 +5,11 @@ use std::f32::consts::{FRAC_PI_2, TAU};
 use bytemuck::{Pod, Zeroable};
 use glam::{Quat, Vec3};
 
+use super::stats::Work;
 use crate::buffer::Buffer;
 use crate::model::scatter;
-use crate::pass::{Finish, Layer, PassSetup, Program, per_vertex};
+use crate::pass::PassSetup;
+use crate::pipeline::{Finish, Layer, Program, per_vertex};
 
 // The parts, as sky.wgsl numbers them.
 const DOME: u32 = 0;
@@ -33,6 +35,13 @@ const PROGRAM: Program = Program {
     storage: 0,
     layer: Layer::Sky,
 };
+
+const PAINTED: Program = Program { layer: Layer::PaintedSky, ..PROGRAM };
+const FINISH: Finish = Finish { both_faces: true, cut_out: false, cross_fade: false };
+
+pub(super) fn programs(painted: bool) -> impl Iterator<Item = (Program, Finish)> {
+    [(PROGRAM, FINISH)].into_iter().chain(painted.then_some((PAINTED, FINISH)))
+}
 
 fn direction(bearing: f32, elevation: f32) -> Vec3 {
     Vec3::new(bearing.sin() * elevation.cos(), elevation.sin(), bearing.cos() * elevation.cos())
@@ -131,16 +140,16 @@ impl Sky {
         Self { vertices, marks: [dome, ridges, painter.0.len()].map(|mark| mark as u32) }
     }
 
-    /// A `painted` sky has its sun and clouds computed for each pixel. Returns the number of draw calls.
-    pub fn draw(&self, pass: &mut wgpu::RenderPass<'_>, setup: &PassSetup, painted: bool) -> u32 {
-        let ([dome, ridges, end], finish) = (self.marks, Finish { both_faces: true, ..Finish::default() });
+    /// A `painted` sky has its sun and clouds computed for each pixel.
+    pub fn draw(&self, pass: &mut wgpu::RenderPass<'_>, setup: &PassSetup, painted: bool) -> Work {
+        let [dome, ridges, end] = self.marks;
         pass.set_vertex_buffer(0, self.vertices.raw.slice(..));
+        let mut work = Work::default();
         if painted {
-            setup.bind(pass, &Program { layer: Layer::PaintedSky, ..PROGRAM }, finish);
-            pass.draw(0..dome, 0..1);
+            setup.bind(pass, &PAINTED, FINISH);
+            work = Work::draw(pass, 0..dome);
         }
-        setup.bind(pass, &PROGRAM, finish);
-        pass.draw(if painted { ridges } else { 0 }..end, 0..1);
-        1 + u32::from(painted)
+        setup.bind(pass, &PROGRAM, FINISH);
+        work + Work::draw(pass, if painted { ridges } else { 0 }..end)
     }
 }

@@ -1,8 +1,9 @@
 //! The textures that a frame is drawn into on its way to the caller's target.
 
 use crate::buffer::bind_group;
+use crate::model::cheap_filter;
 use crate::offscreen::attachment;
-use crate::pass::picture_layout;
+use crate::pipeline::picture_layout;
 
 pub(super) const DEPTH: wgpu::TextureFormat = wgpu::TextureFormat::Depth32Float;
 
@@ -37,9 +38,7 @@ impl Targets {
             attachment(device, label, shape.size, format, samples, usage).create_view(&Default::default())
         };
         let none = wgpu::TextureUsages::empty();
-        // On a software driver, filtering every pixel of the target costs more than the smaller picture saves.
-        let software = device.adapter_info().device_type == wgpu::DeviceType::Cpu;
-        let filter = if software && !shape.finished { wgpu::FilterMode::Nearest } else { wgpu::FilterMode::Linear };
+        let filter = if shape.finished { wgpu::FilterMode::Linear } else { cheap_filter(device) };
         let picture = |label, size| {
             let texture = attachment(device, label, size, format, 1, wgpu::TextureUsages::TEXTURE_BINDING);
             let view = texture.create_view(&Default::default());

@@ -6,12 +6,14 @@ use bytemuck::{Pod, Zeroable};
 use glam::{IVec2, Vec2, Vec3, Vec3Swizzles};
 
 use super::frame::TALLEST;
+use super::stats::Work;
 use super::{Shadows, Sight};
 use crate::RenderError;
 use crate::bounds::{Frustum, Sphere};
 use crate::buffer::Buffer;
 use crate::model::{pack_color, pack_normal};
-use crate::pass::{Finish, Layer, PassSetup, Program, per_vertex};
+use crate::pass::PassSetup;
+use crate::pipeline::{Finish, Layer, Program, per_vertex};
 
 /// A grid of heights. Each cell is split along the diagonal from its least x and z to its greatest.
 #[derive(Clone, Copy, Debug)]
@@ -62,6 +64,12 @@ const PROGRAM: Program = Program {
     storage: 0,
     layer: Layer::Ground,
 };
+
+/// For the patches that a shadow may fall on, and for the others: looking one up doubles what a pixel costs a software
+/// driver.
+pub(super) fn programs() -> impl Iterator<Item = (Program, Finish)> {
+    [Layer::Ground, Layer::Solid].into_iter().map(|layer| (Program { layer, ..PROGRAM }, Finish::default()))
+}
 
 /// A square of the quadtree. Its side is `QUADS << level` cells.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -257,7 +265,7 @@ impl Ground {
         self.field.select(self.field.root, sight, &mut self.visible);
         self.visible.sort_unstable_by(|a, b| a.distance.total_cmp(&b.distance));
         self.visible.truncate(SLOTS);
-        if sight.shadows != Shadows::All {
+        if sight.shadows == Shadows::Hosts {
             for chosen in &mut self.visible {
                 chosen.shaded = casters.iter().any(|&caster| chosen.lies_under(caster, sight.to_sun));
             }
@@ -277,24 +285,21 @@ impl Ground {
         }
     }
 
-    /// Returns the number of draw calls.
-    pub fn draw(&self, pass: &mut wgpu::RenderPass<'_>, setup: &PassSetup) -> u32 {
+    pub fn draw(&self, pass: &mut wgpu::RenderPass<'_>, setup: &PassSetup) -> Work {
         pass.set_vertex_buffer(0, self.vertices.raw.slice(..));
-        // Looking a shadow up doubles what a pixel costs a software driver, so open ground does without.
-        for (shaded, layer) in [(true, Layer::Ground), (false, Layer::Solid)] {
-            setup.bind(pass, &Program { layer, ..PROGRAM }, Finish::default());
-            for chosen in self.visible.iter().filter(|chosen| chosen.in_view && chosen.shaded == shaded) {
-                pass.draw(self.built[&chosen.patch].clone(), 0..1);
-            }
-        }
-        self.visible.iter().filter(|chosen| chosen.in_view).count() as u32
+        let draw = |((program, finish), shaded)| {
+            setup.bind(pass, &program, finish);
+            let patches = self.visible.iter().filter(|chosen| chosen.in_view && chosen.shaded == shaded);
+            patches.map(|chosen| Work::draw(pass, self.built[&chosen.patch].clone())).sum::<Work>()
+        };
+        programs().zip([true, false]).map(draw).sum()
     }
 
-    /// Draws into a shadow map that covers `frustum`. Returns the number of draw calls.
-    pub fn cast(&self, pass: &mut wgpu::RenderPass<'_>, setup: &PassSetup, frustum: Frustum) -> u32 {
+    /// Draws into a shadow map that covers `frustum`.
+    pub fn cast(&self, pass: &mut wgpu::RenderPass<'_>, setup: &PassSetup, frustum: Frustum) -> Work {
         pass.set_vertex_buffer(0, self.vertices.raw.slice(..));
         setup.bind(pass, &PROGRAM, Finish::default());
         let casting = self.visible.iter().filter(|chosen| frustum.touches_box(chosen.low, chosen.high));
-        casting.map(|chosen| pass.draw(self.built[&chosen.patch].clone(), 0..1)).count() as u32
+        casting.map(|chosen| Work::draw(pass, self.built[&chosen.patch].clone())).sum()
     }
 }

@@ -21,7 +21,7 @@ fn depth_in_view(camera: Camera, point: Vec3) -> f32 {
 #[test]
 fn the_drawn_set_matches_a_cpu_reference_and_far_plants_are_simpler() {
     let Some(mut rig) = gpu().map(Rig::new) else { return };
-    rig.gardens.settings.detail = 0.2;
+    rig.gardens.settings.detail = 3.0;
     let garden = Garden::new(meadow(100, 100.0));
     let camera = camera([3.0, 3.0, -17.0], [3.0, 0.0, -40.0]);
     let view = view(camera, 0.0);
@@ -39,12 +39,11 @@ fn the_drawn_set_matches_a_cpu_reference_and_far_plants_are_simpler() {
     let mut levels = BTreeSet::new();
     for drawn in &drawn {
         let transform = plants[drawn.plant.0 as usize].transform;
-        let heights = transform.translation.distance(camera.eye) / transform.scale.x;
-        let level = |slack: f32| u8::from(heights > 8.0 + slack) + u8::from(heights > 18.0 + slack);
-        assert!((level(1e-3)..=level(-1e-3)).contains(&drawn.level), "{drawn:?} is {heights} heights away");
+        let pixels = 3.0 * view.pixel_scale() * transform.scale.x / transform.translation.distance(camera.eye);
+        assert!(if drawn.level == 0 { pixels > 15.0 } else { pixels < 50.0 }, "{drawn:?} spans {pixels} pixels");
         levels.insert(drawn.level);
     }
-    assert_eq!(levels.len(), 3);
+    assert!(levels.len() > 1);
 }
 
 #[test]
@@ -85,6 +84,21 @@ fn plants_past_the_limit_are_counted_as_dropped() {
     let garden = Garden::new(meadow(20, 10.0));
     let drawn = rig.cull(&view(camera([0.0, 10.0, 20.0], [0.0; 3]), 0.0), &[at_rest(&garden)], Time(0));
     assert_eq!((drawn.len(), rig.gardens.stats().plants_dropped), (300, 100));
+}
+
+#[test]
+fn the_lists_grow_in_the_very_frame_that_more_plants_come_into_view() {
+    let Some(gpu) = gpu() else { return };
+    let mut rig = Rig::new(gpu);
+    rig.gardens.settings = crate::GardenSettings::default();
+    let garden = Garden::new(meadow(64, 8.0));
+    let hosts = vec![at_rest(&garden); 40];
+    let [away, towards] = [60.0, 0.0].map(|z| {
+        rig.cull(&view(camera([0.0, 10.0, 30.0], [0.0, 0.0, z]), 0.0), &hosts, Time(0));
+        rig.gardens.stats()
+    });
+    assert_eq!((away.plants_drawn, towards.plants_drawn, towards.plants_dropped), (0, 163_840, 0));
+    assert!(away.gpu_bytes < towards.gpu_bytes / 4);
 }
 
 #[test]
@@ -186,5 +200,7 @@ fn a_million_plants_take_at_most_sixteen_bytes_each() {
     rig.cull(&view(camera([0.0, 10.0, 50.0], [0.0, 10.0, 60.0]), 0.0), &hosts, Time(0));
     let stats = rig.gardens.stats();
     assert!(stats.plants > 1_000_000 && stats.gpu_bytes <= 16 * stats.plants, "{stats:?}");
-    assert_eq!(stats.draw_calls, 6, "the presets share their two meshes, at three levels each");
+    let mut alone = Rig::new(rig.gpu.clone());
+    alone.cull(&view(camera([0.0, 10.0, 50.0], [0.0; 3]), 0.0), &hosts[..1], Time(0));
+    assert_eq!(stats.draw_calls, alone.gardens.stats().draw_calls, "the presets share their meshes");
 }

@@ -12,7 +12,7 @@ use super::rig::{Picture, Rig, SIZE, at_rest, camera, gpu, gpu_with, view};
 
 /// Plants at every level of detail, a textured one, and debris.
 fn show(mut rig: Rig, view: &View) -> Picture {
-    rig.gardens.settings.detail = 0.15;
+    (rig.gardens.settings.detail, rig.gardens.settings.cross_fade) = (1.5, true);
     let mut felled = Garden::new(meadow(5, 8.0));
     fell(&mut rig, &mut felled, 0.0, view.time - 0.3);
     let gardens = [Garden::new(meadow(14, 20.0)), garden_of(tree(), [Transform::at(Vec3::Z * 5.0)]), felled];

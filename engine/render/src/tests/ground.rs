@@ -117,6 +117,29 @@ fn debris_starts_as_the_very_picture_of_its_plant_in_wind_and_underfoot() {
 }
 
 #[test]
+fn mowing_throws_up_clippings_however_sparse_the_grass_is_drawn() {
+    let Some(mut rig) = gpu().map(Rig::new) else { return };
+    rig.gardens.settings.density = 0.02;
+    let ground = hills(8, 200, 0.0);
+    let (mut tiles, mut queue) = (ground.gardens(), DebrisQueue::default());
+    let view = view(camera([0.0, 4.0, 9.0], [0.0; 3]), 0.0);
+    let before = rig.cull(&view, &posed(&tiles), Time(0)).len();
+    let swath = Volume::sphere(Vec3::ZERO, 3.0);
+    ground
+        .fell_volume(&mut tiles, swath, Time(0), &mut Vec::new(), |tiles, tile, removed| {
+            queue.push(tiles, tile, removed)
+        })
+        .unwrap();
+    let spawns = queue.spawn(&mut tiles, |_, _| Sight::default());
+    for spawn in spawns {
+        rig.gardens.spawn_debris(&PosedHost::tile(&tiles[spawn.host.0 as usize]), spawn, 0.0, 0.0);
+    }
+    let gone = before - rig.cull(&view, &posed(&tiles), Time(0)).len();
+    let clippings = rig.gardens.stats().debris_drawn as usize;
+    assert!(clippings > 20 && clippings > 4 * gone, "{clippings} clippings for {gone} plants, of {}", spawns.len());
+}
+
+#[test]
 fn plants_take_the_grounds_colour_and_give_way_to_a_trampler() {
     let Some(mut rig) = gpu().map(Rig::new) else { return };
     let view = view(camera([0.0, 6.0, 9.0], [0.0; 3]), 0.0);

@@ -178,17 +178,35 @@ fn a_full_debris_pool_keeps_the_newest() {
 }
 
 #[test]
-fn simpler_levels_keep_a_plants_size_and_colour() {
+fn rocks_and_rigid_meshes_do_not_sway() {
     let Some(mut rig) = gpu().map(Rig::new) else { return };
-    let garden = garden_of(bush(GREEN, 40), [Transform::IDENTITY]);
-    let view = calm(view(camera([1.0, 0.8, 3.0], [0.0, 0.5, 0.0]), 0.0));
-    let areas = [(1.0, 0), (0.05, 1), (0.01, 2)].map(|(detail, level)| {
-        rig.gardens.settings.detail = detail;
-        let picture = rig.draw(&view, &[at_rest(&garden)], Time(0));
-        assert_eq!(rig.gardens.read_drawn().unwrap()[0].level, level);
-        picture.count(is_green) as f32
+    let (mut rock, mut post) = (bush(RED, 8), bush(RED, 8));
+    rock.positions.iter_mut().for_each(|at| *at = Vec3::new(at.x * 2.0, (at.y - 0.3).max(0.0), at.z * 2.0));
+    post.rigid = true;
+    let moved = [rock, post, bush(RED, 8)].map(|mesh| {
+        let garden = garden_of(mesh, [Transform::IDENTITY]);
+        let mut view = calm(view(camera([0.0, 0.5, 1.5], [0.0, 0.5, 0.0]), 1.2));
+        let still = rig.draw(&view, &[at_rest(&garden)], Time(0));
+        view.atmosphere.wind = Vec3::X * 0.5;
+        rig.draw(&view, &[at_rest(&garden)], Time(0)).differences(&still) > 0
     });
-    assert!(areas[1..].iter().all(|area| (0.7..1.1).contains(&(area / areas[0]))), "{areas:?}");
+    assert_eq!(moved, [false, false, true]);
+}
+
+#[test]
+fn only_the_plants_between_the_eye_and_the_subject_fade() {
+    let Some(mut rig) = gpu().map(Rig::new) else { return };
+    let tree = |x: f32, z: f32| Transform { scale: Vec3::splat(4.0), ..Transform::at(Vec3::new(x, 0.0, z)) };
+    let mut view = calm(view(camera([0.0, 2.0, 10.0], [0.0, 1.2, 0.0]), 0.0));
+    let shown = [tree(0.0, 5.0), tree(0.0, 9.0), tree(5.0, 2.0), tree(0.0, -3.0)].map(|tree| {
+        let garden = garden_of(bush(GREEN, 8), [tree]);
+        let [whole, faded] = [None, Some(Vec3::Y * 1.2)].map(|subject| {
+            view.subject = subject;
+            rig.draw(&view, &[at_rest(&garden)], Time(0)).covered()
+        });
+        100 * faded / whole.max(1)
+    });
+    assert!(shown[0] < 10 && shown[1] < 10 && shown[2..] == [100; 2], "{shown:?} percent");
 }
 
 #[test]

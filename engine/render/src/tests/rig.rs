@@ -33,7 +33,7 @@ pub fn camera(eye: [f32; 3], target: [f32; 3]) -> Camera {
 }
 
 pub fn view(camera: Camera, time: f32) -> View {
-    View::new(camera.view_projection(SIZE), camera.eye, time)
+    View { height: SIZE[1], ..View::new(camera.view_projection(SIZE), camera.eye, time) }
 }
 
 pub fn at_rest(garden: &Garden) -> PosedHost<'_> {

@@ -8,7 +8,7 @@ use super::content::{GREEN, RED, bush, meadow};
 use super::rig::{Studio, camera, gpu, gpu_with, is_green, is_red};
 
 /// A kilometre of ground around the origin.
-fn lay_ground(renderer: &mut Renderer, color: [f32; 3], height: impl Fn(f32, f32) -> f32) {
+pub fn lay_ground(renderer: &mut Renderer, color: [f32; 3], height: impl Fn(f32, f32) -> f32) {
     let side = 251;
     let along = |step: u32| step as f32 * 4.0 - 500.0;
     let heights: Vec<f32> = (0..side * side).map(|index| height(along(index % side), along(index / side))).collect();
@@ -158,10 +158,14 @@ fn passes_are_timed_where_the_device_can_and_drawn_alike_where_it_cannot() {
     for features in [crate::Gpu::OPTIONAL_FEATURES, wgpu::Features::empty()] {
         let Some(mut studio) = gpu_with(features).map(Studio::new) else { return };
         studio.renderer.set_gpu_timing(true);
+        studio.draw(&frame);
+        assert_eq!(studio.renderer.stats().gpu_time(), None, "stamps are read a frame later");
         pictures.push(studio.draw(&frame));
         let can = studio.gpu.device.features().contains(wgpu::Features::TIMESTAMP_QUERY);
         let timed = studio.renderer.stats().pass_times().map(|(name, _)| name).collect::<Vec<_>>();
         assert_eq!(timed, if can { &["cull", "shadows", "scene"][..] } else { &[] });
+        let (stats, longest) = (studio.renderer.stats(), studio.renderer.stats().pass_times().map(|pass| pass.1).max());
+        assert!(stats.gpu_time() >= longest && stats.gpu_time().is_some() == can);
     }
     assert!(pictures[0].differences(&pictures[1]) < 5);
 }
@@ -204,6 +208,7 @@ fn a_lost_device_is_reported_and_does_not_panic() {
 fn frames_that_are_never_submitted_do_not_stop_the_counters() {
     let Some(mut studio) = gpu().map(Studio::new) else { return };
     let mut frame = Frame::new(camera([0.0, 6.0, 12.0], [0.0; 3]));
+    studio.renderer.set_gpu_timing(true);
     for _ in 0..6 {
         let mut dropped = studio.gpu.device.create_command_encoder(&Default::default());
         studio.renderer.render(&mut dropped, studio.target.view(), &frame).unwrap();

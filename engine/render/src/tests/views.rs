@@ -33,7 +33,7 @@ fn facing(distance: f32) -> View {
 fn views_that_are_culled_in_one_submission_each_give_the_picture_that_they_give_alone() {
     for features in [Gpu::OPTIONAL_FEATURES, wgpu::Features::empty()] {
         let Some(mut rig) = gpu_with(features).map(Rig::new) else { return };
-        rig.gardens.settings.detail = 0.2;
+        rig.gardens.settings.detail = 2.0;
         let garden = Garden::new(meadow(30, 60.0));
         let views =
             [[9.0, 0.0, 0.0], [-9.0, 0.0, 2.0], [0.0, 0.0, 9.0]].map(|at| view(camera([0.0, 4.0, 0.0], at), 1.0));
@@ -98,11 +98,11 @@ fn plants_receive_a_users_shadow_map_in_either_depth_convention() {
 fn a_cross_fade_spreads_a_change_of_level_over_many_small_steps() {
     let Some(mut rig) = gpu().map(Rig::new) else { return };
     let garden = garden_of(bush(GREEN, 40), [Transform { scale: Vec3::splat(2.0), ..Transform::IDENTITY }]);
-    // The reduced mesh gives way to the card at a detail of 0.0176.
+    // The impostor takes over at a detail of 0.607.
     let [popping, fading] = [false, true].map(|cross_fade| {
         rig.gardens.settings.cross_fade = cross_fade;
         let draw = |step: u8| {
-            rig.gardens.settings.detail = 0.017 + 0.0003 * f32::from(step);
+            rig.gardens.settings.detail = 0.595 + 0.008 * f32::from(step);
             let picture = rig.draw(&facing(3.0), &[at_rest(&garden)], Time(0));
             assert_eq!(rig.gardens.stats().plants_drawn, 1);
             picture
@@ -110,7 +110,7 @@ fn a_cross_fade_spreads_a_change_of_level_over_many_small_steps() {
         let pictures: Vec<_> = (0..16).map(draw).collect();
         pictures.windows(2).map(|pair| pair[0].differences(&pair[1])).max().unwrap()
     });
-    assert!(popping > 1000 && fading < popping / 5, "{fading} and {popping} pixels in the worst step");
+    assert!(popping > 500 && fading < popping / 5, "{fading} and {popping} pixels in the worst step");
 }
 
 #[test]

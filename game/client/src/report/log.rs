@@ -47,6 +47,8 @@ pub(super) struct Measured {
     pub tick_sets: Vec<TickSetLog>,
     pub plants_drawn: Series,
     pub plants_dropped: Series,
+    pub triangles: Series,
+    pub shadow_triangles: Series,
     pub draw_calls: Series,
     pub upload_bytes: Series,
     pub debris_spawn: Series,
@@ -97,6 +99,8 @@ impl FrameLog {
             gpu.into_iter().for_each(|gpu| log.gpu.add_time(gpu));
             log.plants_drawn.add(drawn.plants_drawn as u64);
             log.plants_dropped.add(drawn.plants_dropped.into());
+            log.triangles.add(drawn.triangles);
+            log.shadow_triangles.add(drawn.shadow_triangles);
             log.draw_calls.add(drawn.garden_draw_calls as u64);
             log.upload_bytes.add(drawn.garden_upload_bytes);
             self.last_drawn = Some(drawn);

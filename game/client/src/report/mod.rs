@@ -48,6 +48,7 @@ pub struct Report {
     animals_startled: u64,
     tick_sets: Vec<TickSetReport>,
     foliage: FoliageReport,
+    geometry: Option<GeometryReport>,
     debris: DebrisReport,
     #[serde(skip_serializing_if = "Option::is_none")]
     net: Option<NetReport>,
@@ -106,6 +107,12 @@ struct FoliageReport {
     draw_calls: Spread<u64>,
     upload_bytes: Spread<u64>,
     gpu_bytes: u64,
+}
+
+#[derive(Serialize)]
+struct GeometryReport {
+    triangles: Spread<u64>,
+    shadow_triangles: Spread<u64>,
 }
 
 #[derive(Serialize)]
@@ -245,6 +252,10 @@ impl Report {
                 upload_bytes: log.upload_bytes.counts(),
                 gpu_bytes: drawn.map_or(0, |drawn| drawn.garden_gpu_bytes),
             },
+            geometry: drawn.map(|_| GeometryReport {
+                triangles: log.triangles.counts(),
+                shadow_triangles: log.shadow_triangles.counts(),
+            }),
             debris: DebrisReport {
                 requested: sim.debris.requested,
                 spawned: sim.debris.spawned,

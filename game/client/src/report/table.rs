@@ -22,6 +22,7 @@ impl Display for Report {
         row(f, "animals ticked", self.animals_ticked)?;
         row(f, "allocations", self.allocations_per_frame)?;
         if self.adapter.is_some() {
+            self.geometry.as_ref().map_or(Ok(()), |geometry| row(f, "triangles", geometry.triangles))?;
             row(f, "plants drawn", foliage.drawn)?;
             row(f, "plant draw calls", foliage.draw_calls)?;
             row(f, "plant upload, bytes", foliage.upload_bytes)?;

@@ -7,7 +7,7 @@ mod viewpoint;
 use std::time::{Duration, Instant};
 
 use groveback_sim::{DrawnFrame, Game, Layout as _, Painter as _};
-use hemiola_render::{Gpu, Offscreen, Stats};
+use hemiola_render::{Gpu, Offscreen, Quality, Stats};
 use hemiola_trace::{MemoryTag, Stat, zone};
 
 use crate::{
@@ -118,9 +118,9 @@ impl Stage {
         Ok(Picture { size, rgba: target.read()? })
     }
 
-    /// The time of the passes of the latest frame that the GPU has finished, if it has timestamps.
+    /// How long the GPU took over the latest frame that has been timed, unless a timestamp is missing.
     pub fn gpu_time(&self) -> Option<Duration> {
-        self.stats().pass_times().map(|(_, time)| time).reduce(|sum, time| sum + time)
+        self.stats().gpu_time()
     }
 
     /// Lets `--quality auto` react to a frame that took the game thread `cpu`, and made it wait for the GPU.
@@ -128,9 +128,15 @@ impl Stage {
         let load = Load { cpu, gpu: self.gpu_time(), waited, shares_cores: self.gpu.is_software() };
         let level = &mut self.frame.layout.level;
         if let Some(governor) = &mut self.governor {
-            governor.observe(load.work());
-            self.level_changes += u32::from(governor.level() != *level);
-            *level = governor.level();
+            // Until the renderer is ready for the governor's level, frames say nothing about that level.
+            if governor.level() == *level {
+                governor.observe(load.work());
+            }
+            if governor.level() != *level && self.frame.painter.renderer.prepare_quality(&Quality::at(governor.level()))
+            {
+                self.level_changes += 1;
+                *level = governor.level();
+            }
         }
         self.level_stat.set(f64::from(*level));
     }

@@ -120,6 +120,9 @@ impl groveback_sim::Painter for Painter {
         (frame.time, frame.now, frame.hosts, frame.props) = (world.seconds(), world.now(), &hosts, &layout.props);
         (frame.quality, frame.cull_plants, frame.atmosphere) = (quality, self.cull, self.atmosphere);
         frame.tramplers = &layout.tramplers;
+        // From further off, the camera shows the scene and not the player.
+        let chest = world.player().position + Vec3::Y * 1.2;
+        frame.subject = (layout.camera.is_some() || chest.distance(eye) < 20.0).then_some(chest);
         if self.markers {
             show_ticks(&mut frame);
         }
@@ -152,6 +155,7 @@ fn show_ticks(frame: &mut Frame<'_>) {
     let (quality, air) = (&mut frame.quality, &mut frame.atmosphere);
     (quality.detail, quality.plant_density, quality.view_distance) = (1.2, 0.05, 900.0);
     (quality.shadows, quality.ground_cover, air.exposure) = (Shadows::Off, 0.0, None);
+    (quality.weather, frame.subject) = (false, None);
     for light in [&mut air.sun_color, &mut air.sky_light, &mut air.horizon_color, &mut air.zenith_color] {
         *light *= 0.1;
     }

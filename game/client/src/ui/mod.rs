@@ -80,8 +80,8 @@ impl Interface {
         self.hud.announce(text);
     }
 
-    pub fn note_frame(&mut self, work: Duration, sim: Duration) {
-        self.overlay.note_frame(work, sim);
+    pub fn note_frame(&mut self, shown: Duration, work: Duration, sim: Duration) {
+        self.overlay.note_frame(shown, work, sim);
     }
 
     /// Lays the panels out and acts on what was clicked in them.

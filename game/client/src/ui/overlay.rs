@@ -27,8 +27,8 @@ enum Page {
 
 pub struct Overlay {
     target_ms: f32,
-    /// Whole-frame and simulation milliseconds, oldest first.
-    history: VecDeque<(f32, f32)>,
+    /// In milliseconds, oldest first: the time from one picture to the next, the work in it, and the simulation in that.
+    history: VecDeque<[f32; 3]>,
     page: Page,
     memory: MemoryView,
     inspector: Inspector,
@@ -46,11 +46,11 @@ impl Overlay {
         }
     }
 
-    pub fn note_frame(&mut self, work: Duration, sim: Duration) {
+    pub fn note_frame(&mut self, shown: Duration, work: Duration, sim: Duration) {
         if self.history.len() == HISTORY {
             self.history.pop_front();
         }
-        self.history.push_back((millis(work), millis(sim)));
+        self.history.push_back([shown, work, sim].map(millis));
     }
 
     pub fn show(&mut self, context: &Context, game: &mut Game, controls: &mut Controls, stage: &Stage) {
@@ -87,14 +87,15 @@ impl Overlay {
         });
     }
 
-    /// A bar for each frame, with the simulation's part in blue and the target as a line.
+    /// A bar for each frame, as long as the player saw it. Its work is in green, or red if it was late, with the
+    /// simulation's part in blue; the target is a line.
     fn graph(&self, ui: &mut Ui) {
-        let (whole, sim) = self.history.back().copied().unwrap_or_default();
-        let worst = self.history.iter().map(|frame| frame.0).fold(0.0, f32::max);
+        let [shown, work, sim] = self.history.back().copied().unwrap_or_default();
+        let worst = self.history.iter().map(|frame| frame[0]).fold(0.0, f32::max);
         ui.horizontal(|ui| {
-            ui.colored_label(GREEN, format!("frame {whole:.1} ms"));
-            ui.colored_label(BLUE, format!("simulation {sim:.1}"));
-            ui.colored_label(GOLD, format!("target {:.1}", self.target_ms));
+            ui.label(format!("frame {shown:.1} ms"));
+            ui.colored_label(GREEN, format!("work {work:.1}"));
+            ui.colored_label(BLUE, format!("sim {sim:.1}"));
             ui.colored_label(FAINT, format!("worst {worst:.1}"));
         });
         let (rect, _) = ui.allocate_exact_size(vec2(WIDTH, 56.0), Sense::hover());
@@ -102,9 +103,12 @@ impl Overlay {
         let y = |ms: f32| rect.bottom() - rect.height() * (ms / top_ms).min(1.0);
         let mut bars = egui::Mesh::default();
         bars.add_colored_rect(rect, theme::WELL);
-        for (index, &(whole, sim)) in self.history.iter().enumerate() {
+        for (index, &[shown, work, sim]) in self.history.iter().enumerate() {
             let left = rect.left() + 2.0 * index as f32;
-            for (ms, color) in [(whole, if whole > self.target_ms { RED } else { GREEN }), (sim, BLUE)] {
+            // Pacing alone makes a frame a little longer or shorter than the target.
+            let is_late = shown > 1.2 * self.target_ms || work > self.target_ms;
+            let [waiting, working] = if is_late { [RED; 2] } else { [FAINT, GREEN] };
+            for (ms, color) in [(shown, waiting.gamma_multiply(0.4)), (work, working), (sim, BLUE)] {
                 bars.add_colored_rect(Rect::from_min_max(pos2(left, y(ms)), pos2(left + 2.0, rect.bottom())), color);
             }
         }
@@ -189,7 +193,8 @@ fn counts(ui: &mut Ui, game: &Game, stage: &Stage, heap: usize) {
     let passes = drawn.pass_times().map(|(pass, time)| format!("{pass} {:.1}", millis(time)));
     let rows = [
         ("debris", format!("{} waiting, {} drawn, {} skipped", debris.pending, drawn.debris_drawn, debris.skipped)),
-        ("plants", format!("{} of {} drawn", drawn.plants_drawn, game.stats().plants)),
+        ("plants", format!("{} of {} drawn", drawn.plants_drawn, game.stats().plants + game.view().ground_plants())),
+        ("triangles", format!("{}, {} in shadows", drawn.triangles, drawn.shadow_triangles)),
         ("also drawn", format!("{} creatures, {} animals", drawn.hosts_drawn, drawn.animals_drawn)),
         ("draw calls", format!("{}, {} for plants", drawn.draw_calls, drawn.garden_draw_calls)),
         ("uploaded", bytes(drawn.upload_bytes as f64)),

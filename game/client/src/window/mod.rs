@@ -223,7 +223,7 @@ impl OpenWindow {
         }
         let work = session.end_frame(cpu, view.is_some().then_some(&mut self.stage))?;
         if view.is_some() {
-            self.interface.note_frame(work, session.game.stats().sim);
+            self.interface.note_frame(elapsed, work, session.game.stats().sim);
         }
         pilot.iter_mut().for_each(|pilot| pilot.review(session, elapsed, work));
         Ok(())
