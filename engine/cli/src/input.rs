@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use hemiola_import::{Axes, ColumnRule, Doubt, GrowthRule, Imported, KindRule, Options};
+use hemiola_import::{Axes, ColumnRule, Doubt, GrowthRule, Imported, KindRule, Observer, Options};
 
 use crate::Error;
 use crate::meter::Meter;
@@ -142,9 +142,11 @@ impl Input {
 
     /// Loads the file, and prints its warnings and each floating plant.
     pub fn load(&self) -> Result<Imported, Error> {
-        let mut meter = Meter::new();
-        let imported =
-            hemiola_import::load_with(&self.path, &self.options(), move |at| meter.show(at.stage, at.done, at.total))?;
+        let imported = {
+            let (mut options, mut meter) = (self.options(), Meter::new());
+            options.observer = Some(Observer::new(move |at| meter.show(at.stage, at.done, at.total)));
+            hemiola_import::load(&self.path, &options)?
+        };
         let mut messages = io::BufWriter::new(io::stderr().lock());
         for line in imported.floating.iter().map(ToString::to_string).chain(imported.warnings.iter().cloned()) {
             // A closed standard error is no reason to stop.

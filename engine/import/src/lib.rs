@@ -28,6 +28,7 @@ mod limits;
 mod meshes;
 mod names;
 mod options;
+mod progress;
 mod reading;
 mod rigid;
 mod roots;
@@ -43,6 +44,7 @@ pub use crate::ground::{ImportedGround, load_ground};
 use crate::layout::{Layout, LevelLink};
 use crate::level::Selection;
 pub use crate::options::{Axes, ColumnRule, Doubt, GrowthRule, KindRule, Options, metres_in};
+pub use crate::progress::{Observer, Progress};
 use crate::reading::Reading;
 pub use crate::roots::Floating;
 
@@ -73,31 +75,10 @@ impl Imported {
     }
 }
 
-/// How far a long load has got.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Progress {
-    /// What is being done, such as `decoding images`.
-    pub stage: &'static str,
-    /// How much of the stage is done.
-    pub done: usize,
-    /// How much there is.
-    pub total: usize,
-}
-
 /// Reads a preset file, a `.gltf` or `.glb` level, or a CSV or JSON table. The options do not affect a preset file.
 pub fn load(path: impl AsRef<Path>, options: &Options) -> Result<Imported, ImportError> {
-    load_with(path, options, |_| {})
-}
-
-/// As [`load`], and lets you follow the progress. It is reported often, such as once a row.
-pub fn load_with(
-    path: impl AsRef<Path>,
-    options: &Options,
-    mut progress: impl FnMut(Progress),
-) -> Result<Imported, ImportError> {
     let path = path.as_ref();
-    let mut reading = Reading::new(options, &mut progress);
+    let mut reading = Reading::new(options);
     match read(path, &mut reading) {
         Ok(imported) => Ok(Imported { warnings: reading.warnings, sources: reading.sources, ..imported }),
         Err(cause) => Err(ImportError::new(path, &cause, reading.sources)),

@@ -6,6 +6,8 @@ use std::sync::Arc;
 
 use hemiola_foliage::{Host, Mesh};
 
+use crate::Observer;
+
 /// The axes that a table is written in.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -171,4 +173,6 @@ pub struct Options {
     pub radians: Option<bool>,
     /// `--decimal`: whether a table's decimal mark is a comma. By default its numbers decide.
     pub decimal_comma: Option<bool>,
+    /// Is told how far the load has got.
+    pub observer: Option<Observer>,
 }

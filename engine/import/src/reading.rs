@@ -27,13 +27,12 @@ pub(crate) struct Reading<'a> {
     /// Those of the level being read.
     pub flaws: Flaws,
     known_sources: HashSet<PathBuf>,
-    progress: &'a mut dyn FnMut(Progress),
 }
 
 impl<'a> Reading<'a> {
-    pub fn new(options: &'a Options, progress: &'a mut dyn FnMut(Progress)) -> Self {
+    pub fn new(options: &'a Options) -> Self {
         let (warnings, sources, totals, flaws, known_sources) = Default::default();
-        Self { options, warnings, sources, totals, flaws, known_sources, progress }
+        Self { options, warnings, sources, totals, flaws, known_sources }
     }
 
     /// Fails with `problem`, unless the options accept such things.
@@ -58,8 +57,10 @@ impl<'a> Reading<'a> {
         }
     }
 
-    pub fn report(&mut self, stage: &'static str, done: usize, total: usize) {
-        (self.progress)(Progress { stage, done, total });
+    pub fn report(&self, stage: &'static str, done: usize, total: usize) {
+        if let Some(observer) = &self.options.observer {
+            observer.tell(Progress { stage, done, total });
+        }
     }
 
     pub fn file(&mut self, path: &Path) -> Result<Vec<u8>> {

@@ -41,7 +41,7 @@ fn a_game_in_a_window_goes_on_where_it_was_left_and_no_other_kind_of_run_touches
 #[test]
 fn a_player_is_known_again_without_a_name_and_another_cannot_use_a_name_that_is_taken() {
     let [folder, ours, theirs] = [(); 3].map(|()| tempfile::tempdir().unwrap());
-    let (_server, address) = serve(folder.path(), "--scene herd --scale 0.01");
+    let (_server, address) = serve(folder.path(), "");
     let join = |data: &Path, flags: &str| {
         let mut command = groveback(&format!("--headless --connect {address} --target-fps 30 {flags}"));
         command.env("XDG_DATA_HOME", data);

@@ -63,8 +63,8 @@ impl ImportedGround {
 ///
 /// `first_tile` is as for [`GroundBuilder::first_tile`](hemiola_foliage::GroundBuilder::first_tile).
 pub fn load_ground(path: impl AsRef<Path>, first_tile: HostId) -> std::result::Result<ImportedGround, ImportError> {
-    let (path, options, progress) = (path.as_ref(), Options::default(), &mut |_| {});
-    let mut reading = Reading::new(&options, progress);
+    let (path, options) = (path.as_ref(), Options::default());
+    let mut reading = Reading::new(&options);
     match read(path, &mut reading).and_then(|plan| Ok((build(&plan, first_tile, &mut reading)?, plan))) {
         Ok((ground, plan)) => Ok(ImportedGround { plan, ground, warnings: reading.warnings, sources: reading.sources }),
         Err(cause) => Err(ImportError::new(path, &cause, reading.sources)),

@@ -1,6 +1,6 @@
 //! A small file cannot ask for much work.
 
-use hemiola_import::{Options, load, load_with};
+use hemiola_import::{Observer, Options, load};
 use serde_json::json;
 
 use crate::fixtures::*;
@@ -8,7 +8,9 @@ use crate::fixtures::*;
 #[test]
 fn totals_are_refused_before_anything_is_decoded() {
     for (name, expected) in [("many_keys.gltf", "16777216 animation keys"), ("many_texels.gltf", "268435456 texels")] {
-        let error = load_with(export(name), &Options::default(), |at| assert_ne!(at.stage, "decoding images"));
+        let mut options = Options::default();
+        options.observer = Some(Observer::new(|at| assert_ne!(at.stage, "decoding images")));
+        let error = load(export(name), &options);
         assert!(error.as_ref().unwrap_err().to_string().contains(expected), "{error:?}");
     }
 }
