@@ -211,14 +211,21 @@ impl Budgets {
     /// # Panics
     /// If a schedule belongs to other `Budgets`.
     pub fn rank<'a>(&mut self, schedules: impl IntoIterator<Item = &'a mut Schedule>) {
+        self.rank_since(None, schedules);
+    }
+
+    /// Also charges the time since this reading, less what the schedules have been charged for it.
+    pub(crate) fn rank_since<'a>(&mut self, since: Option<u64>, schedules: impl IntoIterator<Item = &'a mut Schedule>) {
         if std::mem::replace(&mut self.ranked, true) {
             return;
         }
         let common = &*self.common;
-        let (viewers, mut books, mut mark) = (common.viewers(), common.purse.lock(), common.stopwatch.now());
+        let (viewers, mut books, mut mark) =
+            (common.viewers(), common.purse.lock(), since.unwrap_or_else(|| common.stopwatch.now()));
         let (mut own_budgets, mut elsewhere) = (None, 0);
         books.open();
         for schedule in schedules {
+            elsewhere += since.map_or(0, |_| schedule.tally().all_overhead);
             if let Some((budget, time)) = schedule.claim(common, &mut books, &viewers) {
                 own_budgets =
                     budget.map_or(own_budgets, |budget| Some(budget.saturating_add(own_budgets.unwrap_or(0))));

@@ -43,9 +43,10 @@ impl<W: ?Sized> Ticks<W> {
         }
         while self.sets.pop_touched().is_some() {}
         let Self { sets, boards, frame, budgets, .. } = self;
+        let start = budgets.common.stopwatch.now();
         let open = |set| open_set(set, (time, &budgets.common.stopwatch), boards, &mut frame.panic);
         frame.objects = sets.iter_mut().map(open).sum();
-        budgets.rank(sets.iter_mut().map(|set| &mut set.state_mut().schedule));
+        budgets.rank_since(Some(start), sets.iter_mut().map(|set| &mut set.state_mut().schedule));
         (frame.next_stage, frame.driven_left) = (0, sets.driven.len());
         self.frame.panic.resume();
     }

@@ -82,6 +82,7 @@ impl Lister {
     /// Makes one member's list. The members must come in their order.
     pub fn list(&mut self, number: usize, member: &mut Member, typical_cost: f32, supply: &mut Supply) {
         let (mut starts, mut planned, mut rooted) = ([0; BANDS + 2], 0_u64, 0.0_f32);
+        let mut last = ((0, false), 0.0);
         let per_part = (32_u64 << 32) / u64::from(self.edge);
         let (to_rank_cost, caps) = (member.rank_cost_of_part, [16.0 * typical_cost, typical_cost]);
         for candidate in member.pieces.iter_mut().flat_map(|piece| &mut piece.shortlist.candidates) {
@@ -95,7 +96,12 @@ impl Lister {
             starts[usize::from(candidate.band) + 1] += 1;
             let cost = candidate.cost * u32::from(candidate.band < FIRST_UNPLANNED);
             planned += u64::from(cost);
-            rooted += cost as f32 * (cost as f32 * to_rank_cost).min(caps[usize::from(candidate.near)]).sqrt();
+            // Most cost the same as the one before.
+            if last.0 != (candidate.cost, candidate.near) {
+                let counted = (candidate.cost as f32 * to_rank_cost).min(caps[usize::from(candidate.near)]);
+                last = ((candidate.cost, candidate.near), counted.sqrt());
+            }
+            rooted += cost as f32 * last.1;
         }
         supply.costs += planned as f64;
         supply.rooted_costs += f64::from(rooted);

@@ -44,6 +44,8 @@ pub(crate) struct Costs {
     /// What recent turns took for each unit that was expected, and for each tick. Zero before the first.
     scale: f32,
     mean: f32,
+    /// The usual cost, followed slowly, since rows are filed by it.
+    steady: f32,
     /// Whether any tick has said what it cost.
     pub charges: bool,
 }
@@ -85,7 +87,15 @@ impl Costs {
 
     #[cfg(feature = "serde")]
     pub fn is_sane(&self) -> bool {
-        let sums = [self.sum, self.ticks, self.agreed.abs(), self.spread, self.scale.into(), self.mean.into()];
+        let sums = [
+            self.sum,
+            self.ticks,
+            self.agreed.abs(),
+            self.spread,
+            self.scale.into(),
+            self.mean.into(),
+            self.steady.into(),
+        ];
         sums.iter().all(|sum| (0.0..1e19).contains(sum)) && (self.sum == 0.0 || self.ticks >= 1.0)
     }
 
@@ -107,7 +117,17 @@ impl Costs {
         let trust = if self.spread > 0.0 { (self.agreed / self.spread) as f32 } else { 1.0 };
         let (base, slack) = if unit == Unit::Ticks { (1.0, 0.0) } else { (0.0, JITTER + grain as i64 as f32) };
         let (judges, distrust) = (self.ticks >= FIRST_TICKS as f64 && self.sum > 0.0, (1.0 - trust).clamp(0.0, 1.0));
-        Estimate { usual: usual.clamp(1.0, 1e12), distrust, base, slack, judges, plan_scale: 1.0, rank_scale: 1.0 }
+        let is_uneven = unit == Unit::Ticks || self.spread > 0.0 && trust > 0.5;
+        Estimate {
+            usual: usual.clamp(1.0, 1e12),
+            distrust,
+            is_uneven,
+            base,
+            slack,
+            judges,
+            plan_scale: 1.0,
+            rank_scale: 1.0,
+        }
     }
 
     /// For ranking a set whose own thread pays this part of its ticks.
@@ -118,7 +138,7 @@ impl Costs {
         Estimate {
             usual,
             plan_scale: if self.scale > 0.0 { self.scale } else { 1.0 },
-            rank_scale: own_part,
+            rank_scale: own_part * if self.steady > 0.0 { (self.steady / usual).clamp(0.5, 2.0) } else { 1.0 },
             ..estimate
         }
     }
@@ -144,6 +164,11 @@ impl Costs {
         let follow = |old: f32, new: f32| if old > 0.0 { 0.5 * (old + new.clamp(0.25 * old, 2.0 * old)) } else { new };
         let spent = spent as i64 as f32;
         self.mean = follow(self.mean, spent / ticks as f32);
+        if self.sum > 0.0 {
+            let usual = (self.sum / self.ticks) as f32;
+            let is_close = (0.5 * usual..2.0 * usual).contains(&self.steady) && self.ticks >= 256.0;
+            self.steady = if is_close { self.steady + (usual - self.steady) / 32.0 } else { usual };
+        }
         if expected > 0 {
             self.scale = follow(if self.scale > 0.0 { self.scale } else { 1.0 }, spent / expected as i64 as f32)
                 .clamp(1e-3, 1e3);
@@ -156,6 +181,8 @@ impl Costs {
 pub(crate) struct Estimate {
     pub usual: f32,
     distrust: f32,
+    /// Whether classes have predicted ticks. Until then, a slow first tick is more likely a cold cache.
+    is_uneven: bool,
     /// The part of a cost that does not grow with the number of steps.
     base: f32,
     slack: f32,
@@ -232,7 +259,7 @@ impl Estimate {
         let own = self.at(offset);
         if self.agrees(own, cost) {
             if offset.abs() <= 1 << CLASS_SHIFT { 0 } else { class }
-        } else if cost > own && byte & SUSPECT == 0 && !first {
+        } else if cost > own && byte & SUSPECT == 0 && !(first && (self.is_uneven || cost > 8.0 * own)) {
             class | SUSPECT
         } else if self.agrees(self.usual, cost) {
             0

@@ -125,7 +125,7 @@ impl Schedule {
     /// The set's name.
     #[inline]
     pub fn name(&self) -> &'static str {
-        self.telemetry.name.as_str()
+        self.telemetry.text
     }
 
     /// The set's settings.

@@ -15,6 +15,8 @@ const CAUSES: [&str; 6] = ["forced", "ranking", "mail", "publish", "refresh", "m
 
 pub(super) struct Telemetry {
     pub name: Label,
+    /// Saves a look at the label.
+    pub text: &'static str,
     pub memory: MemoryTag,
     /// The name in the plots.
     shown: &'static str,
@@ -35,6 +37,7 @@ impl Telemetry {
         let shown = if has_plots { name.as_str() } else { "other sets" };
         Self {
             name,
+            text: name.as_str(),
             memory: MemoryTag::new(&format!("ticks/{shown}")),
             shown,
             spent: Stat::timer(&format!("ticks/{shown}/spent")),

@@ -25,7 +25,14 @@ pub(crate) fn tick_runs<'a, T, C: HasStep<'a>>(
     mut tick: impl FnMut(&mut [T], &mut C),
 ) {
     let (first_row, mut runs) = (call.rows.1, call.runs);
-    call.ahead.iter().filter_map(|&row| objects.get((row as usize).wrapping_sub(first_row))).for_each(prefetch);
+    let fetch = |objects: &[T], row: u32| {
+        let index = (row as usize).wrapping_sub(first_row);
+        objects.get(index).inspect(|object| prefetch(*object));
+        call.rows.0.get(index).inspect(|row| prefetch(*row));
+    };
+    // A prefetch stalls until its page is found. One behind each tick does so while that tick is still running.
+    let (at_once, between) = call.ahead.split_at(call.ahead.len().saturating_sub(runs.len()));
+    at_once.iter().for_each(|&row| fetch(objects, row));
     let mut cx = context(Step::new(call.around, call.rows, requests, call.time));
     if let Some(watch) = call.watch {
         watch.lap(cx.step().requests.charge);
@@ -37,6 +44,7 @@ pub(crate) fn tick_runs<'a, T, C: HasStep<'a>>(
             let outcome = catch_unwind(AssertUnwindSafe(|| tick(&mut objects[start..end], &mut cx)));
             start = outcome.map_or_else(|payload| cx.step().recover(payload), |()| end);
         }
+        between.get(number).inspect(|&&row| fetch(objects, row));
         if call.watch.is_some_and(|watch| !watch.lap(cx.step().requests.charge)) {
             runs = &runs[..=number];
             break;

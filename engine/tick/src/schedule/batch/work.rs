@@ -4,8 +4,6 @@ use std::cell::Cell;
 use std::ops::Range;
 use std::time::Duration;
 
-use hemiola_jobs::prefetch;
-
 use super::group::{GROUP, Group};
 use super::meter::{Limit, Meter, Watch};
 use super::source::{Filter, Source};
@@ -120,7 +118,7 @@ impl Progress {
 #[derive(Clone, Copy)]
 pub(crate) struct Call<'a> {
     pub runs: &'a [Run],
-    /// Rows to prefetch first.
+    /// Rows to prefetch, with their objects.
     pub ahead: &'a [u32],
     /// The set's time at the end of the step.
     pub time: u64,
@@ -241,8 +239,7 @@ impl Batch<'_> {
         Progress { reached: progress.done, ..progress }
     }
 
-    /// Fills the next group, and returns the rows whose objects are to be prefetched. A prefetch that misses the TLB stalls
-    /// until the page is found, and several page walks overlap only if they start together.
+    /// Fills the next group, and returns the rows that are to be prefetched meanwhile.
     #[inline(always)]
     fn pick(
         &self,
@@ -254,9 +251,8 @@ impl Batch<'_> {
         match &self.source {
             Source::List(list) => {
                 let from = entry.max(*fetched);
-                *fetched = list.len().min(entry + 2 * GROUP).max(from);
+                *fetched = list.len().min(entry + 3 * GROUP).max(from);
                 let ahead = &list[from..*fetched];
-                ahead.iter().filter_map(|&row| rows.0.get((row as usize).wrapping_sub(rows.1))).for_each(prefetch);
                 group.fill::<false>(self, (entry, |entry| list[entry] as usize), rows, room);
                 return ahead;
             }
