@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use hemiola_foliage::glam::{Quat, Vec3, vec3};
-use hemiola_tick::{Context, Error, Jobs, PriorityInput, Publish, SetId, Settings, Tick, Ticks};
+use hemiola_tick::{Context, Error, FrameBudget, Jobs, PriorityInput, Publish, SetId, Settings, Tick, Ticks};
 
 /// What every bee can see.
 pub struct Meadow {
@@ -46,7 +46,8 @@ impl Publish for Bee {
 /// 50,000 bees on a spiral, with half a millisecond a frame among them.
 pub fn swarm(jobs: &Jobs, meadow: &Meadow) -> Result<(Ticks<Meadow>, SetId<Bee>), Error> {
     let mut ticks = Ticks::new(jobs.clone());
-    let bees = ticks.add_set("bees", Settings::priority_async(Duration::from_micros(500)))?;
+    ticks.set_frame_budget(FrameBudget::Time(Duration::from_micros(500)))?;
+    let bees = ticks.add_set("bees", Settings::budgeted())?;
     ticks.publish(bees);
     ticks[bees].extend((0..50_000).map(|number| {
         let number = number as f32;

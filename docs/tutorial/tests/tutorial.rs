@@ -19,3 +19,18 @@ fn bees_tick_and_a_harvested_garden_is_drawn() {
     assert!(counts.len() == 5 && !counts.contains(&0), "{printed}");
     assert!(std::fs::read(picture).unwrap().starts_with(b"\x89PNG"));
 }
+
+#[test]
+fn the_steps_quote_the_program() {
+    let program = [
+        include_str!("../src/bees.rs"),
+        include_str!("../src/creature.rs"),
+        include_str!("../src/picture.rs"),
+        include_str!("../src/main.rs"),
+    ]
+    .concat();
+    let blocks = include_str!("../README.md").split("```rust").skip(1).filter_map(|rest| rest.split("```").next());
+    let lines: Vec<_> = blocks.flat_map(str::lines).map(str::trim).filter(|&line| line != "// ...").collect();
+    assert!(!lines.is_empty());
+    lines.iter().for_each(|line| assert!(program.contains(line), "{line}"));
+}

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use hemiola_tick::{Budget, Context, Error, FrameBudget, Jobs, PriorityInput, Settings, Tick, Ticks, Viewer};
+use hemiola_tick::{Context, Error, FrameBudget, Jobs, PriorityInput, Settings, Tick, Ticks, Viewer};
 
 struct Walker {
     position: [f32; 3],
@@ -27,9 +27,8 @@ fn main() -> Result<(), Error> {
     ticks.set_frame_budget(FrameBudget::Rate(60.0))?;
     ticks.set_viewers(&[Viewer::at([0.0; 3])]);
     let mut farthest = None;
-    // The guards need little of their share, and the rest of it goes to the others.
-    for (name, weight, count) in [("guards", 4.0, 500), ("villagers", 3.0, 300_000), ("crows", 1.0, 300_000)] {
-        let set = ticks.add_set(name, Settings::priority_async(Budget::Share(weight)))?;
+    for (name, count) in [("guards", 500), ("villagers", 300_000), ("crows", 300_000)] {
+        let set = ticks.add_set(name, Settings::budgeted())?;
         for i in 0..count {
             let position = [(i % 600) as f32, 0.0, (i / 600) as f32];
             farthest = Some(ticks[set].insert(Walker { position, heading: i as f32 }));

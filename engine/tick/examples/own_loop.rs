@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use hemiola_tick::{Context, Error, Jobs, PriorityInput, Settings, Tick, Ticks, Viewer};
+use hemiola_tick::{Context, Error, FrameBudget, Jobs, PriorityInput, Settings, Tick, Ticks, Viewer};
 
 struct Sheep {
     position: [f32; 3],
@@ -21,7 +21,8 @@ impl Tick for Sheep {
 
 fn main() -> Result<(), Error> {
     let mut ticks = Ticks::new(Jobs::default());
-    let sheep = ticks.add_set("sheep", Settings::priority_async(Duration::from_millis(2)))?;
+    ticks.set_frame_budget(FrameBudget::Time(Duration::from_millis(2)))?;
+    let sheep = ticks.add_set("sheep", Settings::budgeted())?;
     let grid = (0..1_000_000).map(|i| [(i % 1000) as f32, 0.0, (i / 1000) as f32]);
     ticks[sheep].extend(grid.map(|position| Sheep { position, hunger: 0.0 }));
 

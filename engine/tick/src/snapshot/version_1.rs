@@ -108,7 +108,8 @@ struct Knowledge {
     _due_and_keys: (Vec<u8>, u8, Option<Vec<Key>>),
     level_changes: Vec<LevelChange>,
     _now: [u32; 2],
-    _calendar: (u8, bool, [f32; 4], u32, f32, u32, u64, Vec<[f32; 3]>),
+    _calendar: (u8, bool, [f32; 4], u32, f32, u32, u64),
+    _viewers: Vec<[f32; 3]>,
     _tier_bar: f32,
 }
 

@@ -335,20 +335,35 @@ fn waiting_mail_of_an_unregistered_type_is_named() {
     assert_eq!(ticks.snapshot(&mut Snapshot::default()), Ok(()));
 }
 
-/// The fixture holds tiers, queued joins and waiting mail, and the recording begins at it. So `Citizen` must not change.
-#[test]
-fn a_save_of_the_first_format_and_a_recording_of_the_second_still_load() {
+/// Returns a hash of the state after the recording, which begins at the save. So `Citizen` must not change.
+fn replay_fixture(save: &[u8], recording: &[u8]) -> u64 {
     let mut colony = Colony::empty(1);
-    colony.ticks.load(include_bytes!("../fixtures/format-1.snapshot")).unwrap();
-    assert_eq!(
-        (colony.ticks[colony.sets[0]].time(), colony.ticks[colony.sets[0]].settings().max_joins),
-        (30 * FRAME, 1)
-    );
-    colony.ticks.replay(hemiola_tick::Recording::from_bytes(include_bytes!("../fixtures/format-2.ticks")).unwrap());
-    (0..4).for_each(|_| (colony.ticks.begin_frame(Duration::ZERO), colony.ticks.run(&mut colony.sets)).1);
+    colony.ticks.load(save).unwrap();
+    assert_eq!(colony.ticks[colony.sets[0]].time(), 30 * FRAME);
+    colony.ticks.replay(hemiola_tick::Recording::from_bytes(recording).unwrap());
+    for _ in 0..4 {
+        colony.ticks.begin_frame(Duration::ZERO);
+        colony.ticks.run(&mut colony.sets);
+    }
+    assert_eq!(colony.ticks.replay_status(), Replay::Finished);
     let mut all = Citizen::new(0);
     colony.sets.iter().flat_map(|&set| colony.ticks[set].iter()).for_each(|(_, citizen)| _ = all.mix(citizen.state));
-    assert_eq!((all.state, colony.ticks.replay_status()), (0x17cd_1db5_bbc6_7370, Replay::Finished));
+    all.state
+}
+
+/// The fixture holds tiers, queued joins and waiting mail.
+#[test]
+fn a_save_of_the_first_format_and_a_recording_of_the_second_still_load() {
+    let state =
+        replay_fixture(include_bytes!("../fixtures/format-1.snapshot"), include_bytes!("../fixtures/format-2.ticks"));
+    assert_eq!(state, 0x17cd_1db5_bbc6_7370);
+}
+
+#[test]
+fn a_save_of_the_second_format_and_a_recording_of_the_third_still_load() {
+    let state =
+        replay_fixture(include_bytes!("../fixtures/format-2.snapshot"), include_bytes!("../fixtures/format-3.ticks"));
+    assert_eq!(state, 0x8d75_c0da_c937_7d7f);
 }
 
 #[test]
