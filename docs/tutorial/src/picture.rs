@@ -3,6 +3,7 @@
 use std::error::Error;
 use std::path::Path;
 
+use hemiola_files::{Format, Output};
 use hemiola_foliage::glam::{Mat4, Vec3, vec3};
 use hemiola_foliage::{Mesh, Time};
 use hemiola_render::{Animal, Camera, CrowdId, Frame, Gait, Gpu, Offscreen, PosedHost, Renderer};
@@ -11,6 +12,8 @@ use hemiola_tick::Views;
 use crate::bees::Bee;
 use crate::creature::Creature;
 
+/// The program replaces no file but a picture of its own.
+const PICTURE: Format = Format::new("a picture of the bees", |head| head.windows(9).any(|word| word == b"beekeeper"));
 const SIZE: [u32; 2] = [480, 270];
 
 pub struct Picture {
@@ -65,8 +68,9 @@ impl Picture {
         let mut bytes = Vec::new();
         let mut encoder = png::Encoder::new(&mut bytes, SIZE[0], SIZE[1]);
         encoder.set_color(png::ColorType::Rgba);
+        encoder.add_text_chunk("Software".into(), "beekeeper".into())?;
         encoder.write_header()?.write_image_data(&self.target.read()?)?;
-        Ok(std::fs::write(path, bytes)?)
+        Ok(Output::claim(path, PICTURE, false)?.save(&bytes)?)
     }
 }
 

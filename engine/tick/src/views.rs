@@ -187,7 +187,7 @@ impl<T: Publish + 'static> Board for Views<T> {
 #[derive(Default)]
 pub(crate) struct Boards {
     boards: Vec<Option<Arc<dyn Board>>>,
-    /// The type of each set there is. Ticks may still hold the handles of others.
+    /// The type of each set that is the first with its number. Ticks may still hold the handles of removed ones.
     types: BTreeMap<u16, TypeId>,
 }
 

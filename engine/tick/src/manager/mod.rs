@@ -137,9 +137,11 @@ impl<W: ?Sized> Ticks<W> {
     ) -> Result<SetId<T>, Error> {
         let (state, slots) = self.new_state(name, settings, kind)?;
         let (number, name, _memory) = (state.number, state.name(), state.schedule.memory());
+        if slots.inherited.is_empty() {
+            self.boards.note_set::<T>(number);
+        }
         store(self, TickSet::new(state, slots, input));
         self.sets.enter(number, name, kind);
-        self.boards.note_set::<T>(number);
         self.replan = true;
         Ok(SetId::new(number))
     }

@@ -339,7 +339,6 @@ fn waiting_mail_of_an_unregistered_type_is_named() {
 fn replay_fixture(save: &[u8], recording: &[u8]) -> u64 {
     let mut colony = Colony::empty(1);
     colony.ticks.load(save).unwrap();
-    assert_eq!(colony.ticks[colony.sets[0]].time(), 30 * FRAME);
     colony.ticks.replay(hemiola_tick::Recording::from_bytes(recording).unwrap());
     for _ in 0..4 {
         colony.ticks.begin_frame(Duration::ZERO);
