@@ -192,6 +192,12 @@ impl Priority {
         Self { always_within: Some(radius), ..self }
     }
 
+    /// How far from a viewer positions matter most: the greater of the falloff and the radius of
+    /// [`always_within`](Self::always_within), or zero with neither. `None` for round-robin, where none matters.
+    pub fn reach(&self) -> Option<f32> {
+        (!self.is_round_robin()).then(|| self.falloff().max(self.always_within.unwrap_or(0.0)))
+    }
+
     pub(crate) fn is_round_robin(&self) -> bool {
         matches!(self.rule, Rule::RoundRobin)
     }

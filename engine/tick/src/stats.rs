@@ -152,6 +152,8 @@ pub(crate) struct Tally {
     pub ticked: usize,
     pub forced: usize,
     pub extra_slices: usize,
+    /// What the turns have taken of the set's budget, in its unit.
+    pub drawn: u64,
     pub slices_asked: usize,
     /// The elapsed times of the ticks that were logged, added up with wrapping.
     pub given: u64,

@@ -111,7 +111,7 @@ impl<T> Table<T> {
 
     /// Lets `delta` pass for the awake objects, and wakes the sleepers whose time has come. Each turn needs one: before
     /// [`Budgets::rank`], or just before the turn if only then it is known that there will be one. The turns of one frame
-    /// share its budget of time.
+    /// share its budget.
     pub fn advance(&mut self, delta: Duration) {
         self.schedule.advance(&mut self.objects, FrameTime { real: nanos(delta), game_speed: 1.0 });
     }
@@ -121,12 +121,18 @@ impl<T> Table<T> {
     ///
     /// A panic in `tick` affects only that object, and comes out of this call afterwards.
     pub fn turn(&mut self, tick: impl FnMut(&mut T, &mut Step<'_>)) {
-        self.turn_here(None, tick);
+        self.turn_here(None, |_| (), tick);
+    }
+
+    /// As [`turn`](Self::turn), for objects that only name data elsewhere. `prefetch` is shown those that are about to tick,
+    /// several at once, so that the waits for their data overlap.
+    pub fn turn_prefetching(&mut self, prefetch: impl Fn(&T), tick: impl FnMut(&mut T, &mut Step<'_>)) {
+        self.turn_here(None, prefetch, tick);
     }
 
     /// As [`turn`](Self::turn), within `allowance` in place of the table's own budget.
     pub fn turn_within(&mut self, allowance: &Allowance, tick: impl FnMut(&mut T, &mut Step<'_>)) {
-        self.turn_here(Some(allowance), tick);
+        self.turn_here(Some(allowance), |_| (), tick);
     }
 
     /// As [`turn`](Self::turn), and on all threads if [`ticking`](Settings::ticking) is [`Parallel`](crate::Place::Parallel).
@@ -134,8 +140,20 @@ impl<T> Table<T> {
     where
         T: Send,
     {
+        self.turn_parallel_prefetching(|_| (), tick);
+    }
+
+    /// As [`turn_parallel`](Self::turn_parallel), with the `prefetch` of [`turn_prefetching`](Self::turn_prefetching).
+    pub fn turn_parallel_prefetching(
+        &mut self,
+        prefetch: impl Fn(&T) + Sync,
+        tick: impl Fn(&mut T, &mut Step<'_>) + Sync,
+    ) where
+        T: Send,
+    {
         if self.schedule.awaits_turn() {
             let tick = |call: &Call<'_>, (objects, ()): Objects<'_, T, ()>, out: &mut Output| {
+                first_of_each_run(call, objects).for_each(&prefetch);
                 tick_runs(call, objects, out, |step| step, |_| None, |objects, step| each(step, objects, &tick));
             };
             let kernel = &mut Shared { objects: (&mut self.objects, &mut ()), lanes: &mut self.lanes, tick };
@@ -144,9 +162,15 @@ impl<T> Table<T> {
         }
     }
 
-    fn turn_here(&mut self, allowance: Option<&Allowance>, mut tick: impl FnMut(&mut T, &mut Step<'_>)) {
+    fn turn_here(
+        &mut self,
+        allowance: Option<&Allowance>,
+        prefetch: impl Fn(&T),
+        mut tick: impl FnMut(&mut T, &mut Step<'_>),
+    ) {
         if self.schedule.awaits_turn() {
             let tick = |call: &Call<'_>, (objects, ()): Objects<'_, T, ()>, out: &mut Output| {
+                first_of_each_run(call, objects).for_each(&prefetch);
                 tick_runs(call, objects, out, |step| step, |_| None, |objects, step| each(step, objects, &mut tick));
             };
             let kernel = &mut Serial { objects: (&mut self.objects, &mut ()), tick };
@@ -159,6 +183,13 @@ impl<T> Table<T> {
         self.schedule.grant_sleeps(&mut self.objects);
         self.schedule.panic().resume();
     }
+}
+
+/// The processor fetches the rest of a run by itself.
+#[inline(always)]
+fn first_of_each_run<'a, T>(call: &Call<'a>, objects: &'a [T]) -> impl Iterator<Item = &'a T> {
+    let first_row = call.rows.1;
+    call.runs.iter().filter_map(move |run| objects.get(run.rows().start - first_row))
 }
 
 impl<T> Deref for Table<T> {

@@ -79,6 +79,9 @@ impl RateControl {
             let part = self.frames_on_time / self.patience;
             self.hidden -= (1.0 - FILL) * frame * 3.0 * part * part / self.patience;
         }
+        // What turns out not to be hidden has been seen, as when a loop that never waits gets a frame in early.
+        let revealed = (self.hidden - (length - busy)).max(0.0);
+        self.seen = self.seen.max(seen.min(self.seen + revealed));
         self.hidden = self.hidden.min(length - busy).max(0.0);
         self.mean = if late || is_explained { mean.min(expected) } else { mean };
     }

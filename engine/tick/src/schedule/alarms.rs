@@ -46,6 +46,12 @@ impl Alarms {
         self.by_slot.get_mut(key.slot as usize)?.take().filter(|alarm| alarm.generation == key.generation)
     }
 
+    /// When an object's alarm rings, if it has one that has yet to.
+    pub fn time_of(&self, key: Key) -> Option<u64> {
+        let alarm = (*self.by_slot.get(key.slot as usize)?)?;
+        self.is_set(key, alarm.time).then_some(alarm.time)
+    }
+
     /// Whether an alarm may be due by `now`.
     #[inline]
     pub fn may_ring(&self, now: u64) -> bool {

@@ -168,7 +168,14 @@ impl Schedule {
             Unit::Nanoseconds if self.tally.turns > 1 => {
                 Grant::rest(amount.saturating_sub(self.tally.ticking + overhead))
             }
-            Unit::Nanoseconds => Grant::after_overhead(amount, overhead),
+            Unit::Nanoseconds => {
+                // The set may have been made or configured since the frame began.
+                self.tally.budget = Some(amount);
+                Grant::after_overhead(amount, overhead)
+            }
+            Unit::Ticks if allowance.is_none() && self.tally.drawn > 0 => {
+                Grant::rest(amount.saturating_sub(self.tally.drawn))
+            }
             Unit::Ticks | Unit::Unlimited => Grant::whole(amount),
         });
         (unit, grant)
@@ -214,6 +221,7 @@ impl Schedule {
     #[inline]
     pub(super) fn settle(&mut self, grant: &Grant, outcome: &Outcome, mark: u64, allowance: Option<&Allowance>) {
         let (forced, forecast) = (outcome.forced as i64 as f64, &mut self.state.forecast);
+        self.tally.drawn += if allowance.is_none() { outcome.spent } else { 0 };
         if let Some(allowance) = allowance {
             allowance.charge(outcome.spent as usize);
             if outcome.cut_short {

@@ -155,6 +155,11 @@ impl Schedule {
         true
     }
 
+    /// What is left of an object's [timed sleep](crate::Table::sleep_for), if it is in one.
+    pub fn sleep_left(&self, key: Key) -> Option<Duration> {
+        Some(Duration::from_nanos(self.state.alarms.time_of(key)?.saturating_sub(self.state.clock.now)))
+    }
+
     /// Puts those to sleep whose ticks asked for it.
     pub(crate) fn grant_sleeps<T>(&mut self, objects: &mut [T]) {
         let mut sleeps = std::mem::take(&mut self.out.requests.sleeps);
