@@ -114,6 +114,13 @@ fn every_feature_is_measured() {
 }
 
 #[test]
+fn each_of_many_components_ticks_in_bevy() {
+    let folder = tempfile::tempdir().unwrap();
+    let rows = rows(folder.path(), "features --objects 60 --budget-ms 200 --frames 1 --case bevy-types");
+    assert!(rows.len() == 2 && rows.iter().all(|row| row["never_ticked"] == 0), "{rows:?}");
+}
+
+#[test]
 fn bad_input_is_refused_before_anything_runs() {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("broken.json"), "[{").unwrap();

@@ -37,16 +37,14 @@ pub(crate) fn cases(options: &Options) -> Vec<Case> {
     let tiered = plain.clone().with(|settings| settings.tiers = vec![Tier::top(40), Tier::above(0.1)]);
     let tiers = vec![hemiola("hemiola", counted, plain), hemiola("hemiola-tiers", counted, tiered)];
 
-    let in_bevy = vec![
-        entry("timer-bands", moving, bevy::Crowd::with_timers),
-        entry("hemiola-bevy", moving, |scene| bevy::Crowd::with_budget(scene, false)),
-        entry("hemiola-bevy-all-cores", moving, |scene| bevy::Crowd::with_budget(scene, true)),
-    ];
+    // Costly ticks take longer to come round.
+    let long = Scene { frames: options.frames.unwrap_or(2000), ..moving };
     vec![
         case("snapshot", size(50_000), snapshot::entries(size(50_000), options.workers)),
         case("long-task", 1, long_task::entries(options.budget)),
         case("move-think", moving.agents, move_think),
         case("tiers", counted.agents, tiers),
-        case("bevy", moving.agents, in_bevy),
+        case("bevy", moving.agents, bevy::entries(moving)),
+        Case { frames: long.frames, ..case("bevy-types", long.agents, bevy::entries_of_many_types(long)) },
     ]
 }

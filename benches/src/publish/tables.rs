@@ -23,7 +23,7 @@ pub(super) fn named(name: &str, results: &Results) -> Option<String> {
         "scaling" => scaling(results),
         "churn" => churn(results),
         "features" => features(results),
-        "bevy" => budgets(results.contest(Group::Features, "bevy").into_iter()),
+        "bevy" => budgets(["bevy", "bevy-types"].into_iter().filter_map(|name| results.contest(Group::Features, name))),
         _ => return None,
     })
 }

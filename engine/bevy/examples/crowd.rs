@@ -5,9 +5,9 @@ use std::time::Duration;
 use bevy_app::{ScheduleRunnerPlugin, prelude::*};
 use bevy_ecs::prelude::*;
 use bevy_time::{Time, TimePlugin};
-use hemiola_bevy::{AddBudget, Budgeted, HemiolaPlugin, Settings, TickViewer};
+use hemiola_bevy::{AddBudget, Budgeted, FrameBudget, HemiolaPlugin, Settings, TickViewer};
 
-/// In a game, this is Bevy's `Transform`.
+/// In a game, this is Bevy's `GlobalTransform`.
 #[derive(Component)]
 struct Position([f32; 3]);
 
@@ -20,10 +20,11 @@ struct Brain {
 
 fn main() {
     let runner = ScheduleRunnerPlugin::run_loop(Duration::from_secs(1) / 60);
+    let plugin = HemiolaPlugin::new(|at: &Position| at.0, |time: &Time| time.delta());
     App::new()
         .add_plugins((TaskPoolPlugin::default(), TimePlugin, runner))
-        .add_plugins(HemiolaPlugin::new(|at: &Position| at.0, |time: &Time| time.delta()))
-        .add_budget::<Brain>(Settings::priority_async(Duration::from_millis(2)))
+        .add_plugins(plugin.with_budget(FrameBudget::Time(Duration::from_millis(2))))
+        .add_budget::<Brain>(Settings::budgeted())
         .add_systems(Startup, spawn)
         .add_systems(Update, (walk, think, report).chain())
         .run();

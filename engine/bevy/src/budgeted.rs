@@ -1,155 +1,178 @@
 //! The system parameter.
 
-use std::any::type_name;
+use std::any::{TypeId, type_name};
 use std::fmt;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::time::Duration;
 
-use bevy_ecs::component::Mutable;
-use bevy_ecs::entity::Entities;
-use bevy_ecs::entity_disabling::Disabled;
+use bevy_ecs::change_detection::Tick;
+use bevy_ecs::entity::EntityNotSpawnedError;
 use bevy_ecs::prelude::*;
-use bevy_ecs::query::{ArchetypeFilter, QueryData, QueryFilter};
-use bevy_ecs::system::SystemParam;
-use hemiola_tick::{Error, Explanation, SetId, Settings, Stats, Ticks};
+use bevy_ecs::query::{IterQueryData, QueryData, QueryFilter};
+use hemiola_tick::{Error, Explanation, Place, Settings, Stats, Table};
 
-use crate::columns::{Chunks, Column};
 use crate::context::TickContext;
-use crate::set::{Changes, Sets};
-use crate::tier::TierChange;
+use crate::fetch::Fetcher;
+use crate::param::Link;
+use crate::pass::{News, Order, Pass, Row, matches};
+use crate::set::{PassId, Set, Slot};
+use crate::tick_budget::add_up;
 
-/// A `Query<D, F>` over the entities with `C` that have room in this frame's [budget](crate::AddBudget::add_budget).
+/// A `Query<D, (With<C>, F)>` that visits as many entities as `C`'s [budget](crate::AddBudget::add_budget) has room for.
+/// Each gets the time, and sees the changes, since its own last tick in this system.
 ///
-/// Its system runs on the main thread, beside other systems on Bevy's pool. One system should tick the entities; others
-/// can take a `Budgeted<C, ()>` for the rest of these methods. Each of them panics if `C` has no budget.
-#[derive(SystemParam)]
+/// Its system runs on the main thread, beside other systems on Bevy's pool. A system that does not tick can take a
+/// `Budgeted<C, ()>` for the other methods. Each of them panics if `C` has no budget.
 pub struct Budgeted<'w, 's, C: Component, D: QueryData + 'static = &'static mut C, F: QueryFilter + 'static = ()> {
-    sets: NonSendMut<'w, Sets>,
-    query: Query<'w, 's, (Entity, D), (With<C>, F)>,
-    entities: &'w Entities,
-    shared: Shared<'w, 's, C>,
+    pub(crate) fetcher: Fetcher<'w, 's, C, D, F>,
+    pub(crate) link: &'s Link,
+    /// `None` if the plugin's time is missing.
+    pub(crate) delta: Option<Duration>,
+    pub(crate) last_run: Tick,
+    /// How many loops this run has had.
+    pub(crate) loops: usize,
 }
 
-#[derive(SystemParam)]
-pub struct Shared<'w, 's, C: Component> {
-    changes: Res<'w, Changes>,
-    disabled: Query<'w, 's, (), With<Disabled>>,
-    /// Absent if `C` has no budget, which `Sets` explains better than Bevy would.
-    tier_changes: Option<ResMut<'w, Messages<TierChange<C>>>>,
-}
-
-impl<'s, C: Component, D: QueryData, F: QueryFilter> Budgeted<'_, 's, C, D, F> {
-    /// Calls `tick` for the entities that matter most, until the budget is spent. A second call in one frame does nothing.
+impl<'w, 's, C: Component, D: QueryData, F: QueryFilter> Budgeted<'w, 's, C, D, F> {
+    /// Calls `tick` for the entities that matter most, until the budget is spent.
     ///
-    /// For an entity that the query does not match, it is as if `tick` had returned at once: the entity uses a turn, and
-    /// its `dt` is gone. To take entities out for a while, [put them to sleep](Self::sleep_for) or disable them.
+    /// A second call in one run of the system is scheduled as another system would be: it gives the entities that time
+    /// again, and may choose others.
+    ///
+    /// ```
+    /// # use {bevy_ecs::prelude::*, hemiola_bevy::Budgeted};
+    /// # #[derive(Component)] struct Brain { fear: f32 }
+    /// # #[derive(Component)] struct Health(f32);
+    /// # #[derive(Component)] struct Stunned;
+    /// fn think(mut brains: Budgeted<Brain, (&mut Brain, Ref<Health>), Without<Stunned>>) {
+    ///     brains.for_each(|(mut brain, health), tick| {
+    ///         brain.fear = if health.is_changed() { 1.0 } else { brain.fear * (-tick.dt()).exp() };
+    ///     });
+    /// }
+    /// # bevy_ecs::system::assert_is_system(think);
+    /// ```
+    pub fn for_each(&mut self, tick: impl FnMut(D::Item<'_, 's>, &mut TickContext<'_, '_>)) {
+        self.take_turn(Place::GameThread, |fetcher, table| fetcher.turn(table, tick));
+    }
+
+    /// As [`for_each`](Self::for_each), on every thread of Bevy's compute pool until the same deadline.
     ///
     /// ```
     /// # use {bevy_ecs::prelude::*, hemiola_bevy::Budgeted};
     /// # #[derive(Component)] struct Brain { fear: f32 }
     /// # #[derive(Component)] struct Speed(f32);
-    /// # #[derive(Component)] struct Stunned;
-    /// fn think(mut brains: Budgeted<Brain, (&mut Brain, &mut Speed), Without<Stunned>>) {
-    ///     brains.for_each(|(mut brain, mut speed), tick| {
-    ///         brain.fear *= (-tick.dt()).exp();
-    ///         speed.0 = 1.0 + brain.fear;
-    ///     });
+    /// fn flee(mut brains: Budgeted<Brain, (&Brain, &mut Speed)>) {
+    ///     brains.par_for_each(|(brain, mut speed), tick| speed.0 += brain.fear * tick.dt());
     /// }
-    /// # bevy_ecs::system::assert_is_system(think);
+    /// # bevy_ecs::system::assert_is_system(flee);
     /// ```
-    pub fn for_each(&mut self, mut tick: impl FnMut(D::Item<'_, 's>, &mut TickContext<'_, '_>)) {
-        Self::take_turn(&mut self.sets, &mut self.shared, |ticks, set| {
-            ticks.run_set(set, |&mut entity, inner| {
-                if let Ok((_, item)) = self.query.get_mut(entity) {
-                    tick(item, &mut TickContext { entity, inner });
-                }
-            });
-        });
+    pub fn par_for_each(&mut self, tick: impl Fn(D::Item<'_, 's>, &mut TickContext<'_, '_>) + Sync)
+    where
+        D: IterQueryData,
+    {
+        self.take_turn(Place::Parallel, |fetcher, table| fetcher.turn_parallel(table, tick));
     }
 
-    /// What the set did at its latest turn. The budget also pays for joins, removals and reading positions.
-    pub fn stats(&self) -> Stats {
-        self.sets.get::<C>().stats()
+    fn take_turn(&mut self, ticking: Place, turn: impl FnOnce(&mut Fetcher<'w, 's, C, D, F>, &mut Table<Row>)) {
+        let (link, shapes) = (self.link, self.fetcher.shapes());
+        let id = PassId { owner: &link.owner, kind: TypeId::of::<(D, F)>(), number: self.loops };
+        self.loops += 1;
+        let (mut pass, delta) = {
+            let mut scheduler = link.shared.lock();
+            let (set, budgets) = scheduler.set_and_budgets(link.set);
+            let delta = self.delta.expect("add HemiolaPlugin, and the resource that it reads the time from, first");
+            let query = self.fetcher.state().component_access();
+            let new = |set: &Set| Pass::new(set.new_table(budgets), query.clone(), self.last_run, shapes, &set.orders);
+            (set.lend(id, ticking, (budgets, shapes), new), delta)
+        };
+        pass.table.advance(delta);
+        let outcome = catch_unwind(AssertUnwindSafe(|| turn(&mut self.fetcher, &mut pass.table)));
+        pass.end_turn(self.fetcher.this_run);
+        link.shared.lock().sets[link.set].take_back(id, pass);
+        outcome.unwrap_or_else(|payload| resume_unwind(payload));
     }
 
-    /// Changes the settings, from the next frame at the latest. Entities keep their pending time.
+    /// Changes `C`'s settings, from the next frame on. Entities keep their pending time.
     pub fn configure(&mut self, change: impl FnOnce(&mut Settings)) -> Result<(), Error> {
-        self.sets.get_mut::<C>().configure(change)
+        let settings = self.link.shared.lock().sets[self.link.set].settings().clone().with(change);
+        let mut scheduler = self.link.shared.lock();
+        let (set, budgets) = scheduler.set_and_budgets(self.link.set);
+        set.configure(settings, budgets)
     }
 
     /// Ticks an entity as soon as the budget has room, however far away it is, and wakes it if it sleeps. Use it when a
     /// unit gets an order.
     ///
-    /// Like the methods below, it refuses an entity that is not in the set, which it joins in the first `PreUpdate` after
-    /// it gets `C`. It also refuses one that is `Disabled`.
+    /// Like the next two methods, it applies to every system on `C`, and takes an entity that `Commands` has yet to spawn.
+    /// It refuses one that is without `C`, or disabled.
     pub fn tick_soon(&mut self, entity: Entity) -> bool {
-        self.sets.get_mut::<C>().edit(entity, |set, handle| set.wake(handle) && set.tick_soon(handle))
+        self.order(entity, Order::TickSoon)
     }
 
     /// As [`tick_soon`](Self::tick_soon), but at the next turn whatever the budget.
     pub fn tick_next_frame(&mut self, entity: Entity) -> bool {
-        self.sets.get_mut::<C>().edit(entity, |set, handle| set.wake(handle) && set.tick_next_frame(handle))
+        self.order(entity, Order::TickNextFrame)
     }
 
     /// Stops an entity's ticks and its time until `time` has passed, or one of the two methods above wakes it.
     pub fn sleep_for(&mut self, entity: Entity, time: Duration) -> bool {
-        self.sets.get_mut::<C>().edit(entity, |set, handle| set.sleep_for(handle, time))
+        self.order(entity, Order::Sleep(time))
+    }
+
+    fn order(&mut self, entity: Entity, order: Order) -> bool {
+        let shapes = self.fetcher.shapes();
+        let is_coming = matches!(shapes.0.get_spawned(entity), Err(EntityNotSpawnedError::ValidButNotSpawned(_)));
+        let is_taken = is_coming || shapes.of(entity).is_some_and(|shape| matches(&self.link.enabled, shape));
+        let mut scheduler = self.link.shared.lock();
+        let (set, _) = scheduler.set_and_budgets(self.link.set);
+        if is_taken {
+            set.tell(entity, News::Ordered(order));
+        }
+        is_taken
+    }
+
+    /// What the system did in the latest frame in which it ran. The budget also pays for joins, removals and reading
+    /// positions.
+    ///
+    /// Like the methods below, it answers for this parameter's loops, or for all systems on `C` if it has run none.
+    pub fn stats(&self) -> Stats {
+        let none = || {
+            let mut stats = Stats::default();
+            stats.name = type_name::<C>();
+            stats
+        };
+        self.ask(|slots| slots.map(|slot| slot.stats).reduce(add_up).unwrap_or_else(none))
     }
 
     /// The time that has passed for an entity and that it has yet to be given.
     pub fn pending(&self, entity: Entity) -> Option<Duration> {
-        let set = self.sets.get::<C>();
-        set.objects().pending(set.handle(entity)?)
+        let pending = |pass: &Pass| pass.table.pending(pass.members.key(entity)?);
+        self.ask(|slots| slots.filter_map(|slot| pending(slot.pass.as_ref()?)).max())
     }
 
     /// An entity's [tier](TickContext::tier).
     pub fn tier(&self, entity: Entity) -> Option<usize> {
-        let set = self.sets.get::<C>();
-        set.objects().tier(set.handle(entity)?)
+        self.ask(|slots| slots.filter_map(|slot| slot.pass.as_ref()?.tier(entity)).min())
     }
 
-    /// Answers "why did this entity not tick?", if asked after the system that ticks it.
+    /// Answers "why did this entity not tick?", if asked after the system that ticks it. `None` if the query has never
+    /// matched it.
     pub fn explain(&self, entity: Entity) -> Option<Explanation> {
-        self.sets.get::<C>().explain(entity)
+        self.ask(|slots| {
+            let tables = slots.filter_map(|slot| slot.pass.as_ref());
+            let rows = tables.filter_map(|pass| Some((&pass.table, pass.members.key(entity)?)));
+            // The loop in which it has waited longest has most to explain.
+            let (table, key) = rows.max_by_key(|(table, key)| (!table.is_asleep(*key), table.pending(*key)))?;
+            Some(table.explain(key))
+        })
     }
 
-    /// Lets `run` give the set its turn, unless it has had one in this frame.
-    fn take_turn(sets: &mut Sets, shared: &mut Shared<'_, '_, C>, run: impl FnOnce(&mut Ticks, SetId<Entity>)) {
-        let set = sets.get_mut::<C>();
-        set.take_turn(&shared.changes.0, |entity| shared.disabled.contains(entity), run);
-        if let Some(messages) = &mut shared.tier_changes {
-            messages.write_batch(set.tier_changes.drain(..).map(TierChange::new));
-        }
-    }
-}
-
-impl<C: Component<Mutability = Mutable>, F: ArchetypeFilter> Budgeted<'_, '_, C, &'static mut C, F> {
-    /// As [`for_each`](Self::for_each), and under [`Settings::all_cores`] on every thread of Bevy's compute pool until the
-    /// same deadline. A tick changes only its own `C`, which counts as changed, and reads the rest through other queries.
-    ///
-    /// If `C` or a component of `F` is stored in a sparse set, all of it runs on this thread.
-    ///
-    /// ```
-    /// # use {bevy_ecs::prelude::*, hemiola_bevy::Budgeted};
-    /// # #[derive(Component)] struct Brain { fear: f32 }
-    /// # #[derive(Component)] struct Wounds(f32);
-    /// fn think(mut brains: Budgeted<Brain>, wounds: Query<&Wounds>) {
-    ///     brains.par_for_each(|brain, tick| {
-    ///         brain.fear += wounds.get(tick.entity()).map_or(0.0, |wounds| wounds.0 * tick.dt());
-    ///     });
-    /// }
-    /// # bevy_ecs::system::assert_is_system(think);
-    /// ```
-    pub fn par_for_each(&mut self, tick: impl Fn(&mut C, &mut TickContext<'_, '_>) + Sync) {
-        let Ok(tables) = self.query.contiguous_iter_mut() else {
-            return self.for_each(|mut component, context| tick(&mut component, context));
-        };
-        let mut columns: Vec<_> = tables.filter_map(|table| Column::new(self.entities, table)).collect();
-        let chunks = Chunks::new(self.entities, &mut columns);
-        Self::take_turn(&mut self.sets, &mut self.shared, |ticks, set| {
-            ticks.run_set_parallel(set, |&mut entity, inner| {
-                chunks.change(entity, |component| tick(component, &mut TickContext { entity, inner }));
-            });
-        });
+    fn ask<R>(&self, question: impl FnOnce(&mut dyn Iterator<Item = &Slot>) -> R) -> R {
+        let mut scheduler = self.link.shared.lock();
+        let (set, budgets) = scheduler.set_and_budgets(self.link.set);
+        set.catch_up(budgets, self.fetcher.shapes());
+        let has_own = set.slots.iter().any(|slot| slot.belongs_to(&self.link.owner));
+        question(&mut set.slots.iter().filter(|slot| !has_own || slot.belongs_to(&self.link.owner)))
     }
 }
 

@@ -1,18 +1,20 @@
-//! Keeps the sets in step with the world, and begins their frames.
+//! Sets the scheduler up, and begins its frames.
 
-use std::any::{TypeId, type_name};
+use std::any::type_name;
 use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use bevy_app::{App, Plugin, PreUpdate};
-use bevy_ecs::entity_disabling::Disabled;
+use bevy_app::{App, Last, Plugin, PreUpdate};
+use bevy_ecs::change_detection::CheckChangeTicks;
 use bevy_ecs::prelude::*;
 use hemiola_jobs::Jobs;
 use hemiola_jobs::bevy_tasks::ComputeTaskPool;
-use hemiola_tick::{PriorityInput, Settings, Viewer};
+use hemiola_tick::{Budgets, Error, FrameBudget, Settings, Viewer};
 
-use crate::set::{Change, Changes, Sets};
+use crate::param::Clock;
+use crate::positions::Positions;
+use crate::scheduler::{Shared, passes, report_tiers};
 use crate::tier::TierChange;
 
 /// Marks a player or a camera. The entities nearest to any viewer matter most.
@@ -23,12 +25,9 @@ pub struct TickViewer;
 #[derive(Component, Clone, Copy, Debug, PartialEq)]
 pub struct Importance(pub f32);
 
-/// The plugin's systems in `PreUpdate`, which read the time and the positions and start the ranking.
+/// The plugin's systems in `PreUpdate`, which read the positions and start the ranking.
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct HemiolaSystems;
-
-#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
-struct BeginFrame;
 
 /// Ranks every budgeted component's entities on Bevy's compute task pool. Add it after `DefaultPlugins` or
 /// `MinimalPlugins`, which set that pool up.
@@ -38,13 +37,15 @@ pub struct HemiolaPlugin<P, T, V> {
     position: fn(&P) -> V,
     delta: fn(&T) -> Duration,
     viewer: Arc<dyn Fn(&P) -> Viewer + Send + Sync>,
+    budget: Option<FrameBudget>,
+    stopwatch: Option<Arc<dyn Fn() -> Duration + Send + Sync>>,
 }
 
 impl<P: Component, T: Resource, V: Into<[f32; 3]> + 'static> HemiolaPlugin<P, T, V> {
-    /// Says where an entity is, and how much game time a frame adds. With Bevy's `Time`, pausing or slowing
-    /// `Time<Virtual>` does the same to the ticks. The [crate](crate)'s page has an example.
+    /// Says where an entity is, and how much time a run of a system adds. With Bevy's `Time`, that follows
+    /// `Time<Virtual>`, and is the fixed step in `FixedUpdate`. The [crate](crate)'s page has an example.
     pub fn new(position: fn(&P) -> V, delta: fn(&T) -> Duration) -> Self {
-        Self { position, delta, viewer: Arc::new(move |at| Viewer::at(position(at))) }
+        Self { position, delta, viewer: Arc::new(move |at| Viewer::at(position(at))), budget: None, stopwatch: None }
     }
 
     /// Says what a [`TickViewer`] sees, for a [`Priority`](crate::Priority) that goes by visibility. Otherwise it sees all
@@ -53,43 +54,67 @@ impl<P: Component, T: Resource, V: Into<[f32; 3]> + 'static> HemiolaPlugin<P, T,
     pub fn with_viewer(self, viewer: impl Fn(&P) -> Viewer + Send + Sync + 'static) -> Self {
         Self { viewer: Arc::new(viewer), ..self }
     }
+
+    /// Sets the budget that all components with a [`Budget::Share`](crate::Budget::Share) draw on: a time, or a frame rate
+    /// to hold. The default is 60 frames a second. [`TickBudget`](crate::TickBudget) changes it later.
+    #[must_use]
+    pub fn with_budget(self, budget: FrameBudget) -> Self {
+        Self { budget: Some(budget), ..self }
+    }
+
+    /// Measures budgets with your clock, which may start anywhere. If your ticks move it on, a test of a time budget gives
+    /// the same result on any machine.
+    #[must_use]
+    pub fn with_stopwatch(self, now: impl Fn() -> Duration + Send + Sync + 'static) -> Self {
+        Self { stopwatch: Some(Arc::new(now)), ..self }
+    }
+
+    fn budgets(&self) -> Budgets {
+        let pool = ComputeTaskPool::try_get().expect("add HemiolaPlugin after DefaultPlugins or MinimalPlugins");
+        let mut budgets = match self.stopwatch.clone() {
+            Some(now) => Budgets::with_stopwatch(Jobs::on_pool(pool), move || now()),
+            None => Budgets::new(Jobs::on_pool(pool)),
+        };
+        if let Some(Err(error)) = self.budget.map(|budget| budgets.set_frame_budget(budget)) {
+            panic!("cannot add HemiolaPlugin: {error}");
+        }
+        budgets
+    }
 }
 
 impl<P: Component, T: Resource, V: Into<[f32; 3]> + 'static> Plugin for HemiolaPlugin<P, T, V> {
     fn build(&self, app: &mut App) {
-        let pool = ComputeTaskPool::try_get().expect("add HemiolaPlugin after DefaultPlugins or MinimalPlugins");
+        let shared = Shared::of(app.world_mut());
+        shared.lock().clock = Some(Clock::new(app.world_mut(), self.delta));
+        shared.lock().budgets = Some(self.budgets());
+
         let (position, delta, viewer) = (self.position, self.delta, Arc::clone(&self.viewer));
-        let begin_frame = move |mut sets: NonSendMut<Sets>,
-                                mut changes: ResMut<Changes>,
-                                time: Res<T>,
-                                places: Query<(&P, Option<&Importance>)>,
-                                disabled: Query<(), With<Disabled>>,
-                                viewers: Query<&P, With<TickViewer>>,
-                                mut seen: Local<Vec<Viewer>>| {
-            let locate = |entity| {
-                let (at, importance) = places.get(entity).ok()?;
-                Some(PriorityInput::at(position(at)).with_importance(importance.map_or(1.0, |importance| importance.0)))
-            };
+        let mut seen = Vec::new();
+        let begin_frame = move |world: &mut World, viewers: &mut QueryState<&P, With<TickViewer>>| {
+            let (shared, delta) = (Shared::of(world), delta(world.resource()));
             seen.clear();
-            seen.extend(viewers.iter().map(&*viewer));
-            for set in &mut sets.list {
-                set.begin_frame(delta(&time), &changes.0, &seen, (locate, |entity| disabled.contains(entity)));
+            seen.extend(viewers.iter(world).map(&*viewer));
+            let mut scheduler = shared.lock();
+            scheduler.begin_frame(delta, &seen, &Positions::new(world, position));
+            // The system that ticks may never run again, as when its level has been unloaded.
+            scheduler.sets.iter_mut().for_each(|set| report_tiers(set, world));
+        };
+        let end_frame = |shared: Res<Shared>| {
+            if let Some(budgets) = &mut shared.lock().budgets {
+                budgets.end_frame();
             }
-            changes.0.clear();
         };
-        let placed = |event: On<Insert<(P, Importance)>>, mut changes: ResMut<Changes>| {
-            changes.0.push(Change::Placed(event.entity));
+        let check_change_ticks = |check: On<CheckChangeTicks>, shared: Res<Shared>| {
+            for pass in passes(&mut shared.lock().sets) {
+                pass.check_change_ticks(*check);
+                pass.sweep.forget_change_ticks();
+            }
         };
-        app.insert_non_send(Sets::new(Jobs::on_pool(pool)))
-            .init_resource::<Changes>()
-            .add_observer(placed)
-            .add_observer(|event: On<Add<Disabled>>, mut changes: ResMut<Changes>| {
-                changes.0.push(Change::Toggled(event.entity));
-            })
-            .add_observer(|event: On<Remove<Disabled>>, mut changes: ResMut<Changes>| {
-                changes.0.extend([Change::Toggled(event.entity), Change::Placed(event.entity)]);
-            })
-            .add_systems(PreUpdate, begin_frame.in_set(HemiolaSystems).in_set(BeginFrame));
+        // Their order among other systems changes who ticks first, and nothing else.
+        app.add_systems(PreUpdate, begin_frame.in_set(HemiolaSystems).ambiguous_with_all())
+            .add_systems(Last, end_frame.ambiguous_with_all())
+            .add_observer(move |event: On<Insert<(P, Importance)>>| shared.lock().placed.push(event.entity))
+            .add_observer(check_change_ticks);
     }
 
     /// The same for any `P` and `T`, so that Bevy refuses a second one.
@@ -106,8 +131,8 @@ impl<P, T, V> fmt::Debug for HemiolaPlugin<P, T, V> {
 
 /// Adds [`add_budget`](Self::add_budget) to Bevy's `App`.
 pub trait AddBudget {
-    /// Schedules every entity that has `C`, now or later, by these settings. A system ticks them through
-    /// [`Budgeted<C>`](crate::Budgeted).
+    /// Schedules every entity that has `C`, now or later, by these settings. Systems tick them through
+    /// [`Budgeted<C>`](crate::Budgeted). Start with [`Settings::budgeted`], which draws on the app's budget.
     ///
     /// # Panics
     /// If [`HemiolaPlugin`] has not been added, `C` has a budget already, or the settings are wrong.
@@ -117,26 +142,20 @@ pub trait AddBudget {
 impl AddBudget for App {
     #[track_caller]
     fn add_budget<C: Component>(&mut self, settings: Settings) -> &mut Self {
-        let world = self.world_mut();
-        let mut sets = world.get_non_send_mut::<Sets>().expect("add HemiolaPlugin before any budget");
-        if let Err(error) = sets.add::<C>(settings) {
+        let shared = Shared::of(self.world_mut());
+        let set = shared.set_of::<C>(self.world_mut());
+        let mut guard = shared.lock();
+        let scheduler = &mut *guard;
+        let budgets = scheduler.budgets.as_ref().expect("add HemiolaPlugin before any budget");
+        let set = &mut scheduler.sets[set];
+        let outcome = match set.settings {
+            Some(_) => Err(Error::DuplicateName(set.name.to_owned())),
+            None => set.configure(settings, budgets),
+        };
+        drop(guard);
+        if let Err(error) = outcome {
             panic!("cannot add a budget: {error}");
         }
-        let set = TypeId::of::<C>();
-        let mut present = world.query_filtered::<Entity, (With<C>, Allow<Disabled>)>();
-        let present: Vec<_> = present.iter(world).map(|entity| Change::Joined(set, entity)).collect();
-        world.resource_mut::<Changes>().0.extend(present);
-        // The system that ticks may never run again, as when its level has been unloaded.
-        let report_leavers = |mut sets: NonSendMut<Sets>, mut messages: MessageWriter<TierChange<C>>| {
-            messages.write_batch(sets.get_mut::<C>().tier_changes.drain(..).map(TierChange::new));
-        };
-        self.add_message::<TierChange<C>>();
-        self.add_systems(PreUpdate, report_leavers.in_set(HemiolaSystems).after(BeginFrame));
-        self.add_observer(move |event: On<Add<C>>, mut changes: ResMut<Changes>| {
-            changes.0.push(Change::Joined(set, event.entity));
-        })
-        .add_observer(move |event: On<Remove<C>>, mut changes: ResMut<Changes>| {
-            changes.0.push(Change::Left(set, event.entity));
-        })
+        self.add_message::<TierChange<C>>()
     }
 }

@@ -1,294 +1,286 @@
-//! The entities of one budgeted component.
+//! One budgeted component: its settings, and the passes of the systems that tick it.
 
-use std::any::{TypeId, type_name};
+use std::any::TypeId;
+use std::sync::{Arc, Weak};
 use std::time::Duration;
 
-use bevy_ecs::entity::{Entity, EntityIndexMap};
-use bevy_ecs::resource::Resource;
-use hemiola_tick::{
-    Budget, Error, Explanation, FrameBudget, Handle, Jobs, PriorityInput, SetId, Settings, Stats, TickSet, Ticks,
-    Viewer,
-};
-use web_time::Instant;
+use bevy_ecs::component::ComponentId;
+use bevy_ecs::entity::{Entity, EntityHashMap};
+use bevy_ecs::world::World;
+use hemiola_tick::{Budget, Budgets, Error, Overhead, Place, Settings, SlowTick, Stats, Table};
 
-/// A frame reads one entity's position for each of these in its budget, which then costs about a tenth of it.
-const BUDGET_PER_READ: Duration = Duration::from_nanos(250);
-const LEAST_READS: usize = 1024;
-/// Where reading is slower, as in an unoptimised build, it stops once it has taken the budget over this.
-const READING_DIVISOR: u32 = 5;
-const READS_PER_LOOK: usize = 256;
-/// For a budget that is no time.
-const USUAL_READS: usize = 8192;
-/// The most time that passes while a set's system does not run. It is also what Bevy allows one frame.
-const MAX_SKIPPED: Duration = Duration::from_millis(250);
+use crate::pass::{News, Order, Pass, Row, Shapes};
+use crate::tier::Move;
 
-/// Every budgeted component's set. A tick manager stays on its thread, so this is not a `Resource`.
-pub(crate) struct Sets {
-    jobs: Jobs,
-    pub list: Vec<Set>,
+/// An entity that joins a pass this long after an order to tick still gets it.
+const ORDER_LASTS: Duration = Duration::from_secs(1);
+/// A pass that has not run for this many frames leaves its part of the component's budget to the others.
+const IDLE_FRAMES: u32 = 60;
+/// The pass of a system that is gone waits this many frames for another of its kind, such as `run_system_once` makes.
+const ORPHAN_FRAMES: u32 = 600;
+/// A time is divided in this many steps, so that a few joins change no setting.
+const PARTS: u32 = 64;
+
+/// The latest order for each entity, for the passes that it has yet to join.
+#[derive(Default)]
+pub(crate) struct Orders {
+    /// With the time at which each lapses.
+    latest: EntityHashMap<(Order, Duration)>,
+    now: Duration,
+    /// How many the last tidying left.
+    tidy_len: usize,
 }
 
-impl Sets {
-    pub fn new(jobs: Jobs) -> Self {
-        Self { jobs, list: Vec::new() }
-    }
-
-    pub fn add<C: 'static>(&mut self, settings: Settings) -> Result<(), Error> {
-        let (component, name) = (TypeId::of::<C>(), type_name::<C>());
-        if self.list.iter().any(|set| set.component == component) {
-            return Err(Error::DuplicateName(name.to_owned()));
+impl Orders {
+    fn give(&mut self, entity: Entity, order: Order) {
+        let lasts = if let Order::Sleep(time) = order { time } else { ORDER_LASTS };
+        self.latest.insert(entity, (order, self.now.saturating_add(lasts)));
+        if self.latest.len() > 2 * self.tidy_len + 64 {
+            self.latest.retain(|_, (_, lapses)| *lapses > self.now);
+            self.tidy_len = self.latest.len();
         }
-        let mut ticks = Ticks::new(self.jobs.clone());
-        let id = ticks.add_driven_set(name, for_manager(name, &settings)?, |_| None)?;
-        let (members, next_read, skipped, awaits_system, upkeep) = Default::default();
-        let (latest, tier_changes) = (ticks[id].stats(), Vec::new());
-        self.list.push(Set {
-            component,
-            ticks,
-            id,
-            settings,
-            members,
-            next_read,
-            skipped,
-            awaits_system,
-            upkeep,
-            latest,
-            tier_changes,
-        });
-        Ok(())
     }
 
-    pub fn get<C: 'static>(&self) -> &Set {
-        &self.list[self.place_of::<C>()]
-    }
-
-    pub fn get_mut<C: 'static>(&mut self) -> &mut Set {
-        let place = self.place_of::<C>();
-        &mut self.list[place]
-    }
-
-    fn place_of<C: 'static>(&self) -> usize {
-        let place = self.list.iter().position(|set| set.component == TypeId::of::<C>());
-        place.unwrap_or_else(|| panic!("{0} has no budget; call app.add_budget::<{0}>(settings)", type_name::<C>()))
+    pub fn standing(&self, entity: Entity) -> Option<Order> {
+        let &(order, lapses) = self.latest.get(&entity).filter(|(_, lapses)| *lapses > self.now)?;
+        Some(if let Order::Sleep(_) = order { Order::Sleep(lapses - self.now) } else { order })
     }
 }
 
-/// Turns a budget of time into the only share of a frame budget, which can change in every frame at no cost.
-fn for_manager(name: &str, settings: &Settings) -> Result<Settings, Error> {
-    match settings.budget {
-        Budget::Share(_) => {
-            let problem = "a component's budget cannot be a share; give it a time or a count";
-            Err(Error::Setting { set: name.to_owned(), problem })
-        }
-        Budget::Time(_) => Ok(settings.clone().with(|settings| settings.budget = Budget::Share(1.0))),
-        _ => Ok(settings.clone()),
-    }
-}
-
-/// Something that happened to an entity. A set is named by its component.
+/// Names a pass: by its system parameter, that one's type, and the number of the loop within a run.
 #[derive(Clone, Copy)]
-pub(crate) enum Change {
-    Joined(TypeId, Entity),
-    Left(TypeId, Entity),
-    /// It was given a position or an importance.
-    Placed(Entity),
-    /// It gained or lost `Disabled`.
-    Toggled(Entity),
+pub(crate) struct PassId<'a> {
+    pub owner: &'a Arc<()>,
+    pub kind: TypeId,
+    pub number: usize,
 }
 
-/// What observers have seen since the last frame began, in order. They may run on any thread, and the sets may not.
-#[derive(Resource, Default)]
-pub(crate) struct Changes(pub Vec<Change>);
-
-/// Each set has a manager to itself, so that its frame can stay open for as long as its system does not run.
-pub(crate) struct Set {
-    component: TypeId,
-    ticks: Ticks,
-    id: SetId<Entity>,
-    /// As the user gave them.
-    settings: Settings,
-    members: EntityIndexMap<Member>,
-    /// The member whose position is read next.
-    next_read: usize,
-    awaits_system: bool,
-    /// The time of the frames in which the system did not run.
-    skipped: Duration,
-    /// What joins and removals, and then reading positions, took in this frame.
-    upkeep: [Duration; 2],
-    /// The stats of the latest turn.
-    latest: Stats,
-    /// Who has changed from which tier to which, and has yet to be reported.
-    pub tier_changes: Vec<(Entity, usize, usize)>,
+/// Where a pass is kept, and what can be reached while its loop has it.
+pub(crate) struct Slot {
+    owner: Weak<()>,
+    kind: TypeId,
+    number: usize,
+    news: Vec<(Entity, News)>,
+    /// Those whose new shape has been looked at once. If that was from an observer, a removal had yet to happen.
+    unsure: Vec<Entity>,
+    /// `None` during its loop.
+    pub pass: Option<Box<Pass>>,
+    /// Of the latest frame in which it ran, and the frames that have begun since.
+    pub stats: Stats,
+    pub slowest: Vec<(Entity, SlowTick)>,
+    pub idle: u32,
 }
 
-struct Member {
-    handle: Handle<Entity>,
-    /// What the ranking was last told. Unlike Bevy's change ticks, a comparison also sees writes that bypass them.
-    fed: Option<PriorityInput>,
-    disabled: bool,
-}
-
-impl Member {
-    #[inline]
-    fn news(&mut self, input: Option<PriorityInput>) -> Option<(Handle<Entity>, PriorityInput)> {
-        let input = input?;
-        (self.fed.replace(input) != Some(input)).then_some((self.handle, input))
+impl Slot {
+    pub fn belongs_to(&self, owner: &Arc<()>) -> bool {
+        std::ptr::eq(self.owner.as_ptr(), Arc::as_ptr(owner))
     }
+
+    fn is_orphan(&self) -> bool {
+        self.owner.strong_count() == 0
+    }
+
+    /// Also looks `again` at those of whom it is unsure.
+    fn catch_up(&mut self, again: bool, (budgets, shapes): (&Budgets, Shapes<'_>), orders: &Orders) {
+        let unsure = if again { self.unsure.len() } else { 0 };
+        let Some(pass) = self.pass.as_mut().filter(|_| self.news.len() + unsure > 0) else { return };
+        let start = budgets.now();
+        self.unsure.drain(..unsure).for_each(|entity| pass.catch_up(entity, News::Reshaped, shapes, orders));
+        for (entity, news) in self.news.drain(..) {
+            pass.catch_up(entity, news, shapes, orders);
+            self.unsure.extend(matches!(news, News::Reshaped).then_some(entity));
+        }
+        pass.table.charge(Overhead::Membership, budgets.now().saturating_sub(start));
+    }
+}
+
+pub(crate) struct Set {
+    pub component: ComponentId,
+    pub name: &'static str,
+    /// As the user gave them. A system may be set up before its component has any.
+    pub settings: Option<Settings>,
+    reconfigured: bool,
+    /// The components whose coming and going is observed.
+    pub watched: Vec<ComponentId>,
+    pub slots: Vec<Slot>,
+    pub orders: Orders,
+    /// The tiers that have been reported, but for the last.
+    tiers: EntityHashMap<usize>,
+    pub moves: Vec<Move>,
+    pub write_moves: fn(&mut World, &mut Vec<Move>),
 }
 
 impl Set {
-    pub fn begin_frame(
-        &mut self,
-        delta: Duration,
-        changes: &[Change],
-        viewers: &[Viewer],
-        (locate, is_disabled): (impl Fn(Entity) -> Option<PriorityInput>, impl Fn(Entity) -> bool),
-    ) {
-        let start = Instant::now();
-        changes.iter().for_each(|&change| self.apply(change, &locate, &is_disabled));
-        if std::mem::replace(&mut self.awaits_system, true) {
-            self.skipped = (self.skipped + delta).min(MAX_SKIPPED);
-            return;
+    pub fn new(component: ComponentId, name: &'static str, write_moves: fn(&mut World, &mut Vec<Move>)) -> Self {
+        let (settings, reconfigured, watched, slots, orders, tiers, moves) = Default::default();
+        Self { component, name, settings, reconfigured, watched, slots, orders, tiers, moves, write_moves }
+    }
+
+    pub fn settings(&self) -> &Settings {
+        let name = self.name;
+        self.settings
+            .as_ref()
+            .unwrap_or_else(|| panic!("{name} has no budget; call app.add_budget::<{name}>(settings)"))
+    }
+
+    /// The passes take them up when the next frame begins.
+    pub fn configure(&mut self, settings: Settings, budgets: &Budgets) -> Result<(), Error> {
+        if !settings.after.is_empty() {
+            let problem = "`after` cannot order Bevy's systems; write `think.after(look)` where you add them";
+            return Err(Error::Setting { set: self.name.to_owned(), problem });
         }
-        let joining = start.elapsed();
-        self.read_positions(locate);
-        let upkeep = start.elapsed();
-        self.upkeep = [joining, upkeep - joining];
-        if let Some(time) = self.time() {
-            let left = FrameBudget::Time(time.saturating_sub(upkeep).max(time / 2));
-            self.ticks.set_frame_budget(left).expect("any time is a valid budget");
-        }
-        self.ticks.set_viewers(viewers);
-        // While the game is paused, skipped time waits too.
-        let skipped = if delta.is_zero() { Duration::ZERO } else { std::mem::take(&mut self.skipped) };
-        self.ticks.begin_frame(delta + skipped);
-    }
-
-    fn time(&self) -> Option<Duration> {
-        if let Budget::Time(time) = self.settings.budget { Some(time) } else { None }
-    }
-
-    fn apply(
-        &mut self,
-        change: Change,
-        locate: impl Fn(Entity) -> Option<PriorityInput>,
-        is_disabled: impl Fn(Entity) -> bool,
-    ) {
-        let set = &mut self.ticks[self.id];
-        match change {
-            Change::Joined(component, entity) if component == self.component => {
-                let join = || Member { handle: set.insert(entity), fed: None, disabled: false };
-                let news = self.members.entry(entity).or_insert_with(join).news(locate(entity));
-                set.feed(news);
-                // Only an entity that no query finds can be disabled.
-                if news.is_none() {
-                    self.follow_disabled(entity, is_disabled(entity));
-                }
-            }
-            Change::Left(component, entity) if component == self.component => {
-                let Some(Member { handle, .. }) = self.members.swap_remove(&entity) else { return };
-                let last = self.settings.tiers.len();
-                self.tier_changes
-                    .extend(set.tier(handle).filter(|&tier| tier != last).map(|tier| (entity, tier, last)));
-                set.remove(handle);
-            }
-            Change::Placed(entity) => {
-                set.feed(self.members.get_mut(&entity).and_then(|member| member.news(locate(entity))));
-            }
-            Change::Toggled(entity) => self.follow_disabled(entity, is_disabled(entity)),
-            _ => {}
-        }
-    }
-
-    /// A disabled entity sleeps.
-    fn follow_disabled(&mut self, entity: Entity, disabled: bool) {
-        if let Some(member) = self.members.get_mut(&entity).filter(|member| member.disabled != disabled) {
-            member.disabled = disabled;
-            let set = &mut self.ticks[self.id];
-            _ = if disabled { set.sleep(member.handle) } else { set.wake(member.handle) };
-        }
-    }
-
-    /// Reading every position would cost a large set its whole budget, so the members take turns.
-    fn read_positions(&mut self, locate: impl Fn(Entity) -> Option<PriorityInput>) {
-        let (start, time) = (Instant::now(), self.time());
-        let reads = time.map_or(USUAL_READS, |time| time.div_duration_f32(BUDGET_PER_READ) as usize);
-        let first = if self.next_read < self.members.len() { self.next_read } else { 0 };
-        let end = self.members.len().min(first.saturating_add(reads.max(LEAST_READS)));
-        for first in (first..end).step_by(READS_PER_LOOK) {
-            self.next_read = end.min(first + READS_PER_LOOK);
-            let members =
-                self.members.get_range_mut(first..self.next_read).into_iter().flat_map(|slice| slice.iter_mut());
-            self.ticks[self.id].feed(members.filter_map(|(&entity, member)| member.news(locate(entity))));
-            if time.is_some_and(|time| start.elapsed() > time / READING_DIVISOR) {
-                break;
-            }
-        }
-    }
-
-    /// Lets `run` give the set its turn, unless it has had one in this frame. `changes` are those since the frame began.
-    pub fn take_turn(
-        &mut self,
-        changes: &[Change],
-        is_disabled: impl Fn(Entity) -> bool,
-        run: impl FnOnce(&mut Ticks, SetId<Entity>),
-    ) {
-        if !std::mem::take(&mut self.awaits_system) {
-            return;
-        }
-        // One that has just been disabled would lose its pending time to a turn that it cannot use.
-        for &change in changes {
-            if let Change::Toggled(entity) = change {
-                self.follow_disabled(entity, is_disabled(entity));
-            }
-        }
-        run(&mut self.ticks, self.id);
-        let set = &self.ticks[self.id];
-        // Those that have left were reported then.
-        let present = set.tier_changes().filter_map(|change| Some((*set.get(change.handle)?, change.from, change.to)));
-        self.tier_changes.extend(present);
-        self.latest = self.measure();
-    }
-
-    pub fn objects(&self) -> &TickSet<Entity> {
-        &self.ticks[self.id]
-    }
-
-    pub fn handle(&self, entity: Entity) -> Option<Handle<Entity>> {
-        Some(self.members.get(&entity)?.handle)
-    }
-
-    /// Returns `false` for an entity that is absent or disabled.
-    pub fn edit(&mut self, entity: Entity, edit: impl FnOnce(&mut TickSet<Entity>, Handle<Entity>) -> bool) -> bool {
-        self.members
-            .get(&entity)
-            .is_some_and(|member| !member.disabled && edit(&mut self.ticks[self.id], member.handle))
-    }
-
-    pub fn explain(&self, entity: Entity) -> Option<Explanation> {
-        Some(self.ticks.explain(self.handle(entity)?))
-    }
-
-    pub fn configure(&mut self, change: impl FnOnce(&mut Settings)) -> Result<(), Error> {
-        let settings = self.settings.clone().with(change);
-        let inner = for_manager(self.objects().stats().name, &settings)?;
-        self.ticks.configure(self.id, |old| *old = inner)?;
-        self.settings = settings;
+        Table::<Row>::new(self.name, settings.clone(), budgets)?;
+        (self.settings, self.reconfigured) = (Some(settings), true);
         Ok(())
     }
 
-    pub fn stats(&self) -> Stats {
-        self.latest
+    pub fn tell(&mut self, entity: Entity, news: News) {
+        match news {
+            News::Left => _ = self.orders.latest.remove(&entity),
+            News::Ordered(order) => self.orders.give(entity, order),
+            News::Reshaped => {}
+        }
+        self.slots.iter_mut().for_each(|slot| slot.news.push((entity, news)));
     }
 
-    /// The manager's stats, with what was spent here before it got the rest of the budget.
-    fn measure(&self) -> Stats {
-        let (mut stats, [joining, reading]) = (self.objects().stats(), self.upkeep);
-        stats.membership_time += joining;
-        stats.refresh_time += reading;
-        stats.spent += joining + reading;
-        stats.budget = self.time();
-        stats.overshoot = self.time().map_or(Duration::ZERO, |time| stats.spent.saturating_sub(time));
-        stats
+    pub fn catch_up(&mut self, budgets: &Budgets, shapes: Shapes<'_>) {
+        self.slots.iter_mut().for_each(|slot| slot.catch_up(false, (budgets, shapes), &self.orders));
     }
+
+    pub fn passes_mut(&mut self) -> impl Iterator<Item = &mut Pass> {
+        self.slots.iter_mut().filter_map(|slot| slot.pass.as_deref_mut())
+    }
+
+    pub fn begin_frame(&mut self, delta: Duration, budgets: &Budgets, shapes: Shapes<'_>) {
+        self.orders.now = self.orders.now.saturating_add(delta);
+        let passes = self.slots.len();
+        self.slots.retain(|slot| !slot.is_orphan() || slot.idle < ORPHAN_FRAMES);
+        self.slots.iter_mut().for_each(|slot| slot.idle = slot.idle.saturating_add(1));
+        if self.reconfigured {
+            let settings = for_table(self.settings());
+            self.passes_mut().for_each(|pass| configure(pass, |old| old.clone_from(&settings)));
+        }
+        self.slots.iter_mut().for_each(|slot| slot.catch_up(true, (budgets, shapes), &self.orders));
+        self.divide_budget();
+        self.find_moves();
+        if std::mem::take(&mut self.reconfigured) || self.slots.len() < passes {
+            self.find_moves_among(&self.tiers.keys().copied().collect::<Vec<_>>());
+        }
+    }
+
+    /// Divides a time or a count among the passes, by their numbers of entities.
+    fn divide_budget(&mut self) {
+        let Some(Settings { budget: whole, .. }) = self.settings else { return };
+        let size = |slot: &Slot| slot.pass.as_ref().map_or(0, |pass| pass.matching()) as u128;
+        let all: u128 = self.slots.iter().filter(|slot| slot.idle <= IDLE_FRAMES).map(size).sum();
+        let mut before = 0;
+        for slot in &mut self.slots {
+            let own = size(slot);
+            let (from, all) = if slot.idle <= IDLE_FRAMES { (before, all) } else { (0, all + own) };
+            before += if slot.idle <= IDLE_FRAMES { own } else { 0 };
+            // Rounding the running sum makes the parts add up to the whole.
+            let part = |units: u128| match own == all {
+                true => units,
+                false => ((from + own) * units / all - from * units / all).max(units.min(1)),
+            };
+            let budget = match whole {
+                Budget::Time(time) if own < all => Budget::Time(time / PARTS * part(PARTS.into()) as u32),
+                Budget::Count(count) => Budget::Count(part(count as u128) as usize),
+                _ => whole,
+            };
+            if let Some(pass) = slot.pass.as_mut().filter(|pass| pass.table.settings().budget != budget) {
+                configure(pass, |settings| settings.budget = budget);
+            }
+        }
+    }
+
+    /// A table for a new pass.
+    pub fn new_table(&self, budgets: &Budgets) -> Table<Row> {
+        let name = match self.slots.len() {
+            0 => self.name.to_owned(),
+            others => format!("{} ({})", self.name, others + 1),
+        };
+        Table::new(&name, for_table(self.settings()), budgets).expect("the settings have been checked")
+    }
+
+    /// Takes a pass out for its loop, once it has caught up. If there is none yet, `new` makes it.
+    pub fn lend(
+        &mut self,
+        id: PassId<'_>,
+        ticking: Place,
+        (budgets, shapes): (&Budgets, Shapes<'_>),
+        new: impl FnOnce(&Self) -> Pass,
+    ) -> Box<Pass> {
+        let is_adoptable = |slot: &Slot| slot.is_orphan() && (slot.kind, slot.number) == (id.kind, id.number);
+        let place = self.place_of(id).or_else(|| self.slots.iter().position(is_adoptable)).unwrap_or_else(|| {
+            let start = budgets.now();
+            let mut pass = Box::new(new(self));
+            pass.table.charge(Overhead::Membership, budgets.now().saturating_sub(start));
+            let (owner, news, unsure, stats, slowest, idle) = Default::default();
+            let PassId { kind, number, .. } = id;
+            self.slots.push(Slot { owner, kind, number, news, unsure, pass: Some(pass), stats, slowest, idle });
+            self.divide_budget();
+            self.slots.len() - 1
+        });
+        let slot = &mut self.slots[place];
+        slot.owner = Arc::downgrade(id.owner);
+        slot.catch_up(true, (budgets, shapes), &self.orders);
+        let mut pass = slot.pass.take().expect("a loop borrows its parameter, so it cannot nest");
+        if pass.table.settings().ticking != ticking {
+            configure(&mut pass, |settings| settings.ticking = ticking);
+        }
+        pass
+    }
+
+    pub fn take_back(&mut self, id: PassId<'_>, pass: Box<Pass>) {
+        let Some(place) = self.place_of(id) else { return };
+        let slot = &mut self.slots[place];
+        (slot.stats, slot.idle) = (pass.table.stats(), 0);
+        slot.slowest.clear();
+        slot.slowest
+            .extend(slot.stats.slowest.iter().filter_map(|tick| Some((pass.table.get(tick.key)?.entity, *tick))));
+        slot.pass = Some(pass);
+    }
+
+    fn place_of(&self, id: PassId<'_>) -> Option<usize> {
+        self.slots.iter().position(|slot| slot.belongs_to(id.owner) && slot.number == id.number)
+    }
+
+    /// Adds the changes of tier that the passes have seen to `moves`. No loop may be running.
+    pub fn find_moves(&mut self) {
+        for place in 0..self.slots.len() {
+            let Some(pass) = self.slots[place].pass.as_mut().filter(|pass| !pass.retiered.is_empty()) else { continue };
+            let mut entities = std::mem::take(&mut pass.retiered);
+            self.find_moves_among(&entities);
+            entities.clear();
+            if let Some(pass) = &mut self.slots[place].pass {
+                pass.retiered = entities;
+            }
+        }
+    }
+
+    fn find_moves_among(&mut self, entities: &[Entity]) {
+        let last = self.settings.as_ref().map_or(0, |settings| settings.tiers.len());
+        // One who drops comes before the one who takes its place.
+        for rising in [false, true] {
+            for &entity in entities {
+                let from = self.tiers.get(&entity).copied().unwrap_or(last);
+                let to = self.slots.iter().filter_map(|slot| slot.pass.as_ref()?.tier(entity)).fold(last, usize::min);
+                if (to < from) == rising {
+                    self.moves.extend((from != to).then_some((entity, from, to)));
+                    _ = if to == last { self.tiers.remove(&entity) } else { self.tiers.insert(entity, to) };
+                }
+            }
+        }
+    }
+}
+
+/// Bevy has already limited a frame's time, so the default limit must not cut off more.
+fn for_table(settings: &Settings) -> Settings {
+    let is_default = settings.max_frame == Settings::default().max_frame;
+    settings.clone().with(|settings| settings.max_frame = if is_default { Duration::MAX } else { settings.max_frame })
+}
+
+fn configure(pass: &mut Pass, change: impl FnOnce(&mut Settings)) {
+    pass.table.configure(change).expect("the settings have been checked");
 }

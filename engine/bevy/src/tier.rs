@@ -6,7 +6,8 @@ use std::marker::PhantomData;
 
 use bevy_ecs::prelude::*;
 
-/// An entity with `C` has changed [tier](crate::Settings::tiers): the moment to start or stop its sounds and effects.
+/// An entity with `C` has changed [tier](crate::Settings::tiers): the moment to start or stop its sounds and effects. With
+/// several systems on `C`, its tier is the first that it has in any of them.
 ///
 /// ```
 /// # use {bevy_ecs::prelude::*, hemiola_bevy::TierChange};
@@ -22,7 +23,7 @@ use bevy_ecs::prelude::*;
 /// ```
 #[derive(Message)]
 pub struct TierChange<C: Component> {
-    /// The entity. One that sleeps, loses `C` or is despawned drops to the last tier, so it may be gone.
+    /// The entity. One that sleeps, stops matching or is despawned drops to the last tier, so it may be gone.
     pub entity: Entity,
     /// The tier that it was in. A new entity starts in the last.
     pub from: usize,
@@ -31,9 +32,18 @@ pub struct TierChange<C: Component> {
     component: PhantomData<C>,
 }
 
+/// Who has changed from which tier to which.
+pub(crate) type Move = (Entity, usize, usize);
+
 impl<C: Component> TierChange<C> {
-    pub(crate) fn new((entity, from, to): (Entity, usize, usize)) -> Self {
-        Self { entity, from, to, component: PhantomData }
+    /// Empties `moves` into the world's messages.
+    pub(crate) fn write(world: &mut World, moves: &mut Vec<Move>) {
+        world.write_message_batch(moves.drain(..).map(|(entity, from, to)| Self {
+            entity,
+            from,
+            to,
+            component: PhantomData,
+        }));
     }
 }
 

@@ -1,7 +1,5 @@
 //! Each mistake gets a message that says what to do.
 
-use hemiola_bevy::Budget;
-
 use super::*;
 
 #[test]
@@ -27,13 +25,23 @@ fn wrong_settings_are_refused_and_change_nothing() {
     let budget = Duration::from_millis(3);
     let mut app = app(Settings::round_robin(budget));
     with_brains(&mut app, |brains| {
-        let share = brains.configure(|s| s.budget = Budget::Share(1.0)).unwrap_err();
-        assert!(share.to_string().contains("give it a time or a count"), "{share}");
-        let none = brains
-            .configure(|s| (s.budget, s.max_wait) = (Budget::Count(1), Some(std::time::Duration::ZERO)))
-            .unwrap_err();
+        let after = brains.configure(|s| s.after = vec!["eyes".to_owned()]).unwrap_err();
+        assert!(after.to_string().contains("write `think.after(look)`"), "{after}");
+        let none = brains.configure(|s| (s.budget, s.max_wait) = (Budget::Count(1), Some(Duration::ZERO))).unwrap_err();
         assert!(none.to_string().contains("max_wait"), "{none}");
     });
     app.add_systems(Update, think).update();
     assert_eq!(with_brains(&mut app, |brains| brains.stats().budget), Some(budget));
+}
+
+#[test]
+#[should_panic(expected = "cannot add HemiolaPlugin")]
+fn a_frame_rate_of_zero_is_refused() {
+    bare_app().add_plugins(plugin().with_budget(hemiola_bevy::FrameBudget::Rate(0.0)));
+}
+
+#[test]
+#[should_panic(expected = "B0001")]
+fn two_parameters_that_write_the_same_entities_are_refused_as_queries_are() {
+    app(Settings::batched()).add_systems(Update, |_: Budgeted<Brain>, _: Budgeted<Brain>| ()).update();
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use bevy_ecs::entity_disabling::Disabled;
 use bevy_time::Fixed;
 use hemiola_bevy::hemiola_tick::{Reason, Viewer};
-use hemiola_bevy::{Budget, Importance, Priority, TickViewer, Tier, TierChange};
+use hemiola_bevy::{Importance, Priority, Tier, TierChange};
 
 use super::*;
 
@@ -29,11 +29,11 @@ fn the_budget_goes_to_those_near_a_viewer_wherever_it_moves() {
 }
 
 #[test]
-fn a_move_is_noticed_within_one_round_even_if_it_bypasses_change_detection() {
+fn a_move_is_noticed_soon_even_if_it_bypasses_change_detection() {
     let (mut app, row, _) = ranked(1000, 20_000);
     play(&mut app, 30);
     app.world_mut().get_mut::<Position>(row[19_999]).unwrap().bypass_change_detection().0 = 0.0;
-    // 8,192 positions are read in each frame.
+    // Each frame reads 8,192 positions that seem unchanged.
     play(&mut app, 3);
     let [moved, native, far] = ticks_in(&mut app, 40, [row[19_999], row[0], row[19_998]]);
     assert!(native > 20 && moved > 20 && far < 3, "{moved}, {native} and {far}");
@@ -146,4 +146,98 @@ fn a_budgeted_system_is_not_exclusive() {
     let mut system = IntoSystem::into_system(think);
     let access = system.initialize(app.world_mut());
     assert!(!access.is_exclusive());
+}
+
+#[test]
+fn a_position_or_importance_that_is_written_in_place_counts_in_the_next_frame() {
+    let (mut app, row, _) = ranked(1000, 50_000);
+    app.world_mut().entity_mut(row[30_000]).insert(Importance(1.0));
+    play(&mut app, 71);
+    app.world_mut().get_mut::<Position>(row[40_000]).unwrap().0 = 0.0;
+    app.world_mut().get_mut::<Importance>(row[30_000]).unwrap().0 = 1e7;
+    assert_eq!(ticks_in(&mut app, 2, [row[40_000], row[30_000]]), [2, 2]);
+}
+
+#[test]
+fn a_child_is_ranked_by_the_position_that_is_propagated_to_it() {
+    /// As `Transform` is to `GlobalTransform`.
+    #[derive(Component)]
+    struct Offset(f32);
+
+    fn propagate(mut riders: Query<(&mut Position, &Offset, &ChildOf)>, horses: Query<&Position, Without<ChildOf>>) {
+        for (mut at, offset, horse) in &mut riders {
+            at.0 = horses.get(horse.parent()).unwrap().0 + offset.0;
+        }
+    }
+    let (mut app, row, viewer) = ranked(500, 20_000);
+    app.add_systems(PostUpdate, propagate).world_mut().get_mut::<Position>(viewer).unwrap().0 = 9000.0;
+    play(&mut app, 50);
+    let rider = app.world_mut().spawn((Brain::default(), Position(0.0), Offset(0.5), ChildOf(row[9000]))).id();
+    let [rider, walker] = ticks_in(&mut app, 30, [rider, row[9001]]);
+    assert!(walker >= 10 && rider + 2 >= walker, "{rider} and {walker}");
+}
+
+#[test]
+fn in_a_crowd_that_takes_many_frames_to_read_a_move_near_a_viewer_counts_at_once() {
+    /// Each position takes 100 ns to read.
+    static NOW: AtomicU64 = AtomicU64::new(0);
+    let position = |at: &Position| {
+        NOW.fetch_add(100, Relaxed);
+        [at.0, 0.0, 0.0]
+    };
+    let plugin = HemiolaPlugin::new(position, <Time>::delta).with_stopwatch(|| Duration::from_nanos(NOW.load(Relaxed)));
+    let settings = Settings::priority_async(Duration::from_millis(1));
+    let mut app = bare_app();
+    app.add_plugins(plugin).add_budget::<Brain>(settings);
+    let walk = |mut all: Query<&mut Position, With<Brain>>| all.iter_mut().for_each(|mut at| at.0 += 1e-3);
+    let think = |mut brains: Budgeted<Brain>| brains.for_each(|_, _| _ = NOW.fetch_add(10_000, Relaxed));
+    app.add_systems(Update, (walk, think).chain()).world_mut().spawn((TickViewer, Position(0.0)));
+    let row = spawn_row(&mut app, 10_000);
+    play(&mut app, 40);
+    for x in [20.0, 0.0, 10.0, 20.0, 0.0, 10.0, 20.0, 0.0, 10.0, 20.0, 0.0, 10.0] {
+        app.world_mut().get_mut::<Position>(row[5]).unwrap().0 = x;
+        app.update();
+        let (weight, stats) = with_brains(&mut app, |brains| (brains.explain(row[5]).unwrap().weight, brains.stats()));
+        assert!((weight.unwrap() - 1.0 / (1.0 + x * x / 400.0)).abs() < 0.01, "{weight:?} at {x}");
+        assert!(stats.refresh_time < Duration::from_micros(130), "{stats:?}");
+    }
+    // A lap takes ten frames.
+    app.world_mut().get_mut::<Position>(row[9000]).unwrap().0 = 0.0;
+    play(&mut app, 12);
+    assert!(with_brains(&mut app, |brains| brains.explain(row[9000])).unwrap().weight > Some(0.99));
+}
+
+#[test]
+fn a_position_can_be_stored_in_a_sparse_set() {
+    #[derive(Component)]
+    #[component(storage = "SparseSet")]
+    struct Spot(f32);
+
+    let mut app = bare_app();
+    app.add_plugins(HemiolaPlugin::new(|at: &Spot| [at.0, 0.0, 0.0], <Time>::delta));
+    app.add_budget::<Brain>(Settings::priority_async(Budget::Count(50))).add_systems(Update, think);
+    let row: Vec<_> = app.world_mut().spawn_batch((0..1000).map(|x| (Spot(x as f32), Brain::default()))).collect();
+    app.world_mut().spawn((TickViewer, Spot(0.0)));
+    play(&mut app, 50);
+    app.world_mut().get_mut::<Spot>(row[999]).unwrap().0 = 0.0;
+    let [moved, far] = ticks_in(&mut app, 50, [row[999], row[998]]);
+    assert!(moved > 10 * far.max(1), "{moved} and {far}");
+}
+
+#[test]
+fn an_entity_in_two_systems_has_one_tier() {
+    #[derive(Resource, Default)]
+    struct Heard(Vec<(Entity, usize, usize)>);
+
+    let mut app = app(Settings::priority_async(Budget::Count(10)).with(|s| s.tiers = vec![Tier::top(1)]));
+    let listen = |mut changes: MessageReader<TierChange<Brain>>, mut heard: ResMut<Heard>| {
+        heard.0.extend(changes.read().map(|change| (change.entity, change.from, change.to)));
+    };
+    app.init_resource::<Heard>().add_systems(Update, (think, think_if::<Without<Stunned>>, listen).chain());
+    let row = spawn_row(&mut app, 100);
+    app.world_mut().spawn((TickViewer, Position(-1.0)));
+    play(&mut app, 5);
+    insert_all(&mut app, &row[..1], || Stunned);
+    play(&mut app, 5);
+    assert_eq!(app.world().resource::<Heard>().0, [(row[0], 1, 0), (row[1], 1, 0)]);
 }
