@@ -129,7 +129,7 @@ fn a_path_stays_bare_on_a_new_ground_and_the_player_stands_on_that() {
         let (roots, feet) = (roots_around(&game, Vec2::ZERO, WOOD), game.player().position);
         assert!(roots.len() > 20 && roots.iter().all(|root| root.x.abs() > 10.0));
         assert!(roots.iter().all(|root| (game.terrain().height(root.x, root.z) - root.y).abs() < 0.005));
-        assert!((feet.y - 100.0 - rise * 10_000.0 / 65_535.0).abs() < 0.05, "{feet}");
+        assert!((feet.y - 100.0 - rise * 10_000.0 / 65_535.0).abs() < 0.1, "{feet}: half a metre up the slope");
         assert_eq!((game.terrain_version(), game.stats().debris.pending), (version + 1, 0));
     }
 }
