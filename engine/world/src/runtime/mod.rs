@@ -14,7 +14,7 @@ use std::time::{Duration, Instant};
 use glam::{Vec2, Vec3Swizzles};
 use hemiola_jobs::Jobs;
 use hemiola_nav::Grid;
-use hemiola_tick::Budget;
+use hemiola_tick::{Allowance, Budget, BudgetUser};
 use hemiola_trace::{MemoryTag, Stat, zone};
 
 pub(crate) use self::api::{Lent, engine};
@@ -23,7 +23,7 @@ use self::scene::Scene;
 use self::scripts::Scripts;
 use self::source::Players;
 pub use self::source::Source;
-use self::streaming::{Allowance, Streamer};
+use self::streaming::Streamer;
 pub use self::timers::Timer;
 use crate::change::Journal;
 use crate::{Actor, ActorId, Area, Change, Error, Event, EventKind, ScriptStats, World};
@@ -36,7 +36,7 @@ pub struct RuntimeSettings {
     /// each way. With anything but a time, a frame waits for the last one's loading, so runs repeat exactly.
     /// Default: 0.5 ms.
     pub streaming: Budget,
-    /// For the scripts' tick set. A count is in script actors. Default: 1 ms.
+    /// For the scripts. A count is in script actors. Default: 1 ms.
     pub scripts: Budget,
     /// Turn it off on a server's client, which is told the changes. Default: `true`.
     pub run_scripts: bool,
@@ -81,6 +81,8 @@ pub(crate) struct State {
 pub struct Runtime {
     jobs: Jobs,
     settings: RuntimeSettings,
+    /// Through whom streaming and scripts draw on a game's frame budget.
+    users: [Option<BudgetUser>; 2],
     /// Absent only while it is lent to the scripts.
     state: Option<Box<State>>,
     streamer: Streamer,
@@ -106,6 +108,7 @@ impl Runtime {
         Self {
             jobs: jobs.clone(),
             settings: settings.clone(),
+            users: [None, None],
             state: Some(Box::new(state)),
             streamer: Streamer::new(jobs),
             scripts: Scripts::new(world, jobs, settings),
@@ -121,25 +124,24 @@ impl Runtime {
         }
     }
 
+    /// Has streaming and scripts draw on a game's frame budget, in place of the times in the [`RuntimeSettings`]. A count
+    /// there still decides how much is done, so that runs repeat.
+    ///
+    /// ```
+    /// # fn join(ticks: &mut hemiola_tick::Ticks, runtime: &mut hemiola_world::Runtime) -> Result<(), hemiola_tick::Error> {
+    /// runtime.draw_on(ticks.add_budget_user("streaming", 1.0)?, ticks.add_budget_user("scripts", 1.0)?);
+    /// # Ok(()) }
+    /// ```
+    pub fn draw_on(&mut self, streaming: BudgetUser, scripts: BudgetUser) {
+        self.users = [Some(streaming), Some(scripts)];
+    }
+
     /// Plays one frame of length `dt`: streams, raises overlaps, and ticks the scripts. Returns what they ask for.
     pub fn update(&mut self, sources: &[Source<'_>], dt: Duration) -> &[Effect] {
         self.state_mut().effects.clear();
-        self.frame(sources, dt, self.settings.streaming);
-        &self.state().effects
-    }
-
-    /// The first half of an [`update`](Self::update), for a game that shares one budget among its systems: streams for
-    /// at most `time`. If [`RuntimeSettings::streaming`] is not a time, that applies instead. Call
-    /// [`run_scripts`](Self::run_scripts) next.
-    pub fn stream(&mut self, sources: &[Source<'_>], time: Duration) {
-        self.state_mut().effects.clear();
-        self.take_streaming_steps(sources, with_time(self.settings.streaming, time));
-    }
-
-    /// The second half, after [`stream`](Self::stream): raises overlaps, and ticks the scripts for at most `time`. If
-    /// [`RuntimeSettings::scripts`] is not a time, that applies instead. Returns what they ask for.
-    pub fn run_scripts(&mut self, sources: &[Source<'_>], dt: Duration, time: Duration) -> &[Effect] {
-        self.tick_scripts(sources, dt, with_time(self.settings.scripts, time));
+        let [streaming, scripts] = self.users.clone();
+        spend(self.settings.streaming, streaming, |allowance| self.stream(sources, allowance));
+        spend(self.settings.scripts, scripts, |allowance| self.run_scripts(sources, dt, allowance));
         &self.state().effects
     }
 
@@ -148,8 +150,9 @@ impl Runtime {
         self.state_mut().effects.clear();
         let mut moved = false;
         loop {
+            self.stream(sources, &Allowance::new(Budget::None));
             // Scripts have to tick, since a cluster only goes once they have heard of it.
-            self.frame(sources, Duration::from_nanos(1), Budget::None);
+            self.run_scripts(sources, Duration::from_nanos(1), &Allowance::new(self.settings.scripts));
             // What they move is followed later. Here, one that moves on each load and unload would never end.
             moved |= std::mem::take(&mut self.state_mut().scene.strays_changed);
             if self.streamer.is_idle() {
@@ -169,30 +172,22 @@ impl Runtime {
         (self.streamer, self.scripts) = (Streamer::new(&self.jobs), Scripts::new(world, &self.jobs, &self.settings));
     }
 
-    fn frame(&mut self, sources: &[Source<'_>], dt: Duration, budget: Budget) {
-        self.take_streaming_steps(sources, budget);
-        self.tick_scripts(sources, dt, self.settings.scripts);
-    }
-
-    fn take_streaming_steps(&mut self, sources: &[Source<'_>], budget: Budget) {
+    fn stream(&mut self, sources: &[Source<'_>], allowance: &Allowance) {
         let state = self.state.as_mut().expect(LENT);
         let (_zone, _memory, start) = (zone!("stream cells"), self.memory[0].enter(), Instant::now());
-        self.streamer.run(sources, state, &mut self.scripts, Allowance::new(budget, start));
+        self.streamer.run(sources, state, &mut self.scripts, allowance);
         self.streaming_time = start.elapsed();
     }
 
-    fn tick_scripts(&mut self, sources: &[Source<'_>], dt: Duration, budget: Budget) {
+    fn run_scripts(&mut self, sources: &[Source<'_>], dt: Duration, allowance: &Allowance) {
         let (_memory, state) = (self.memory[1].enter(), self.state.as_mut().expect(LENT));
-        if let Budget::Time(time) = budget {
-            self.scripts.set_time(time);
-        }
         state.players.copy(sources);
         // Until a reloaded world is back, nobody has left or entered anything.
         self.reloading &= !self.streamer.is_idle();
         if !self.reloading {
             self.raise_overlaps(sources);
         }
-        self.scripts.run(&mut self.state, dt);
+        self.scripts.run(&mut self.state, dt, allowance);
         let figures =
             [self.streamer.cells as f64, self.streamer.actors as f64, self.streaming_time.as_secs_f64() * 1e3];
         self.plots.iter().zip(figures).for_each(|(plot, figure)| plot.set(figure));
@@ -315,8 +310,12 @@ impl Runtime {
     }
 }
 
-fn with_time(budget: Budget, time: Duration) -> Budget {
-    if matches!(budget, Budget::Time(_)) { Budget::Time(time) } else { budget }
+fn spend(own: Budget, user: Option<BudgetUser>, work: impl FnOnce(&Allowance)) {
+    match (user, own) {
+        (None, _) => work(&Allowance::new(own)),
+        (Some(user), Budget::Count(_)) => user.spend(|_| work(&Allowance::new(own))),
+        (Some(user), _) => user.spend(work),
+    }
 }
 
 impl std::fmt::Debug for Runtime {

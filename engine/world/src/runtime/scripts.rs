@@ -1,4 +1,4 @@
-//! The running scripts: one object in a tick set for each loaded script actor. An idle one sleeps.
+//! The running scripts: one object in a table for each loaded script actor. An idle one sleeps.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::rc::Rc;
@@ -6,11 +6,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use hemiola_jobs::Jobs;
-use hemiola_tick::{Budget, Context, FrameBudget, Handle, LocalTick, SetId, Settings, Stats, Ticks};
+use hemiola_tick::{Allowance, Budget, Budgets, Key, Settings, Stats, Step, Table};
 use rhai::{CallFnOptions, Dynamic, Scope};
 
 use super::api::{Call, Compiled, Lent, Player, engine};
 use super::scene::Residence;
+use super::timers::MAX_TIMERS;
 use super::{Effect, RuntimeSettings, State};
 use crate::script::ON_TICK;
 use crate::script::sandbox::Sandbox;
@@ -24,11 +25,17 @@ const MAX_INBOX: usize = 100_000;
 struct Machine {
     /// Made only for a world that has scripts to run.
     engine: Option<Sandbox>,
-    /// Holds the runtime's state while the set runs, so that the engine's functions can reach it.
+    /// Holds the runtime's state while the scripts run, so that the engine's functions can reach it.
     lent: Lent,
     compiled: BTreeMap<String, Rc<Compiled>>,
-    /// Those that have stopped in this run, and whether by a fault.
-    finished: Vec<(ActorId, bool)>,
+}
+
+/// Why a script needs no further tick.
+#[derive(PartialEq)]
+enum Rest {
+    Idle,
+    Unloaded,
+    Failed,
 }
 
 struct Instance {
@@ -43,10 +50,13 @@ struct Instance {
 }
 
 pub(super) struct Scripts {
-    ticks: Ticks<Machine>,
-    set: SetId<Instance>,
+    /// It only marks the frames: each turn is given its allowance.
+    budgets: Budgets,
+    table: Table<Instance>,
     machine: Machine,
-    running: BTreeMap<ActorId, Handle<Instance>>,
+    running: BTreeMap<ActorId, Key>,
+    /// Those that came to rest in this turn.
+    resting: Vec<(Key, Rest)>,
     /// An actor, a script actor that listens to it, and its index in that one's targets.
     listeners: BTreeSet<Listening>,
     /// These stay stopped until the world is reloaded.
@@ -57,25 +67,16 @@ impl Scripts {
     pub(super) fn new(world: &World, jobs: &Jobs, settings: &RuntimeSettings) -> Self {
         let lent = Lent::default();
         let engine = (settings.run_scripts && world.script_names().next().is_some()).then(|| engine(&lent));
-        let budget = match settings.scripts {
-            // The set is its manager's only one, so its share is all of what `set_time` gives.
-            Budget::Time(_) => Budget::Share(1.0),
-            count @ Budget::Count(_) => count,
-            _ => Budget::None,
-        };
-        let settings = Settings::round_robin(budget);
-        let mut ticks = Ticks::new(jobs.clone());
-        let set = ticks.add_local_set("scripts", settings).expect("any time or count is a valid budget");
-        let machine = Machine { engine, lent, compiled: BTreeMap::new(), finished: Vec::new() };
-        Self { ticks, set, machine, running: BTreeMap::new(), listeners: BTreeSet::new(), failed: BTreeSet::new() }
-    }
-
-    pub(super) fn set_time(&mut self, time: Duration) {
-        self.ticks.set_frame_budget(FrameBudget::Time(time)).expect("any time will do");
+        let budgets = Budgets::new(jobs.clone());
+        let budget = if let Budget::Share(_) = settings.scripts { Budget::None } else { settings.scripts };
+        let table = Table::new("scripts", Settings::round_robin(budget), &budgets).expect("any time or count will do");
+        let machine = Machine { engine, lent, compiled: BTreeMap::new() };
+        let (running, resting, listeners, failed) = Default::default();
+        Self { budgets, table, machine, running, resting, listeners, failed }
     }
 
     pub(super) fn stats(&self) -> Stats {
-        self.ticks[self.set].stats()
+        self.table.stats()
     }
 
     /// Starts an actor's script, if it has one. The map check has reported those that cannot start.
@@ -98,28 +99,28 @@ impl Scripts {
             }
         }
         residence.scripts.set(residence.scripts.get() + 1);
-        self.running.insert(id, self.ticks[self.set].insert(instance));
+        self.running.insert(id, self.table.insert(instance, None));
         Some(())
     }
 
     /// Has a script handle the unloading of its cluster, and then end.
     pub(super) fn stop(&mut self, id: ActorId) -> Option<()> {
-        let (set, handle) = (&mut self.ticks[self.set], *self.running.get(&id)?);
-        let instance = set.get_mut(handle)?;
+        let key = *self.running.get(&id)?;
+        let instance = self.table.get_mut(key)?;
         for slot in 0..instance.targets.len() {
             if instance.script.bindings().get(slot).is_none_or(|binding| !binding.soft) {
                 instance.hear(slot, &Event::UNLOAD);
             }
         }
         instance.leaving = true;
-        set.wake(handle);
+        self.table.wake(key);
         Some(())
     }
 
     /// For a script that has been given a timer from outside.
     pub(super) fn wake(&mut self, id: ActorId) {
-        if let Some(handle) = self.running.get(&id) {
-            self.ticks[self.set].wake(*handle);
+        if let Some(&key) = self.running.get(&id) {
+            self.table.wake(key);
         }
     }
 
@@ -129,27 +130,34 @@ impl Scripts {
 
     pub(super) fn deliver(&mut self, target: ActorId, event: &Event) {
         for &(_, listener, slot) in listeners_of(&self.listeners, target) {
-            let (set, handle) = (&mut self.ticks[self.set], self.running[&listener]);
-            if set.get_mut(handle).is_some_and(|instance| instance.hear(slot, event)) {
-                set.wake(handle);
+            let key = self.running[&listener];
+            if self.table.get_mut(key).is_some_and(|instance| instance.hear(slot, event)) {
+                self.table.wake(key);
             }
         }
     }
 
-    pub(super) fn run(&mut self, state: &mut Option<Box<State>>, dt: Duration) {
+    pub(super) fn run(&mut self, state: &mut Option<Box<State>>, dt: Duration, allowance: &Allowance) {
+        self.budgets.begin_frame();
+        self.table.advance(dt);
         self.machine.lent.replace(state.take());
-        self.ticks.begin_frame(dt);
-        self.ticks.run(&mut self.machine);
+        self.table.turn_within(allowance, |instance, step| {
+            self.resting.extend(instance.tick(&mut self.machine, step).map(|rest| (step.key(), rest)));
+        });
         *state = self.machine.lent.take();
-        for (id, failed) in self.machine.finished.drain(..) {
-            let Some(instance) = self.running.remove(&id).and_then(|handle| self.ticks[self.set].remove(handle)) else {
+        for (key, rest) in self.resting.drain(..) {
+            if rest == Rest::Idle {
+                self.table.sleep(key);
                 continue;
-            };
+            }
+            let Some(instance) = self.table.remove(key) else { continue };
+            let id = instance.id;
+            self.running.remove(&id);
             for (slot, (target, _)) in instance.targets.into_iter().enumerate() {
                 self.listeners.remove(&(target, id, slot));
             }
             instance.residence.scripts.set(instance.residence.scripts.get() - 1);
-            self.failed.extend(failed.then_some(id));
+            self.failed.extend((rest == Rest::Failed).then_some(id));
         }
     }
 }
@@ -178,14 +186,16 @@ impl Instance {
     }
 
     /// Returns whether it has more to do.
-    fn advance(&mut self, machine: &mut Machine, dt: Duration) -> Result<bool, Problem> {
+    fn advance(&mut self, machine: &mut Machine, step: &mut Step<'_>) -> Result<bool, Problem> {
+        let dt = step.elapsed();
         if self.inbox.len() > MAX_INBOX {
             return Err(Problem::new(&self.script.shown, 0, format!("it has fallen {MAX_INBOX} events behind")));
         }
         // Timers go first, so that one which a handler sets now is not charged for the time before.
         if !self.leaving {
             machine.with(|state| state.timers.pass(self.id, dt));
-            while let Some(function) = machine.with(|state| state.timers.take_due(self.id)) {
+            for _ in 0..MAX_TIMERS {
+                let Some(function) = machine.with(|state| state.timers.take_due(self.id)) else { break };
                 machine.call(self, &function, &[], true)?;
             }
         }
@@ -194,27 +204,28 @@ impl Instance {
             let (handler, arguments) = (&self.script.handlers()[handler], arguments(event));
             machine.call(self, &handler.function, &arguments[..handler.parameters], false)?;
         }
-        if let Some(parameters) = self.script.tick.filter(|_| !self.leaving) {
+        if let Some(parameters) = self.script.tick.filter(|_| !self.leaving && !dt.is_zero()) {
             machine.call(self, ON_TICK, &[Dynamic::from_float(dt.as_secs_f64())][..parameters], false)?;
+        }
+        if !self.leaving && machine.with(|state| state.timers.has_due(self.id)) {
+            step.tick_again();
         }
         let ongoing = self.script.tick.is_some() || machine.with(|state| state.timers.has_any(self.id));
         Ok(!self.inbox.is_empty() || ongoing && !self.leaving)
     }
-}
 
-impl LocalTick<Machine> for Instance {
-    fn tick(&mut self, machine: &mut Machine, cx: &mut Context<'_, Self>) {
-        match self.advance(machine, cx.elapsed()) {
-            Ok(true) => {}
-            Ok(false) if self.leaving => machine.finished.push((self.id, false)),
-            Ok(false) => cx.sleep(cx.handle()),
+    fn tick(&mut self, machine: &mut Machine, step: &mut Step<'_>) -> Option<Rest> {
+        match self.advance(machine, step) {
+            Ok(true) => None,
+            Ok(false) if self.leaving => Some(Rest::Unloaded),
+            Ok(false) => Some(Rest::Idle),
             Err(mut problem) => {
                 machine.with(|state| {
                     let name = state.scene.actor(self.id).map_or("", |actor| &actor.name);
                     problem.cause = format!("the script of `{name}` was stopped: {}", problem.cause);
                     state.effects.push(Effect::Failed(problem));
                 });
-                machine.finished.push((self.id, true));
+                Some(Rest::Failed)
             }
         }
     }
@@ -226,7 +237,7 @@ fn arguments(Event { player, name, amount, .. }: Event) -> [Dynamic; 3] {
 
 impl Machine {
     fn with<T>(&self, work: impl FnOnce(&mut State) -> T) -> T {
-        work(self.lent.borrow_mut().as_mut().expect("the state is lent while the set runs"))
+        work(self.lent.borrow_mut().as_mut().expect("the state is lent while the scripts run"))
     }
 
     /// A timer may outlive its function, if the script was edited. It is then dropped.

@@ -9,11 +9,10 @@
 
 use std::collections::{BTreeMap, VecDeque};
 use std::rc::Rc;
-use std::time::{Duration, Instant};
 
 use glam::{Vec2, Vec3Swizzles};
 use hemiola_jobs::Jobs;
-use hemiola_tick::Budget;
+use hemiola_tick::Allowance;
 
 use super::loader::{Cargo, Loader};
 use super::scene::{Residence, Scene};
@@ -26,8 +25,6 @@ use crate::{ActorId, Event, World};
 const REPLAN: f32 = 1.0;
 /// One background job reads groups until it has this many actors.
 const ACTORS_A_JOB: usize = 4_000;
-/// The steps stop this share short of the budget: the next one's length is unknown, and the loader is yet to be woken.
-const RESERVE: f32 = 0.08;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Phase {
@@ -52,33 +49,6 @@ struct Resident {
     /// How many of `ids` this phase has seen to.
     cursor: usize,
     residence: Rc<Residence>,
-}
-
-/// What is left of one frame's budget.
-pub(super) enum Allowance {
-    Until(Instant),
-    Steps(usize),
-}
-
-impl Allowance {
-    pub(super) fn new(budget: Budget, start: Instant) -> Self {
-        match budget {
-            Budget::Time(time) => Self::Until(start + time.min(Duration::from_secs(3600)).mul_f32(1.0 - RESERVE)),
-            Budget::Count(steps) => Self::Steps(steps),
-            _ => Self::Steps(usize::MAX),
-        }
-    }
-
-    /// Called after each step, so that every frame takes one however small its budget.
-    fn is_spent(&mut self) -> bool {
-        match self {
-            Self::Until(deadline) => Instant::now() >= *deadline,
-            Self::Steps(left) => {
-                *left = left.saturating_sub(1);
-                *left == 0
-            }
-        }
-    }
 }
 
 pub(super) struct Streamer {
@@ -116,31 +86,36 @@ impl Streamer {
         shown.map(|(group, _)| &world.0.partition.groups[*group as usize])
     }
 
-    /// One frame. Unless it has a deadline it waits for the last frame's job, so that its results repeat.
+    /// One frame. Unless its allowance is a time it waits for the last frame's job, so that its results repeat.
     pub(super) fn run(
         &mut self,
         sources: &[Source<'_>],
         state: &mut State,
         scripts: &mut Scripts,
-        allowance: Allowance,
+        allowance: &Allowance,
     ) {
-        self.receive(state, matches!(allowance, Allowance::Steps(_)));
+        self.receive(state, !allowance.is_timed());
         self.plan(sources, &mut state.scene);
         self.take_steps(state, scripts, allowance);
         // Last, so that the loader does not run beside the steps, which also allocate, and contend with them.
         self.dispatch(&state.scene.world);
     }
 
-    fn take_steps(&mut self, state: &mut State, scripts: &mut Scripts, mut allowance: Allowance) {
+    fn take_steps(&mut self, state: &mut State, scripts: &mut Scripts, allowance: &Allowance) {
         let mut waiting = 0;
         while waiting < self.work.len() {
             let group = self.work[0];
             let Some(resident) = self.residents.get_mut(&group) else { unreachable!("work is only for residents") };
             let was_visible = resident.residence.visible.get();
             let outcome = loop {
-                match resident.step(state, scripts) {
-                    Step::Taken if !allowance.is_spent() => {}
-                    outcome => break outcome,
+                // A step comes first, so that every frame takes one however small its allowance.
+                let outcome = resident.step(state, scripts);
+                if outcome != Step::Taken {
+                    break outcome;
+                }
+                allowance.charge(1);
+                if allowance.is_spent() {
+                    break outcome;
                 }
             };
             let about = &state.scene.world.0.partition.groups[group as usize];
@@ -244,6 +219,7 @@ impl Streamer {
     }
 }
 
+#[derive(PartialEq)]
 enum Step {
     Taken,
     /// For its scripts to handle their `unload` events.

@@ -7,7 +7,12 @@ use serde::{Deserialize, Serialize};
 
 use crate::ActorId;
 
-const MAX_TIMERS: usize = 16;
+/// For one actor. It is also the most calls that timers make between two looks at the budget.
+pub(super) const MAX_TIMERS: usize = 16;
+/// A timer with a period below this many seconds fires once in a tick.
+const SHORTEST_PERIOD: f64 = 0.001;
+/// Seconds of allowance for rounding: ten steps of 0.1 s are one second.
+const ROUNDING: f64 = 1e-6;
 
 /// A script's call of `after` or `every`, with the time that it has left. It is for saving, as a
 /// [`Change`](crate::Change).
@@ -17,7 +22,7 @@ pub struct Timer {
     /// In seconds. It is due at zero, and what is below that counts towards its next period.
     left: f64,
     period: Option<f64>,
-    /// Set by [`Timers::pass`] alone, so that a timer fires at most once in a tick.
+    /// Only passing time sets it, so that `after(0, ..)` cannot call itself for ever within a tick.
     #[serde(skip)]
     due: bool,
 }
@@ -68,11 +73,14 @@ impl Timers {
     }
 
     pub(super) fn pass(&mut self, owner: ActorId, time: Duration) {
-        for timer in self.0.get_mut(&owner).into_iter().flatten() {
+        for timer in self.0.get_mut(&owner).into_iter().flatten().filter(|_| !time.is_zero()) {
             timer.left -= time.as_secs_f64();
-            // The allowance is for rounding: ten steps of 0.1 s are one second.
-            timer.due = timer.left < 1e-6;
+            timer.due = timer.left < ROUNDING;
         }
+    }
+
+    pub(super) fn has_due(&self, owner: ActorId) -> bool {
+        self.0.get(&owner).is_some_and(|timers| timers.iter().any(|timer| timer.due))
     }
 
     /// The function of the timer that fell due first, or of two at once the one that was set first.
@@ -81,7 +89,11 @@ impl Timers {
         let timer = due.min_by_key(|timer| (timer.left * 1e6).round() as i64)?;
         let function = timer.function.clone();
         match timer.period {
-            Some(period) => (timer.left, timer.due) = ((timer.left + period).max(0.0), false),
+            Some(period) if period < SHORTEST_PERIOD => (timer.left, timer.due) = (0.0, false),
+            Some(period) => {
+                timer.left += period;
+                timer.due = timer.left < ROUNDING;
+            }
             None => self.cancel(owner, &function),
         }
         Some(function)

@@ -1,7 +1,9 @@
 use std::fmt::Write;
+use std::time::Duration;
 
-use glam::vec2;
-use hemiola_world::{ActorId, Effect, Event, Value};
+use glam::{Vec3, vec2};
+use hemiola_tick::{Budgets, FrameBudget};
+use hemiola_world::{ActorId, Effect, Event, Jobs, Runtime, RuntimeSettings, Source, Value};
 
 use crate::{Play, open, problems};
 
@@ -91,6 +93,47 @@ fn timers_keep_time_and_stand_still_while_unloaded() {
     play.stand(0.0, 0.0, 40);
     assert_eq!(play.heard(), ["late at 6"]);
     assert_eq!(play.runtime.stats().scripts.asleep, 1);
+}
+
+#[test]
+fn a_timer_fires_once_for_each_period_however_long_the_ticks_are() {
+    // The last is shorter than a millisecond, and so fires in each of the 80 ticks.
+    for (period, scripts_a_frame, beats) in [(0.1, 1, 200), (0.001, 100, 20_000), (0.0, 100, 80)] {
+        let script = format!(
+            r#"fn on_load() {{ every({period:?}, "beat"); }} fn beat() {{ me.beats += 1; }}
+               fn on_tick() {{ me.ticks += 1; }}"#
+        );
+        let world = open("actor.s = { script = \"s\", properties = { beats = 0, ticks = 0 } }", &[("s", &script)]);
+        let (mut play, player) = (Play::with_budgets(&world, 1000, scripts_a_frame), [Source::new(1, Vec3::ZERO)]);
+        play.runtime.settle(&player);
+        play.runtime.apply(ActorId::of("s"), hemiola_world::Change::Property("ticks".into(), Some(Value::Integer(0)))).unwrap();
+        for _ in 0..80 {
+            play.runtime.update(&player, Duration::from_millis(250));
+        }
+        let counts = ["beats", "ticks"].map(|key| play.property("s", key));
+        assert_eq!(counts, [beats, 80].map(|count| Some(Value::Integer(count))), "every({period})");
+    }
+}
+
+#[test]
+fn scripts_that_draw_on_a_frame_budget_tick_as_far_as_it_allows() {
+    let mut actors = String::new();
+    (0..200).for_each(|index| writeln!(actors, "actor.s{index}.script = \"s\"").unwrap());
+    let (world, jobs) = (open(&actors, &[("s", "fn on_tick() {}")]), Jobs::new(0));
+    let ticked = [Duration::ZERO, Duration::from_secs(60)].map(|time| {
+        let mut budgets = Budgets::new(jobs.clone());
+        budgets.set_frame_budget(FrameBudget::Time(time)).unwrap();
+        let mut runtime = Runtime::new(&world, &jobs, &RuntimeSettings::default());
+        runtime.draw_on(budgets.add_user("streaming", 1.0).unwrap(), budgets.add_user("scripts", 1.0).unwrap());
+        let player = [Source::new(1, Vec3::ZERO)];
+        runtime.settle(&player);
+        budgets.begin_frame();
+        budgets.rank([]);
+        runtime.update(&player, Duration::from_millis(16));
+        assert!(budgets.uses().all(|user| !user.spent.is_zero()));
+        runtime.stats().scripts.ticked
+    });
+    assert!((1..=4).contains(&ticked[0]) && ticked[1] == 200, "{ticked:?}");
 }
 
 #[test]
