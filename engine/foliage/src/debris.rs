@@ -8,6 +8,8 @@ use crate::{FULL_SIZE, Garden, HostId, Plant, PlantId, Removed};
 
 /// A host's plants wait in a grid of this many patches a side, and each patch is ranked as one.
 const PATCHES: usize = 4;
+/// [`DebrisQueue::spawn_until`] asks whether to stop once in this many plants.
+const BATCH: usize = 32;
 const NO_ENTRY: u32 = u32::MAX;
 
 /// The limits of a [`DebrisQueue`].
@@ -159,7 +161,17 @@ impl DebrisQueue {
     /// Call once a frame: picks this frame's plants, stops drawing them, and returns them.
     ///
     /// `sight` is asked about a place in a host's rest space, at most 16 times for each host with plants waiting.
-    pub fn spawn(&mut self, gardens: &mut [Garden], mut sight: impl FnMut(HostId, Vec3) -> Sight) -> &[DebrisSpawn] {
+    pub fn spawn(&mut self, gardens: &mut [Garden], sight: impl FnMut(HostId, Vec3) -> Sight) -> &[DebrisSpawn] {
+        self.spawn_until(gardens, sight, || false)
+    }
+
+    /// As [`spawn`](Self::spawn), under a budget: after each 32 plants it stops if `is_spent` says so.
+    pub fn spawn_until(
+        &mut self,
+        gardens: &mut [Garden],
+        mut sight: impl FnMut(HostId, Vec3) -> Sight,
+        mut is_spent: impl FnMut() -> bool,
+    ) -> &[DebrisSpawn] {
         let start = Instant::now();
         self.spawns.clear();
         self.patches.iter_mut().for_each(|patch| patch.sight = sight(patch.host, patch.place));
@@ -186,6 +198,9 @@ impl DebrisQueue {
             });
             self.stats.skipped += u64::from(spawn.is_none());
             self.spawns.extend(spawn);
+            if spawn.is_some() && self.spawns.len().is_multiple_of(BATCH) && is_spent() {
+                break;
+            }
         }
         self.stats.spawned += self.spawns.len() as u64;
         self.stats.max_per_frame = self.stats.max_per_frame.max(self.spawns.len() as u64);

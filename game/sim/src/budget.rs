@@ -1,19 +1,31 @@
-//! The frame's one budget. The animals' tick manager divides it among their sets and the systems here, by weight.
+//! The frame's one budget, which the tick manager divides among the animals and the systems here.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use hemiola_tick::{BudgetUser, Ticks};
-use hemiola_trace::{Stat, message};
+use glam::Vec3;
+use hemiola_jobs::Jobs;
+use hemiola_tick::{BudgetUse, BudgetUser, FrameBudget, Ticks, Viewer};
 
-use crate::{Species, TickSetStats};
+use crate::animals::Habitat;
+use crate::{Config, Species};
 
 /// The part of a frame that the budget is. The rest is for drawing, which on a software driver needs the same cores.
 const FRAME_SHARE: f64 = 0.24;
-/// A frame that spends this many times its budget gets a message in Tracy and in trace files.
-const NOTABLE: f64 = 1.25;
+/// A deterministic run counts each tick of an animal as this much of the budget.
+pub(crate) const COUNTED_TICK: Duration = Duration::from_nanos(250);
 
 pub(crate) fn for_rate(frames_a_second: u32) -> Duration {
     Duration::from_secs_f64(FRAME_SHARE / f64::from(frames_a_second))
+}
+
+pub(crate) struct Budget {
+    /// It holds the animals too, under most strategies.
+    pub ticks: Ticks<Habitat>,
+    /// Whether ticks are counted in place of timed, so that runs repeat.
+    pub is_counted: bool,
+    total: Duration,
+    /// What it took to begin this frame, which is mostly starting to rank the animals.
+    beginning: Duration,
 }
 
 /// Who draws on the budget beside the animals. A user that is added here shows in the overlay, the report and Tracy.
@@ -23,11 +35,42 @@ pub(crate) struct BudgetUsers {
     pub scripts: BudgetUser,
 }
 
-impl BudgetUsers {
-    /// The animals' sets weigh 100 together.
-    pub(crate) fn join<W>(ticks: &mut Ticks<W>) -> Self {
-        let mut user = |name, weight| ticks.add_budget_user(name, weight).expect("the weights are above zero");
-        Self { debris: user("debris", 5.0), streaming: user("streaming", 15.0), scripts: user("scripts", 30.0) }
+impl Budget {
+    pub(crate) fn new(config: &Config, jobs: &Jobs) -> (Self, BudgetUsers) {
+        let mut ticks = Ticks::new(jobs.clone());
+        let mut user = |name| ticks.add_budget_user(name, 1.0).expect("the weight is above zero");
+        let users = BudgetUsers { debris: user("debris"), streaming: user("streaming"), scripts: user("scripts") };
+        let (total, beginning) = Default::default();
+        let mut budget = Self { ticks, is_counted: config.deterministic, total, beginning };
+        budget.set_total(config.budget());
+        (budget, users)
+    }
+
+    pub(crate) fn total(&self) -> Duration {
+        self.total
+    }
+
+    pub(crate) fn set_total(&mut self, total: Duration) {
+        self.total = total;
+        self.ticks.set_frame_budget(FrameBudget::Time(total)).expect("any time will do");
+    }
+
+    /// Divides the budget, and starts ranking the animals by their distance from `player`.
+    pub(crate) fn begin_frame(&mut self, player: Vec3, dt: Duration) {
+        let start = Instant::now();
+        self.ticks.set_viewers(&[Viewer::at(player)]);
+        self.ticks.begin_frame(dt);
+        self.beginning = start.elapsed();
+    }
+
+    /// The animals' sets took `in_sets` between them, and `ticking` passed meanwhile: less, if they ran side by side.
+    pub(crate) fn report(&self, in_sets: Duration, ticking: Duration, stats: &mut BudgetStats) {
+        let mut animals = BudgetUse::default();
+        (animals.name, animals.granted, animals.spent) = ("animals", self.total, in_sets.min(self.beginning + ticking));
+        let is_other = |used: &BudgetUse| Species::ALL.iter().all(|species| species.name() != used.name);
+        stats.total = self.total;
+        stats.users.clear();
+        stats.users.extend([animals].into_iter().chain(self.ticks.frame_budget_uses().filter(is_other)));
     }
 }
 
@@ -38,48 +81,12 @@ pub struct BudgetStats {
     /// What there was to divide.
     pub total: Duration,
     /// All who drew on it, the animals first. They are listed even under a strategy that ignores the budget.
-    pub users: Vec<BudgetUserStats>,
-}
-
-/// What one system drew on the budget.
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-pub struct BudgetUserStats {
-    /// The system.
-    pub name: &'static str,
-    /// What it took.
-    pub spent: Duration,
-    /// How far that passed what it was allowed.
-    pub overshoot: Duration,
+    pub users: Vec<BudgetUse>,
 }
 
 impl BudgetStats {
     /// What all users took together.
     pub fn spent(&self) -> Duration {
         self.users.iter().map(|user| user.spent).sum()
-    }
-
-    /// The animals took `ticking`, which is less than the sum over `sets` when those ran side by side.
-    pub(crate) fn gather<W>(&mut self, ticks: &Ticks<W>, sets: &[TickSetStats], ticking: Duration) {
-        let overshoot = sets.iter().map(|set| set.spent.saturating_sub(set.budget.unwrap_or_default())).sum();
-        let spent = ticking.min(sets.iter().map(|set| set.spent).sum());
-        let others = ticks.frame_budget_uses().filter(|used| Species::ALL.iter().all(|set| set.name() != used.name));
-        self.total = ticks.frame_budget();
-        self.users.clear();
-        self.users.push(BudgetUserStats { name: "animals", spent, overshoot });
-        self.users.extend(others.map(|used| BudgetUserStats {
-            name: used.name,
-            spent: used.spent,
-            overshoot: used.spent.saturating_sub(used.granted),
-        }));
-    }
-
-    /// Plots the percentage that was used, and names whoever is most to blame for an overrun.
-    pub(crate) fn plot(&self, percentage: Stat) {
-        let used = self.spent().div_duration_f64(self.total);
-        percentage.set(100.0 * used);
-        if let Some(user) = self.users.iter().max_by_key(|user| user.overshoot).filter(|_| used > NOTABLE) {
-            message(format_args!("Over budget: {} took {:.2?} of {:.2?}", user.name, user.spent, self.total));
-        }
     }
 }

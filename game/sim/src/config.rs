@@ -72,7 +72,7 @@ named! {
         Parallel = "parallel",
         /// As many as the budget allows, in turn.
         RoundRobin = "round-robin",
-        /// Four fixed rates, by distance from the player. It has no budget.
+        /// Fixed rates, by distance from the player. The bands are as wide as the budget can usually pay for.
         Bands = "bands",
         /// The most urgent first, ranked on the game thread.
         PriorityInline = "priority-inline",
@@ -88,7 +88,7 @@ named! {
     }
 }
 
-const MAX_ANIMALS: usize = 5_000_000;
+pub(crate) const MAX_ANIMALS: usize = 5_000_000;
 const MAX_CREATURES: usize = 6_250;
 const MAX_WORKERS: usize = 256;
 
@@ -150,10 +150,6 @@ impl Config {
         crate::budget::for_rate(self.target_fps)
     }
 
-    pub(crate) fn animals(&self) -> usize {
-        (self.scene.population().0 as f64 * f64::from(self.scale)).round() as usize
-    }
-
     pub(crate) fn creatures(&self) -> usize {
         ((self.scene.population().1 as f64 * f64::from(self.scale)).round() as usize).max(1)
     }
@@ -166,7 +162,7 @@ impl Scene {
     }
 
     /// Animals and creatures at scale 1.
-    fn population(self) -> (usize, usize) {
+    pub(crate) fn population(self) -> (usize, usize) {
         match self {
             Self::Meadow | Self::Harvest => (2_400, 14),
             Self::Herd => (200_000, 250),
@@ -185,23 +181,11 @@ impl Scene {
     }
 
     /// The percentage of its animals that are of each [`Species`](crate::Species).
-    pub(crate) fn shares(self) -> [usize; 8] {
+    pub(crate) fn percentages(self) -> [usize; 8] {
         match self {
             Self::Stampede => [54, 22, 10, 6, 4, 1, 2, 1],
             Self::Meadow | Self::Harvest => [38, 16, 6, 8, 14, 2, 8, 8],
             Self::Herd => [13, 6, 4, 10, 29, 3, 17, 18],
         }
-    }
-
-    /// An animal this many metres from the player has half the weight of one beside the player. In a stampede so many
-    /// are near that the nearest need more of a lead.
-    pub(crate) fn falloff(self) -> f32 {
-        if self == Self::Stampede { 8.0 } else { 30.0 }
-    }
-
-    /// Animals this many metres from the player tick in every frame, whatever that costs. It is usually 30 m and a
-    /// margin for a frame's movement, but in a stampede the searches of so many would not fit in a frame.
-    pub(crate) fn always_within(self) -> f32 {
-        if self == Self::Stampede { 8.0 } else { 33.0 }
     }
 }

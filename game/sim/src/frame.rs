@@ -6,7 +6,7 @@
 //!                                                                      └─ update crowds                         │
 //!   ┌───────────────────────────────────────────────────────────────────────────────────────────────────────────┘
 //!   └─ aim camera ─ place actors ─┬─ place props ─ encode ─ submit              draws this frame's picture
-//!                                 └─ stream ─ run scripts ─ tick animals        simulates for the next one
+//!                                 └─ update map ─ tick animals                  simulates for the next one
 //! ```
 //!
 //! What answers the player comes first, and is short. Then the picture is drawn from it while the budgeted work goes
@@ -16,7 +16,7 @@
 use hemiola_jobs::{Binding, Graph, GraphBuilder, Jobs, Read, Slot};
 
 use crate::animals::Animals;
-use crate::budget::BudgetUsers;
+use crate::budget::{Budget, BudgetUsers};
 use crate::creature::{self, Valley};
 use crate::maps::Visit;
 use crate::online::Online;
@@ -30,7 +30,7 @@ const GRAPH: &str = "simulation";
 
 /// Adds the jobs that every frame has.
 fn simulate(graph: &mut GraphBuilder, slots: &Slots) {
-    let &Slots { step, current, valley, creatures, walker, play, animals, budget, maps, online, others } = slots;
+    let &Slots { step, current, valley, creatures, walker, play, animals, budget, users, maps, online, others } = slots;
 
     graph.job("input", (step.read(), current.write(), play.write()), |(step, current, play), _| {
         current.begin(step);
@@ -43,7 +43,7 @@ fn simulate(graph: &mut GraphBuilder, slots: &Slots) {
         })
         .after("input");
 
-    let world = (valley.write(), creatures.write(), walker.write(), play.write(), animals.write());
+    let world = (valley.write(), creatures.write(), walker.write(), play.write(), animals.write(), budget.write());
     let access = (current.write(), maps.write(), online.write(), world);
     graph
         .game_thread_job("reload and travel", access, |(current, maps, online, world), _| {
@@ -58,9 +58,13 @@ fn simulate(graph: &mut GraphBuilder, slots: &Slots) {
     // This also divides the budget. It takes the player's place from the last frame, so that the workers rank while the
     // player moves.
     graph
-        .game_thread_job("rank animals", (walker.read(), animals.write()), |(walker, animals), _| {
-            animals.rank(walker.player.position);
-        })
+        .game_thread_job(
+            "rank animals",
+            (current.read(), walker.read(), budget.write()),
+            |(current, walker, budget), _| {
+                budget.begin_frame(walker.player.position, current.dt);
+            },
+        )
         .after("reload and travel")
         .before("move player");
 
@@ -102,40 +106,33 @@ fn simulate(graph: &mut GraphBuilder, slots: &Slots) {
         .after("move player");
 
     // From here on each job draws on the budget. What one leaves goes to those after it, and an overrun is taken from them.
-    let access = (budget.read(), current.read(), creatures.read(), play.write());
+    let access = (users.read(), current.read(), creatures.read(), play.write());
     graph
-        .job("spawn debris", access, |(budget, current, creatures, play), _| {
-            budget.debris.spend(|allowance| play.spawn_debris(creatures, &current.input, allowance.time()));
+        .job("spawn debris", access, |(users, current, creatures, play), _| {
+            users.debris.spend(|allowance| play.spawn_debris(creatures, &current.input, allowance));
         })
         .after("apply requests");
 
-    let access = (budget.read(), walker.read(), play.read(), maps.write());
+    let map = || (current.read(), walker.read(), play.read(), maps.write());
     graph
-        .game_thread_job("stream", access, |(budget, walker, play, maps), _| {
-            let player = &walker.player;
-            budget.streaming.spend(|allowance| maps.as_mut().map(|maps| maps.stream(player, play, allowance.time())));
+        .game_thread_job("update map", (map(), animals.read()), |(map, animals), _| {
+            if !animals.tick_on_workers() {
+                update_map(map);
+            }
         })
         .after("spawn debris");
 
-    let scripts = || (budget.read(), current.read(), walker.read(), play.read(), maps.write());
+    // The animals can use any amount of the budget, so they go last. If they tick on workers, the map is updated meanwhile.
+    let access = (map(), valley.read(), creatures.read(), animals.write(), budget.write());
     graph
-        .game_thread_job("run scripts", (scripts(), animals.read()), |(scripts, animals), _| {
-            if !animals.tick_on_workers() {
-                run_scripts(scripts);
-            }
-        })
-        .after("stream");
-
-    // The animals can use any amount of the budget, so they go last. If they tick on workers, the scripts run meanwhile.
-    let access = (scripts(), valley.read(), creatures.read(), animals.write());
-    graph
-        .game_thread_job("tick animals", access, |(scripts, valley, creatures, animals), _| {
-            let (_, current, walker, ..) = scripts;
-            let (player, scripts) = (walker.player.position, animals.tick_on_workers().then_some(scripts));
+        .game_thread_job("tick animals", access, |(map, valley, creatures, animals, budget), _| {
+            let (current, walker, ..) = map;
+            let (player, map) = (walker.player.position, animals.tick_on_workers().then_some(map));
             let feet = valley.feet_near(creatures, player);
-            animals.tick(player, current.input.horn, feet, || scripts.into_iter().for_each(run_scripts));
+            animals.tick(budget, player, current.input.horn, feet, || map.into_iter().for_each(update_map));
+            budget.ticks.end_frame();
         })
-        .after("run scripts");
+        .after("update map");
 
     graph
         .game_thread_job("give gifts", (maps.write(), play.write()), |(maps, play), _| {
@@ -144,24 +141,25 @@ fn simulate(graph: &mut GraphBuilder, slots: &Slots) {
         .after("tick animals");
 }
 
-fn run_scripts(
-    (budget, current, walker, play, maps): (&BudgetUsers, &CurrentFrame, &Walker, &PlayState, &mut Option<Visit>),
-) {
-    let player = &walker.player;
-    budget
-        .scripts
-        .spend(|allowance| maps.as_mut().map(|maps| maps.run_scripts(current.dt, player, play, allowance.time())));
+fn update_map((current, walker, play, maps): (&CurrentFrame, &Walker, &PlayState, &mut Option<Visit>)) {
+    if let Some(maps) = maps {
+        maps.update(current.dt, &walker.player, play);
+    }
 }
 
 /// Adds the jobs of a frame that is drawn.
 fn draw<P: Painter>(graph: &mut GraphBuilder, slots: &Slots, drawing: &DrawingSlots<P>) {
-    let (&Slots { animals, maps, .. }, &DrawingSlots { ticked, layout, painter }) = (slots, drawing);
+    let (&Slots { animals, budget, maps, .. }, &DrawingSlots { ticked, layout, painter }) = (slots, drawing);
 
     // This copy is what lets the animals tick again while they are drawn.
     graph
-        .game_thread_job("list ticked animals", (animals.read(), ticked.write()), |(animals, ticked), _| {
-            ticked.copy_from(animals);
-        })
+        .game_thread_job(
+            "list ticked animals",
+            (animals.read(), budget.read(), ticked.write()),
+            |(animals, budget, ticked), _| {
+                ticked.copy_from(animals, budget);
+            },
+        )
         .after("reload and travel")
         .before("rank animals");
 
@@ -181,7 +179,7 @@ fn draw<P: Painter>(graph: &mut GraphBuilder, slots: &Slots, drawing: &DrawingSl
             layout.place_actors(world.into(), maps.as_ref().map(Visit::runtime));
         })
         .after("aim camera")
-        .before("stream");
+        .before("update map");
 
     graph
         .job("place props", (slots.view(), layout.write()), |(world, layout), _| layout.place_props(world.into()))
@@ -225,7 +223,8 @@ struct Slots {
     walker: Slot<Walker>,
     play: Slot<PlayState>,
     animals: Slot<Animals>,
-    budget: Slot<BudgetUsers>,
+    budget: Slot<Budget>,
+    users: Slot<BudgetUsers>,
     maps: Slot<Option<Visit>>,
     online: Slot<Option<Online>>,
     others: Slot<Vec<Player>>,
@@ -245,6 +244,7 @@ impl Slots {
             play: graph.slot("gardens"),
             animals: graph.slot("animals"),
             budget: graph.slot("budget"),
+            users: graph.slot("budget users"),
             maps: graph.slot("maps"),
             online: graph.slot("network"),
             others: graph.slot("others"),
@@ -257,7 +257,7 @@ impl Slots {
         (current.read(), valley.read(), creatures.read(), walker.read(), play.read(), others.read())
     }
 
-    fn bind<'a>(&self, step: &'a Step, world: &'a mut World) -> [Binding<'a>; 11] {
+    fn bind<'a>(&self, step: &'a Step, world: &'a mut World) -> [Binding<'a>; 12] {
         [
             self.step.bind(step),
             self.current.bind_mut(&mut world.current),
@@ -266,7 +266,8 @@ impl Slots {
             self.walker.bind_mut(&mut world.walker),
             self.play.bind_mut(&mut world.play),
             self.animals.bind_mut(&mut world.animals),
-            self.budget.bind(&world.budget),
+            self.budget.bind_mut(&mut world.budget),
+            self.users.bind(&world.users),
             self.maps.bind_mut(&mut world.maps),
             self.online.bind_mut(&mut world.online),
             self.others.bind_mut(&mut world.others),

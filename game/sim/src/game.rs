@@ -13,6 +13,7 @@ use hemiola_jobs::{Graph, Jobs};
 use hemiola_trace::{MemoryTag, message};
 
 use crate::animals::Animals;
+use crate::budget::Budget;
 use crate::creature::{DAWN, Valley};
 use crate::frame::{DRAWING, Frame};
 use crate::online::Online;
@@ -87,10 +88,10 @@ impl Game {
         let jobs = Jobs::new(config.workers);
         let creatures: Vec<_> = valley.ids().map(|id| valley.creature(id, clock)).collect();
         let walker = Walker::new(&valley, &creatures[CreatureId::ELDER.index()], player);
-        let mut animals = Animals::new(config, &jobs, valley.terrain.clone(), walker.player.position);
-        let budget = animals.share_budget();
+        let (mut budget, users) = Budget::new(config, &jobs);
+        let animals = Animals::new(config, &mut budget, valley.terrain.clone(), walker.player.position);
         let (current, play) = (CurrentFrame { clock, ..CurrentFrame::default() }, PlayState::new(gardens, config));
-        let world = World {
+        let mut world = World {
             current,
             valley,
             creatures,
@@ -98,12 +99,16 @@ impl Game {
             play,
             animals,
             budget,
+            users,
             maps: None,
             online: None,
             others: Vec::new(),
         };
+        if config.scene == Scene::Stampede {
+            world.play.progress.note_stampede();
+        }
         let mut stats = FrameStats { plants: plants(&world), ..FrameStats::default() };
-        world.animals.report(&mut stats);
+        world.animals.report(&world.budget, &mut stats);
         let (frame, plots, records) = (Frame::new(), Plots::new(), Records::default());
         Self {
             config: config.clone(),
@@ -145,7 +150,7 @@ impl Game {
 
     fn end_frame(&mut self, sim: Duration) {
         self.frames += 1;
-        self.world.animals.report(&mut self.stats);
+        self.world.animals.report(&self.world.budget, &mut self.stats);
         self.stats.debris = self.world.play.debris.stats();
         self.stats.sim = sim;
         self.plots.set(&self.stats);
@@ -192,11 +197,11 @@ impl Game {
 
     /// A hash of the animals, plants, structures, creatures, player and changed actors. It visits every animal.
     pub fn state_hash(&self) -> u64 {
-        let World { creatures, walker, play, animals, .. } = &self.world;
+        let World { creatures, walker, play, animals, budget, .. } = &self.world;
         let places = creatures.iter().map(|creature| creature.transform.w_axis.truncate());
         let places = places.chain(self.structures().map(|structure| structure.transform.w_axis.truncate()));
         let words = places.chain([walker.player.position]).flat_map(|place| place.to_array().map(f32::to_bits));
-        let start = fold(animals.hash(), foliage_hash(&play.gardens, self.now()));
+        let start = fold(animals.hash(budget), foliage_hash(&play.gardens, self.now()));
         let start = self.world.maps.as_ref().map_or(start, |visit| visit.hash(start));
         words.chain(play.pack.0).fold(start, |hash, word| fold(hash, word.into()))
     }
@@ -268,14 +273,18 @@ impl Game {
         self.view().structures()
     }
 
-    /// The animals of a species, by slot. Their number never changes.
+    /// The animals of a species, by slot. Only a [stampede](Self::call_stampede) changes their number.
     pub fn animals(&self, species: Species) -> &[AnimalView] {
-        self.world.animals.views(species)
+        self.world.animals.board(&self.world.budget, species).0
     }
 
     /// The slots that ticked in the last step.
     pub fn changed_animals(&self, species: Species) -> &[u32] {
-        self.world.animals.changed(species)
+        self.world.animals.board(&self.world.budget, species).1
+    }
+
+    pub(crate) fn fauna(&self) -> &Animals {
+        &self.world.animals
     }
 
     /// The player whom [`Input`] moves.
@@ -333,17 +342,37 @@ impl Game {
     /// Changes how the animals tick. They carry on where they are.
     pub fn set_strategy(&mut self, strategy: Strategy) {
         message(format_args!("Strategy: {strategy}"));
-        self.world.animals.set_strategy(strategy);
+        self.world.animals.set_strategy(&mut self.world.budget, strategy);
+    }
+
+    /// Whether the animals are a stampede: the scene's own, or one that was called.
+    pub fn is_stampede(&self) -> bool {
+        self.world.animals.is_stampede()
+    }
+
+    /// Replaces the animals with those of [`Scene::Stampede`], around the player, and soon sounds the horn. Each call
+    /// gathers the same herd, so strategies can be compared on it.
+    pub fn call_stampede(&mut self, strategy: Strategy) {
+        message(format_args!("Strategy: {strategy}"));
+        self.world.animals.set_stampede(&mut self.world.budget, true, strategy);
+        self.world.play.progress.note_stampede();
+    }
+
+    /// Brings back the scene's own animals, or in place of a stampede's the meadow's.
+    pub fn end_stampede(&mut self) {
+        let strategy = self.strategy();
+        self.world.animals.set_stampede(&mut self.world.budget, false, strategy);
     }
 
     /// The time that animals, scripts, streaming and debris may take together in a frame.
     pub fn tick_budget(&self) -> Duration {
-        self.world.animals.budget()
+        self.world.budget.total()
     }
 
     /// Changes the [`tick_budget`](Self::tick_budget), within 1 µs to 1 s.
     pub fn set_tick_budget(&mut self, budget: Duration) {
-        self.world.animals.set_budget(budget.clamp(Duration::from_micros(1), Duration::from_secs(1)));
+        self.world.budget.set_total(budget.clamp(Duration::from_micros(1), Duration::from_secs(1)));
+        self.world.animals.follow_budget(&mut self.world.budget);
     }
 
     /// Aims for another frame rate, from 1 to 1000, and sets the budget to suit it.
@@ -364,12 +393,12 @@ impl Game {
 
     /// The animal drawn nearest to a ray, if one is within about a degree of it. It visits every animal.
     pub fn pick_animal(&self, origin: Vec3, direction: Vec3) -> Option<AnimalId> {
-        self.world.animals.pick(origin, direction.try_normalize()?)
+        self.world.animals.pick(&self.world.budget, origin, direction.try_normalize()?)
     }
 
-    /// Why an animal did or did not tick in the last step.
+    /// What an animal costs and weighs, how often it ticks, and why it did or did not in the last step.
     pub fn explain(&self, animal: AnimalId) -> String {
-        self.world.animals.explain(animal)
+        self.world.animals.explain(&self.world.budget, animal)
     }
 
     /// Gives every creature this preset. What play has done carries over. One with a host brings its own body

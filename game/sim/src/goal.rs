@@ -4,14 +4,17 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Event, Pack, Resource, StructureKind};
 
-const TEXTS: [&str; 6] = [
-    "Walk up to a creature and climb onto it",
-    "Open its inventory and take 24 wood",
-    "Take 300 fibre as well",
-    "Build a hut on its back",
-    "Gather 60 wood, 600 fibre and 150 food, and raise a tower",
-    "You have a home that walks. Enjoy the ride",
+/// The tasks in order, each with its bit in the [`Progress`]. Saves hold those bits.
+const TASKS: [(u8, &str); 6] = [
+    (0, "Walk up to a creature and climb onto it"),
+    (STAMPEDE, "Press C to call the stampede"),
+    (1, "Open a creature's inventory and take 24 wood"),
+    (2, "Take 300 fibre as well"),
+    (3, "Build a hut on its back"),
+    (4, "Gather 60 wood, 600 fibre and 150 food, and raise a tower"),
 ];
+const STAMPEDE: u8 = 5;
+const DONE: &str = "You have a home that walks. Enjoy the ride";
 
 /// The player's next task.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,9 +42,13 @@ impl Progress {
         self.0 |= tasks.iter().rev().fold(0, |bits, &done| bits << 1 | u8::from(done));
     }
 
+    pub(crate) fn note_stampede(&mut self) {
+        self.0 |= 1 << STAMPEDE;
+    }
+
     pub(crate) fn goal(self) -> Goal {
-        let steps = TEXTS.len() as u32 - 1;
-        let step = self.0.trailing_ones().min(steps);
-        Goal { text: TEXTS[step as usize], step, steps, done: step == steps }
+        let step = TASKS.iter().take_while(|(bit, _)| self.0 >> bit & 1 == 1).count();
+        let text = TASKS.get(step).map_or(DONE, |task| task.1);
+        Goal { text, step: step as u32, steps: TASKS.len() as u32, done: step == TASKS.len() }
     }
 }

@@ -52,8 +52,8 @@ mod view;
 mod world;
 
 pub use aim::{Aim, Preview};
-pub use animals::{AnimalId, AnimalView, Species, TickedAnimals};
-pub use budget::{BudgetStats, BudgetUserStats};
+pub use animals::{AnimalId, AnimalView, Species, Staleness, TickedAnimals};
+pub use budget::BudgetStats;
 pub use config::{Config, Scene, Strategy};
 pub use creature::{Creature, CreatureId};
 pub use error::GameError;

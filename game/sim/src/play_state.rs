@@ -1,18 +1,14 @@
 //! All that play changes: the gardens, the player's pack, and the debris that is yet to fall.
 
-use std::time::Duration;
-
 use glam::Vec3;
-use hemiola_foliage::{DebrisQueue, DebrisSettings, Garden, Removed, Sight, Time};
+use hemiola_foliage::{DebrisQueue, DebrisSettings, Garden, HostId, Removed, Sight, Time};
+use hemiola_tick::Allowance;
 use hemiola_trace::{MemoryTag, message};
 
 use crate::creature::{REACH, Valley};
 use crate::goal::Progress;
 use crate::rules::{self, Crop, Rules};
 use crate::{Config, Creature, CreatureId, Event, Input, Pack, Request};
-
-/// This many plants become debris in a frame however small the budget, so that a harvest always ends.
-const FEWEST_SPAWNS: u32 = 25;
 
 pub(crate) struct PlayState {
     /// The creatures', and then the tiles of the ground.
@@ -25,8 +21,8 @@ pub(crate) struct PlayState {
     pub changes: u64,
     pub debris: DebrisQueue,
     stagger: bool,
-    /// What one plant's debris took of late. `None` in a deterministic game, which goes by the count alone.
-    spawn_cost: Option<Duration>,
+    /// Whether debris stops when its time is up. In a deterministic game it goes by the count alone.
+    is_timed: bool,
     removed: Vec<Removed>,
 }
 
@@ -41,7 +37,7 @@ impl PlayState {
             changes: 0,
             debris: DebrisQueue::default(),
             stagger: config.stagger,
-            spawn_cost: (!config.deterministic).then_some(Duration::from_nanos(100)),
+            is_timed: !config.deterministic,
             removed: Vec::with_capacity(rules::GREAT_HARVEST as usize),
         }
     }
@@ -86,23 +82,17 @@ impl PlayState {
         self.events.push(event);
     }
 
-    /// Turns as many waiting plants into debris as `time` allows, up to the queue's usual number.
-    pub(crate) fn spawn_debris(&mut self, creatures: &[Creature], camera: &Input, time: Duration) {
-        let usual = DebrisSettings::default().plants_per_frame;
-        let affordable = self.spawn_cost.map_or(usual, |cost| time.div_duration_f32(cost) as u32);
+    /// Turns as many waiting plants into debris as the allowance covers, up to the queue's usual number.
+    pub(crate) fn spawn_debris(&mut self, creatures: &[Creature], camera: &Input, allowance: &Allowance) {
         self.debris.settings.plants_per_frame =
-            if self.stagger { affordable.clamp(FEWEST_SPAWNS, usual) } else { u32::MAX };
-        self.debris.spawn(&mut self.gardens, |host, place| {
+            if self.stagger { DebrisSettings::default().plants_per_frame } else { u32::MAX };
+        let sight = |host: HostId, place| {
             // A tile's rest space is the world.
             let offset =
                 creatures.get(host.0 as usize).map_or(place, |it| it.transform.transform_point3(place)) - camera.eye;
             // Within 53° of the camera's axis, which covers the corners of a wide screen.
             Sight { visible: offset.dot(camera.look) > 0.6 * offset.length(), distance: offset.length() }
-        });
-        let latest = self.debris.stats().spawn_time.checked_div(self.debris.spawns().len() as u32);
-        if let (Some(cost), Some(latest)) = (&mut self.spawn_cost, latest) {
-            // A frame in which the thread lost its core says little about the next.
-            *cost = latest.clamp(*cost / 2, *cost * 2);
-        }
+        };
+        self.debris.spawn_until(&mut self.gardens, sight, || self.stagger && self.is_timed && allowance.is_spent());
     }
 }

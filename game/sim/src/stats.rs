@@ -60,8 +60,6 @@ pub struct TickSetStats {
 pub(crate) struct Plots {
     sim: Stat,
     ticked: Stat,
-    spent: Stat,
-    budget_use: Stat,
     backlog: Stat,
     startled: Stat,
 }
@@ -71,19 +69,14 @@ impl Plots {
         Self {
             sim: Stat::timer("game/sim"),
             ticked: Stat::counter("game/animals ticked"),
-            spent: Stat::timer("game/animals spent"),
-            budget_use: Stat::counter("game/budget use, %"),
             backlog: Stat::counter("game/debris backlog"),
             startled: Stat::counter("game/animals startled"),
         }
     }
 
     pub(crate) fn set(&self, stats: &FrameStats) {
-        let spent: Duration = stats.tick_sets.iter().map(|set| set.spent).sum();
         self.sim.set(stats.sim.as_secs_f64() * 1e3);
         self.ticked.set(stats.tick_sets.iter().map(|set| set.ticked as f64).sum());
-        self.spent.set(spent.as_secs_f64() * 1e3);
-        stats.budget.plot(self.budget_use);
         self.backlog.set(stats.debris.pending as f64);
         self.startled.set(stats.startled.into());
     }

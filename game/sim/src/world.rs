@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::animals::Animals;
-use crate::budget::BudgetUsers;
+use crate::budget::{Budget, BudgetUsers};
 use crate::creature::Valley;
 use crate::maps::Visit;
 use crate::online::Online;
@@ -54,7 +54,8 @@ pub(crate) struct World {
     pub walker: Walker,
     pub play: PlayState,
     pub animals: Animals,
-    pub budget: BudgetUsers,
+    pub budget: Budget,
+    pub users: BudgetUsers,
     pub maps: Option<Visit>,
     pub online: Option<Online>,
     /// The other players on the server.
@@ -74,12 +75,14 @@ pub(crate) struct WorldMut<'a> {
     pub walker: &'a mut Walker,
     pub play: &'a mut PlayState,
     pub animals: &'a mut Animals,
+    pub budget: &'a mut Budget,
 }
 
-type Parts<'a> = (&'a mut Valley, &'a mut Vec<Creature>, &'a mut Walker, &'a mut PlayState, &'a mut Animals);
+type Parts<'a> =
+    (&'a mut Valley, &'a mut Vec<Creature>, &'a mut Walker, &'a mut PlayState, &'a mut Animals, &'a mut Budget);
 
 impl<'a> From<Parts<'a>> for WorldMut<'a> {
-    fn from((valley, creatures, walker, play, animals): Parts<'a>) -> Self {
-        Self { valley, creatures, walker, play, animals }
+    fn from((valley, creatures, walker, play, animals, budget): Parts<'a>) -> Self {
+        Self { valley, creatures, walker, play, animals, budget }
     }
 }

@@ -96,7 +96,7 @@ fn drawing_is_in_the_graph_and_overlaps_the_ticks() {
         let zones = trace["traceEvents"].as_array().unwrap().iter().filter(|event| event["name"] == name);
         zones.map(|zone| (number(zone, "/ts"), number(zone, "/ts") + number(zone, "/dur"))).collect()
     };
-    let jobs = "input,hear the server,stream,run scripts,pose creatures,move player,tick animals,spawn debris,\
+    let jobs = "input,hear the server,update map,pose creatures,move player,tick animals,spawn debris,\
                 update crowds,place props,encode,submit";
     for job in jobs.split(',') {
         assert!(graph.contains(&format!("label=\"{job}\\n")) && spans(job).len() == 60, "{job}");

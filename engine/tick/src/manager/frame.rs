@@ -93,6 +93,12 @@ impl<W: ?Sized> Ticks<W> {
         self.budgets.end_frame();
     }
 
+    /// Publishes what you have added or changed now, so that [`views`](Self::views) need not wait for the next frame.
+    pub fn refresh_views(&mut self) {
+        self.refresh_touched(&mut self.budgets.common.stopwatch.now());
+        self.frame.panic.resume();
+    }
+
     fn run_stages(&mut self, phase: Phase, mut world: World<'_, W>, work: &mut dyn FnMut(&W)) {
         if self.frame.next_stage == self.stages.len() {
             return;

@@ -106,7 +106,9 @@ fn a_timer_fires_once_for_each_period_however_long_the_ticks_are() {
         let world = open("actor.s = { script = \"s\", properties = { beats = 0, ticks = 0 } }", &[("s", &script)]);
         let (mut play, player) = (Play::with_budgets(&world, 1000, scripts_a_frame), [Source::new(1, Vec3::ZERO)]);
         play.runtime.settle(&player);
-        play.runtime.apply(ActorId::of("s"), hemiola_world::Change::Property("ticks".into(), Some(Value::Integer(0)))).unwrap();
+        play.runtime
+            .apply(ActorId::of("s"), hemiola_world::Change::Property("ticks".into(), Some(Value::Integer(0))))
+            .unwrap();
         for _ in 0..80 {
             play.runtime.update(&player, Duration::from_millis(250));
         }

@@ -9,6 +9,7 @@ use super::habitat::Habitat;
 use super::species::Species;
 use super::{Animal, for_each_species};
 use crate::TickSetStats;
+use crate::budget::{Budget, COUNTED_TICK};
 
 /// What one species last published.
 pub(super) struct Board {
@@ -72,8 +73,8 @@ impl Naive {
         for ((board, next), stats) in self.boards.iter_mut().zip(&mut self.next).zip(stats) {
             std::mem::swap(&mut board.views, next);
             // The species are mixed, so their time can only be shared out by their numbers.
-            stats.spent = spent.mul_f64(stats.objects as f64 / self.animals.len().max(1) as f64);
-            (stats.budget, stats.ticked, stats.max_wait) = (None, stats.objects, dt);
+            stats.spent = spent.mul_f64(board.views.len() as f64 / self.animals.len().max(1) as f64);
+            (stats.budget, stats.ticked, stats.max_wait) = (None, board.views.len(), dt);
         }
     }
 
@@ -86,28 +87,42 @@ impl Naive {
     }
 }
 
-/// Out to each distance from the player, in metres, an animal ticks once in so many frames.
-type Table = [(f32, u8); 4];
+/// The outermost band ticks once in this many frames.
+const LONGEST_PERIOD: u8 = 128;
+/// The least and the greatest radius of the innermost band, in metres.
+const RADII: (f32, f32) = (0.5, 2000.0);
+/// In a frame, the bands widen or narrow by at most this part. That is too slow to follow a horn.
+const TUNING: f32 = 0.01;
 
 /// Animals in an array for each species, at fixed rates by distance, staggered over the frames.
+///
+/// The innermost band ticks in every frame. Each further one reaches twice as far, and ticks half as often. So that the
+/// comparison is fair, they are tuned as a designer would tune them: until a usual frame takes the whole budget.
 pub(super) struct Bands {
     pub bodies: [Vec<Body>; 8],
     /// Each animal's period in frames, as of its last tick.
     pub periods: [Vec<u8>; 8],
     pub boards: [Board; 8],
-    table: Table,
+    /// Of the innermost band, in metres.
+    radius: f32,
     frame: u8,
 }
 
 impl Bands {
-    /// The first band is as wide as the circle in which a budget, too, ticks everyone.
-    pub(super) fn new(bodies: [Vec<Body>; 8], habitat: &Habitat, always_within: f32) -> Self {
-        let table = [(always_within, 1), (Detail::FULL_WITHIN, 4), (250.0, 8), (f32::INFINITY, 16)];
-        let periods = bodies.each_ref().map(|bodies| bodies.iter().map(|body| period(&table, body, habitat)).collect());
-        Self { boards: bodies.each_ref().map(|bodies| Board::new(bodies)), bodies, periods, table, frame: 0 }
+    pub(super) fn new(bodies: [Vec<Body>; 8], habitat: &Habitat, budget: &Budget) -> Self {
+        let periods = |radius: f32| {
+            bodies.each_ref().map(|bodies| bodies.iter().map(|body| period(radius, distance(body, habitat))).collect())
+        };
+        // The ticks of a frame grow about as the radius does.
+        let radius = (0..3).fold(Detail::FULL_WITHIN, |radius, _| {
+            let all = bodies.iter().flatten().map(|body| 1.0 / f32::from(period(radius, distance(body, habitat))));
+            (radius * budget.total().div_duration_f32(COUNTED_TICK) / all.sum::<f32>().max(1.0)).clamp(RADII.0, RADII.1)
+        });
+        let (periods, boards) = (periods(radius), bodies.each_ref().map(|bodies| Board::new(bodies)));
+        Self { boards, bodies, periods, radius, frame: 0 }
     }
 
-    pub(super) fn tick(&mut self, habitat: &Habitat, stats: &mut [TickSetStats; 8]) {
+    pub(super) fn tick(&mut self, habitat: &Habitat, budget: &Budget, stats: &mut [TickSetStats; 8]) {
         let _zone = zone!("banded animals");
         self.frame = self.frame.wrapping_add(1);
         fn tick<const S: usize>(bands: &mut Bands, habitat: &Habitat, stats: &mut TickSetStats) {
@@ -117,6 +132,9 @@ impl Bands {
         for species in Species::ALL {
             ticks[species as usize](self, habitat, &mut stats[species as usize]);
         }
+        let cost = |set: &TickSetStats| if budget.is_counted { COUNTED_TICK * set.ticked as u32 } else { set.spent };
+        let spare = 1.0 - stats.iter().map(cost).sum::<Duration>().div_duration_f32(budget.total());
+        self.radius = (self.radius * (1.0 + (0.05 * spare).clamp(-TUNING, TUNING))).clamp(RADII.0, RADII.1);
     }
 
     fn tick_species<const S: usize>(&mut self, habitat: &Habitat, stats: &mut TickSetStats) {
@@ -129,9 +147,9 @@ impl Bands {
         let mut longest = 0.0f32;
         for slot in board.changed.iter().map(|&slot| slot as usize) {
             let body = &mut bodies[slot];
-            let waited = habitat.seconds - body.view().time;
-            body.live(Animal::<S>::HABITS, habitat, &board.views, waited, detail(periods[slot]));
-            periods[slot] = period(&self.table, body, habitat);
+            let (waited, distance) = (habitat.seconds - body.view().time, distance(body, habitat));
+            body.live(Animal::<S>::HABITS, habitat, &board.views, waited, Detail::at(distance));
+            periods[slot] = period(self.radius, distance);
             longest = longest.max(waited);
         }
         for &slot in &board.changed {
@@ -142,12 +160,10 @@ impl Bands {
     }
 }
 
-/// The outer two bands save the same work as a budget's far tier does.
-pub(super) fn detail(period: u8) -> Detail {
-    if period <= 4 { Detail::Full } else { Detail::Coarse }
+fn distance(body: &Body, habitat: &Habitat) -> f32 {
+    habitat.player.distance(body.view().position.into())
 }
 
-fn period(table: &Table, body: &Body, habitat: &Habitat) -> u8 {
-    let squared = habitat.player.distance_squared(body.view().position.into());
-    table.iter().find(|(reach, _)| squared <= reach * reach).map_or(1, |band| band.1)
+fn period(radius: f32, distance: f32) -> u8 {
+    ((distance / radius) as u8).saturating_add(1).min(LONGEST_PERIOD).next_power_of_two()
 }

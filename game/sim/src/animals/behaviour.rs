@@ -18,6 +18,8 @@ use crate::terrain::{Ground, Terrain};
 
 /// The fear of a startled animal. It runs flat out while its fear is above 1, which is for two seconds.
 const PANIC: f32 = 2.4;
+/// It is back when it is this many metres from its spot.
+const BACK: f32 = 2.0;
 
 /// What an animal published at its last tick: enough to draw it moving until the next one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
@@ -57,6 +59,11 @@ impl Detail {
     /// Under a strategy that knows distances, an animal this many metres from the player is in full detail.
     pub(super) const FULL_WITHIN: f32 = 100.0;
 
+    #[inline]
+    pub(super) fn at(distance: f32) -> Self {
+        if distance <= Self::FULL_WITHIN { Self::Full } else { Self::Coarse }
+    }
+
     /// In a set without tiers, everyone is in tier 0.
     #[inline]
     pub(super) fn of_tier(tier: usize) -> Self {
@@ -91,6 +98,8 @@ enum Activity {
     Roam,
     Feed,
     Rest,
+    /// It runs from the horn, and then hurries back to its group.
+    Flight,
 }
 
 /// The state of an animal of any species.
@@ -183,7 +192,11 @@ impl Body {
 
         let horizon = dt.min(AnimalView::COAST);
         let to_spot = centre + self.spot.xz() - self.position.xz();
-        let seek = (to_spot / horizon.max(1.0)).clamp_length_max(habits.cruise);
+        if self.activity == Activity::Flight && self.fear == 0.0 && to_spot.length_squared() < BACK * BACK {
+            self.activity = Activity::Roam;
+        }
+        let pace = if self.activity == Activity::Flight { 0.8 * habits.sprint } else { habits.cruise };
+        let seek = (to_spot / horizon.max(1.0)).clamp_length_max(pace);
         let (apart, together) = match detail {
             Detail::Full => self.watch_neighbours(habits, kin),
             Detail::Coarse => (Vec2::ZERO, self.velocity.xz()),
@@ -194,11 +207,13 @@ impl Body {
             (Gait::Herd, Activity::Rest) => Vec2::ZERO,
             (Gait::Herd, Activity::Feed) => 0.15 * seek + apart,
             // Walkers slow down uphill.
-            (Gait::Herd, Activity::Roam) => {
+            (Gait::Herd, Activity::Roam | Activity::Flight) => {
                 (0.85 * seek + 0.15 * together + apart) / (1.0 + ground.slope.dot(seek).max(0.0))
             }
             (Gait::Flock, _) => 0.7 * drift + 0.3 * together + 0.6 * seek + apart,
-            (Gait::Swarm, Activity::Roam) => drift + seek + apart + self.random.in_disc() * habits.cruise,
+            (Gait::Swarm, Activity::Roam | Activity::Flight) => {
+                drift + seek + apart + self.random.in_disc() * habits.cruise
+            }
             (Gait::Swarm, _) => 0.5 * seek + apart,
         };
         let minds_feet = habits.gait == Gait::Herd && detail == Detail::Full;
@@ -231,7 +246,7 @@ impl Body {
             (at - place).try_normalize()
         };
         self.escape = (way.unwrap_or_default() * 127.0).to_array().map(|axis| axis as i8);
-        (self.fear, self.activity) = (PANIC, Activity::Roam);
+        (self.fear, self.activity) = (PANIC, Activity::Flight);
     }
 
     /// Moves as it was drawn moving, then spends what is left of a long wait on catching up with the group.
@@ -252,13 +267,14 @@ impl Body {
         self.fear = threat.max(self.fear - 0.7 * dt);
         let effort = self.velocity.length() / habits.sprint;
         let (eating, resting) = match self.activity {
-            Activity::Roam => (0.0, 0.0),
+            Activity::Roam | Activity::Flight => (0.0, 0.0),
             Activity::Feed => (0.06 + 0.14 * ground.lushness, 0.0),
             Activity::Rest => (0.0, 0.12),
         };
         self.hunger = (self.hunger + (0.025 - eating) * dt).clamp(0.0, 1.0);
         self.fatigue = (self.fatigue + (0.006 + 0.04 * effort - resting) * dt).clamp(0.0, 1.0);
         self.activity = match self.activity {
+            Activity::Flight => Activity::Flight,
             _ if self.fear > 0.2 => Activity::Roam,
             Activity::Feed if self.hunger > 0.1 => Activity::Feed,
             Activity::Rest if self.fatigue > 0.1 => Activity::Rest,
@@ -323,7 +339,7 @@ impl Body {
         }
         self.position.y = self.position.y.max(ground.height + 0.15);
         let lowering = match (self.activity, habits.gait) {
-            (Activity::Roam, _) => 1.0,
+            (Activity::Roam | Activity::Flight, _) => 1.0,
             (_, Gait::Flock) => 0.85,
             _ => 0.3,
         };

@@ -1,19 +1,15 @@
 //! The animals in the engine's tick manager: a set for each species, and settings for each strategy.
 
-use std::time::Duration;
-
 use hemiola_tick::{
-    Budget, Context, Priority, PriorityInput, Publish, SetId, Settings, Stats, Tick, Ticks, Tier, Viewer,
+    self as tick, Context, Explanation, PriorityInput, Publish, SetId, Settings, Stats, Tick, Ticks, Tier,
 };
 
 use super::behaviour::{AnimalView, Body, Detail};
 use super::habitat::Habitat;
 use super::species::Species;
-use super::{Animal, Schedule, for_each_species};
+use super::{Animal, for_each_species, weight};
+use crate::budget::{Budget, COUNTED_TICK};
 use crate::{Strategy, TickSetStats};
-
-/// A deterministic run counts each tick as this much of the budget.
-const COUNTED_TICK: Duration = Duration::from_nanos(250);
 
 impl<const S: usize> Tick<Habitat> for Animal<S> {
     #[inline]
@@ -49,12 +45,12 @@ trait AnySpecies {
     fn board<'a>(&self, ticks: &'a Ticks<Habitat>) -> (&'a [AnimalView], &'a [u32]);
     fn stats(&self, ticks: &Ticks<Habitat>) -> Stats;
     fn bodies(&self, ticks: &Ticks<Habitat>) -> Vec<Body>;
-    fn explain(&self, ticks: &Ticks<Habitat>, slot: u32) -> Option<(String, Detail)>;
+    fn explain(&self, ticks: &Ticks<Habitat>, slot: u32) -> Option<(Explanation, Detail)>;
 }
 
 impl<const S: usize> AnySpecies for SetId<Animal<S>> {
     fn configure(&self, ticks: &mut Ticks<Habitat>, settings: Settings) {
-        ticks.configure(*self, |old| *old = settings).expect("every schedule gives valid settings");
+        ticks.configure(*self, |old| *old = settings).expect("every strategy gives valid settings");
     }
 
     fn remove(&self, ticks: &mut Ticks<Habitat>) {
@@ -74,9 +70,9 @@ impl<const S: usize> AnySpecies for SetId<Animal<S>> {
         ticks[*self].iter().map(|(_, animal)| animal.0).collect()
     }
 
-    fn explain(&self, ticks: &Ticks<Habitat>, slot: u32) -> Option<(String, Detail)> {
+    fn explain(&self, ticks: &Ticks<Habitat>, slot: u32) -> Option<(Explanation, Detail)> {
         let (handle, _) = ticks.views(*self).at(slot)?;
-        Some((ticks.explain(handle).to_string(), Detail::of_tier(ticks[*self].tier(handle)?)))
+        Some((ticks.explain(handle), Detail::of_tier(ticks[*self].tier(handle)?)))
     }
 }
 
@@ -88,12 +84,7 @@ pub(super) struct Managed {
 }
 
 impl Managed {
-    pub(super) fn new(
-        ticks: &mut Ticks<Habitat>,
-        bodies: [Vec<Body>; 8],
-        schedule: Schedule,
-        habitat: &Habitat,
-    ) -> Self {
+    pub(super) fn new(budget: &mut Budget, bodies: [Vec<Body>; 8], strategy: Strategy) -> Self {
         type Add = fn(&mut Ticks<Habitat>, &[Body]) -> Box<dyn AnySpecies>;
         fn add<const S: usize>(ticks: &mut Ticks<Habitat>, bodies: &[Body]) -> Box<dyn AnySpecies> {
             let set = ticks.add_set(Species::ALL[S].name(), Settings::batched()).expect("the names differ");
@@ -102,24 +93,21 @@ impl Managed {
             Box::new(set)
         }
         let adders: [Add; 8] = for_each_species!(add);
-        // Sets are ranked and ticked in the order in which they were added. With the smallest first, the worker's
-        // lead over the game thread grows faster than the sets do.
-        let mut order = Species::ALL;
-        order.sort_by_key(|&species| schedule.scene.shares()[species as usize]);
-        let mut sets = order.map(|species| (species, adders[species as usize](ticks, &bodies[species as usize])));
-        sets.sort_by_key(|&(species, _)| species as usize);
-        let managed = Self { sets: sets.map(|(_, set)| set), late_lists: [0; 8] };
-        managed.reschedule(ticks, schedule);
-        // A frame of no length publishes everyone and builds the rankers, so that the first real one need not.
-        ticks.set_viewers(&[Viewer::at(habitat.player)]);
-        ticks.begin_frame(Duration::ZERO);
-        ticks.run_shared(habitat).expect("no set is local");
+        let sets = std::array::from_fn(|species| adders[species](&mut budget.ticks, &bodies[species]));
+        let managed = Self { sets, late_lists: [0; 8] };
+        managed.configure(budget, strategy);
+        budget.ticks.refresh_views();
         managed
     }
 
-    pub(super) fn reschedule(&self, ticks: &mut Ticks<Habitat>, schedule: Schedule) {
-        for (set, species) in self.sets.iter().zip(Species::ALL) {
-            set.configure(ticks, settings(schedule, species));
+    pub(super) fn configure(&self, budget: &mut Budget, strategy: Strategy) {
+        let counts = self.sets.each_ref().map(|set| set.stats(&budget.ticks).objects as f64);
+        let ticks_each = budget.total().div_duration_f64(COUNTED_TICK) / counts.iter().sum::<f64>().max(1.0);
+        for ((set, species), count) in self.sets.iter().zip(Species::ALL).zip(counts) {
+            // A count is a set's own: sets share only time.
+            let own = tick::Budget::Count((ticks_each * count).ceil() as usize);
+            let given = if budget.is_counted { own } else { tick::Budget::Share(species.importance()) };
+            set.configure(&mut budget.ticks, settings(strategy, given));
         }
     }
 
@@ -147,25 +135,15 @@ impl Managed {
         self.sets.each_ref().map(|set| set.bodies(ticks))
     }
 
-    pub(super) fn explain(&self, ticks: &Ticks<Habitat>, species: Species, slot: u32) -> (String, Detail) {
+    pub(super) fn explain(&self, ticks: &Ticks<Habitat>, species: Species, slot: u32) -> (Explanation, Detail) {
         self.sets[species as usize].explain(ticks, slot).expect("every slot holds an animal")
     }
 }
 
 /// A strategy is nothing but a set's settings.
-fn settings(schedule: Schedule, species: Species) -> Settings {
-    let percent = schedule.scene.shares()[species as usize];
-    let count = |tick: Duration| (schedule.budget.div_duration_f64(tick) * percent as f64 / 100.0).ceil() as usize;
-    let budget =
-        if schedule.deterministic { Budget::Count(count(COUNTED_TICK)) } else { Budget::Share(percent as f32) };
-    let falloff = schedule.scene.falloff();
-    let ranked = |settings: Settings| {
-        settings.with(|s| {
-            s.priority = Priority::distance(falloff).always_within(schedule.scene.always_within());
-            s.tiers = vec![Tier::above(1.0 / (1.0 + (Detail::FULL_WITHIN / falloff).powi(2)))];
-        })
-    };
-    match schedule.strategy {
+fn settings(strategy: Strategy, budget: tick::Budget) -> Settings {
+    let ranked = |settings: Settings| settings.with(|s| s.tiers = vec![Tier::above(weight(Detail::FULL_WITHIN))]);
+    match strategy {
         Strategy::Naive | Strategy::Bands => unreachable!("these two have no sets"),
         Strategy::Batched => Settings::batched(),
         Strategy::Parallel => Settings::parallel(),

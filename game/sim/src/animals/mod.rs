@@ -5,31 +5,46 @@ mod baseline;
 mod behaviour;
 mod escape;
 mod habitat;
+mod inspect;
 mod managed;
 mod spawn;
 mod species;
+mod staleness;
 mod ticked;
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
-use hemiola_jobs::Jobs;
 use hemiola_nav::Grid;
-use hemiola_tick::{FrameBudget, Phase, Ticks, Viewer};
+use hemiola_tick::Phase;
 use hemiola_trace::{MemoryTag, message};
 
 use self::baseline::{Bands, Naive};
 pub use self::behaviour::AnimalView;
 use self::behaviour::{Body, Detail};
-use self::habitat::{Habitat, Horn};
+pub(crate) use self::habitat::Habitat;
+use self::habitat::Horn;
+pub use self::inspect::AnimalId;
 use self::managed::Managed;
+use self::spawn::{Population, populate};
 use self::species::Habits;
 pub use self::species::Species;
+pub use self::staleness::Staleness;
 pub use self::ticked::TickedAnimals;
-use crate::budget::BudgetUsers;
+use crate::budget::Budget;
 use crate::random::fold;
 use crate::{Config, FrameStats, Scene, Strategy, Terrain, TickSetStats};
+
+/// The default priority halves an animal's weight at this many metres from the player.
+const FALLOFF: f32 = 20.0;
+/// The horn sounds this many seconds after a stampede has gathered.
+const CALM_SECONDS: f32 = 1.5;
+
+/// The weight that the default priority gives at a distance from the player.
+fn weight(distance: f32) -> f32 {
+    1.0 / (1.0 + (distance / FALLOFF).powi(2))
+}
 
 /// Instantiates a generic function once for each species, as an array in the order of [`Species::ALL`].
 macro_rules! for_each_species {
@@ -61,15 +76,6 @@ impl<const S: usize> Animal<S> {
     }
 }
 
-/// Names one animal.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct AnimalId {
-    /// Its species.
-    pub species: Species,
-    /// An index into [`Game::animals`](crate::Game::animals).
-    pub slot: u32,
-}
-
 /// Where the animals are stored, which the strategy decides.
 enum Storage {
     Naive(Box<Naive>),
@@ -77,55 +83,39 @@ enum Storage {
     Managed(Box<Managed>),
 }
 
-/// How the animals are to be ticked.
-#[derive(Clone, Copy)]
-struct Schedule {
-    scene: Scene,
-    strategy: Strategy,
-    budget: Duration,
-    deterministic: bool,
-}
-
 pub(crate) struct Animals {
-    /// It divides the frame's budget under every strategy, and holds the animals under most.
-    ticks: Ticks<Habitat>,
     storage: Storage,
-    schedule: Schedule,
+    strategy: Strategy,
     habitat: Habitat,
+    /// Whether they are a stampede, and the time at which its horn is yet to sound.
+    stampede: bool,
+    horn_at: Option<f32>,
     played: Duration,
     dt: Duration,
     stats: [TickSetStats; 8],
     /// The searches for a way out in the last frame.
     startled: u32,
-    /// The game thread's time in this frame's ranking and ticking.
+    /// The game thread's time in this frame's [`tick`](Self::tick).
     ticking: Duration,
-    /// Rises by one when the [`changed`](Self::changed) animals are all that changed, and otherwise by more.
+    /// Rises by one when the changed animals of the [`board`](Self::board) are all that changed, and otherwise by more.
     version: u64,
     config: Config,
 }
 
 impl Animals {
-    pub(crate) fn new(config: &Config, jobs: &Jobs, terrain: Arc<Terrain>, player: Vec3) -> Self {
+    pub(crate) fn new(config: &Config, budget: &mut Budget, terrain: Arc<Terrain>, player: Vec3) -> Self {
         let _memory = MemoryTag::new("game/animals").enter();
-        let habitat = Habitat::new(terrain, player);
-        let bodies = spawn::populate(config, &habitat);
-        let stats = Species::ALL.map(|species| TickSetStats {
-            name: species.name(),
-            objects: bodies[species as usize].len(),
-            ..TickSetStats::default()
-        });
-        let &Config { scene, strategy, deterministic, .. } = config;
-        let schedule = Schedule { scene, strategy, budget: config.budget(), deterministic };
-        let mut ticks = Ticks::new(jobs.clone());
-        ticks.set_frame_budget(FrameBudget::Time(schedule.budget)).expect("any time will do");
+        let (habitat, stampede) = (Habitat::new(terrain, player), config.scene == Scene::Stampede);
+        let bodies = populate(&Population::new(config, stampede, &habitat), &habitat);
         Self {
-            storage: Storage::new(&mut ticks, bodies, schedule, &habitat),
-            ticks,
-            schedule,
+            storage: Storage::new(budget, bodies, config.strategy, &habitat),
+            strategy: config.strategy,
             habitat,
+            stampede,
+            horn_at: None,
             played: Duration::ZERO,
             dt: Duration::ZERO,
-            stats,
+            stats: Species::ALL.map(|species| TickSetStats { name: species.name(), ..TickSetStats::default() }),
             startled: 0,
             ticking: Duration::ZERO,
             version: 0,
@@ -133,23 +123,33 @@ impl Animals {
         }
     }
 
-    /// Lets the frame's other systems draw on the same budget.
-    pub(crate) fn share_budget(&mut self) -> BudgetUsers {
-        BudgetUsers::join(&mut self.ticks)
+    /// Starts afresh on other ground, with the same strategy.
+    pub(crate) fn repopulate(&mut self, budget: &mut Budget, terrain: Arc<Terrain>, player: Vec3) {
+        (self.habitat, self.played, self.horn_at) = (Habitat::new(terrain, player), Duration::ZERO, None);
+        self.gather(budget);
     }
 
-    /// Starts afresh on other ground, with the same strategy and budget.
-    pub(crate) fn repopulate(&mut self, terrain: Arc<Terrain>, player: Vec3) {
+    pub(crate) fn is_stampede(&self) -> bool {
+        self.stampede
+    }
+
+    /// Replaces the animals: with a stampede, whose horn soon sounds, or with calm ones.
+    pub(crate) fn set_stampede(&mut self, budget: &mut Budget, stampede: bool, strategy: Strategy) {
+        (self.stampede, self.strategy) = (stampede, strategy);
+        self.horn_at = stampede.then_some(self.habitat.seconds + CALM_SECONDS);
+        self.gather(budget);
+    }
+
+    fn gather(&mut self, budget: &mut Budget) {
         let _memory = MemoryTag::new("game/animals").enter();
-        (self.habitat, self.played) = (Habitat::new(terrain, player), Duration::ZERO);
-        self.store(spawn::populate(&self.config, &self.habitat));
+        self.store(budget, populate(&Population::new(&self.config, self.stampede, &self.habitat), &self.habitat));
     }
 
-    fn store(&mut self, bodies: [Vec<Body>; 8]) {
+    fn store(&mut self, budget: &mut Budget, bodies: [Vec<Body>; 8]) {
         if let Storage::Managed(managed) = &self.storage {
-            managed.remove(&mut self.ticks);
+            managed.remove(&mut budget.ticks);
         }
-        self.storage = Storage::new(&mut self.ticks, bodies, self.schedule, &self.habitat);
+        self.storage = Storage::new(budget, bodies, self.strategy, &self.habitat);
         self.version += 2;
     }
 
@@ -164,23 +164,16 @@ impl Animals {
         self.habitat.solids = Some(solids.clone());
     }
 
-    /// Divides the frame's budget, and starts ranking the animals by their distance from `player`.
-    pub(crate) fn rank(&mut self, player: Vec3) {
-        let start = Instant::now();
-        self.ticks.set_viewers(&[Viewer::at(player)]);
-        self.ticks.begin_frame(self.dt);
-        self.ticking = start.elapsed();
-    }
-
     /// Whether [`tick`](Self::tick) leaves the game thread free for other work.
     pub(crate) fn tick_on_workers(&self) -> bool {
-        self.schedule.strategy == Strategy::AllAsync
+        self.strategy == Strategy::AllAsync
     }
 
     /// `feet` are the creatures' feet to keep clear of, each with its radius. `beside` runs on this thread, while the
     /// animals [tick on workers](Self::tick_on_workers) or else after them.
     pub(crate) fn tick(
         &mut self,
+        budget: &mut Budget,
         player: Vec3,
         horn: bool,
         feet: impl Iterator<Item = (Vec2, f32)>,
@@ -190,141 +183,103 @@ impl Animals {
         habitat.player = player;
         habitat.feet.clear();
         habitat.feet.extend(feet);
-        if horn {
+        if self.horn_at.take_if(|time| horn || *time <= habitat.seconds).is_some() || horn {
             message(format_args!("The horn sounds"));
             habitat.horn = Horn { blast: habitat.horn.blast.wrapping_add(1), place: player.xz() };
         }
-        self.ticks.run_beside(Phase::MAIN, habitat, |_| beside());
-        self.ticks.end_frame();
+        budget.ticks.run_beside(Phase::MAIN, habitat, |_| beside());
         match &mut self.storage {
             Storage::Naive(naive) => naive.tick(habitat, self.dt, &mut self.stats),
-            Storage::Bands(bands) => bands.tick(habitat, &mut self.stats),
-            Storage::Managed(managed) => managed.read_stats(&self.ticks, &mut self.stats),
+            Storage::Bands(bands) => bands.tick(habitat, budget, &mut self.stats),
+            Storage::Managed(managed) => managed.read_stats(&budget.ticks, &mut self.stats),
         }
         self.startled = std::mem::take(habitat.startled.get_mut());
-        self.ticking += start.elapsed();
+        self.ticking = start.elapsed();
         self.version += 1;
     }
 
     /// Fills in the figures of the animals and of the budget.
-    pub(crate) fn report(&self, stats: &mut FrameStats) {
+    pub(crate) fn report(&self, budget: &Budget, stats: &mut FrameStats) {
         (stats.tick_sets, stats.startled) = (self.stats, self.startled);
-        stats.budget.gather(&self.ticks, &self.stats, self.ticking);
+        for (set, species) in stats.tick_sets.iter_mut().zip(Species::ALL) {
+            set.objects = self.board(budget, species).0.len();
+        }
+        budget.report(self.stats.iter().map(|set| set.spent).sum(), self.ticking, &mut stats.budget);
     }
 
     pub(crate) fn seconds(&self) -> f32 {
         self.habitat.seconds
     }
 
-    pub(crate) fn views(&self, species: Species) -> &[AnimalView] {
-        match &self.storage {
-            Storage::Naive(naive) => &naive.boards[species as usize].views,
-            Storage::Bands(bands) => &bands.boards[species as usize].views,
-            Storage::Managed(managed) => managed.board(&self.ticks, species).0,
-        }
+    /// A species' views, and the slots that changed in this frame.
+    pub(crate) fn board<'a>(&'a self, budget: &'a Budget, species: Species) -> (&'a [AnimalView], &'a [u32]) {
+        let board = match &self.storage {
+            Storage::Naive(naive) => &naive.boards[species as usize],
+            Storage::Bands(bands) => &bands.boards[species as usize],
+            Storage::Managed(managed) => return managed.board(&budget.ticks, species),
+        };
+        (&board.views, &board.changed)
     }
 
-    pub(crate) fn changed(&self, species: Species) -> &[u32] {
-        match &self.storage {
-            Storage::Naive(naive) => &naive.boards[species as usize].changed,
-            Storage::Bands(bands) => &bands.boards[species as usize].changed,
-            Storage::Managed(managed) => managed.board(&self.ticks, species).1,
-        }
-    }
-
-    pub(crate) fn hash(&self) -> u64 {
-        self.bodies().iter().flatten().fold(0, |hash, body| fold(hash, body.hash()))
+    pub(crate) fn hash(&self, budget: &Budget) -> u64 {
+        self.bodies(budget).iter().flatten().fold(0, |hash, body| fold(hash, body.hash()))
     }
 
     pub(crate) fn strategy(&self) -> Strategy {
-        self.schedule.strategy
+        self.strategy
     }
 
-    pub(crate) fn budget(&self) -> Duration {
-        self.schedule.budget
-    }
-
-    pub(crate) fn set_budget(&mut self, budget: Duration) {
-        self.schedule.budget = budget;
-        self.ticks.set_frame_budget(FrameBudget::Time(budget)).expect("any time will do");
+    /// After a change of the budget's total, which counts must follow.
+    pub(crate) fn follow_budget(&self, budget: &mut Budget) {
         if let Storage::Managed(managed) = &self.storage {
-            managed.reschedule(&mut self.ticks, self.schedule);
+            managed.configure(budget, self.strategy);
         }
     }
 
-    pub(crate) fn set_strategy(&mut self, strategy: Strategy) {
-        if std::mem::replace(&mut self.schedule.strategy, strategy) == strategy {
+    pub(crate) fn set_strategy(&mut self, budget: &mut Budget, strategy: Strategy) {
+        if std::mem::replace(&mut self.strategy, strategy) == strategy {
             return;
         }
-        match (&mut self.storage, strategy) {
+        match (&self.storage, strategy) {
             (_, Strategy::Naive | Strategy::Bands) | (Storage::Naive(_) | Storage::Bands(_), _) => {
-                self.move_to_new_storage()
+                self.move_to_new_storage(budget)
             }
-            (Storage::Managed(managed), _) => managed.reschedule(&mut self.ticks, self.schedule),
+            (Storage::Managed(managed), _) => managed.configure(budget, strategy),
         }
     }
 
     /// The new storage knows nothing of who was waiting, so those that were get their time first.
-    fn move_to_new_storage(&mut self) {
+    fn move_to_new_storage(&mut self, budget: &mut Budget) {
         let _memory = MemoryTag::new("game/animals").enter();
-        let mut bodies = self.bodies();
+        let mut bodies = self.bodies(budget);
         for (species, bodies) in Species::ALL.into_iter().zip(&mut bodies) {
+            let (kin, _) = self.board(budget, species);
             for body in bodies.iter_mut().filter(|body| body.view().time < self.habitat.seconds) {
                 let waited = self.habitat.seconds - body.view().time;
-                body.live(species.habits(), &self.habitat, self.views(species), waited, Detail::Full);
+                body.live(species.habits(), &self.habitat, kin, waited, Detail::Full);
             }
         }
-        self.store(bodies);
+        self.store(budget, bodies);
     }
 
     /// A copy of every animal, by species and slot.
-    fn bodies(&self) -> [Vec<Body>; 8] {
+    fn bodies(&self, budget: &Budget) -> [Vec<Body>; 8] {
         let mut bodies = match &self.storage {
             Storage::Naive(naive) => naive.bodies(),
             Storage::Bands(bands) => bands.bodies.clone(),
-            Storage::Managed(managed) => managed.bodies(&self.ticks),
+            Storage::Managed(managed) => managed.bodies(&budget.ticks),
         };
         bodies.iter_mut().for_each(|bodies| bodies.sort_unstable_by_key(|body| body.slot));
         bodies
     }
-
-    pub(crate) fn pick(&self, origin: Vec3, direction: Vec3) -> Option<AnimalId> {
-        let misses = Species::ALL.into_iter().flat_map(|species| {
-            self.views(species).iter().zip(0..).filter_map(move |(view, slot)| {
-                let offset = view.position_at(self.seconds()) + Vec3::Y * 0.3 * species.length() - origin;
-                let along = offset.dot(direction);
-                // Its size and a degree to spare; among those hit, near ones win.
-                let miss = offset.cross(direction).length() / (0.6 * species.length() + 0.02 * along);
-                (along > 0.0 && miss < 1.0).then_some(((1.0 + miss) * along, AnimalId { species, slot }))
-            })
-        });
-        misses.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, animal)| animal)
-    }
-
-    pub(crate) fn explain(&self, AnimalId { species, slot }: AnimalId) -> String {
-        let Some(view) = self.views(species).get(slot as usize) else {
-            return format!("There is no {} {slot}.", species.name());
-        };
-        let (reason, detail) = match &self.storage {
-            Storage::Naive(_) => ("every animal ticks in every frame".to_owned(), Detail::Full),
-            Storage::Bands(bands) => {
-                let period = bands.periods[species as usize][slot as usize];
-                (format!("its band ticks once in {period} frames"), baseline::detail(period))
-            }
-            Storage::Managed(managed) => managed.explain(&self.ticks, species, slot),
-        };
-        let distance = view.position_at(self.seconds()).distance(self.habitat.player);
-        let detail = if detail == Detail::Full { "full" } else { "coarse" };
-        format!("{} {slot}, {distance:.0} m away, in {detail} detail: {reason}", species.name())
-    }
 }
 
 impl Storage {
-    fn new(ticks: &mut Ticks<Habitat>, bodies: [Vec<Body>; 8], schedule: Schedule, habitat: &Habitat) -> Self {
-        match schedule.strategy {
+    fn new(budget: &mut Budget, bodies: [Vec<Body>; 8], strategy: Strategy, habitat: &Habitat) -> Self {
+        match strategy {
             Strategy::Naive => Self::Naive(Box::new(Naive::new(&bodies))),
-            Strategy::Bands => Self::Bands(Box::new(Bands::new(bodies, habitat, schedule.scene.always_within()))),
-            _ => Self::Managed(Box::new(Managed::new(ticks, bodies, schedule, habitat))),
+            Strategy::Bands => Self::Bands(Box::new(Bands::new(bodies, habitat, budget))),
+            _ => Self::Managed(Box::new(Managed::new(budget, bodies, strategy))),
         }
     }
 }

@@ -80,6 +80,16 @@ impl Species {
         self.habits().length
     }
 
+    /// How much its freshness matters, beside a sheep's at the same distance. A stale pose shows most on what is large
+    /// and quick.
+    pub fn importance(self) -> f32 {
+        match self {
+            Self::Deer | Self::Crane => 2.0,
+            Self::Sheep | Self::Boar | Self::Rabbit | Self::Starling => 1.0,
+            Self::Butterfly | Self::Bee => 0.25,
+        }
+    }
+
     /// Whether it lives in the air.
     pub fn flies(self) -> bool {
         self.habits().gait != Gait::Herd

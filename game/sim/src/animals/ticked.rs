@@ -3,6 +3,7 @@
 use hemiola_trace::MemoryTag;
 
 use super::{AnimalView, Animals, Species};
+use crate::budget::Budget;
 
 /// The animals that ticked in the last frame, for a [`Painter`](crate::Painter).
 #[derive(Debug, Default)]
@@ -28,14 +29,14 @@ impl TickedAnimals {
         self.version = None;
     }
 
-    pub(crate) fn copy_from(&mut self, animals: &Animals) {
+    pub(crate) fn copy_from(&mut self, animals: &Animals, budget: &Budget) {
         let follows_on = self.version.replace(animals.version).is_some_and(|last| last + 1 == animals.version);
         self.is_everyone = !follows_on;
         for (species, list) in Species::ALL.into_iter().zip(&mut self.lists) {
-            let views = animals.views(species);
+            let (views, changed) = animals.board(budget, species);
             list.clear();
             if follows_on {
-                list.extend(animals.changed(species).iter().map(|&slot| (slot, views[slot as usize])));
+                list.extend(changed.iter().map(|&slot| (slot, views[slot as usize])));
             } else {
                 let _memory = MemoryTag::new("game/animals").enter();
                 list.extend((0..).zip(views.iter().copied()));

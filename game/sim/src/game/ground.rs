@@ -28,7 +28,7 @@ impl Game {
             return Err(GameError::Config("the ground's tiles must follow the creatures' gardens".into()));
         }
         let _memory = self.memory.enter();
-        let World { current, valley, creatures, walker, play, animals, maps, .. } = &mut self.world;
+        let World { current, valley, creatures, walker, play, animals, budget, maps, .. } = &mut self.world;
         let is_reload = valley.terrain.is_own();
         valley.terrain = Arc::new(Terrain::under(ground.clone(), valley.reach + RIM));
         valley.fields = Fields::only(&valley.terrain, ground, creatures.len());
@@ -48,7 +48,7 @@ impl Game {
         if self.frames == 0 && maps.is_none() {
             *walker = Walker::new(valley, &creatures[CreatureId::ELDER.index()], walker.player.id);
         }
-        animals.repopulate(valley.terrain.clone(), walker.player.position);
+        animals.repopulate(budget, valley.terrain.clone(), walker.player.position);
         valley.terrain_version += 1;
         Ok(())
     }

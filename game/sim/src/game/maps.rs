@@ -25,10 +25,12 @@ impl Game {
             return Err(GameError::OtherMaps);
         }
         let _memory = self.memory.enter();
-        let World { current, valley, creatures, walker, play, animals, maps, online, .. } = &mut self.world;
-        let mut world = WorldMut { valley, creatures, walker, play, animals };
+        let World { current, valley, creatures, walker, play, animals, budget, users, maps, online, .. } =
+            &mut self.world;
+        let mut world = WorldMut { valley, creatures, walker, play, animals, budget };
         let mut session = online.as_mut().map(Online::session);
         let mut visit = Visit::new(atlas, &self.config, &self.jobs, &mut world, current.clock, session.as_deref_mut());
+        visit.draw_on(users);
         if let Some(map) = first {
             visit.travel(map, &mut world, current.clock, session);
         }

@@ -36,11 +36,11 @@ impl Game {
     /// content and before the first step. A player who was sent to a map stays there. On an error nothing has changed.
     pub fn restore(&mut self, bytes: &[u8]) -> Result<Resumed, SaveError> {
         let _memory = self.memory.enter();
-        let World { current, valley, creatures, walker, play, animals, maps, .. } = &mut self.world;
+        let World { current, valley, creatures, walker, play, animals, budget, users, maps, .. } = &mut self.world;
         let plans = maps.as_ref().map_or(Vec::new(), Visit::plans);
         let (mut resumed, mut records) = save::read(bytes, valley, &plans, &mut play.gardens)?;
         current.clock = Duration::from_millis(resumed.time.0);
-        let mut world = WorldMut { valley, creatures, walker, play, animals };
+        let mut world = WorldMut { valley, creatures, walker, play, animals, budget };
 
         let solo = records.solo.take();
         if let Some(solo) = &solo {
@@ -58,6 +58,7 @@ impl Game {
         }
         if let Some(visit) = maps {
             visit.restore(&mut records.maps, &self.config, &self.jobs, &mut world);
+            visit.draw_on(users);
         }
         resumed.note_maps(&records.maps);
         self.records = records;

@@ -9,6 +9,7 @@ use hemiola_trace::{MemoryTag, message};
 use hemiola_world::{Actor, Effect, Runtime, Source};
 
 use super::{Atlas, Gift, Map, MapNews, Notice, SavedMaps, Site, add, items, make_way, saved};
+use crate::budget::BudgetUsers;
 use crate::creature::Valley;
 use crate::net::Session;
 use crate::play_state::PlayState;
@@ -63,6 +64,10 @@ impl Visit {
         session.into_iter().for_each(|session| session.enter(None));
         visit.settle(world);
         visit
+    }
+
+    pub(crate) fn draw_on(&mut self, users: &BudgetUsers) {
+        self.sites.iter_mut().for_each(|site| site.runtime.draw_on(users.streaming.clone(), users.scripts.clone()));
     }
 
     pub(crate) fn maps(&self) -> &[Map] {
@@ -155,7 +160,7 @@ impl Visit {
         }
         world.valley.terrain = terrain.clone();
         *world.creatures = world.valley.ids().map(|id| world.valley.creature(id, clock)).collect();
-        world.animals.repopulate(terrain.clone(), world.walker.player.position);
+        world.animals.repopulate(world.budget, terrain.clone(), world.walker.player.position);
         world.valley.terrain_version += 1;
         true
     }
@@ -195,16 +200,11 @@ impl Visit {
         world.animals.set_solids(self.runtime().navigation());
     }
 
-    /// Tells the zones what came of the player's requests, and streams around its new place.
-    pub(crate) fn stream(&mut self, player: &Player, play: &PlayState, time: Duration) {
+    /// Tells the zones what came of the player's requests, streams around its new place, and runs the scripts.
+    pub(crate) fn update(&mut self, dt: Duration, player: &Player, play: &PlayState) {
         let (_memory, site) = (self.memory.enter(), &mut self.sites[self.present]);
         play.events.iter().for_each(|event| site.tell(player.id, player.position, *event));
-        site.runtime.stream(&[Source::new(player.id.into(), player.position)], time);
-    }
-
-    pub(crate) fn run_scripts(&mut self, dt: Duration, player: &Player, play: &PlayState, time: Duration) {
-        let _memory = self.memory.enter();
-        self.play(player, play.pack, |runtime, sources| runtime.run_scripts(sources, dt, time));
+        self.play(player, play.pack, |runtime, sources| runtime.update(sources, dt));
         self.notices.iter().for_each(|notice| message(format_args!("{notice}")));
     }
 

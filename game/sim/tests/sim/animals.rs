@@ -1,7 +1,7 @@
 use std::time::Duration;
 
 use glam::Vec3;
-use groveback_sim::{AnimalId, Config, Game, Input, Scene, Species, Strategy};
+use groveback_sim::{AnimalId, Config, Game, Input, Scene, Species, Staleness, Strategy};
 use hemiola_trace::{AllocationMeter, MemoryTag};
 
 use crate::{FRAME, config, tour};
@@ -40,23 +40,60 @@ fn strategies_that_choose_the_same_animals_reach_the_same_state() {
 }
 
 #[test]
-fn the_herd_ticks_ten_thousand_a_frame_and_everything_within_30_metres() {
-    for deterministic in [true, false] {
-        let mut game = Game::new(&Config { deterministic, workers: 1, ..config(Scene::Herd) }).unwrap();
-        assert_eq!(game.stats().tick_sets.iter().map(|set| set.objects).sum::<usize>(), 200_000);
-        assert_eq!((game.creatures().len(), game.stats().plants), (250, 1_000_000));
-        tour(&mut game, 40, |_, game| {
-            let changed: usize = Species::ALL.iter().map(|&species| game.changed_animals(species).len()).sum();
-            assert_eq!(changed, ticked(game));
-            assert!((10_000..200_000).contains(&changed), "{changed} in frame {}", game.frame());
-            // Under a time budget, a worker that is kept off its core can leave a newcomer out.
-            if deterministic {
-                let all = Species::ALL.iter().flat_map(|&species| game.animals(species));
-                let near: Vec<_> =
-                    all.filter(|view| game.player().position.distance(view.position.into()) <= 30.0).collect();
-                assert!(near.len() > 200 && near.iter().all(|view| view.time == game.seconds()));
+fn the_herd_ticks_what_its_budget_allows_and_the_nearest_most() {
+    let mut game = Game::new(&Config { workers: 1, ..config(Scene::Herd) }).unwrap();
+    assert_eq!(game.stats().tick_sets.iter().map(|set| set.objects).sum::<usize>(), 200_000);
+    assert_eq!((game.creatures().len(), game.stats().plants), (250, 1_000_000));
+    let mut staleness = Staleness::default();
+    tour(&mut game, 80, |_, game| {
+        let changed: usize = Species::ALL.iter().map(|&species| game.changed_animals(species).len()).sum();
+        assert_eq!(changed, ticked(game));
+        assert!((15_000..16_100).contains(&changed), "{changed} in frame {}", game.frame());
+        staleness.observe(game);
+    });
+    let (near, all) = (staleness.near_seconds().unwrap() / FRAME.as_secs_f64(), staleness.frames().unwrap());
+    assert!(near < 1.0 && all > 2.0 * near, "{near} and {all} frames");
+}
+
+#[test]
+fn staleness_is_half_a_frame_when_all_tick_and_near_its_bound_when_distance_counts() {
+    let judge = |strategy| {
+        let config = Config { scale: 0.1, target_fps: 1000, strategy, ..config(Scene::Stampede) };
+        let (mut game, mut staleness) = (Game::new(&config).unwrap(), Staleness::default());
+        for frame in 0..150 {
+            game.step(&Input::default(), FRAME);
+            if frame >= 80 {
+                staleness.observe(&game);
             }
-        });
+        }
+        (staleness.frames().unwrap(), staleness.over_bound(&game).unwrap(), ticked(&game))
+    };
+    let [everyone, turns, bands, ranked] =
+        [Strategy::Batched, Strategy::RoundRobin, Strategy::Bands, Strategy::PriorityAsync].map(judge);
+    assert!((everyone.0 - 0.5).abs() < 1e-3 && (everyone.1 - 1.0).abs() < 1e-3, "{everyone:?}");
+    // 960 of 10,000 tick in a frame.
+    assert!((turns.0 - 5.2).abs() < 0.3 && turns.1 > 1.4, "{turns:?}");
+    assert!((800..1100).contains(&bands.2), "bands are tuned to the budget: {bands:?}");
+    assert!([bands, ranked].iter().all(|it| (0.97..1.3).contains(&it.1)), "{bands:?} and {ranked:?}");
+}
+
+#[test]
+fn every_scene_plays_under_every_strategy_and_its_animals_are_there_before_the_first_frame() {
+    for scene in Scene::ALL {
+        let mut game = Game::new(&Config { scene, scale: 0.02, workers: 1, ..Config::default() }).unwrap();
+        game.set_tick_budget(Duration::from_micros(100));
+        let count = |game: &Game| Species::ALL.iter().map(|&species| game.animals(species).len()).sum::<usize>();
+        let animals = count(&game);
+        for strategy in Strategy::ALL {
+            game.set_strategy(strategy);
+            assert!(animals >= 48 && count(&game) == animals, "{scene}, {strategy}");
+            let mut ticks = 0;
+            for frame in 0..20 {
+                game.step(&Input { horn: frame == 5, ..Input::default() }, FRAME);
+                ticks += ticked(&game);
+            }
+            assert!(ticks > 0, "{scene}, {strategy}");
+        }
     }
 }
 
@@ -115,7 +152,7 @@ fn an_animal_can_be_picked_and_explained() {
         let above = game.animals(Species::Crane)[3].position_at(game.seconds()) + Vec3::Y;
         let picked = game.pick_animal(above, Vec3::NEG_Y).unwrap();
         assert_eq!(picked, AnimalId { species: Species::Crane, slot: 3 });
-        assert!(game.explain(picked).starts_with("crane 3") && game.explain(picked).contains("tick"));
+        assert!(game.explain(picked).starts_with("crane 3") && game.explain(picked).contains("A tick costs"));
         assert_eq!(game.pick_animal(above + Vec3::Y * 100.0, Vec3::Y), None);
     }
 }

@@ -167,6 +167,9 @@ fn the_goal_can_be_reached_on_the_first_creature() {
     assert_eq!(small_meadow().goal().step, 0);
     let mut game = riding();
     let mut steps = vec![game.goal().step];
+    assert!(game.goal().text.contains("stampede"));
+    game.call_stampede(game.strategy());
+    game.end_stampede();
     for resource in Resource::ALL {
         take(&mut game, resource, 100);
         steps.push(game.goal().step);
@@ -176,7 +179,7 @@ fn the_goal_can_be_reached_on_the_first_creature() {
     hold(&mut game, Input::default(), 40);
     take(&mut game, Resource::Wood, 100);
     build(&mut game, StructureKind::Tower, 3.0, 5.0);
-    assert_eq!((steps, game.goal().done), (vec![1, 2, 3, 3, 4], true));
+    assert_eq!((steps, game.goal().done), (vec![1, 3, 4, 4, 5], true));
 }
 
 #[test]

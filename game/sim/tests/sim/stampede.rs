@@ -44,6 +44,43 @@ fn startled_animals_run_from_the_horn_and_their_searches_allocate_nothing() {
     assert!(fled(15.0..55.0) > 0.9 && fled(70.0..200.0) < 0.02, "{} and {}", fled(15.0..55.0), fled(70.0..200.0));
 }
 
+/// How many search for a way out in the next two seconds.
+fn startled(game: &mut Game) -> u32 {
+    let step = |_| {
+        game.step(&Input::default(), 3 * FRAME);
+        game.stats().startled
+    };
+    (0..40).map(step).sum()
+}
+
+#[test]
+fn the_herd_comes_back_after_each_horn() {
+    let [calm, scared] = [false, true].map(|horn| {
+        let config = Config { scale: 0.03, strategy: Strategy::Batched, ..config(Scene::Stampede) };
+        let mut game = Game::new(&config).unwrap();
+        for _ in 0..4 {
+            game.step(&Input { horn, ..Input::default() }, FRAME);
+            hold(&mut game, Input::default(), 9);
+        }
+        walkers(&game).filter(|at| at.distance(game.player().position.xz()) < 60.0).count()
+    });
+    assert!(calm > 80 && 10 * scared > 9 * calm, "{scared} of {calm}");
+}
+
+#[test]
+fn a_stampede_can_be_called_to_the_meadow_and_each_strategy_meets_the_same_herd() {
+    let mut game = crate::small_meadow();
+    let animals = |game: &Game| Species::ALL.iter().map(|&species| game.animals(species).len()).sum::<usize>();
+    let counts = [Strategy::AllAsync, Strategy::Batched, Strategy::Bands].map(|strategy| {
+        game.call_stampede(strategy);
+        assert!(game.is_stampede() && game.strategy() == strategy && animals(&game) == 20_000);
+        startled(&mut game)
+    });
+    assert!(counts[0] > 1000 && counts.iter().all(|count| 20 * count.abs_diff(counts[0]) < counts[0]), "{counts:?}");
+    game.end_stampede();
+    assert_eq!((game.is_stampede(), animals(&game), startled(&mut game)), (false, 480, 0));
+}
+
 #[test]
 fn every_strategy_gives_a_stampede_one_hash_on_any_number_of_workers() {
     for strategy in Strategy::ALL {
