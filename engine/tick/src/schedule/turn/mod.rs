@@ -60,6 +60,10 @@ impl Schedule {
             }
             self.count_spent(self.tally.ticking - ticking);
         }
+        if allowance.is_some() && !self.ranking.is_active() {
+            // Such a table need never be ranked, and then nothing else empties its journal.
+            self.with_knowledge(|_, _| ());
+        }
         self.awaits_turn = false;
         self.plot();
     }
