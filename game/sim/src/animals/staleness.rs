@@ -146,7 +146,8 @@ impl Animals {
         let mut population = Population::new(&self.config, self.stampede, &self.habitat);
         (population.count, population.percentages) = (4_000, [13, 12, 13, 12, 13, 12, 13, 12]);
         let (habitat, bodies) = (&self.habitat, populate(&population, &self.habitat));
-        let timers: [fn(&[Body], &Habitat) -> [f64; 2]; 8] = for_each_species!(costs);
+        type Timer = fn(&[Body], &Habitat) -> [f64; 2];
+        let timers: [Timer; 8] = for_each_species!(costs);
         let places: Vec<Vec2> =
             bodies[0].iter().step_by(32).map(|body| body.view().position_at(self.seconds()).xz()).collect();
         let search = |&at: &Vec2| _ = black_box(escape::way_out(habitat, at, habitat.player.xz()));
