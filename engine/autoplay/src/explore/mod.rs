@@ -61,6 +61,8 @@ pub(crate) struct Explorer {
     state: State,
     /// Whether the last search found nothing, so that the next should take any goal.
     search_failed: bool,
+    /// Whether the player has been trapped with no path to anywhere.
+    stranded: bool,
     last: Vec2,
     failures: HashMap<usize, u8>,
     /// Where the player last got stuck, and how often in a row.
@@ -98,6 +100,7 @@ impl Explorer {
             since_survey: 0.0,
             state: State::Idle,
             search_failed: false,
+            stranded: false,
             last: at,
             failures: HashMap::new(),
             streak: (at, 0),
@@ -203,7 +206,11 @@ impl Explorer {
                 Err(_) if !std::mem::replace(&mut self.search_failed, true) => self.survey_anew(map, grid, at),
                 Err(_) => {
                     let anywhere = Vec2::from_angle(self.random.f32() * std::f32::consts::TAU);
-                    return self.back_away(map, at, anywhere);
+                    let step = self.back_away(map, at, anywhere);
+                    if matches!(step, Step::Trapped) && !std::mem::replace(&mut self.stranded, true) {
+                        self.survey(map, grid, at);
+                    }
+                    return step;
                 }
             }
         }
@@ -283,10 +290,12 @@ impl Explorer {
     fn survey(&mut self, map: &mut MapCoverage, grid: &Grid, at: Vec2) {
         let starts = [self.start, at].into_iter().filter_map(|point| grid.nearest_open(point, map.layout.tile));
         self.anchors = self.tiling.anchors(grid, starts);
+        // A player who begins off the grid may yet get onto it, so nothing is known to be cut off.
+        let is_known = self.stranded || self.anchors.iter().any(Option::is_some);
         for (tile, anchor) in self.anchors.iter().enumerate() {
             let reach = match anchor {
                 Some(_) => Reach::Unvisited,
-                None if self.tiling.has_ground(grid, tile) => Reach::CutOff,
+                None if is_known && self.tiling.has_ground(grid, tile) => Reach::CutOff,
                 None => Reach::Solid,
             };
             map.survey(tile, reach);

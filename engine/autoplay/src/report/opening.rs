@@ -24,7 +24,7 @@ fn verdict(page: &mut String, report: &Report) {
     let (class, word) = if report.failures().next().is_some() { ("bad", "Failed") } else { ("good", "Passed") };
     put!(page, r#"<header class="verdict {class}"><h1>{word} <small>Autoplay report</small></h1>"#);
     for Verdict { condition, finding, .. } in report.failures() {
-        put!(page, "<p><b>{}</b>, which fails <code>{}</code></p>", Text(finding), Text(condition));
+        put!(page, "<p><strong>{}</strong>, which fails <code>{}</code></p>", Text(finding), Text(condition));
     }
     page.push_str("<p class=none>");
     for Verdict { condition, finding, .. } in report.verdicts.iter().filter(|verdict| !verdict.failed) {

@@ -90,6 +90,18 @@ fn a_start_that_is_walled_in_fails_whether_or_not_the_grid_knows_the_walls() {
 }
 
 #[test]
+fn a_player_off_the_grid_fails_a_launch_only_by_never_getting_onto_it() {
+    let _turn = turn();
+    for (frames, failed) in [(3, 0), (200, 1)] {
+        let folder = tempdir().unwrap();
+        let mut offer = Offer::only("flooded");
+        offer.game.mouse = vec2(-60.0, 30.0);
+        play(&exploring(folder.path(), frames), &mut offer);
+        assert_eq!(failures(folder.path(), &[]).len(), failed, "{frames} frames");
+    }
+}
+
+#[test]
 fn a_panic_without_a_supervisor_is_recorded_and_fails_only_its_own_launch() {
     let _turn = turn();
     let folder = tempdir().unwrap();
