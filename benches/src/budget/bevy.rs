@@ -20,6 +20,7 @@ use super::{Agent, FRAME, Frame, Scene, Strategy, entry};
 use crate::Entry;
 use crate::case::timed;
 use crate::families::each_type;
+use crate::work::round_nanos;
 
 /// Where an entity is, in a component of its own, and as large as Bevy's `Transform`.
 #[derive(Component)]
@@ -181,8 +182,8 @@ impl Crowd {
     fn with_timers(scene: &Scene) -> Self {
         let census = Census::take(scene);
         let rehearse = |ticks: f64| Self::with_layout(scene, census.layout(ticks)).rehearse(scene);
-        let all_nanos: f64 = scene.population().map(|agent| f64::from(plain_cost(agent.effort))).sum();
-        let fitting = scene.budget.as_nanos() as f64 * scene.agents as f64 / all_nanos;
+        let all_rounds: f64 = scene.population().map(|agent| f64::from(plain_cost(agent.effort))).sum();
+        let fitting = scene.budget.as_nanos() as f64 * scene.agents as f64 / (all_rounds * round_nanos(8));
         let mut ticks = fitting / 4.0;
         for _ in 0..6 {
             // A tick costs more than its work, for its cache misses.
