@@ -62,6 +62,7 @@ struct Cull {
     // This view's index in the frame.
     view: u32,
     has_subject: u32,
+    root_shade: f32,
     // Centre and radius.
     tramplers: array<vec4f, TRAMPLERS>,
 }

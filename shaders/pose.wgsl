@@ -182,6 +182,8 @@ fn pose(@builtin(global_invocation_id) thread: vec3u) {
     if grounded && variety.tint > 0.0 {
         // Blades that a gust lays over catch more light, which shows the wind from afar.
         tint *= ground_tint(root, variety.color, variety.tint) * (1.0 + variety.tint * gust * min(0.7 * length(cull.wind), 0.2));
+        // From afar a field shows only its tips, though too few of its plants are drawn to hide each other's dark roots.
+        tint *= 1.0 + variety.tint * cull.root_shade * saturate((distance / whole - 30.0) / 250.0);
     }
 
     var throw_or_fade = pack2x16snorm(vec2f(0.0, fade((visible.host_and_size >> 10u) & 63u)));

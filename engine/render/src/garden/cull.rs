@@ -54,7 +54,8 @@ pub(crate) struct Cull {
     pub fade_band: f32,
     pub view: u32,
     pub has_subject: u32,
-    pub padding: [u32; 2],
+    pub root_shade: f32,
+    pub padding: u32,
     pub tramplers: [Vec4; TRAMPLERS],
 }
 

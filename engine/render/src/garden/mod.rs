@@ -89,6 +89,7 @@ impl GardenSettings {
             eye: view.eye,
             time: view.time,
             wind: view.atmosphere.wind,
+            root_shade: view.atmosphere.root_shade,
             pixel_scale: finite(view.pixel_scale() * self.detail),
             is_parallel: view.is_parallel().into(),
             distance: finite(view.distance),
