@@ -79,12 +79,12 @@ impl Quality {
         Self { detail: 2.0, plant_density: 2.0, view_distance: 560.0, antialias: true, finish: true, ..Self::MEDIUM };
 
     const LOWEST: Self = Self {
-        detail: 0.1,
-        plant_density: 0.15,
-        ground_cover: 0.08,
-        view_distance: 300.0,
+        detail: 0.04,
+        plant_density: 0.1,
+        ground_cover: 0.04,
+        view_distance: 260.0,
         shadows: Shadows::Blobs,
-        render_scale: 0.4,
+        render_scale: 0.3,
         ..Self::LOW
     };
 
@@ -101,6 +101,7 @@ impl Quality {
         let between = |from: f32, to: f32, share: f32| from * (to / from).powf(share);
         // Stretching a picture has a cost of its own, which only a much smaller picture repays.
         let render_scale = match level {
+            ..0.02 => 0.3,
             ..0.04 => 0.4,
             ..0.08 => 0.5,
             ..0.12 => 0.625,

@@ -49,8 +49,7 @@ fn structs_have_the_same_fields_at_the_same_offsets() {
     assert_layout!(CULL, "Cull", Cull: planes eye time wind now reach_scale pixel_scale is_parallel distance hosts
         batches draws first_instance run_capacity visible_capacity first_debris debris ground_origin ground_extent
         trampler_count tile_size cover_scale smallest subject everything to_sun fade_band view has_subject
-        root_shade
-        tramplers);
+        root_shade tramplers);
     assert_layout!(CULL, "Growth", Growth: sprout_interval grow_ms size_step);
     assert_layout!(CULL, "Host", Host: form first_joint column_and_row salt slope garden first_bone first_cluster
         first_small end_cluster);
