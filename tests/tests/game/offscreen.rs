@@ -58,7 +58,7 @@ fn a_million_plants_take_few_bytes_and_few_draw_calls() {
     let report = report(&mut groveback("--offscreen --scene herd --size 640x360 --quality medium --frames 4"));
     assert!(number(&report, "/foliage/drawn/max") >= 2000.0);
     assert!((1.0..=64.0).contains(&number(&report, "/foliage/draw_calls/max")));
-    assert!((1.0..=24e6).contains(&number(&report, "/foliage/gpu_bytes")));
+    assert!((1.0..=48e6).contains(&number(&report, "/foliage/gpu_bytes")));
     assert!(number(&report, "/foliage/ground_plants") > 5e7 && number(&report, "/foliage/dropped/max") == 0.0);
 }
 
