@@ -155,7 +155,7 @@ impl Session {
         let _memory = self.log_memory.enter();
         self.news.clear();
         self.frame_time.set(work.as_secs_f64() * 1e3);
-        self.log.add(work, self.frame_time(), self.game.stats(), self.allocations.get() as u64, drawn);
+        self.log.add(work, self.frame_time(), &self.game, self.allocations.get() as u64, drawn);
         hemiola_trace::frame_mark();
         Ok(work)
     }

@@ -29,7 +29,7 @@ fn the_report_has_every_promised_field() {
         assert!(["p50", "p99", "max"].map(|rank| number(&report, &format!("/{path}/{rank}"))).is_sorted(), "{path}");
     }
     let plain = "frames_on_target graph/jobs graph/covered_share budget/total_ms budget/users/3/spent_ms/p99 \
-                 animals_startled tick_sets/0/objects tick_sets/0/budget_ms tick_sets/0/max_wait_ms \
+                 animals_startled staleness/frames staleness/over_bound tick_sets/0/objects tick_sets/0/budget_ms tick_sets/0/max_wait_ms \
                  tick_sets/0/late_lists foliage/plants foliage/gpu_bytes debris/requested debris/spawned \
                  debris/pending debris/skipped debris/max_per_frame";
     plain.split_whitespace().for_each(|path| assert!(number(&report, &format!("/{path}")) >= 0.0));

@@ -157,6 +157,17 @@ fn one_key_goes_round_the_strategies_and_another_sounds_the_horn() {
 }
 
 #[test]
+fn one_key_calls_the_stampede_to_the_meadow_and_its_horn_sounds() {
+    let Some(mut window) = Window::open("--scale 0.05 --quality low --size 320x180") else { return };
+    window.display.xdotool("key c");
+    window.game.wait_for("The herd is here");
+    window.insist("key h", "The horn");
+    let report = window.quit().report();
+    assert_eq!(number(&report, "/tick_sets/0/objects"), 2700.0);
+    assert!(number(&report, "/stats/game~1animals startled/max") > 20.0);
+}
+
+#[test]
 fn travel_compiles_no_pipeline_again() {
     let Some(mut window) = Window::open("--quality low --size 160x90 --trace t.json") else { return };
     for map in ["stonewatch", "whisperwood", "greenhollow", "stonewatch", "whisperwood"] {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use groveback_sim::FrameStats;
+use groveback_sim::{Game, Staleness};
 use hemiola_trace::Stat;
 
 use super::spread::Series;
@@ -44,6 +44,7 @@ pub(super) struct Measured {
     pub budget: Series,
     pub allocations: Series,
     pub ticked: Series,
+    pub staleness: Staleness,
     pub tick_sets: Vec<TickSetLog>,
     pub plants_drawn: Series,
     pub plants_dropped: Series,
@@ -64,12 +65,13 @@ pub(super) struct TickSetLog {
 }
 
 impl FrameLog {
-    pub fn add(&mut self, work: Duration, target: Duration, sim: &FrameStats, allocations: u64, drawn: Option<Drawn>) {
+    pub fn add(&mut self, work: Duration, target: Duration, game: &Game, allocations: u64, drawn: Option<Drawn>) {
         if self.frames == WARM_UP {
             self.measured = Measured::default();
         }
         self.frames += 1;
-        let log = &mut self.measured;
+        let (log, sim) = (&mut self.measured, game.stats());
+        log.staleness.observe(game);
         log.frames += 1;
         log.on_target += u64::from(work <= target);
         log.frame.add_time(work);

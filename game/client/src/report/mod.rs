@@ -46,6 +46,7 @@ pub struct Report {
     allocations_per_frame: Spread<u64>,
     animals_ticked: Spread<u64>,
     animals_startled: u64,
+    staleness: StalenessReport,
     tick_sets: Vec<TickSetReport>,
     foliage: FoliageReport,
     geometry: Option<GeometryReport>,
@@ -85,6 +86,12 @@ struct BudgetReport {
 struct BudgetUserReport {
     name: &'static str,
     spent_ms: Spread<f64>,
+}
+
+#[derive(Serialize)]
+struct StalenessReport {
+    frames: Option<f64>,
+    over_bound: Option<f64>,
 }
 
 #[derive(Serialize)]
@@ -242,6 +249,7 @@ impl Report {
             allocations_per_frame: log.allocations.counts(),
             animals_ticked: log.ticked.counts(),
             animals_startled: log.startled,
+            staleness: StalenessReport { frames: log.staleness.frames(), over_bound: log.staleness.over_bound(game) },
             tick_sets: tick_sets.collect(),
             foliage: FoliageReport {
                 plants: sim.plants,

@@ -39,6 +39,9 @@ impl Display for Report {
         }
 
         writeln!(f, "\non target   {:.1}% of frames within {} Hz", 100.0 * self.frames_on_target, self.target_fps)?;
+        if let (Some(frames), Some(ratio)) = (self.staleness.frames, self.staleness.over_bound) {
+            writeln!(f, "staleness   {frames:.2} frames, {ratio:.2} times the least that the time could buy")?;
+        }
         writeln!(
             f,
             "plants      {}; debris {} requested, {} spawned (at most {} a frame), {} skipped",

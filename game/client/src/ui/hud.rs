@@ -3,8 +3,9 @@
 use std::time::{Duration, Instant};
 
 use egui::{Align2, Area, Context, Grid, Id, RichText, Slider, TextWrapMode, Ui};
-use groveback_sim::{CreatureId, Game, Request, Resource, Scene, StructureKind};
+use groveback_sim::{CreatureId, Game, Request, Resource, StructureKind};
 
+use super::comparison::Comparison;
 use super::theme::{self, FAINT, GOLD, GREEN, RED};
 use crate::{session::Session, stage::Stage, window::Controls};
 
@@ -20,7 +21,7 @@ const KEYS: [(&str, &str); 12] = [
     ("Tab", "creature's inventory"),
     ("1 2 3, X", "build, take down"),
     ("M, T, F4", "map, travel, edit the map"),
-    ("H, B", "horn, how animals tick"),
+    ("C, H, B", "stampede, horn, how animals tick"),
     ("F3, V", "profiler, tick view"),
     ("F1, F11", "hide this, full screen"),
     ("Ctrl+Q", "quit"),
@@ -29,6 +30,7 @@ const KEYS: [(&str, &str); 12] = [
 #[derive(Default)]
 pub struct Hud {
     news: Vec<(Instant, String)>,
+    pub comparison: Comparison,
 }
 
 impl Hud {
@@ -41,7 +43,10 @@ impl Hud {
         let game = &session.game;
         self.news.retain(|(time, _)| time.elapsed() < NEWS_TIME);
         if !controls.overlay && !controls.editing {
-            corner(context, "goal", Align2::LEFT_TOP, false, |ui| goal(ui, game));
+            corner(context, "goal", Align2::LEFT_TOP, false, |ui| {
+                goal(ui, game);
+                self.comparison.show(ui);
+            });
             if controls.help {
                 corner(context, "keys", Align2::LEFT_BOTTOM, false, keys);
             }
@@ -88,9 +93,6 @@ fn goal(ui: &mut Ui, game: &Game) {
     let title = if goal.done { "DONE".to_owned() } else { format!("GOAL {} OF {}", goal.step + 1, goal.steps) };
     ui.label(RichText::new(title).size(11.0).color(GOLD));
     ui.label(RichText::new(goal.text).size(16.0));
-    if game.config().scene == Scene::Meadow {
-        ui.colored_label(FAINT, "To see a budget at work, start with --scene stampede");
-    }
 }
 
 fn keys(ui: &mut Ui) {
@@ -156,8 +158,8 @@ fn prompt(game: &Game, controls: &Controls, stage: &Stage) -> Option<RichText> {
     if controls.staleness_view {
         return Some("Green animals have just ticked, red ones long ago. Click one to ask why; V leaves.".into());
     }
-    if game.config().scene == Scene::Stampede && controls.building.is_none() && game.player().riding.is_none() {
-        return Some(format!("H  sound the horn      B  switch from {}      V  tick view", game.strategy()).into());
+    if game.is_stampede() && controls.building.is_none() && game.focus().is_none() {
+        return Some("H  sound the horn      B  tick another way      V  tick view      C  end the stampede".into());
     }
     if let Some(kind) = controls.building {
         return Some(match stage.layout().preview.as_ref().map(|(_, preview)| &preview.verdict) {

@@ -42,9 +42,7 @@ fn why_it_ticked(strategy: Strategy) -> &'static str {
         | Strategy::PriorityParallel
         | Strategy::PriorityAsync
         | Strategy::AllCores
-        | Strategy::AllAsync => {
-            " It ranked high enough for the budget: the nearest always do, and the others rise as they wait."
-        }
+        | Strategy::AllAsync => " It ranked high enough among all kinds: by its weight, its wait and its cost.",
     }
 }
 

@@ -1,5 +1,6 @@
 //! Everything that egui draws over the scene.
 
+mod comparison;
 mod editor;
 mod hud;
 mod inspector;
@@ -8,10 +9,12 @@ mod marker;
 mod memory;
 mod overlay;
 mod panels;
+mod species;
 mod theme;
 
 use std::{collections::BTreeMap, time::Duration};
 
+use groveback_sim::Game;
 use hemiola_render::Gpu;
 use hemiola_trace::{MemoryTag, zone};
 use winit::{event::WindowEvent, window::Window};
@@ -80,8 +83,9 @@ impl Interface {
         self.hud.announce(text);
     }
 
-    pub fn note_frame(&mut self, shown: Duration, work: Duration, sim: Duration) {
-        self.overlay.note_frame(shown, work, sim);
+    pub fn note_frame(&mut self, shown: Duration, work: Duration, game: &Game) {
+        self.hud.comparison.note_frame(game, work);
+        self.overlay.note_frame(shown, work, game.stats().sim);
     }
 
     /// Lays the panels out and acts on what was clicked in them.

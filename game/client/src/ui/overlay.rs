@@ -10,6 +10,7 @@ use super::{
     hud::corner,
     inspector::Inspector,
     memory::MemoryView,
+    species::SpeciesTable,
     theme::{self, BLUE, FAINT, GOLD, GREEN, RED},
 };
 use crate::{report::bytes, stage::Stage, window::Controls};
@@ -32,6 +33,7 @@ pub struct Overlay {
     page: Page,
     memory: MemoryView,
     inspector: Inspector,
+    species: SpeciesTable,
 }
 
 impl Overlay {
@@ -43,6 +45,7 @@ impl Overlay {
             page: Page::Frame,
             memory: MemoryView::default(),
             inspector: Inspector::default(),
+            species: SpeciesTable::default(),
         }
     }
 
@@ -54,10 +57,17 @@ impl Overlay {
     }
 
     pub fn show(&mut self, context: &Context, game: &mut Game, controls: &mut Controls, stage: &Stage) {
-        if let Some(text) = self.inspector.describe(game, controls.picked_animal.filter(|_| controls.staleness_view)) {
-            corner(context, "explanation", Align2::RIGHT_CENTER, false, |ui| {
-                ui.set_width(280.0);
-                ui.add(egui::Label::new(text).wrap());
+        let text = self.inspector.describe(game, controls.picked_animal.filter(|_| controls.staleness_view));
+        if controls.staleness_view {
+            corner(context, "tick view", Align2::RIGHT_CENTER, false, |ui| {
+                ui.set_width(300.0);
+                self.species.show(ui, game);
+                if let Some(text) = text {
+                    ui.separator();
+                    // Its length changes from frame to frame, and the table must not jump.
+                    ui.set_min_height(140.0);
+                    ui.add(egui::Label::new(text).wrap());
+                }
             });
         }
         if !controls.overlay {

@@ -189,6 +189,14 @@ impl Controls {
                     input.horn = true;
                     self.news.push("The horn sounds".to_owned());
                 }
+                Press::Key(KeyC) if game.is_stampede() => {
+                    game.end_stampede();
+                    self.news.push("The herd has gone".to_owned());
+                }
+                Press::Key(KeyC) => {
+                    game.call_stampede(game.strategy());
+                    self.news.push("The herd is here. C sends it away".to_owned());
+                }
                 Press::Key(KeyB) => self.compare_next_strategy(game),
                 Press::Key(KeyG) => self.requests.push_back(game.mowing()),
                 Press::Key(KeyQ) => self.chosen_stock += 1,
@@ -222,7 +230,12 @@ impl Controls {
                 (Strategy::Batched, "every animal in every frame")
             }
         };
-        game.set_strategy(next);
+        // A horn scatters the herd, so each strategy gets it afresh.
+        if game.is_stampede() {
+            game.call_stampede(next)
+        } else {
+            game.set_strategy(next)
+        }
         self.news.push(format!("Strategy: {next}, {meaning}"));
     }
 

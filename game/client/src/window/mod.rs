@@ -7,7 +7,6 @@ mod screen;
 
 use std::time::Instant;
 
-use groveback_sim::Scene;
 use winit::{
     application::ApplicationHandler,
     event::WindowEvent,
@@ -159,9 +158,6 @@ impl OpenWindow {
         let stage = Stage::new(screen.gpu(), screen.format(), options, session)?;
         let interface = Interface::new(screen.window(), screen.gpu(), session.frame_time());
         tell!("Playing in a window, on {}. F1 shows the controls; Ctrl+Q quits.", screen.gpu().name());
-        if session.game.config().scene == Scene::Meadow {
-            tell!("To see what a budget does, start with --scene stampede.");
-        }
         let controls = Controls::new(&session.game, options);
         Ok(Self { stage, interface, controls, pacer: Pacer::new(session.frame_time(), Instant::now()), screen })
     }
@@ -223,7 +219,7 @@ impl OpenWindow {
         }
         let work = session.end_frame(cpu, view.is_some().then_some(&mut self.stage))?;
         if view.is_some() {
-            self.interface.note_frame(elapsed, work, session.game.stats().sim);
+            self.interface.note_frame(elapsed, work, &session.game);
         }
         pilot.iter_mut().for_each(|pilot| pilot.review(session, elapsed, work));
         Ok(())
