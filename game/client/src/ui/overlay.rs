@@ -65,7 +65,7 @@ impl Overlay {
                 if let Some(text) = text {
                     ui.separator();
                     // Its length changes from frame to frame, and the table must not jump.
-                    ui.set_min_height(140.0);
+                    ui.set_min_height(120.0);
                     ui.add(egui::Label::new(text).wrap());
                 }
             });
