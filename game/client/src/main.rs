@@ -11,6 +11,7 @@ mod console;
 mod ending;
 mod error;
 mod governor;
+mod ground;
 mod options;
 mod output;
 mod pacer;

@@ -76,6 +76,9 @@ pub struct Options {
     /// Begin at the start of the map with this name, in any letter case [default: where you left off, or beside the Elder]
     #[arg(long, value_name = "NAME")]
     pub map: Option<String>,
+    /// Play on this ground, or recipe for one, and reload it when it or one of its sources is saved
+    #[arg(long, value_name = "FILE", conflicts_with = "connect")]
+    pub ground: Option<PathBuf>,
     /// Join a server, which chooses the scene, scale and seed. The game then keeps real time in every mode
     #[arg(long, value_name = "ADDR")]
     pub connect: Option<String>,

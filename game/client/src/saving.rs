@@ -14,7 +14,8 @@ pub fn secret(options: &Options) -> Result<Option<Secret>, Error> {
 impl Session {
     /// Goes on from the saved game, if there is one, and keeps it from now on. Call it before the first frame.
     pub fn start_saving(&mut self, options: &Options) -> Result<(), Error> {
-        if options.connect.is_none() && !options.no_save {
+        // The saved game is of the scene's own terrain.
+        if options.connect.is_none() && options.ground.is_none() && !options.no_save {
             let (path, mut lines) = (default_save::<Game>(self.game.config())?, Vec::new());
             self.saver = Some(Saver::open(&path, &mut self.game, options.force, |line| lines.push(line))?);
             lines.into_iter().for_each(|line| self.say(line));

@@ -9,6 +9,7 @@ use hemiola_trace::{AllocationMeter, MemoryTag, Stat};
 use crate::{
     console::tell,
     error::Error,
+    ground::GroundWatch,
     options::Options,
     preset::{Loaded, PresetWatch},
     report::{Drawn, FrameLog},
@@ -23,6 +24,7 @@ pub struct Session {
     pub news: Vec<String>,
     /// Why the last save of `--preset` was not taken.
     pub preset_error: Option<String>,
+    pub ground: Option<GroundWatch>,
     /// What the GPU took for the latest frame that it has finished, if it has timestamps.
     pub gpu_time: Option<Duration>,
     /// Once a person has begun to play alone.
@@ -59,7 +61,8 @@ impl Session {
             preset.map_or(Ok(()), |preset| game.replace_preset(preset))?;
             game
         };
-        let built_in = given.is_none() && (game.wants_maps() || options.map.is_some());
+        let ground = options.ground.as_deref().map(|path| GroundWatch::start(path, &mut game)).transpose()?;
+        let built_in = given.is_none() && ((game.wants_maps() && ground.is_none()) || options.map.is_some());
         if let Some(atlas) = if built_in { Some(Atlas::embedded()?) } else { given } {
             let first = options.map.as_deref().map(|name| atlas.find(name)).transpose()?;
             game.open_atlas(atlas, first)?;
@@ -69,6 +72,7 @@ impl Session {
             log: FrameLog::default(),
             news: Vec::new(),
             preset_error: None,
+            ground,
             gpu_time: None,
             saver: None,
             _secret: secret,
@@ -109,6 +113,9 @@ impl Session {
 
     fn play(&mut self, step: impl FnOnce(&mut Game)) {
         self.take_saved_preset();
+        if let Some(news) = self.ground.as_mut().and_then(|ground| ground.keep_up(&mut self.game)) {
+            self.say(news);
+        }
         let before = self.meter.allocations();
         {
             let _counted = self.meter.enter();

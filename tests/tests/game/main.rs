@@ -3,6 +3,7 @@
 mod autoplay;
 mod command_line;
 mod dependencies;
+mod ground;
 mod headless;
 #[cfg(target_os = "linux")]
 mod lost_device;

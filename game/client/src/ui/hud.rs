@@ -60,6 +60,8 @@ impl Hud {
         }
         let lost = game.connection_lost().map(|cause| format!("Playing alone: {cause}"));
         let broken = session.preset_error.as_ref().map(|cause| format!("Keeping the last good preset. {cause}"));
+        let ground = session.ground.as_ref().and_then(|ground| ground.error.as_ref());
+        let broken = broken.or(ground.map(|cause| format!("Keeping the last good ground. {cause}")));
         if let Some(trouble) = lost.or(broken) {
             corner(context, "trouble", Align2::CENTER_CENTER, false, |ui| {
                 ui.set_max_width(520.0);
