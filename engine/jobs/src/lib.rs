@@ -64,7 +64,7 @@ pub use jobs::Jobs;
 pub use pages::prefer_huge_pages;
 pub use panic::JobPanic;
 pub use pinning::Pinned;
-pub use prefetch::prefetch;
+pub use prefetch::{prefetch, prefetch_bytes};
 pub use settings::JobsSettings;
 pub use vectors::with_wide_vectors;
 pub use worker::Worker;

@@ -15,6 +15,13 @@ pub fn prefetch<T: ?Sized>(value: &T) {
     }
 }
 
+/// As [`prefetch`], for memory of which only the address is known. Any address will do, since nothing is read.
+#[inline(always)]
+pub fn prefetch_bytes(start: *const u8, len: usize) {
+    let end = start.addr() % LINE + len.min(4 * LINE);
+    (0..end).step_by(LINE).for_each(|offset| prefetch_line(start.wrapping_add(offset).cast()));
+}
+
 #[inline(always)]
 fn prefetch_line(address: *const i8) {
     #[cfg(target_arch = "x86_64")]

@@ -90,7 +90,7 @@ pub use set::remote::Remote;
 pub use settings::{Budget, Clock, Interval, Overload, Phase, Place, Settings, Steps};
 pub use snapshot::Snapshot;
 pub use stats::{Overhead, SlowTick, Slowest, Stats};
-pub use table::Table;
+pub use table::{Batch, Table};
 pub use tier::{Tier, TierChange};
 pub use trouble::{Trouble, Troubles};
 pub use views::{Publish, Published, Views};

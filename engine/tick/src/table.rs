@@ -1,8 +1,12 @@
 //! Objects beside their schedule, with no manager around them.
 
+mod batches;
+
 use std::fmt;
 use std::ops::{Deref, DerefMut};
 use std::time::Duration;
+
+pub use batches::Batch;
 
 use crate::budget::{Allowance, Budgets};
 use crate::error::Error;

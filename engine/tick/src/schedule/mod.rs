@@ -317,6 +317,11 @@ impl Schedule {
         &self.tally
     }
 
+    /// Nanoseconds on one thread; zero before any has run.
+    pub(crate) fn time_per_tick(&self) -> f64 {
+        self.timing.per_tick()
+    }
+
     pub(crate) fn add_update_time(&mut self, time: u64) {
         self.tally.updating += time;
     }

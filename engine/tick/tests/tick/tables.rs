@@ -1,5 +1,6 @@
 //! The scheduler without the manager.
 
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
 use hemiola_tick::{Allowance, Budget, Budgets, FrameBudget, Jobs, PriorityInput, Settings, Table, Viewer};
@@ -100,5 +101,34 @@ fn a_fed_position_is_explained_while_rows_move() {
                 .iter()
                 .all(|(key, x)| (table.explain(key).weight.unwrap() * (1.0 + x * x / 400.0) - 1.0).abs() < 1e-4)
         );
+    }
+}
+
+#[test]
+fn batches_hold_the_budget_and_find_the_costly_objects_among_the_cheap() {
+    let watch = Watch::default();
+    let mut budgets = budgets(&watch);
+    let mut table = Table::new("ids", Settings::budgeted(), &budgets).unwrap();
+    let keys: Vec<_> = (0..8_000).map(|id| table.insert(id, Some(PriorityInput::at([0.0; 3])))).collect();
+    for frame in 0..60 {
+        let is_costly = |id: usize| frame >= 20 && id.is_multiple_of(500);
+        let calls = AtomicUsize::new(0);
+        budgets.begin_frame();
+        table.advance(FRAME);
+        budgets.rank([table.schedule_mut()]);
+        table.turn_batches(
+            64,
+            |_| (),
+            |batch| {
+                calls.fetch_add(1, Relaxed);
+                batch.for_each(|id, _| watch.spend(if is_costly(*id) { us(20) } else { us(1) / 5 }));
+            },
+        );
+        let stats = table.stats();
+        assert!(stats.spent <= ms(1) + us(20), "frame {frame}: {stats:?}");
+        assert!(frame < 50 || stats.ticked > 3_000 && stats.ticked > 4 * calls.into_inner(), "{stats:?}");
+    }
+    for (id, key) in keys.into_iter().enumerate() {
+        assert_eq!(table.explain(key).cost.unwrap() > us(1), id % 500 == 0, "{id}");
     }
 }

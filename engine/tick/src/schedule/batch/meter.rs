@@ -6,6 +6,9 @@ use super::group::GROUP;
 use crate::settings::Unit;
 use crate::stopwatch::Stopwatch;
 
+/// Nanoseconds that are enough to make a tick suspect, and too few to report it as slow.
+const GREATEST_PART: u64 = 10_000;
+
 /// How far batches may go, as [`Meter::spent`] tells it.
 #[derive(Clone, Copy)]
 pub(crate) struct Limit {
@@ -82,5 +85,20 @@ impl Watch<'_> {
         self.laps[ticks].set(Lap { time, charge });
         self.len.set(ticks + 1);
         (time < self.deadline) & (ticks as u64 + charge < self.most)
+    }
+
+    /// As [`lap`](Self::lap), after several ticks. Each gets an equal part of the time, so a slow one makes them all
+    /// suspect, and the first gets the rest.
+    #[inline]
+    pub fn lap_together(&self, ticks: usize, charge: u64) -> bool {
+        let (first, last) = (self.len.get(), self.len.get() + ticks - 1);
+        self.len.set(last);
+        let may_go_on = self.lap(charge);
+        let (start, end) = (self.laps[first - 1].get().time, self.laps[last].get().time);
+        let part = (end.saturating_sub(start) / ticks as u64).min(GREATEST_PART);
+        for (lap, later_ticks) in self.laps[first..last].iter().rev().zip(1..) {
+            lap.set(Lap { time: end - later_ticks * part, charge });
+        }
+        may_go_on
     }
 }
