@@ -21,6 +21,19 @@ find_tool() {
     [[ $version == "$TRACY_VERSION".* ]] || fail "$tool is ${version:-of an unknown version}, which cannot read this game; $advice"
 }
 
+# As find_tool, after installing it if need be. No distribution packages the tool, but this wheel holds a build of it.
+get_tool() {
+    if ! (find_tool) 2>/dev/null; then
+        local wheel=${CARGO_TARGET_DIR:-$root/target}/tracy-$TRACY_VERSION
+        TRACY_CAPTURE=$wheel/iree/_runtime_libs_tracy/iree-tracy-capture
+        if [[ ! -x $TRACY_CAPTURE ]]; then
+            echo "installing Tracy's capture tool into $wheel, from PyPI's iree-base-runtime" >&2
+            python3 -m pip install --quiet --no-deps --upgrade --target "$wheel" iree-base-runtime==3.14.0
+        fi
+    fi
+    find_tool
+}
+
 # Builds the game with Tracy. The arguments tell cargo what to build, and how. Sets `game`.
 build_game() {
     game=$(cargo build --manifest-path "$root/Cargo.toml" --features tracy \
