@@ -30,7 +30,7 @@ pub fn published_files(root: &Path, results: &Results) -> Result<Vec<(PathBuf, S
     };
     let table = |name: &str| match name {
         "footprint" => read(FOOTPRINT_FILE),
-        "headlines" => Ok(headlines::table(results)),
+        "headlines" => Ok(headlines::list(results)),
         _ => tables::named(name, results).ok_or_else(|| format!("no table is named `{name}`")),
     };
     let mut files = Vec::new();

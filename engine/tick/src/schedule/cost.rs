@@ -19,6 +19,8 @@ const TOLERANCE: f32 = 1.5;
 const JITTER: f32 = 30.0;
 /// Differences between rows of up to three octaves may be noise. They count as far as they have predicted ticks.
 const DOUBTFUL: i32 = 3 << 23;
+/// As much as four ticks of rows that are two octaves off.
+const PROVEN: f64 = 4.0 * 1024.0;
 /// The usual cost is a mean over about this many ticks, and this many steps of a coarse clock. It is known after the third.
 const MEAN_TICKS: f64 = 4096.0;
 const MEAN_GRAINS: f64 = 64.0;
@@ -117,7 +119,7 @@ impl Costs {
         let trust = if self.spread > 0.0 { (self.agreed / self.spread) as f32 } else { 1.0 };
         let (base, slack) = if unit == Unit::Ticks { (1.0, 0.0) } else { (0.0, JITTER + grain as i64 as f32) };
         let (judges, distrust) = (self.ticks >= FIRST_TICKS as f64 && self.sum > 0.0, (1.0 - trust).clamp(0.0, 1.0));
-        let is_uneven = unit == Unit::Ticks || self.spread > 0.0 && trust > 0.5;
+        let is_uneven = unit == Unit::Ticks || self.spread > PROVEN && trust > 0.5;
         Estimate {
             usual: usual.clamp(1.0, 1e12),
             distrust,
@@ -181,7 +183,7 @@ impl Costs {
 pub(crate) struct Estimate {
     pub usual: f32,
     distrust: f32,
-    /// Whether classes have predicted ticks. Until then, a slow first tick is more likely a cold cache.
+    /// Whether classes have predicted ticks. Until then, a slow first tick is more likely a cold cache or an interrupt.
     is_uneven: bool,
     /// The part of a cost that does not grow with the number of steps.
     base: f32,
@@ -259,7 +261,7 @@ impl Estimate {
         let own = self.at(offset);
         if self.agrees(own, cost) {
             if offset.abs() <= 1 << CLASS_SHIFT { 0 } else { class }
-        } else if cost > own && byte & SUSPECT == 0 && !(first && (self.is_uneven || cost > 8.0 * own)) {
+        } else if cost > own && byte & SUSPECT == 0 && !(first && self.is_uneven) {
             class | SUSPECT
         } else if self.agrees(self.usual, cost) {
             0

@@ -1,5 +1,7 @@
 //! Results as SVG charts.
 
+mod bars;
+
 use std::error::Error;
 
 use plotters::prelude::*;
@@ -73,11 +75,10 @@ pub fn charts(rows: &[Row]) -> Result<Vec<(&'static str, String)>, Box<dyn Error
             Some((&row.case, (row.threads? as f64, row.speed_up(alone))))
         }),
     };
-    [time, staleness, scaling]
-        .iter()
-        .filter(|chart| !chart.lines.is_empty())
-        .map(|chart| Ok((chart.file, draw(chart)?)))
-        .collect()
+    let charts = [time, staleness, scaling].into_iter().filter(|chart| !chart.lines.is_empty());
+    let mut files = charts.map(|chart| Ok((chart.file, draw(&chart)?))).collect::<Result<Vec<_>, Box<dyn Error>>>()?;
+    files.extend(bars::draw(rows)?.map(|svg| ("staleness-by-game.svg", svg)));
+    Ok(files)
 }
 
 /// `point` gives a row's line, by name, and its place on it.
