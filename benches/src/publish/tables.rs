@@ -20,7 +20,6 @@ pub(super) fn named(name: &str, results: &Results) -> Option<String> {
         "jobs" => versus(results, Group::Jobs, ["hemiola", "serial"], &[]),
         "ticks" => versus(results, Group::Ticks, ["hemiola", "vec"], &PARALLEL_PEERS),
         "parallel-ticks" => versus(results, Group::Ticks, ["hemiola-parallel", "vec"], &[]),
-        "scaling" => scaling(results),
         "churn" => churn(results),
         "features" => features(results),
         "bevy" => budgets(["bevy", "bevy-types"].into_iter().filter_map(|name| results.contest(Group::Features, name))),
@@ -141,14 +140,4 @@ fn features(results: &Results) -> String {
     let rows =
         rows.into_iter().filter_map(|(case, what, figure)| Some([code(case), what.to_owned(), figure?.ranged()]));
     markdown(["Case", "Figure", "Result"], rows)
-}
-
-fn scaling(results: &Results) -> String {
-    let rows = results.contests(Group::Scaling).filter_map(|contest| {
-        let (one, all) = (contest.0.first()?, contest.0.last()?);
-        let speed_up =
-            if one.row.freshness.is_some() { all.over(one, "ticks_per_frame") } else { one.over(all, "p50_ns") };
-        Some([code(contest.name()), all.row.threads?.to_string(), speed_up.ranged()])
-    });
-    markdown(["Case", "Threads", "Speed-up over one"], rows)
 }

@@ -11,6 +11,7 @@ use std::process::ExitCode;
 
 use glam::camera::rh::{proj::directx, view::look_at_mat4};
 use glam::{Mat4, Vec2, Vec3, Vec3Swizzles};
+use hemiola_files::{Format, Output};
 use hemiola_foliage::{Garden, GroundPlan, Time};
 use hemiola_render::{GardenRenderer, PassFormat, PassSetup, PosedHost, View};
 
@@ -116,7 +117,11 @@ fn save(device: &wgpu::Device, queue: &wgpu::Queue, picture: &wgpu::Texture, pat
     queue.submit([encoder.finish()]);
     device.poll(wgpu::PollType::wait_indefinitely())?;
 
-    let mut png = png::Encoder::new(std::fs::File::create(path)?, SIZE.width, SIZE.height);
+    let mut bytes = Vec::new();
+    let mut png = png::Encoder::new(&mut bytes, SIZE.width, SIZE.height);
     png.set_color(png::ColorType::Rgba);
-    Ok(png.write_header()?.write_image_data(&buffer.get_mapped_range(..)?)?)
+    png.add_text_chunk("Software".into(), "own_renderer".into())?;
+    png.write_header()?.write_image_data(&buffer.get_mapped_range(..)?)?;
+    let own = Format::new("a picture of this example", |head| head.windows(12).any(|word| word == b"own_renderer"));
+    Ok(Output::claim(path.as_ref(), own, false)?.save(&bytes)?)
 }
