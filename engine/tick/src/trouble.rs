@@ -26,9 +26,11 @@ pub enum Trouble {
     TimeCutOff,
     /// An avalanche of replies has been [stopped](crate::Settings::max_replies).
     Avalanche,
+    /// Messages, publishing, joins and removals took more than the half of the budget that they can have.
+    OverheadOverBudget,
 }
 
-const SENTENCES: [(Trouble, &str); 10] = [
+const SENTENCES: [(Trouble, &str); 11] = [
     (
         Trouble::NoPosition,
         "Some objects have no position, so they rank last: implement `priority_input`, or `feed` them",
@@ -45,6 +47,7 @@ const SENTENCES: [(Trouble, &str); 10] = [
     (Trouble::MaxWaitMissed, "The budget is too small for `max_wait`"),
     (Trouble::TimeCutOff, "`max_frame` or `steps` cut off some time"),
     (Trouble::Avalanche, "Replies outgrew `max_replies`, and were dropped"),
+    (Trouble::OverheadOverBudget, "Messages, publishing or joins take over half of the budget, and overrun it"),
 ];
 
 impl fmt::Display for Trouble {

@@ -76,7 +76,7 @@ impl Allowance {
         self.charged.fetch_add((steps as u64).min(u32::MAX.into()), Relaxed);
     }
 
-    /// Whether it is used up. It can be zero from the start, so do a little before you ask.
+    /// Whether it is used up. It can be zero from the start.
     pub fn is_spent(&self) -> bool {
         let spent = self.remaining().1 == 0;
         if spent {

@@ -10,12 +10,12 @@ const FOR_TICKS: f64 = 0.5;
 const FOR_UNFORCED: f64 = 0.25;
 /// A claimant may take all that is left but this many times the plans of those who come later.
 const MARGIN: f64 = 1.25;
-/// No more than this many budgets are ever owed, and no plan is more than halved to repay them.
+/// No more than this many budgets are ever owed.
 const MOST_OWED: f64 = 4.0;
 /// A ranked set owes nothing for passing its grant by this part of the budget, which rounding to whole ticks may take.
 const ROUNDING: f64 = 1.0 / 32.0;
 /// A set that has been refused in this many frames in a row may tick whatever is left.
-const PATIENCE: u32 = 3;
+const PATIENCE: u32 = 2;
 
 /// What a claimant carries from frame to frame.
 #[derive(Clone, Copy, Default)]
@@ -111,6 +111,8 @@ pub(crate) struct Grant {
     /// The overhead that the budget has paid for.
     pub overhead: f64,
     pub planned: bool,
+    /// Whether at least half of its plan is left.
+    pub keeps_plan: bool,
     /// Whether it makes some progress however little is left. One set in a frame does.
     pub entitled: bool,
     credit: f64,
@@ -241,7 +243,7 @@ impl Ledger {
             let part = party.weight / weights;
             (rest * part, (party.credit - credits * part).clamp(-most, most))
         };
-        let wish = |(fair, credit): (f64, f64)| (fair + credit).max(fair / 2.0);
+        let wish = |(fair, credit): (f64, f64)| (fair + credit).max(1e-12 * fair);
         let scale = rest / hungry.iter().map(|party| wish(fair_and_credit(party))).sum::<f64>();
         for party in hungry {
             let (fair, credit) = fair_and_credit(party);
@@ -335,8 +337,11 @@ impl Ledger {
         let seat = &mut self.seats[number];
         let Claim { weight, forced, overhead, role, absent, standing, .. } = seat.claim;
         // A demand is only a forecast, so whoever is not hungry can always have its weight's part.
-        let by_weight =
-            if seat.modest || absent || role == Role::User { weight / self.weights.max(weight) } else { 0.0 };
+        let by_weight = if seat.modest || absent || role == Role::User && standing.credit > 0.0 {
+            weight / self.weights.max(weight)
+        } else {
+            0.0
+        };
         let others = (self.planned - seat.plan).max(0.0);
         let mut grant = Grant {
             left: left + forced * self.forced_part,
@@ -349,6 +354,7 @@ impl Ledger {
             listed: if let Role::Ranked(Some(listed)) = role { f64::from(listed) * self.ranked_budget } else { 0.0 },
             for_tasks: (seat.for_tasks / seat.plan.max(1e-9)).clamp(0.5, 1.0),
             overhead: overhead * self.overhead_part,
+            keeps_plan: left >= 0.5 * seat.plan,
             planned: seat.plan > 1e-5 * self.all_planned,
             entitled: self.entitled == Some(number) && (standing.refused >= PATIENCE || !self.has_progressed),
             credit: standing.credit,
@@ -374,7 +380,9 @@ impl Ledger {
     #[inline]
     pub fn settle(&mut self, grant: &Grant, forced: f64, unforced: f64) -> f64 {
         let (aim, left) = grant.limits(forced);
-        self.left += grant.reserved + left - grant.before - unforced;
+        // A user that overruns in every frame must not starve those who come later.
+        let kept = if grant.role == Role::User { (FOR_UNFORCED * self.outlook().1).min(self.left) } else { f64::MIN };
+        self.left = (self.left + grant.reserved + left - grant.before - unforced).max(kept);
         self.has_progressed |= unforced > 0.0 && grant.role != Role::User;
         if !matches!(grant.role, Role::Ranked(_)) {
             return grant.credit - unforced;

@@ -26,7 +26,7 @@ pub(crate) struct Books {
     pub ranker: Option<Box<Ranker>>,
     /// The time that starting this frame's ranking took, until a set takes it into its stats.
     pub starting_time: u64,
-    /// The stopwatch's reading after the latest turn.
+    /// The stopwatch's reading after the latest turn, or a user's work.
     pub ticked: u64,
 }
 

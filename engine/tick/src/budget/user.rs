@@ -8,6 +8,7 @@ use std::time::Duration;
 use hemiola_trace::{Label, Stat, message};
 
 use super::ledger::{Claim, Ledger, Standing};
+use super::purse::Books;
 use super::{Allowance, BudgetUse, Common, NOTABLE};
 use crate::settings::Unit;
 
@@ -21,11 +22,8 @@ use crate::settings::Unit;
 ///
 /// ticks.begin_frame(std::time::Duration::from_millis(16));
 /// meshing.spend(|allowance| {
-///     while let Some(_chunk) = chunks_to_mesh.pop() {
+///     while !allowance.is_spent() && let Some(_chunk) = chunks_to_mesh.pop() {
 ///         // ... mesh it ...
-///         if allowance.is_spent() {
-///             break;
-///         }
 ///     }
 /// });
 /// # Ok::<(), Error>(())
@@ -55,7 +53,7 @@ struct Usage {
 
 impl BudgetUser {
     /// Calls `work` with this user's share, in a zone of its name, and charges the time that it takes. What is left over
-    /// goes to those who come later in the frame, and an overrun is repaid in later frames. A second call in one frame
+    /// goes to those who come later in the frame, and an overrun is repaid in later frames, whose share can then be zero. A second call in one frame
     /// gets what nobody else counts on.
     pub fn spend<R>(&self, work: impl FnOnce(&Allowance) -> R) -> R {
         let Account { name, weight, plots: [spent, overshoot], common, .. } = &*self.0;
@@ -72,7 +70,8 @@ impl BudgetUser {
         let used = allowance.elapsed();
         common.spent[1].fetch_add(used, Relaxed);
 
-        let (ledger, usage) = (&mut common.purse.lock().ledger, &mut *self.0.usage());
+        let (Books { ledger, ticked, .. }, usage) = (&mut *common.purse.lock(), &mut *self.0.usage());
+        *ticked = common.stopwatch.now();
         usage.standing.credit = ledger.settle(&grant, 0.0, used as f64);
         usage.standing.hungry |= allowance.has_run_out() || used > 0 && used >= time - time / 16;
         (usage.granted, usage.spent) = (usage.granted.min(usage.spent) + time, usage.spent + used);

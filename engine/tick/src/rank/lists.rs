@@ -106,6 +106,7 @@ impl Lister {
         supply.costs += planned as f64;
         supply.rooted_costs += f64::from(rooted);
 
+        member.list.has_lump = starts[1] > 0;
         for band in 1..starts.len() {
             starts[band] += starts[band - 1];
         }

@@ -55,6 +55,10 @@ pub(crate) struct List {
     pub ranked: Vec<u32>,
     /// The part of the budget that they are planned to take.
     pub planned: f32,
+    /// Whether it begins with a [lump](super::select::LUMP), for which the other lists have made room.
+    pub has_lump: bool,
+    /// Whether it names all who are due, as far as they fit.
+    pub is_complete: bool,
     /// The lowest score that is planned to tick, in any set; zero if all fit.
     pub price: f32,
     pub typical_cost: f32,

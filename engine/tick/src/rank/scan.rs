@@ -20,12 +20,17 @@ use crate::settings::{Overload, Settings};
 
 /// No object waits more than about this many times as long as taking turns would need.
 const STARVATION_LAPS: f32 = 64.0;
+/// The same for a near one, so that no backlog of far ones holds it up.
+const NEAR_LAPS: f32 = 2.0;
 /// The groups whose masks are made at a time.
 const GROUPS: usize = 256;
 /// How many rows ahead a record is prefetched.
 const AHEAD: usize = 64;
-/// Times the wait, this is above any other score and still finite.
-const OVERDUE: f32 = 1e29;
+/// Times the wait, each of these is above all scores of the kinds before it, and still finite.
+const ORDINARY: f32 = 1e16;
+const STARVING: f32 = 1e20;
+const NEAR_AND_STARVING: f32 = 1e27;
+const OVERDUE: f32 = 1e30;
 /// The score of a row that must tick: the bits of infinity.
 const MUST: u32 = 0x7f80_0000;
 /// Ticks that are scattered all over memory lose part of the budget to TLB misses. So a row that waits for many steps is
@@ -149,6 +154,8 @@ struct Columns {
     costs: [f32; BLOCK],
     levels: [u32; BLOCK],
     scores: [u32; BLOCK],
+    /// The wait at which a row goes first.
+    patience: [f32; BLOCK],
     /// The seconds until a row's interval is up or it is overdue, and the most steps that it may be filed ahead.
     not_before: [f32; BLOCK],
     limits: [f32; BLOCK],
@@ -187,6 +194,7 @@ impl Scratch {
             costs: floats,
             levels: words,
             scores: words,
+            patience: floats,
             not_before: floats,
             limits: floats,
             steps: words,
@@ -398,6 +406,7 @@ fn score(rules: &Rules<'_>, columns: &mut Columns, len: usize) {
         costs,
         levels,
         scores,
+        patience,
         not_before,
         limits,
         ..
@@ -409,7 +418,9 @@ fn score(rules: &Rules<'_>, columns: &mut Columns, len: usize) {
         let near = is_near(falloff, weights[i], squared[i]);
         let per_weight = value(share, near, costs[i] * rules.costs.rank_scale, rules.outlook.typical_cost);
         ceilings[i] *= per_weight;
-        let score = choose(waits[i] < starving, at_most(weights[i] * per_weight * waits[i], 0.01 * OVERDUE), OVERDUE);
+        patience[i] = choose(near, starving * (NEAR_LAPS / STARVATION_LAPS), starving);
+        let ordinary = at_most(weights[i] * per_weight * waits[i], ORDINARY);
+        let score = choose(waits[i] < patience[i], ordinary, choose(near, NEAR_AND_STARVING, STARVING));
         scores[i] = select(squared[i] <= must_tick, MUST, at_most(score * waits[i], f32::MAX).to_bits());
     }
     not_before[..len].fill(0.0);
@@ -460,14 +471,14 @@ fn file(rules: &Rules<'_>, columns: &mut Columns, len: usize) {
     /// Adding this to a small float leaves the nearest whole number in the low bits.
     const ROUND: f32 = 8_388_608.0;
     let whole = |value: f32| (value + ROUND).to_bits() & 0xffff;
-    let Columns { rows, ceilings, waits, scores, not_before, limits, steps, .. } = columns;
+    let Columns { rows, ceilings, waits, scores, patience, not_before, limits, steps, .. } = columns;
     let (threshold, step_time) = (rules.outlook.threshold, rules.window.step_time);
     let (steps_a_second, now, urgent) = (1.0 / step_time, u32::from(rules.window.last()), (4.0 * threshold).to_bits());
     // Every step must get some stripes. With an interval, rows have moments of their own.
     let stripe_shift = if rules.awake >= 1 << 18 { 10 } else { 8 };
     let most_turns = if rules.grid.is_some() { 1 } else { ((rules.awake >> stripe_shift) / 4).min(MAX_STRIPE_TURNS) };
     for i in 0..len {
-        let ideal = at_most((threshold / ceilings[i]).sqrt(), rules.starving);
+        let ideal = at_most((threshold / ceilings[i]).sqrt(), patience[i]);
         let limit = at_least(limits[i], 1.0);
         let left = at_least(ideal - waits[i], 0.75 * not_before[i]) * steps_a_second;
         // The greatest power of two that is at most a quarter of the row's interval.

@@ -156,6 +156,7 @@ impl Scorer {
             let member = &mut *member.lock();
             self.lister.list(number, member, self.outlook.typical_cost, &mut supply);
             let list = &mut member.list;
+            list.is_complete = price > 0.0 || self.outlook.whole || self.outlook.threshold == 0.0;
             (list.price, list.typical_cost, list.span) = (price, self.outlook.typical_cost, Some(span));
             list.scoring_time += self.stopwatch.lap(mark);
             if member.settings.lists() {

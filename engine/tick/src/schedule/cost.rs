@@ -160,10 +160,12 @@ impl Costs {
         }
     }
 
-    /// Learns what a turn took in all. One stall moves the forecast only a little.
+    /// Learns what a turn took in all. One stall moves the forecast only a little, unless the turn had so few ticks
+    /// that it will not get more to learn from.
     #[inline]
     pub fn end_turn(&mut self, ticks: usize, spent: u64, expected: u64) {
-        let follow = |old: f32, new: f32| if old > 0.0 { 0.5 * (old + new.clamp(0.25 * old, 2.0 * old)) } else { new };
+        let most = (64.0 / ticks as f32).max(2.0);
+        let follow = |old: f32, new: f32| if old > 0.0 { 0.5 * (old + new.clamp(0.25 * old, most * old)) } else { new };
         let spent = spent as i64 as f32;
         self.mean = follow(self.mean, spent / ticks as f32);
         if self.sum > 0.0 {

@@ -7,11 +7,12 @@ use super::Schedule;
 use super::clock::Due;
 use super::cost::class_of;
 use super::grid::Grid;
-use super::roster::FRESH;
+use super::roster::{AGAIN, FRESH};
 use crate::handle::Key;
 use crate::priority::PriorityInput;
 use crate::rank::{alone, value_of};
 use crate::settings::{Interval, Place, Unit};
+use crate::stats::Overhead;
 use crate::trouble::{Trouble, Troubles};
 
 /// Why an object did or did not tick in the latest frame. It prints as a few sentences.
@@ -90,7 +91,8 @@ impl Schedule {
             None => period / f64::from(1.0 - self.state.pressure).max(1.0 / self.len() as f64),
         };
         let longest = settings.max_wait.map_or(f64::INFINITY, |wait| wait.as_secs_f64());
-        let interval = (by_budget.max(spacing as f64 * 1e-9).min(longest)).max(period);
+        let is_task = self.rows()[row].flags & AGAIN != 0;
+        let interval = if is_task { period } else { by_budget.max(spacing as f64 * 1e-9).min(longest).max(period) };
         Explanation {
             reason: self.reason(row, spacing),
             waited: Duration::from_nanos(self.state.roster.pending(row, self.state.clock.now)),
@@ -172,6 +174,9 @@ impl Schedule {
             troubles
                 .note(Trouble::TickOverBudget, slowest.is_some_and(|tick| tick.time > Duration::from_nanos(budget)));
         }
+        let beside_ticks = tally.all_overhead - tally.overhead[Overhead::Ranking as usize];
+        let is_crowded_out = |budget: u64| beside_ticks > budget / 2 && tally.overshoot() > budget / 4;
+        troubles.note(Trouble::OverheadOverBudget, tally.budget.is_some_and(is_crowded_out));
         troubles.note(Trouble::MaxWaitMissed, tally.overdue > 0);
         troubles.note(Trouble::TimeCutOff, tally.dropped > 0 || self.state.clock.dropped > 0);
         troubles

@@ -204,8 +204,9 @@ fn a_set_with_an_interval_goes_on_at_its_pace_without_a_list() {
 fn a_parallel_set_keeps_its_budget() {
     let mut rig = Rig::new(3);
     let (set, _) = rig.add("probes", Settings::round_robin(ms(2)).with(|s| s.ticking = Place::Parallel), 10_000);
-    rig.frames(5);
-    assert_eq!(rig.steps(set), [1; 10_000]);
+    // The threads see each other's ticks on the one stopwatch, so a turn may end a little early.
+    (0..5).for_each(|_| assert!(rig.timed_frame() <= ms(2) + us(4)));
+    assert!(rig.steps(set).iter().filter(|&&steps| steps == 1).count() >= 9_000);
 }
 
 #[test]

@@ -116,3 +116,11 @@ fn the_stats_name_the_objects_whose_ticks_were_slowest() {
         assert!(rig.ticks[set].stats().slowest.is_empty());
     }
 }
+
+#[test]
+fn the_slowest_ticks_are_named_when_all_are_slow() {
+    let mut rig = Rig::new(0);
+    let (set, _) = rig.add_field(Settings::priority_async(us(5_000)), 3, us(1_000));
+    rig.frames(20);
+    assert_eq!(rig.ticks[set].stats().slowest.len(), 3);
+}

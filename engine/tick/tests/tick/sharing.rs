@@ -91,6 +91,100 @@ fn a_tick_that_is_longer_than_the_whole_budget_still_comes_round() {
 }
 
 #[test]
+fn the_room_for_a_costly_tick_is_used_whichever_set_comes_first() {
+    for cost in [ms(1), ms(3)] {
+        let outcomes = [false, true].map(|is_last| {
+            let mut rig = sharing(ms(2));
+            let mut probes = [(0..3_000).map(|i| (30.0 + i as f32 / 8.0, us(10))).collect(), vec![(55.0, cost); 10]];
+            probes.rotate_left(usize::from(!is_last));
+            let sets = probes.map(|probes| add(&mut rig, Settings::budgeted(), probes));
+            rig.frames(300);
+            let start = rig.watch.now();
+            let (rates, longest) = rates(&mut rig, &sets, 1_500);
+            assert!(longest <= cost.max(ms(2)) + us(200), "{longest:?} with {cost:?}");
+            assert!(rig.watch.now() - start >= 1_500 * us(1_960), "{:?} with {cost:?}", rig.watch.now() - start);
+            rates[usize::from(is_last)]
+        });
+        assert_near(outcomes[0], outcomes[1], 0.1);
+    }
+}
+
+#[test]
+fn a_set_that_comes_last_soon_gets_its_part_after_all_costs_have_jumped() {
+    let mut rig = sharing(ms(2));
+    let sets =
+        [(200.0, 3_000), (5.0, 20)].map(|(x, count)| add(&mut rig, Settings::budgeted(), vec![(x, ns(200)); count]));
+    rig.frames(300);
+    for set in sets {
+        rig.ticks[set].iter_mut().for_each(|(_, probe)| probe.cost = us(10));
+    }
+    rig.frames(30);
+    let longest = rig.ticks[sets[1]].iter().map(|(_, probe)| probe.longest_step).max().unwrap();
+    assert!(longest <= 6 * FRAME, "{longest:?}");
+}
+
+#[test]
+fn a_crowd_that_wakes_after_a_teleport_holds_up_no_near_object_and_leaves_no_budget_idle() {
+    let mut rig = sharing(ms(2));
+    let tiers = vec![Tier::above(0.1), Tier::above(0.005).every(ms(500))];
+    let settings = Settings::budgeted().with(|s| (s.tiers, s.last_tier) = (tiers, Interval::Never));
+    let set = add(&mut rig, settings, square_kilometre(50_000, 4).map(|x| (x, us(1))));
+    rig.ticks.set_viewers(&[Viewer::at([-5_000.0, 0.0, 0.0])]);
+    rig.frames(300);
+    rig.ticks.set_viewers(&[Viewer::at([0.0; 3])]);
+    for frame in 0..20 {
+        let spent = rig.timed_frame();
+        assert!(frame >= 5 || spent >= us(1_900), "{spent:?} in frame {frame}");
+        let mut near = rig.ticks[set].iter().filter(|(_, probe)| probe.x < 19.0);
+        assert!(near.all(|(probe, _)| rig.ticks[set].pending(probe).unwrap() <= 2 * FRAME), "frame {frame}");
+    }
+}
+
+#[test]
+fn a_rate_holds_with_a_user_after_the_ticks() {
+    let mut rig = Rig::new(0);
+    add(&mut rig, Settings::budgeted(), vec![(50.0, us(10)); 3_000]);
+    let (user, mut late) = (rig.ticks.add_budget_user("meshing", 1.0).unwrap(), 0);
+    for frame in 0..600 {
+        let start = rig.watch.now();
+        rig.ticks.begin_frame(FRAME);
+        rig.watch.spend(ms(5));
+        rig.ticks.run(&mut rig.watch);
+        user.spend(|allowance| {
+            while !allowance.is_spent() {
+                rig.watch.spend(ms(1))
+            }
+        });
+        rig.ticks.end_frame();
+        late += usize::from(frame >= 30 && rig.watch.now() - start > FRAME);
+        rig.watch.spend(FRAME.saturating_sub(rig.watch.now() - start));
+    }
+    assert_eq!(late, 0);
+}
+
+#[test]
+fn a_user_with_long_steps_sits_frames_out_and_one_that_never_asks_starves_nobody() {
+    for (asks, least_ticks) in [(true, 90), (false, 20)] {
+        let mut rig = sharing(ms(2));
+        let set = add(&mut rig, Settings::budgeted(), vec![(50.0, us(10)); 3_000]);
+        let (user, mut steps) = (rig.ticks.add_budget_user("meshing", 1.0).unwrap(), 0);
+        for _ in 0..400 {
+            rig.ticks.begin_frame(FRAME);
+            user.spend(|allowance| {
+                if !asks || !allowance.is_spent() {
+                    steps += 1;
+                    rig.watch.spend(ms(3));
+                }
+                allowance.is_spent()
+            });
+            rig.ticks.run(&mut rig.watch);
+        }
+        let ticks = rig.steps(set).iter().sum::<u32>() / 400;
+        assert!(ticks >= least_ticks && (!asks || (110..200).contains(&steps)), "{ticks} ticks, {steps} steps");
+    }
+}
+
+#[test]
 fn a_share_makes_a_ranked_sets_objects_matter_more() {
     let mut rig = sharing(ms(1));
     let probes = || (0..3_000).map(|i| (i as f32 * 0.1, us(2)));
@@ -132,7 +226,7 @@ fn a_costly_boss_at_arms_length_ticks_at_least_every_second_frame() {
         let boss = rig.ticks[set].insert(Probe { cost: us(500), ..Probe::at(2.0) });
         rig.frames(100);
         for _ in 0..200 {
-            assert!(rig.timed_frame() <= us(2_010));
+            assert!(rig.timed_frame() <= us(2_070));
             assert!(rig.ticks[set].pending(boss).unwrap() <= FRAME);
         }
     }

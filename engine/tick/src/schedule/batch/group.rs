@@ -58,7 +58,7 @@ impl Group {
                 if several_steps {
                     cost = batch.costs.of_steps(cost, batch.steps_in(elapsed));
                 }
-                if (used + 0.5 * cost > aim) | (used + cost > most) {
+                if (used + 0.5 * cost > aim) | (used + 0.875 * cost > most) {
                     self.misfit = Some(cost);
                     break;
                 }

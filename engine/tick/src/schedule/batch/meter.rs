@@ -12,7 +12,7 @@ const GREATEST_PART: u64 = 10_000;
 /// How far batches may go, as [`Meter::spent`] tells it.
 #[derive(Clone, Copy)]
 pub(crate) struct Limit {
-    /// A tick starts if half of it is expected to fit in the first, and all of it in the second. They differ under a
+    /// A tick starts if half of it is expected to fit in the first, and nearly all in the second. They differ under a
     /// shared budget, in which one set's rounding makes up for another's.
     pub aim: u64,
     pub most: u64,

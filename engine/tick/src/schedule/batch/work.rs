@@ -304,7 +304,7 @@ impl Batch<'_> {
             row.book(self.now, false);
             self.count(run, row, progress, out);
         }
-        if self.pace.times {
+        if self.pace.times && least <= most {
             [least, most].into_iter().for_each(|time| self.meter.stopwatch.observe(time));
         }
         progress.lesson = lesson;

@@ -116,7 +116,13 @@ impl Order<'_> {
         let overdue = overdue.filter(|_| !regular.uses_list);
         // At this steady rate the rotation comes round within the wait, so few objects ever fall overdue together.
         let steady = overdue.filter(|_| settings.overload == Overload::KeepMaxWait).map(|wait| self.rate(wait).ceil());
-        self.serve_least(usize::from(grant.entitled).max(steady.unwrap_or(0.0) as usize), limit, &mut regular);
+        // Nobody else would use the room that was made for a lump, even if it has come out too small.
+        let has_lump = regular.uses_list && self.ranking.fresh && self.ranking.list.has_lump && grant.keeps_plan;
+        self.serve_least(
+            usize::from(grant.entitled || has_lump).max(steady.unwrap_or(0.0) as usize),
+            limit,
+            &mut regular,
+        );
         let mut share = TaskShare::begin(&mut self.spender, limit, (grant.for_tasks, grant.entitled), self.scratch);
         if let Some(wait) = overdue.filter(|_| settings.overload == Overload::KeepBudget) {
             self.serve_overdue(wait, Some(limit));
@@ -154,7 +160,7 @@ impl Order<'_> {
         let visits = match settings.interval {
             Interval::Never => 0,
             // This turn's list has named everyone whose interval is up, or as many as fit.
-            _ if grid.is_some() && uses_list && self.ranking.fresh => 0,
+            _ if grid.is_some() && uses_list && self.ranking.fresh && self.ranking.list.is_complete => 0,
             Interval::Time(interval) if grid.is_none() => self.rotation.quota(self.rate(nanos(interval))).min(awake),
             _ => awake,
         };
