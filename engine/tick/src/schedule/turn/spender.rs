@@ -175,7 +175,7 @@ impl Spender<'_> {
             }
         }
         // Room for the worst case, so that runs that merge less often than before cause no allocation.
-        if self.logs && !matches!(source, Source::Sweep(..)) {
+        if self.logs && self.settings.selects() {
             let ticks = self.tally.ticked + self.tally.extra_slices + source.len();
             self.out.log.reserve(ticks.min(self.roster.awake()).saturating_sub(self.out.log.len()));
         }
