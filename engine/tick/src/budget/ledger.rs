@@ -12,6 +12,8 @@ const FOR_UNFORCED: f64 = 0.25;
 const MARGIN: f64 = 1.25;
 /// No more than this many budgets are ever owed.
 const MOST_OWED: f64 = 4.0;
+/// Debts fade from frame to frame, since one to a party that cannot spend would never be repaid.
+const KEPT_CREDIT: f64 = 0.99;
 /// A ranked set owes nothing for passing its grant by this part of the budget, which rounding to whole ticks may take.
 const ROUNDING: f64 = 1.0 / 32.0;
 /// A set that has been refused in this many frames in a row may tick whatever is left.
@@ -241,7 +243,7 @@ impl Ledger {
         let (credits, most) = (hungry.iter().map(|party| party.credit).sum::<f64>(), MOST_OWED * self.total);
         let fair_and_credit = |party: &Party| {
             let part = party.weight / weights;
-            (rest * part, (party.credit - credits * part).clamp(-most, most))
+            (rest * part, (KEPT_CREDIT * (party.credit - credits * part)).clamp(-most, most))
         };
         let wish = |(fair, credit): (f64, f64)| (fair + credit).max(1e-12 * fair);
         let scale = rest / hungry.iter().map(|party| wish(fair_and_credit(party))).sum::<f64>();
@@ -258,7 +260,7 @@ impl Ledger {
         if let Some(seat) = party.seat.map(|seat| &mut self.seats[seat]) {
             (seat.plan, seat.modest, seat.claim.standing.credit) = (plan, modest, credit);
             // One that is in debt has no call on the minimum of progress.
-            seat.claim.standing.refused *= u32::from(modest || credit >= fair);
+            seat.claim.standing.refused *= u32::from(modest || credit >= 0.9 * fair);
             return;
         }
         // The margin keeps a game at the edge from starting and stopping its ranking in every frame.

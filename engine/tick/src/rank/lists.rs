@@ -6,7 +6,8 @@
 
 use super::member::{Member, SharedMember};
 use super::price::Supply;
-use super::select::{BUDGET, Candidate, Histogram, LUMP, score_of};
+use super::scan::FIRST_STARVING;
+use super::select::{BUDGET, Candidate, Histogram, LUMP, key_of, score_of};
 
 const BANDS: usize = 16;
 const UNLISTED: u8 = BANDS as u8;
@@ -44,16 +45,18 @@ impl Lister {
     /// Decides what fits, once every candidate is in the histogram. Returns the lowest score that is planned to tick.
     pub fn plan(&mut self, members: &[SharedMember], want: u32) -> f32 {
         let price = self.histogram.key_at(BUDGET).map_or(0.0, |key| f32::from_bits(score_of(key)));
+        let starving = self.histogram.size_from(key_of(FIRST_STARVING.to_bits()));
         self.histogram.accumulate();
         (self.edge, self.want) = (BUDGET, want);
         if self.has_lumps {
-            self.plan_lumps(members);
+            self.plan_lumps(members, starving);
         }
         price
     }
 
-    /// A lump that has come within the budget pushes smaller ticks out of it, unless other lumps leave it no room.
-    fn plan_lumps(&mut self, members: &[SharedMember]) {
+    /// A lump that has come within the budget pushes smaller ticks out of it, unless other lumps leave it no room. It
+    /// pushes out none of the first `starving` that outrank it.
+    fn plan_lumps(&mut self, members: &[SharedMember], starving: u32) {
         let mut positions = Histogram::clone(&self.histogram);
         self.lumps.reserve((self.want / LUMP).min(64) as usize);
         for (number, member) in members.iter().enumerate() {
@@ -71,7 +74,8 @@ impl Lister {
                 return false;
             }
             // Rounding has made each cost a little too high.
-            let fits = taken == 0 || taken.saturating_add(cost) <= BUDGET + BUDGET / 1024;
+            let ahead = taken.max(position.min(starving));
+            let fits = ahead == 0 || ahead.saturating_add(cost) <= BUDGET + BUDGET / 1024;
             edge += i64::from(LUMP) - if fits { i64::from(cost) } else { 0 };
             taken = taken.saturating_add(if fits { cost } else { 0 });
             fits

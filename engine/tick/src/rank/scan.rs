@@ -31,6 +31,8 @@ const ORDINARY: f32 = 1e16;
 const STARVING: f32 = 1e20;
 const NEAR_AND_STARVING: f32 = 1e27;
 const OVERDUE: f32 = 1e30;
+/// A score between the first two kinds.
+pub(super) const FIRST_STARVING: f32 = 10.0 * ORDINARY;
 /// The score of a row that must tick: the bits of infinity.
 const MUST: u32 = 0x7f80_0000;
 /// Ticks that are scattered all over memory lose part of the budget to TLB misses. So a row that waits for many steps is

@@ -236,6 +236,8 @@ impl Schedule {
         }
         if self.state.clock.due == Due::Anybody {
             let refused = outcome.needs_more || grant.planned && outcome.cut_short && outcome.spent == outcome.forced;
+            // One that has had its minimum of progress queues up again.
+            let refused = refused && !grant.entitled;
             forecast.standing.refused = if refused { forecast.standing.refused.saturating_add(1) } else { 0 };
             forecast.standing.hungry = outcome.cut_short;
             forecast.forced = [outcome.forced, forecast.forced[0]];

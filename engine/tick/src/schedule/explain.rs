@@ -43,7 +43,7 @@ pub enum Reason {
     Absent,
     /// It is asleep.
     Asleep,
-    /// No time has passed since it joined or woke.
+    /// It joined or woke too late for this frame's turn.
     JustJoined,
     /// Its set's time stood still.
     Paused,
@@ -130,6 +130,7 @@ impl Schedule {
             _ if !had_turn => Reason::PhaseToCome,
             _ if spacing == u64::MAX => Reason::Dormant,
             due if due == Due::Forced || is_early => Reason::NotDue,
+            _ if self.tally.ticked >= self.tally.awake => Reason::JustJoined,
             _ if !self.uses_list() => Reason::OutOfBudget { ahead: state.rotation.ahead_of(row, self.awake()) },
             _ => match ranking.list.ranked.iter().position(|&listed| listed as usize == row) {
                 Some(place) if !ranking.displaced.contains(row) && (place >= ranking.used || !self.tally.late) => {
@@ -188,7 +189,7 @@ impl fmt::Display for Explanation {
         match self.reason {
             Reason::Absent => return write!(f, "It is not in the set."),
             Reason::Ticked => write!(f, "It ticked."),
-            Reason::JustJoined => write!(f, "It has just joined or woken, and no time has passed for it."),
+            Reason::JustJoined => write!(f, "It has just joined or woken."),
             Reason::Asleep => write!(f, "It is asleep."),
             Reason::Paused => write!(f, "Its set is paused."),
             Reason::PhaseToCome => write!(f, "Its set has yet to run in this frame."),

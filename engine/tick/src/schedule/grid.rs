@@ -9,24 +9,29 @@ use crate::tier::{Level, MAX_TIERS};
 const GOLDEN: u32 = 0x9e37_79b9;
 const NEVER: u64 = u64::MAX;
 
-/// For each level: its interval, which may be zero or [`NEVER`], and how far the set's time is into one.
-pub(crate) struct Grid([(u64, u64); MAX_TIERS + 1]);
+pub(crate) struct Grid {
+    /// For each level: its interval, which may be zero or [`NEVER`], and how far the set's time is into one.
+    levels: [(u64, u64); MAX_TIERS + 1],
+    /// A row that has waited this long is due whatever its level.
+    pub overdue: u64,
+}
 
 impl Grid {
     pub fn new(intervals: [u64; MAX_TIERS + 1], now: u64) -> Self {
-        Self(intervals.map(|interval| (interval, now % interval.max(1))))
+        Self { levels: intervals.map(|interval| (interval, now % interval.max(1))), overdue: NEVER }
     }
 
     #[inline]
     pub fn is_due(&self, row: usize, level: Level, wait: u64) -> bool {
-        let (interval, into) = self.0[usize::from(level) & MAX_TIERS];
+        let (interval, into) = self.levels[usize::from(level) & MAX_TIERS];
         let offset = ((u128::from((row as u32).wrapping_mul(GOLDEN)) * u128::from(interval)) >> 32) as u64;
-        interval != NEVER && (if into + offset < interval { into + offset } else { into + offset - interval }) < wait
+        let since_moment = || if into + offset < interval { into + offset } else { into + offset - interval };
+        wait >= self.overdue || interval != NEVER && since_moment() < wait
     }
 
     /// The same grid in floats, for the ranker.
     pub fn approximate(&self) -> RoughGrid {
-        RoughGrid(self.0.map(|(interval, into)| {
+        RoughGrid(self.levels.map(|(interval, into)| {
             // Rounding up keeps a moment that has just passed from seeming a whole interval old.
             let into = (u128::from(into) << 32) / u128::from(interval.max(1)) + 2;
             (if interval == NEVER { f32::INFINITY } else { interval as f32 * 1e-9 }, into as u32)

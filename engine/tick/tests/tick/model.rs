@@ -297,7 +297,7 @@ impl Game {
             Reason::Ticked => ticked || is_fixed,
             Reason::Asleep => true,
             Reason::Paused => passed.is_zero() && !ticked,
-            Reason::JustJoined => passed.is_zero() && explanation.waited.is_zero(),
+            Reason::JustJoined => passed.is_zero() && explanation.waited.is_zero() || !ticked && stats.deferred == 0,
             Reason::Dormant => settings.interval == Interval::Never || is_last && settings.last_tier == Interval::Never,
             Reason::NotDue => settings.interval != Interval::Frames(1) || has_rate || is_fixed,
             Reason::OutOfBudget { .. } | Reason::Outranked => could_run_out,
@@ -354,7 +354,7 @@ impl Game {
 
 #[test]
 fn any_game_keeps_every_promise() {
-    for seed in 0..240 {
+    for seed in 0..std::env::var("HEMIOLA_FUZZ_ROUNDS").map_or(240, |rounds| rounds.parse().unwrap()) {
         println!("seed {seed}");
         let (workers, timed) = ((seed as u32 % 4).saturating_sub(1), seed % 3 > 0);
         let (mut live, mut replayed) =

@@ -112,7 +112,7 @@ impl Order<'_> {
     /// Ticks all who are not forced, and returns what the long tasks among them took.
     #[inline]
     fn serve(&mut self, grant: &Grant, overdue: Option<u64>) -> u64 {
-        let (settings, limit, mut regular) = (self.spender.settings, self.limit(grant), self.regular());
+        let (settings, limit, mut regular) = (self.spender.settings, self.limit(grant), self.regular(overdue));
         let overdue = overdue.filter(|_| !regular.uses_list);
         // At this steady rate the rotation comes round within the wait, so few objects ever fall overdue together.
         let steady = overdue.filter(|_| settings.overload == Overload::KeepMaxWait).map(|wait| self.rate(wait).ceil());
@@ -153,10 +153,14 @@ impl Order<'_> {
     }
 
     #[inline]
-    fn regular(&mut self) -> Regular {
+    fn regular(&mut self, overdue: Option<u64>) -> Regular {
         let (settings, awake) = (self.spender.settings, self.spender.roster.awake());
         let uses_list = self.ranking.is_active() && settings.lists();
-        let grid = settings.spacings().filter(|_| settings.lists()).map(|spacings| Grid::new(spacings, self.clock.now));
+        let mut grid =
+            settings.spacings().filter(|_| settings.lists()).map(|spacings| Grid::new(spacings, self.clock.now));
+        if let (Some(grid), Some(wait)) = (&mut grid, overdue) {
+            grid.overdue = wait;
+        }
         let visits = match settings.interval {
             Interval::Never => 0,
             // This turn's list has named everyone whose interval is up, or as many as fit.
