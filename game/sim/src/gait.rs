@@ -5,6 +5,7 @@ use std::f32::consts::{PI, TAU};
 use glam::{Affine3A, Mat3, Mat4, Quat, Vec2, Vec3, Vec3Swizzles, vec3};
 
 use crate::content::beast::{self, BODY, HEAD, LEGS, NECK, PIVOTS, TAIL};
+use crate::math;
 use crate::terrain::{Terrain, smooth};
 
 /// Metres walked while each leg steps once, at size 1.
@@ -30,15 +31,15 @@ pub(crate) fn footing(terrain: &Terrain, place: Vec2, forward: Vec2, size: f32) 
 pub(crate) fn walk(terrain: &Terrain, frame: &Affine3A, size: f32, distance: f64, joints: &mut [Mat4]) {
     let cycle = |length: f32| (distance / f64::from(length * size)).fract() as f32;
     let phase = cycle(STRIDE);
-    let (sway, surge) = (TAU * phase).sin_cos();
+    let (sway, surge) = math::sin_cos(TAU * phase);
     let about = |joint: usize, rotation: Quat| swing(PIVOTS[joint] * size, PIVOTS[joint] * size, rotation);
 
     let sink = Affine3A::from_translation(Vec3::Y * size * (0.16 * sway * surge + 0.45));
-    let body = sink * about(BODY, Quat::from_rotation_z(0.014 * sway));
-    let (glance, nod) = (TAU * cycle(23.0)).sin_cos();
-    let neck = body * about(NECK, Quat::from_rotation_y(0.2 * glance) * Quat::from_rotation_x(0.08 * nod));
-    let head = neck * about(HEAD, Quat::from_rotation_y(0.25 * glance) * Quat::from_rotation_x(0.05 * surge));
-    let tail = body * about(TAIL, Quat::from_rotation_y(0.22 * sway));
+    let body = sink * about(BODY, math::turn_about(Vec3::Z, 0.014 * sway));
+    let (glance, nod) = math::sin_cos(TAU * cycle(23.0));
+    let neck = body * about(NECK, math::turn_about(Vec3::Y, 0.2 * glance) * math::turn_about(Vec3::X, 0.08 * nod));
+    let head = neck * about(HEAD, math::turn_about(Vec3::Y, 0.25 * glance) * math::turn_about(Vec3::X, 0.05 * surge));
+    let tail = body * about(TAIL, math::turn_about(Vec3::Y, 0.22 * sway));
     for (joint, matrix) in [(BODY, body), (NECK, neck), (HEAD, head), (TAIL, tail)] {
         joints[joint] = matrix.into();
     }
@@ -61,7 +62,7 @@ fn step(phase: f32) -> Vec3 {
         return vec3(0.0, 0.0, half - STRIDE * phase);
     }
     let lifted = (phase - STANCE) / (1.0 - STANCE);
-    vec3(0.0, 0.9 * (PI * lifted).sin(), half * (2.0 * smooth(lifted) - 1.0))
+    vec3(0.0, 0.9 * math::sin(PI * lifted), half * (2.0 * smooth(lifted) - 1.0))
 }
 
 /// Bends a leg of two equal bones so that it runs from `hip` towards `sole`, with the knee to the side that it has at rest.

@@ -33,6 +33,7 @@ mod gait;
 mod game;
 mod goal;
 mod maps;
+mod math;
 mod net;
 mod online;
 mod pack;

@@ -11,7 +11,7 @@ use hemiola_nav::Shape;
 use crate::creature::{REACH, Valley};
 use crate::field::Field;
 use crate::structure::walls_hold;
-use crate::{Creature, CreatureId, Request};
+use crate::{Creature, CreatureId, Request, math};
 use climb::Climb;
 
 /// Metres a second.
@@ -122,7 +122,7 @@ impl Walker {
     pub(crate) fn new(valley: &Valley, elder: &Creature, id: u16) -> Self {
         let position = elder.beside(&valley.terrain, 1.0, 3.5, 1.0 - 0.03 * f32::from(id % 16));
         let towards = elder.transform.w_axis.truncate() - position;
-        let player = Player { position, heading: towards.x.atan2(towards.z), id, ..Player::default() };
+        let player = Player { position, heading: math::atan2(towards.x, towards.z), id, ..Player::default() };
         let [obstacles, trunks] = [(); 2].map(|()| Vec::with_capacity(64));
         Self { player, focus: Some(CreatureId::ELDER), obstacles, trunks, footing: Footing::Ground, airborne: None }
     }
@@ -176,8 +176,8 @@ impl Walker {
         self.player.position = feet + Vec3::Y * self.hop(input.jump, dt);
         self.player.riding = riding;
         if velocity != Vec2::ZERO {
-            let turn = turn_between(self.player.heading, velocity.x.atan2(velocity.y));
-            self.player.heading = (self.player.heading + turn * (1.0 - (-14.0 * dt).exp())).rem_euclid(TAU);
+            let turn = turn_between(self.player.heading, math::atan2(velocity.x, velocity.y));
+            self.player.heading = (self.player.heading + turn * (1.0 - math::exp(-14.0 * dt))).rem_euclid(TAU);
         }
         self.player.swing_legs(dt);
         let distances = nearby.iter().map(|&id| (id, world.creatures[id.index()].distance(feet)));
@@ -240,7 +240,7 @@ impl Walker {
     /// Takes a step on a creature's back, sliding along its edge and around structures and trunks.
     fn stroll(&mut self, creature: CreatureId, from: Anchor, step: Vec2, world: Surroundings<'_>) -> Anchor {
         let (breed, garden) = (world.valley.breed(creature), &world.gardens[creature.index()]);
-        let step = Vec2::from_angle(bearing(&world.creatures[creature.index()])).rotate(step) / breed.scale;
+        let step = math::unit(bearing(&world.creatures[creature.index()])).rotate(step) / breed.scale;
         let (start, girth) = (from.point.xz(), GIRTH / breed.scale);
         self.trunks.clear();
         for &(kind, thickest) in &breed.trunks.kinds {
@@ -249,7 +249,7 @@ impl Walker {
         }
         let walled = |point| garden.structures().any(|structure| walls_hold(&structure, point, breed.scale));
         let attempt = |veer: f32| {
-            let to = slide(start, start + Vec2::from_angle(veer).rotate(step) * veer.cos(), self.trunks.iter(), girth);
+            let to = slide(start, start + math::unit(veer).rotate(step) * math::cos(veer), self.trunks.iter(), girth);
             // Pushing out of a trunk may leave a rounding error, which is no reason to move again.
             if to.distance(start) < 1e-4 * girth {
                 return Some(from);
@@ -277,7 +277,7 @@ fn place(creature: &Creature, seat: &Anchor) -> Vec3 {
 }
 
 pub(crate) fn bearing(creature: &Creature) -> f32 {
-    creature.transform.z_axis.x.atan2(creature.transform.z_axis.z)
+    math::atan2(creature.transform.z_axis.x, creature.transform.z_axis.z)
 }
 
 /// Goes towards a place in steps too short to cross a wall, however thin, and keeps `girth` from each obstacle.

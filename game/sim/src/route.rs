@@ -60,8 +60,9 @@ impl Route {
     /// The place on the ground as (x, z), and the unit direction of travel.
     pub(crate) fn at(&self, time: Duration) -> (Vec2, Vec2) {
         const WAVELENGTH: f64 = 140.0;
-        let outward = DVec2::from_angle(self.start + self.direction * SPEED * time.as_secs_f64() / self.radius);
-        let (swing, swing_rate) = (TAU * self.distance(time) / WAVELENGTH).sin_cos();
+        let (sin, cos) = libm::sincos(self.start + self.direction * SPEED * time.as_secs_f64() / self.radius);
+        let outward = DVec2::new(cos, sin);
+        let (swing, swing_rate) = libm::sincos(TAU * self.distance(time) / WAVELENGTH);
         let forward = outward.perp() * self.direction + outward * (MEANDER * swing_rate * TAU / WAVELENGTH);
         ((outward * (self.radius + MEANDER * swing)).as_vec2(), forward.as_vec2().normalize())
     }

@@ -2,11 +2,11 @@
 
 use std::f32::consts::TAU;
 
-use glam::{Mat4, Quat, Vec3, Vec3Swizzles, vec3};
+use glam::{Mat4, Vec3, Vec3Swizzles, vec3};
 use hemiola_foliage::{Skin, Structure, StructureId, Volume};
 use serde::{Deserialize, Serialize};
 
-use crate::{Creature, CreatureId, Pack};
+use crate::{Creature, CreatureId, Pack, math};
 
 /// A structure clears this many metres beyond its walls, and below its base so as to catch the roots downhill.
 const CLEARANCE: Vec3 = vec3(0.4, 1.2, 0.4);
@@ -51,7 +51,7 @@ impl StructureKind {
     /// The volume that it clears when it stands on `base`, on a host with `scale` metres to a unit.
     pub(crate) fn volume(self, base: Vec3, turn: u8, scale: f32) -> Volume {
         let centre = base + Vec3::Y * (self.size().y / 2.0 - SUNK) / scale;
-        let rotation = Quat::from_rotation_y(f32::from(turn) / 256.0 * TAU);
+        let rotation = math::turn_about(Vec3::Y, f32::from(turn) / 256.0 * TAU);
         Volume::cuboid(centre, (self.size() / 2.0 + CLEARANCE) / scale, rotation)
     }
 

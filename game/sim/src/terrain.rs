@@ -6,6 +6,7 @@ use std::sync::Arc;
 use glam::{UVec2, Vec2, Vec3, Vec3A, vec2, vec3};
 use serde::{Deserialize, Serialize};
 
+use crate::math;
 use crate::random::fold;
 
 /// Width of the mountains around the edge, in metres.
@@ -101,8 +102,7 @@ impl Terrain {
         let (spacing, margin) = (fine * stride, ((valley - size / 2.0) / (fine * stride)).ceil().max(Vec2::ZERO));
         let samples = ((cells / stride).ceil() + 2.0 * margin + 1.0).as_uvec2().into();
 
-        let rim =
-            (0..64_u8).map(|step| Vec2::from_angle(f32::from(step) / 64.0 * std::f32::consts::TAU) * size.length());
+        let rim = (0..64_u8).map(|step| math::unit(f32::from(step) / 64.0 * std::f32::consts::TAU) * size.length());
         let level = rim.clone().map(|at| ground.height(at)).sum::<f32>() / 64.0;
         let color = rim.filter_map(|at| ground.color(at)).sum::<Vec3>() / 64.0;
         let point = |at| {

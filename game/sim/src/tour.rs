@@ -7,7 +7,7 @@ use hemiola_foliage::KindId;
 
 use crate::creature::nearest;
 use crate::player::{bearing, turn_between};
-use crate::{Creature, CreatureId, Game, Input, Request, Scene, StructureKind};
+use crate::{Creature, CreatureId, Game, Input, Request, Scene, StructureKind, math};
 
 #[derive(Clone, Copy)]
 enum Deed {
@@ -89,7 +89,7 @@ impl Tour {
 
         let mut input = Input::default();
         let goal = match (self.visiting, player.riding) {
-            (Some(seconds), Some(_)) => on_back(game, creature, Vec2::from_angle(0.3 * seconds) * 0.3 + Vec2::Y * 0.45),
+            (Some(seconds), Some(_)) => on_back(game, creature, math::unit(0.3 * seconds) * 0.3 + Vec2::Y * 0.45),
             _ => creature.beside(game.terrain(), 1.0, 3.0, 0.7),
         };
         input.run = self.visiting.is_none();
@@ -112,8 +112,12 @@ impl Tour {
         let at = game.player().position;
         let outward = at.xz().normalize_or(Vec2::X);
         let movement = (outward.perp() + outward * ((ROUND - at.xz().length()) / 30.0).clamp(-2.0, 2.0)).normalize();
-        let wanted =
-            Shot { subject: at + Vec3::Y * 5.0, angle: (-movement.x).atan2(-movement.y), distance: 26.0, lift: 1.0 };
+        let wanted = Shot {
+            subject: at + Vec3::Y * 5.0,
+            angle: math::atan2(-movement.x, -movement.y),
+            distance: 26.0,
+            lift: 1.0,
+        };
         let (eye, look) = self.ease_camera(game, wanted, dt);
         Input { movement, run: true, horn, eye, look, ..Input::default() }
     }
@@ -125,7 +129,7 @@ impl Tour {
         let seconds = self.visiting.unwrap_or(0.0);
         let closeness = ((seconds - 2.5) / 5.0).min((VISIT_SECONDS - 3.0 - seconds) / 6.0).clamp(0.0, 1.0);
         // It keeps to the flank, clear of the horns.
-        let swing = 0.3 * (0.25 * seconds).sin();
+        let swing = 0.3 * math::sin(0.25 * seconds);
         let wanted = match self.visiting {
             Some(_) => Shot {
                 subject: on_back(game, creature, Vec2::Y * 0.45) - Vec3::Y * span * (0.1 - 0.07 * closeness),
@@ -137,7 +141,7 @@ impl Tour {
                 let back = game.player().position - garden;
                 Shot {
                     subject: game.player().position + Vec3::Y * 4.5,
-                    angle: back.x.atan2(back.z),
+                    angle: math::atan2(back.x, back.z),
                     distance: 14.0,
                     lift: 0.1,
                 }
@@ -148,12 +152,12 @@ impl Tour {
 
     fn ease_camera(&mut self, game: &Game, wanted: Shot, dt: f32) -> (Vec3, Vec3) {
         let shot = self.camera.get_or_insert(wanted);
-        let ease = 1.0 - (-1.2 * dt).exp();
+        let ease = 1.0 - math::exp(-1.2 * dt);
         shot.subject = shot.subject.lerp(wanted.subject, ease);
         shot.angle += turn_between(shot.angle, wanted.angle) * ease;
         shot.distance += (wanted.distance - shot.distance) * ease;
         shot.lift += (wanted.lift - shot.lift) * ease;
-        let mut eye = shot.subject + vec3(shot.angle.sin(), 0.27, shot.angle.cos()) * shot.distance;
+        let mut eye = shot.subject + vec3(math::sin(shot.angle), 0.27, math::cos(shot.angle)) * shot.distance;
         // When lifted, it is high enough to pass over the trees on other creatures.
         let ground = game.terrain().height(eye.x, eye.z);
         eye.y = (ground + 1.7).lerp(eye.y.max(ground + 15.0), shot.lift);

@@ -6,6 +6,7 @@ use glam::{Vec2, Vec3, vec2, vec3};
 use hemiola_foliage::{ContentError, Host, Joint, Skeleton, Transform};
 
 use super::sculpt::{Colour, Sculpt};
+use crate::math;
 use crate::random::Random;
 
 pub(crate) const BODY: usize = 0;
@@ -49,7 +50,7 @@ pub(crate) fn leg(leg: usize) -> [Vec3; 3] {
 
 fn shell_ring(share: f32, height: f32) -> Vec<Vec3> {
     let angles = (0..SIDES).map(|side| TAU * (side as f32 + 0.5) / SIDES as f32);
-    angles.map(|angle| vec3(angle.sin() * SHELL.x * share, height, angle.cos() * SHELL.y * share)).collect()
+    angles.map(|angle| vec3(math::sin(angle) * SHELL.x * share, height, math::cos(angle) * SHELL.y * share)).collect()
 }
 
 /// The height of the shell's facets above `at`, which is given as a share of [`SHELL`].
@@ -95,7 +96,7 @@ fn limb(beast: &mut Sculpt, index: usize, coat: Coat) {
         coat.skin,
     );
     for toe in [-0.8_f32, 0.0, 0.8] {
-        let (out, foot) = (vec3(toe.sin(), 0.0, toe.cos()), sole.lerp(ankle, 0.6).with_y(0.35));
+        let (out, foot) = (vec3(math::sin(toe), 0.0, math::cos(toe)), sole.lerp(ankle, 0.6).with_y(0.35));
         beast.tube(4, &[(foot + out * 0.9, 0.55), (foot + out * 2.0 - Vec3::Y * 0.45, 0.0)], HORN);
     }
 }
@@ -179,7 +180,7 @@ fn head(beast: &mut Sculpt, coat: Coat) {
     beast.boulder(at(0.0, 1.95, 0.2), vec3(1.0, 0.45, 1.3), false, coat.turf);
     for (x, z, leaves) in [(0.0, 2.0, 3), (0.6, 1.4, 2), (-0.5, 1.3, 4), (0.3, 0.8, 5)] {
         for leaf in (0..leaves).map(|leaf: u8| f32::from(leaf)) {
-            let top = at(x + 0.07 * (2.0 * leaf).sin(), -0.6 - 0.42 * leaf, z - 0.04 * leaf);
+            let top = at(x + 0.07 * math::sin(2.0 * leaf), -0.6 - 0.42 * leaf, z - 0.04 * leaf);
             let rings = [(top, 0.0), (top - Vec3::Y * 0.3, 0.26 - 0.04 * leaf), (top - Vec3::Y * 0.7, 0.0)];
             beast.tube(3, &rings, coat.turf);
         }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use glam::{Quat, Vec2, Vec3, Vec3Swizzles, vec2, vec3};
+use glam::{Vec2, Vec3, Vec3Swizzles, vec2, vec3};
 use hemiola_foliage::{ContentError, Preset, Transform};
 use hemiola_trace::MemoryTag;
 
@@ -10,7 +10,7 @@ use super::beast::{self, Coat, SHELL};
 use super::plants::Plant::{self, *};
 use crate::random::Random;
 use crate::terrain::noise;
-use crate::{Resource, Scene};
+use crate::{Resource, Scene, math};
 
 /// The Elder is this many times as big as the others.
 pub(crate) const ELDER_SIZE: f32 = 1.4;
@@ -88,7 +88,7 @@ fn lay_out(style: &Style, seed: u64, size: f32, counts: [u32; 3]) -> Result<Pres
             let crown = if resource == Resource::Wood { 1.3 - 0.5 * at.length_squared() } else { 1.0 };
             let transform = Transform {
                 translation: on_shell(at) * size,
-                rotation: Quat::from_rotation_y(random.between(0.0, std::f32::consts::TAU)),
+                rotation: math::turn_about(Vec3::Y, random.between(0.0, std::f32::consts::TAU)),
                 scale: Vec3::splat(crown * random.between(0.78, 1.22)),
             };
             builder.plant(id, kind, transform);

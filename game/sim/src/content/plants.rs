@@ -8,6 +8,7 @@ use hemiola_foliage::Mesh;
 
 use super::sculpt::{Colour, Sculpt, linear};
 use crate::Resource;
+use crate::math;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Plant {
@@ -107,7 +108,7 @@ impl Plant {
 }
 
 fn around(angle: f32) -> Vec3 {
-    vec3(angle.sin(), 0.0, angle.cos())
+    vec3(math::sin(angle), 0.0, math::cos(angle))
 }
 
 /// It starts below the origin, so that it still meets the ground on a slope.

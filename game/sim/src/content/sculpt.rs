@@ -5,6 +5,7 @@ use std::f32::consts::TAU;
 use glam::{Vec3, vec3};
 use hemiola_foliage::{Mesh, Skin};
 
+use crate::math;
 use crate::random::mix;
 
 /// sRGB, as `0xRRGGBB`.
@@ -48,7 +49,9 @@ impl Sculpt {
             let across = reference.reject_from_normalized(along).normalize();
             let (centre, radius) = rings[index];
             let angles = (0..sides).map(|side| TAU * side as f32 / sides as f32);
-            angles.map(|angle| centre + (across * angle.cos() + along.cross(across) * angle.sin()) * radius).collect()
+            angles
+                .map(|angle| centre + (across * math::cos(angle) + along.cross(across) * math::sin(angle)) * radius)
+                .collect()
         };
         for index in 1..rings.len() {
             self.band(&ring(index - 1), &ring(index), |_| colour);
@@ -60,12 +63,12 @@ impl Sculpt {
         let ring = |height: f32, turn: f32| -> Vec<Vec3> {
             let radius = (1.0 - height * height).sqrt();
             let angles = (0..5).map(|corner| TAU * (corner as f32 + turn) / 5.0);
-            angles.map(|angle| vec3(angle.sin() * radius, height, angle.cos() * radius)).collect()
+            angles.map(|angle| vec3(math::sin(angle) * radius, height, math::cos(angle) * radius)).collect()
         };
         let place = |out: Vec3| {
             let out = out.normalize();
             let wave = out * 4.3 + centre * 5.0;
-            let lump = (wave.x + 1.7 * wave.y).sin() * (1.3 * wave.z - wave.y).sin();
+            let lump = math::sin(wave.x + 1.7 * wave.y) * math::sin(1.3 * wave.z - wave.y);
             centre + out * radii * (1.0 + 0.17 * lump)
         };
         let [low, high] = [ring(-0.447, 0.0), ring(0.447, 0.5)];

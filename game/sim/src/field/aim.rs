@@ -5,7 +5,7 @@ use hemiola_foliage::Ray;
 
 use crate::aim::{enter, turn_of};
 use crate::rules::SWATH;
-use crate::{Aim, Game, Preview, Request, StructureKind};
+use crate::{Aim, Game, Preview, Request, StructureKind, math};
 
 /// A ray is followed this many metres past the player.
 const SIGHT: f32 = 25.0;
@@ -16,7 +16,7 @@ const FAR_STEP: f32 = 2.0;
 impl Game {
     /// Mows the patch in front of the player.
     pub fn mowing(&self) -> Request {
-        let (player, (x, z)) = (self.player(), self.player().heading.sin_cos());
+        let (player, (x, z)) = (self.player(), math::sin_cos(self.player().heading));
         Request::Mow { at: ((player.position.xz() + Vec2::new(x, z) * 0.9 * SWATH) * 1000.0).round().as_ivec2().into() }
     }
 

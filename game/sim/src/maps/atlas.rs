@@ -10,7 +10,7 @@ use hemiola_world::{Actor, ActorId, Files, Value, World};
 
 use crate::random::fold;
 use crate::terrain::RIM;
-use crate::{GameError, Terrain};
+use crate::{GameError, Terrain, math};
 
 /// The protocol numbers a map with one byte.
 const MAX_MAPS: usize = 255;
@@ -80,7 +80,7 @@ impl Map {
             start.map_or((Vec2::ZERO, Vec3::Z), |start| (start.position.xz(), start.rotation * Vec3::Z));
         let grid = self.world.navigation();
         let at = grid.nearest_open(wanted, 64.0).map_or(wanted, |cell| grid.center(cell));
-        (Vec3::new(at.x, terrain.height(at.x, at.y), at.y), facing.x.atan2(facing.z))
+        (Vec3::new(at.x, terrain.height(at.x, at.y), at.y), math::atan2(facing.x, facing.z))
     }
 }
 

@@ -10,7 +10,7 @@ use super::{Join, NetError, NetStats, Session};
 use crate::creature::{REACH, Valley};
 use crate::player::{RUN, Walker};
 use crate::random::Random;
-use crate::{Config, Creature, CreatureId, Event, Player, Request, StructureKind};
+use crate::{Config, Creature, CreatureId, Event, Player, Request, StructureKind, math};
 
 /// Each bot works on one of this many creatures, those of the innermost lane, so that they compete.
 const WORKPLACES: u32 = 3;
@@ -107,7 +107,7 @@ impl Bot {
         let step = (goal - player.position).xz().clamp_length_max(RUN * dt);
         let at = player.position.xz() + step;
         player.position = glam::vec3(at.x, valley.terrain.height(at.x, at.y), at.y);
-        (player.heading, player.speed) = (step.x.atan2(step.y), step.length() / dt.max(1e-3));
+        (player.heading, player.speed) = (math::atan2(step.x, step.y), step.length() / dt.max(1e-3));
         if busy && creature.distance(player.position) <= REACH && self.random.unit() < dt {
             let request = self.pick_request(id);
             self.session.request(request);
