@@ -1,8 +1,9 @@
 //! Turns removed plants into debris a few at a time.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use glam::Vec3;
+use web_time::Instant;
 
 use crate::{FULL_SIZE, Garden, HostId, Plant, PlantId, Removed};
 

@@ -20,7 +20,9 @@ impl Shape {
 
     /// A rectangle, turned by `yaw` radians about the world's Y axis: a positive yaw turns +x toward −z.
     pub fn rectangle(center: Vec2, half_size: Vec2, yaw: f32) -> Self {
-        Self { center, half_size: half_size.abs(), axis: Vec2::from_angle(-yaw), radius: 0.0 }
+        // Unlike glam's, this sine is the same on every platform.
+        let (sin, cos) = libm::sincosf(-yaw);
+        Self { center, half_size: half_size.abs(), axis: Vec2::new(cos, sin), radius: 0.0 }
     }
 
     /// This shape with a margin all round, such as an agent's radius.

@@ -29,6 +29,9 @@ pub enum GpuError {
     /// The device stopped working, for example after a driver reset, or raised an error that nothing caught.
     #[error("the graphics device was lost: {0}")]
     Lost(String),
+    /// The call waits for the GPU, which a browser does not allow.
+    #[error("a browser cannot wait for the graphics device; copy to a buffer, and read that in `map_async`")]
+    WouldBlock,
 }
 
 /// An open device with the optional features that the renderers can use. Clones share it.
@@ -58,26 +61,18 @@ impl Gpu {
         wgpu::Instance::new(descriptor.with_env())
     }
 
-    /// Opens the fastest adapter, without a window.
+    /// Opens the fastest adapter without blocking, as a browser requires. With a `surface`, which was created from
+    /// `instance`, it is the fastest that can draw to that.
     ///
     /// # Errors
     ///
     /// If there is no adapter, or it lacks what the renderers need, or it refuses to open.
-    pub fn headless() -> Result<Self, GpuError> {
-        Self::open(&Self::instance(), None, Self::OPTIONAL_FEATURES)
-    }
-
-    /// Opens the fastest adapter that can draw to `surface`, which was created from `instance`.
-    ///
-    /// # Errors
-    ///
-    /// As for [`headless`](Self::headless).
-    pub fn for_surface(instance: &wgpu::Instance, surface: &wgpu::Surface<'_>) -> Result<Self, GpuError> {
-        Self::open(instance, Some(surface), Self::OPTIONAL_FEATURES)
+    pub async fn request(instance: &wgpu::Instance, surface: Option<&wgpu::Surface<'_>>) -> Result<Self, GpuError> {
+        Self::open(instance, surface, Self::OPTIONAL_FEATURES).await
     }
 
     /// With those of `wanted` that the adapter has, and no other features.
-    pub(crate) fn open(
+    pub(crate) async fn open(
         instance: &wgpu::Instance,
         surface: Option<&wgpu::Surface<'_>>,
         wanted: wgpu::Features,
@@ -87,7 +82,7 @@ impl Gpu {
             compatible_surface: surface,
             ..Default::default()
         };
-        let adapter = pollster::block_on(instance.request_adapter(&options)).map_err(|_| GpuError::NoAdapter)?;
+        let adapter = instance.request_adapter(&options).await.map_err(|_| GpuError::NoAdapter)?;
         let name = adapter.get_info().name;
         let needed = wgpu::DownlevelFlags::COMPUTE_SHADERS
             | wgpu::DownlevelFlags::INDIRECT_EXECUTION
@@ -104,7 +99,9 @@ impl Gpu {
             memory_hints: wgpu::MemoryHints::MemoryUsage,
             ..Default::default()
         };
-        let (device, queue) = pollster::block_on(adapter.request_device(&descriptor))
+        let (device, queue) = adapter
+            .request_device(&descriptor)
+            .await
             .map_err(|error| GpuError::Refused { adapter: name, cause: error.to_string() })?;
 
         let lost = Loss::default();
@@ -154,7 +151,7 @@ impl Gpu {
         self.lost.get().map_or(Ok(()), |cause| Err(GpuError::Lost(cause.clone())))
     }
 
-    /// Blocks until all submitted work is done.
+    /// Blocks until all submitted work is done. In a browser it returns at once.
     ///
     /// # Errors
     ///

@@ -50,6 +50,7 @@ mod model;
 mod offscreen;
 mod pass;
 mod pipeline;
+mod platform;
 mod readback;
 mod scene;
 #[cfg(test)]

@@ -40,7 +40,7 @@ impl Offscreen {
     ///
     /// # Errors
     ///
-    /// If the device is lost.
+    /// If the device is lost, or in a browser, which cannot wait.
     pub fn read(&self) -> Result<Vec<u8>, GpuError> {
         let (gpu, row) = (&self.gpu, self.texture.width() * 4);
         let stride = row.next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);

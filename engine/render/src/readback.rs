@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, mpsc};
 
-use crate::GpuError;
+use crate::{GpuError, platform};
 
 fn staging(device: &wgpu::Device, size: u64) -> wgpu::Buffer {
     device.create_buffer(&wgpu::BufferDescriptor {
@@ -23,6 +23,9 @@ pub(crate) fn blocking(
 ) -> Result<Vec<u8>, GpuError> {
     fn lost(error: impl ToString) -> GpuError {
         GpuError::Lost(error.to_string())
+    }
+    if !platform::CAN_BLOCK {
+        return Err(GpuError::WouldBlock);
     }
     let buffer = staging(device, size);
     let mut encoder = device.create_command_encoder(&Default::default());

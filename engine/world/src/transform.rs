@@ -1,6 +1,7 @@
 //! Position, rotation and scale.
 
-use glam::{EulerRot, Mat4, Quat, Vec3};
+use glam::{Mat3, Mat4, Quat, Vec3};
+use libm::{atan2f, sincosf};
 use serde::{Deserialize, Serialize};
 
 use crate::actor::{MAX_COORDINATE, MAX_SIZE};
@@ -28,11 +29,22 @@ impl Transform {
 
     /// Yaw, pitch and roll in radians.
     pub fn angles(&self) -> Vec3 {
-        self.rotation.to_euler(EulerRot::YXZ).into()
+        // Unlike glam's, libm's functions give the same bits on every platform, and so the same state hash.
+        let Mat3 { x_axis: x, y_axis: y, z_axis: z } = Mat3::from_quat(self.rotation);
+        let level = (z.x * z.x + z.z * z.z).sqrt();
+        // Straight up or down, yaw and roll turn about one axis.
+        let is_upright = level < 16.0 * f32::EPSILON;
+        let (yaw, roll) = if is_upright { (atan2f(-x.z, x.x), 0.0) } else { (atan2f(z.x, z.z), atan2f(x.y, y.y)) };
+        // Adding zero takes the sign off a negative one.
+        Vec3::new(yaw, atan2f(-z.y, level), roll) + 0.0
     }
 
     pub(crate) fn set_angles(&mut self, angles: Vec3) {
-        self.rotation = Quat::from_euler(EulerRot::YXZ, angles.x, angles.y, angles.z);
+        let about = |axis: Vec3, angle: f32| {
+            let (sin, cos) = sincosf(angle / 2.0);
+            Quat::from_vec4((axis * sin).extend(cos))
+        };
+        self.rotation = about(Vec3::Y, angles.x) * about(Vec3::X, angles.y) * about(Vec3::Z, angles.z);
     }
 
     /// Where something stands that has the transform `inner` within this one.

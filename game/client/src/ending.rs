@@ -7,16 +7,6 @@ use crate::{error::Error, options::Options, output::Picture, session::Session, s
 /// Saves what a run leaves behind, and gives its outcome.
 pub type Conclude<'a> = dyn FnMut(&Options, &Session, Ending) -> Result<(), Error> + 'a;
 
-/// From now on Ctrl-C, `kill` and a closed terminal end the run after its frame, so that it saves what it should.
-pub fn catch_signals() -> Result<(), Error> {
-    hemiola_autoplay::stop_on_ctrl_c().map_err(Error::Process)
-}
-
-/// Whether one of those signals has come.
-pub fn is_interrupted() -> bool {
-    hemiola_autoplay::is_stop_requested()
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mode {
     Window,

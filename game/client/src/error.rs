@@ -32,7 +32,7 @@ pub enum Error {
     #[error("the window failed: {0}; --offscreen draws without one")]
     Window(String),
     #[error(transparent)]
-    Autoplay(#[from] hemiola_autoplay::Error),
+    Autoplay(Box<dyn std::error::Error + Send + Sync>),
     #[error("cannot manage the game's process: {0}")]
     Process(io::Error),
     #[error("{0}")]

@@ -1,6 +1,6 @@
 //! The command line.
 
-use std::{fmt, path::PathBuf, str::FromStr};
+use std::{ffi::OsString, fmt, path::PathBuf, str::FromStr};
 
 use clap::{Parser, ValueEnum, value_parser};
 use groveback_flags::{Content, explain, named};
@@ -103,9 +103,9 @@ pub struct Options {
 }
 
 impl Options {
-    /// Reads the process's arguments. `--help` and `--version` print and exit; a mistake comes back as one line.
-    pub fn from_command_line() -> Result<Self, String> {
-        let options = Self::try_parse().map_err(explain)?;
+    /// Reads a command line. `--help` and `--version` print and exit; a mistake comes back as one line.
+    pub fn read(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> Result<Self, String> {
+        let options = Self::try_parse_from(arguments).map_err(explain)?;
         options.config().check().map_err(|error| error.to_string())?;
         Ok(options)
     }

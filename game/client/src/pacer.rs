@@ -1,6 +1,8 @@
 //! When the next frame is due.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
+
+use web_time::Instant;
 
 /// What a window's display can show.
 #[derive(Clone, Copy)]

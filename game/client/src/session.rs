@@ -11,6 +11,7 @@ use crate::{
     error::Error,
     ground::GroundWatch,
     options::Options,
+    platform::{HAS_FILES, HAS_NETWORK},
     preset::{Loaded, PresetWatch},
     report::{Drawn, FrameLog},
     saving,
@@ -41,13 +42,13 @@ pub struct Session {
 
 impl Session {
     pub fn new(options: &Options) -> Result<Self, Error> {
-        let (watch, loaded) = PresetWatch::start(&options.content)?.unzip();
+        let (watch, loaded) = if HAS_FILES { PresetWatch::start(&options.content)?.unzip() } else { (None, None) };
         loaded.iter().for_each(warn);
         let preset = loaded.map(|loaded| loaded.preset);
         let _memory = MemoryTag::new("game").enter();
         let given = options.content.world.as_deref().map(Atlas::open).transpose()?;
         let secret = saving::secret(options)?;
-        let mut game = if let Some(address) = options.connect.clone() {
+        let mut game = if let Some(address) = options.connect.clone().filter(|_| HAS_NETWORK) {
             let key = options.key.as_deref().map(read_key).transpose()?;
             let (ours, name) = (secret.as_ref().map(|secret| secret.key.clone()), options.name.clone());
             let game = Game::connect(&options.config(), &Join { address, key, secret: ours, name, preset })?;
@@ -61,7 +62,8 @@ impl Session {
             preset.map_or(Ok(()), |preset| game.replace_preset(preset))?;
             game
         };
-        let ground = options.ground.as_deref().map(|path| GroundWatch::start(path, &mut game)).transpose()?;
+        let ground = options.ground.as_deref().filter(|_| HAS_FILES);
+        let ground = ground.map(|path| GroundWatch::start(path, &mut game)).transpose()?;
         let built_in = given.is_none() && ((game.wants_maps() && ground.is_none()) || options.map.is_some());
         if let Some(atlas) = if built_in { Some(Atlas::embedded()?) } else { given } {
             let first = options.map.as_deref().map(|name| atlas.find(name)).transpose()?;

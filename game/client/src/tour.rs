@@ -1,20 +1,19 @@
 //! Playing without a window: one fixed step a frame without sleeping, or in real time when connected to a server.
 
-use std::{
-    thread,
-    time::{Duration, Instant},
-};
+use std::{thread, time::Duration};
 
 use groveback_sim::Tour;
 use hemiola_render::{Gpu, Offscreen};
+use web_time::Instant;
 
 use crate::{
     console::Progress,
-    ending::{Ending, Mode, is_interrupted},
+    ending::{Ending, Mode},
     error::Error,
     options::{Options, QualityChoice},
     pacer::Pacer,
     pilot::Pilot,
+    platform::is_interrupted,
     session::Session,
     stage::Stage,
 };

@@ -1,10 +1,11 @@
 //! The frame's one budget, which the tick manager divides among the animals and the systems here.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use glam::Vec3;
 use hemiola_jobs::Jobs;
 use hemiola_tick::{BudgetUse, BudgetUser, FrameBudget, Ticks, Viewer};
+use web_time::Instant;
 
 use crate::animals::Habitat;
 use crate::{Config, Species};

@@ -5,12 +5,13 @@ mod maps;
 mod save;
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use glam::Vec3;
 use hemiola_foliage::{DebrisSpawn, Garden, KindId, Preset, Time, foliage_hash};
 use hemiola_jobs::{Graph, Jobs};
 use hemiola_trace::{MemoryTag, message};
+use web_time::Instant;
 
 use crate::animals::Animals;
 use crate::budget::Budget;

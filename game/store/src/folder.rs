@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use groveback_sim::Config;
 
+use crate::platform::save_folder;
 use crate::{Error, World, cannot};
 
 /// One of Groveback's folders, which is made if need be. `XDG_DATA_HOME` moves them on every system.
@@ -20,7 +21,7 @@ pub(crate) fn folder(name: &str) -> Result<PathBuf, Error> {
 
 /// The file in the user's data folder for a world of this scene, scale and seed.
 pub fn default_save<W: World>(config: &Config) -> Result<PathBuf, Error> {
-    Ok(folder(W::FOLDER)?.join(format!("{}-scale-{}-seed-{}.save", config.scene, config.scale, config.seed)))
+    Ok(save_folder(W::FOLDER)?.join(format!("{}-scale-{}-seed-{}.save", config.scene, config.scale, config.seed)))
 }
 
 /// Has `file` for this process until the result is dropped, unless another process has it. The lock is on a file

@@ -1,10 +1,12 @@
-//! Where Groveback keeps saved games and a player's secret: in files, by default in the user's data folder.
+//! Where Groveback keeps saved games and a player's secret: in files, by default in the user's data folder, or in a
+//! browser's storage.
 //!
 //! The game and the server only make and take bytes. All that depends on the platform's storage is in this crate.
 
 #![forbid(unsafe_code)]
 
 mod folder;
+mod platform;
 mod saver;
 mod secret;
 

@@ -55,7 +55,7 @@ pub(super) struct Timer {
 }
 
 impl Timer {
-    /// `None` on a device without timestamps. Waits for the GPU once, to align its clock with the CPU's.
+    /// `None` on a device without timestamps. Where it can, it waits for the GPU once, to align its clock with the CPU's.
     pub fn new(device: &wgpu::Device, queue: &wgpu::Queue) -> Option<Self> {
         if !device.features().contains(wgpu::Features::TIMESTAMP_QUERY) {
             return None;
@@ -73,7 +73,7 @@ impl Timer {
             encoder.copy_buffer_to_buffer(&resolved, 8, target, 0, 8);
         });
         let nanos_per_tick = queue.get_timestamp_period();
-        let now: u64 = bytemuck::pod_read_unaligned(&now.ok()?);
+        let now: u64 = now.map_or(0, |bytes| bytemuck::pod_read_unaligned(&bytes));
         Some(Self {
             timeline: (now != 0).then(|| GpuTimeline::new("GPU", now, nanos_per_tick)),
             queries,

@@ -13,7 +13,7 @@ pub const SIZE: [u32; 2] = [256, 144];
 /// `HEMIOLA_REQUIRE_GPU=1`, and otherwise says that it is skipped.
 pub fn gpu_with(features: wgpu::Features) -> Option<Gpu> {
     static INSTANCE: OnceLock<wgpu::Instance> = OnceLock::new();
-    let error = match Gpu::open(INSTANCE.get_or_init(Gpu::instance), None, features) {
+    let error = match pollster::block_on(Gpu::open(INSTANCE.get_or_init(Gpu::instance), None, features)) {
         Ok(gpu) => return Some(gpu),
         Err(error) => error,
     };

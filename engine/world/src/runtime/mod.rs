@@ -9,7 +9,9 @@ mod source;
 mod streaming;
 mod timers;
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
+
+use web_time::Instant;
 
 use glam::{Vec2, Vec3Swizzles};
 use hemiola_jobs::Jobs;

@@ -18,9 +18,15 @@ use clap::Parser;
 use groveback_flags::explain;
 use hemiola_autoplay::{Autoplayer, Breach, Report, Settings, is_supervised, supervise};
 
-use crate::{ending, error::Error, output};
+use crate::{error::Error, output, platform};
 use driver::Driver;
 use options::Arguments;
+
+impl From<hemiola_autoplay::Error> for Error {
+    fn from(error: hemiola_autoplay::Error) -> Self {
+        Self::Autoplay(error.into())
+    }
+}
 
 /// Whether the command line names the autoplayer.
 pub fn is_asked_for() -> bool {
@@ -41,7 +47,7 @@ fn run(arguments: Arguments, settings: &Settings) -> Result<(), Error> {
         return conclude(Report::read(&arguments.merge)?, settings);
     }
     output::check_all(&arguments.game)?;
-    ending::catch_signals()?;
+    platform::catch_signals()?;
     if is_supervised() {
         return play(arguments, settings)?;
     }
@@ -68,7 +74,7 @@ fn play(arguments: Arguments, settings: &Settings) -> Result<Result<(), Error>, 
     options.no_save |= options.name.is_none();
     // A process has one recorder, and the autoplayer has it.
     let trace = options.trace.take_if(|_| !arguments.no_record);
-    let played = match crate::run(options, Some(&mut driver)) {
+    let played = match platform::run(options, Some(&mut driver)) {
         Err(error) if !driver.has_begun => return Err(error),
         played => played,
     };

@@ -4,11 +4,12 @@ mod layout;
 mod painter;
 mod viewpoint;
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use groveback_sim::{DrawnFrame, Game, Layout as _, Painter as _};
 use hemiola_render::{Gpu, Offscreen, Quality, Stats};
 use hemiola_trace::{MemoryTag, Stat, zone};
+use web_time::Instant;
 
 use crate::{
     error::Error,
@@ -29,6 +30,8 @@ pub struct Stage {
     frames_in_flight: usize,
     /// How long the last [`draw`](Self::draw) waited for the GPU.
     held_up: Duration,
+    /// A wait for the GPU that took place between frames, and has not been counted.
+    waited_outside: Duration,
     /// `None` until a frame has been drawn.
     stats: Option<Stats>,
     level_changes: u32,
@@ -51,6 +54,7 @@ impl Stage {
             format,
             frames_in_flight: options.frames_in_flight.into(),
             held_up: Duration::ZERO,
+            waited_outside: Duration::ZERO,
             stats: None,
             level_changes: 0,
             level_stat: Stat::counter("frame/quality level"),
@@ -90,7 +94,13 @@ impl Stage {
         // The first frame is waited for, so that every frame has the GPU's counters.
         let waited = self.wait_until_behind_by(if self.stats.is_some() { self.frames_in_flight - 1 } else { 0 })?;
         self.stats = Some(self.frame.painter.renderer.stats());
-        Ok(waited)
+        Ok(waited + std::mem::take(&mut self.waited_outside))
+    }
+
+    /// For a platform that does the waiting itself: it has held the next frame back for this long.
+    #[allow(dead_code, reason = "only a browser does")]
+    pub fn note_wait(&mut self, wait: Duration) {
+        self.waited_outside = wait;
     }
 
     fn wait_until_behind_by(&mut self, frames: usize) -> Result<Duration, Error> {

@@ -1,18 +1,19 @@
 //! What a player needs on screen: the goal, the pack, the controls, a creature's inventory and the news.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use egui::{Align2, Area, Context, Grid, Id, RichText, Slider, TextWrapMode, Ui};
 use groveback_sim::{CreatureId, Game, Request, Resource, StructureKind};
+use web_time::Instant;
 
 use super::comparison::Comparison;
 use super::theme::{self, FAINT, GOLD, GREEN, RED};
-use crate::{session::Session, stage::Stage, window::Controls};
+use crate::{platform::OWN_KEYS, session::Session, stage::Stage, window::Controls};
 
 const NEWS_TIME: Duration = Duration::from_secs(4);
 const NEWS_LINES: usize = 4;
 
-const KEYS: [(&str, &str); 12] = [
+const KEYS: [(&str, &str); 11] = [
     ("W A S D", "walk; Shift runs, Space jumps"),
     ("Drag, wheel", "look, zoom"),
     ("E", "climb on or off"),
@@ -20,11 +21,10 @@ const KEYS: [(&str, &str); 12] = [
     ("Click, G", "fell one plant, mow a patch"),
     ("Tab", "creature's inventory"),
     ("1 2 3, X", "build, take down"),
-    ("M, T, F4", "map, travel, edit the map"),
+    ("M, T", "map, travel"),
     ("C, H, B", "stampede, horn, how animals tick"),
     ("F3, V", "profiler, tick view"),
     ("F1, F11", "hide this, full screen"),
-    ("Ctrl+Q", "quit"),
 ];
 
 #[derive(Default)]
@@ -99,7 +99,7 @@ fn goal(ui: &mut Ui, game: &Game) {
 
 fn keys(ui: &mut Ui) {
     Grid::new("keys").min_row_height(0.0).spacing([12.0, 2.0]).show(ui, |ui| {
-        for (key, action) in KEYS {
+        for &(key, action) in KEYS.iter().chain(OWN_KEYS) {
             ui.colored_label(GOLD, key);
             ui.label(action);
             ui.end_row();

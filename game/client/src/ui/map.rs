@@ -7,7 +7,7 @@ use hemiola_world::{Area, Cluster, Cut, Runtime, Severity};
 
 use super::hud::corner;
 use super::theme::{BLUE, FAINT, GOLD, GREEN, RED, TEXT, WELL};
-use crate::window::Controls;
+use crate::{platform::HOW_TO_GET_A_MAP, window::Controls};
 
 const SIDE: f32 = 300.0;
 /// The picture spans at most this many cells. In a larger world it follows the player.
@@ -28,7 +28,7 @@ pub fn show_troubles(context: &Context, game: &Game) {
 pub fn show(context: &Context, game: &Game, controls: &mut Controls) {
     corner(context, "map", Align2::RIGHT_BOTTOM, true, |ui| match game.actors() {
         Some(runtime) => panel(ui, game, runtime, controls),
-        None => drop(ui.label("This scene has no map. Start the game with --map greenhollow.")),
+        None => drop(ui.label(format!("This scene has no map. {HOW_TO_GET_A_MAP}"))),
     });
 }
 

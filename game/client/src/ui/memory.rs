@@ -1,9 +1,10 @@
 //! The overlay's memory view: bytes by tag, and what grew since a snapshot.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use egui::{Grid, Ui};
 use hemiola_trace::MemorySnapshot;
+use web_time::Instant;
 
 use super::theme::{self, BLUE, GREEN, RED};
 use crate::report::bytes;

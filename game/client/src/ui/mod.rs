@@ -19,7 +19,7 @@ use hemiola_render::Gpu;
 use hemiola_trace::{MemoryTag, zone};
 use winit::{event::WindowEvent, window::Window};
 
-use crate::{session::Session, stage::Stage, window::Controls};
+use crate::{platform::HAS_FILES, session::Session, stage::Stage, window::Controls};
 use editor::EditMode;
 use hud::Hud;
 use overlay::Overlay;
@@ -98,7 +98,7 @@ impl Interface {
             self.hud.show(ui.ctx(), session, controls, stage);
             self.overlay.show(ui.ctx(), &mut session.game, controls, stage);
             let editor = self.editors.entry(session.game.map()).or_default();
-            if controls.editing {
+            if HAS_FILES && controls.editing {
                 editor.show(ui.ctx(), &session.game, controls.viewpoint);
             } else if !controls.overlay {
                 marker::show(ui.ctx(), &session.game, controls.viewpoint);

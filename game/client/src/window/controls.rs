@@ -10,7 +10,7 @@ use winit::{
 };
 
 use super::camera::OrbitCamera;
-use crate::{options::Options, stage::Viewpoint};
+use crate::{options::Options, platform::HAS_FILES, stage::Viewpoint};
 
 /// Radians of turn for each logical pixel dragged, and for each second that an arrow key is held.
 const DRAG_TURN: f32 = 0.005;
@@ -137,7 +137,7 @@ impl Controls {
             // The two share a corner.
             KeyCode::F3 => (self.overlay, self.editing) = (!self.overlay, false),
             KeyCode::F4 if self.editing => self.editing = false,
-            KeyCode::F4 => {
+            KeyCode::F4 if HAS_FILES => {
                 (self.editing, self.overlay, self.building) = (true, false, None);
                 self.camera.survey();
             }

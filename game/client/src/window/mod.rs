@@ -1,22 +1,14 @@
-//! The game in a window: the event loop, and one paced frame.
+//! The game in a window: its events, and one frame. The platform says when a frame is due.
 
-mod alarm;
 mod camera;
 mod controls;
 mod screen;
 
-use std::time::Instant;
-
-use winit::{
-    application::ApplicationHandler,
-    event::WindowEvent,
-    event_loop::{ActiveEventLoop, ControlFlow, EventLoop},
-    window::{Fullscreen, WindowId},
-};
+use web_time::Instant;
+use winit::{event::WindowEvent, window::Fullscreen};
 
 use crate::{
     console::tell,
-    ending::{Conclude, Ending, Mode, is_interrupted},
     error::Error,
     options::{Fault, Options},
     pacer::{Pacer, frame_rate},
@@ -25,132 +17,23 @@ use crate::{
     stage::Stage,
     ui::Interface,
 };
-use alarm::Alarm;
 pub use camera::OrbitCamera;
 pub use controls::Controls;
-use screen::Screen;
+pub use screen::Screen;
 
 /// The frame in which `--rehearse` strikes.
 const FAULT_FRAME: u64 = 10;
 
-/// Plays until the window closes, and returns what `conclude` made of it. The outer error means that no frame was played.
-pub fn play<'a>(
-    options: &'a Options,
-    session: &'a mut Session,
-    pilot: Option<&'a mut dyn Pilot>,
-    conclude: &'a mut Conclude<'_>,
-) -> Result<Result<(), Error>, Error> {
-    let event_loop = EventLoop::new().map_err(|_| Error::window("there is no display"))?;
-    let proxy = event_loop.create_proxy();
-    let alarm = Alarm::new(move || _ = proxy.send_event(()));
-    let mut app = App { options, session, pilot, conclude, alarm, open: None, outcome: None };
-    let ran = event_loop.run_app(&mut app);
-    app.outcome.unwrap_or_else(|| Err(ran.map_or_else(Error::window, |()| Error::window("it never appeared"))))
-}
-
-struct App<'a> {
-    options: &'a Options,
-    session: &'a mut Session,
-    pilot: Option<&'a mut dyn Pilot>,
-    conclude: &'a mut Conclude<'a>,
-    alarm: Alarm,
-    open: Option<OpenWindow>,
-    outcome: Option<Result<Result<(), Error>, Error>>,
-}
-
-impl App<'_> {
-    fn frame_if_due(&mut self, event_loop: &ActiveEventLoop) {
-        let Some(open) = &mut self.open else { return };
-        if Instant::now() >= open.pacer.due() {
-            self.alarm.clear();
-            let result = open.frame(self.options, self.session, &mut self.pilot);
-            let is_last = Some(self.session.log.frames) == self.options.frames;
-            if result.is_err() || open.controls.quit || is_last || is_interrupted() {
-                return self.close(event_loop, result);
-            }
-            self.alarm.set(open.pacer.due());
-        }
-        event_loop.set_control_flow(ControlFlow::WaitUntil(open.pacer.due()));
-    }
-
-    /// Saves the outputs from within the event loop, because on macOS, Quit ends the process without leaving it.
-    fn close(&mut self, event_loop: &ActiveEventLoop, result: Result<(), Error>) {
-        if let Some(OpenWindow { stage, screen, .. }) = &mut self.open {
-            let result = Error::all([result, self.session.finish_saving()]);
-            let picture = self.options.screenshot.as_ref().map(|_| stage.photograph(&self.session.game, screen.size()));
-            let ending = Ending::new(Mode::Window, Some((stage, screen.size())));
-            let ending = ending.fail(result.err()).with(picture).fail(self.session.check_connection().err());
-            self.open = None;
-            self.outcome = Some(Ok((self.conclude)(self.options, self.session, ending)));
-        }
-        event_loop.exit();
-    }
-}
-
-impl ApplicationHandler for App<'_> {
-    fn resumed(&mut self, event_loop: &ActiveEventLoop) {
-        if self.open.is_none() && self.outcome.is_none() {
-            match OpenWindow::new(event_loop, self.options, self.session, self.pilot.is_none()) {
-                Ok(mut open) => {
-                    if let Some(pilot) = &mut self.pilot {
-                        open.screen.allow_copies();
-                        pilot.begin(self.session, Mode::Window, Some(open.screen.gpu()));
-                    }
-                    self.open = Some(open);
-                }
-                Err(failure) => {
-                    self.outcome = Some(Err(failure));
-                    event_loop.exit();
-                }
-            }
-        }
-    }
-
-    fn window_event(&mut self, event_loop: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
-        let Some(open) = &mut self.open else { return };
-        match event {
-            WindowEvent::CloseRequested | WindowEvent::Destroyed => self.close(event_loop, Ok(())),
-            _ => {
-                open.screen.notice(&event);
-                let for_panel = open.interface.notice(open.screen.window(), &event);
-                let was_full = open.controls.full_screen;
-                open.controls.notice(&event, for_panel, open.screen.window().scale_factor() as f32);
-                if open.controls.full_screen != was_full {
-                    open.screen.window().set_fullscreen((!was_full).then_some(Fullscreen::Borderless(None)));
-                }
-            }
-        }
-    }
-
-    fn user_event(&mut self, event_loop: &ActiveEventLoop, (): ()) {
-        self.frame_if_due(event_loop);
-    }
-
-    fn about_to_wait(&mut self, event_loop: &ActiveEventLoop) {
-        self.frame_if_due(event_loop);
-    }
-
-    fn exiting(&mut self, event_loop: &ActiveEventLoop) {
-        self.close(event_loop, Ok(()));
-    }
-}
-
-struct OpenWindow {
-    stage: Stage,
+pub struct OpenWindow {
+    pub stage: Stage,
     interface: Interface,
-    controls: Controls,
-    pacer: Pacer,
-    screen: Screen,
+    pub controls: Controls,
+    pub pacer: Pacer,
+    pub screen: Screen,
 }
 
 impl OpenWindow {
-    fn new(
-        event_loop: &ActiveEventLoop,
-        options: &Options,
-        session: &mut Session,
-        by_hand: bool,
-    ) -> Result<Self, Error> {
-        let screen = Screen::open(event_loop, options.size, options.rehearse == Some(Fault::BadSurface))?;
+    pub fn new(screen: Screen, options: &Options, session: &mut Session, by_hand: bool) -> Result<Self, Error> {
         if by_hand {
             session.start_saving(options)?;
         }
@@ -162,7 +45,17 @@ impl OpenWindow {
         Ok(Self { stage, interface, controls, pacer: Pacer::new(session.frame_time(), Instant::now()), screen })
     }
 
-    fn frame(
+    pub fn notice(&mut self, event: &WindowEvent) {
+        self.screen.notice(event);
+        let for_panel = self.interface.notice(self.screen.window(), event);
+        let was_full = self.controls.full_screen;
+        self.controls.notice(event, for_panel, self.screen.window().scale_factor() as f32);
+        if self.controls.full_screen != was_full {
+            self.screen.window().set_fullscreen((!was_full).then_some(Fullscreen::Borderless(None)));
+        }
+    }
+
+    pub fn frame(
         &mut self,
         options: &Options,
         session: &mut Session,

@@ -1,19 +1,16 @@
 //! The window and its surface, kept valid through resizing, minimising and loss.
 
-use std::{sync::Arc, thread, time::Duration};
+use std::sync::Arc;
 
 use hemiola_render::Gpu;
-use hemiola_trace::{MemoryTag, zone};
+use hemiola_trace::zone;
 use wgpu::{CurrentSurfaceTexture, ErrorFilter, PresentMode, TextureFormat};
-use winit::{dpi::LogicalSize, event::WindowEvent, event_loop::ActiveEventLoop, window::Window};
+use winit::{event::WindowEvent, window::Window};
 
-use crate::{console::tell, error::Error, options::Size, pacer::Display};
+use crate::{console::tell, error::Error, pacer::Display, platform};
 
 /// Frames in a row that may fail to get a picture from a new or reconfigured surface.
 const ATTEMPTS: u32 = 300;
-/// A new window's surface is configured up to this many times, with a pause before each further try.
-const FIRST_ATTEMPTS: u32 = 5;
-const PAUSE: Duration = Duration::from_millis(100);
 /// A window counts as hidden once this many frames have passed without the redraw that it asked for. Wayland tells of
 /// a minimised window in no other way.
 const UNANSWERED: u32 = 30;
@@ -35,22 +32,19 @@ pub struct Screen {
 }
 
 impl Screen {
-    /// Opens a window of `size` logical pixels. `spoil` rehearses a surface that cannot be configured.
-    pub fn open(event_loop: &ActiveEventLoop, Size([width, height]): Size, spoil: bool) -> Result<Self, Error> {
-        let _memory = MemoryTag::new("wgpu").enter();
-        let attributes =
-            Window::default_attributes().with_title("Groveback").with_inner_size(LogicalSize::new(width, height));
-        let window = Arc::new(event_loop.create_window(attributes).map_err(Error::window)?);
+    /// Opens a device that can draw to `window`. `spoil` rehearses a surface that cannot be configured.
+    pub async fn open(window: Window, spoil: bool) -> Result<Self, Error> {
+        let window = Arc::new(window);
         let instance = Gpu::instance();
         let surface =
             instance.create_surface(Arc::clone(&window)).map_err(|_| Error::window("no driver can draw to it"))?;
-        let gpu = Gpu::for_surface(&instance, &surface)?;
+        let gpu = Gpu::request(&instance, Some(&surface)).await?;
         let mut config =
             surface.get_default_config(gpu.adapter(), 1, 1).ok_or(Error::window("the adapter cannot draw to it"))?;
         let offered = surface.get_capabilities(gpu.adapter());
-        // egui blends in gamma space, so it wants a format without sRGB conversion.
+        // egui blends in gamma space, so it wants a format without sRGB conversion. The preferred one comes first.
         let plain = [TextureFormat::Bgra8Unorm, TextureFormat::Rgba8Unorm];
-        config.format = plain.into_iter().find(|format| offered.formats.contains(format)).unwrap_or(config.format);
+        config.format = offered.formats.iter().copied().find(|format| plain.contains(format)).unwrap_or(config.format);
         // The game paces itself. Mailbox lets it, at any target rate and without tearing.
         let mailbox = offered.present_modes.contains(&PresentMode::Mailbox);
         config.present_mode = if mailbox { PresentMode::Mailbox } else { PresentMode::Fifo };
@@ -70,14 +64,7 @@ impl Screen {
             window,
         };
         screen.resize(screen.window.inner_size().into());
-        let mut configured = screen.configure();
-        for _ in 1..FIRST_ATTEMPTS {
-            configured = configured.or_else(|_| {
-                thread::sleep(PAUSE);
-                screen.configure()
-            });
-        }
-        configured.map(|()| screen)
+        Ok(screen)
     }
 
     pub fn display(&self) -> Display {
@@ -92,7 +79,7 @@ impl Screen {
 
     /// Makes the surface again if it was lost, and configures it. A failure is caught here, or it would count as the
     /// device's.
-    fn configure(&mut self) -> Result<(), Error> {
+    pub fn configure(&mut self) -> Result<(), Error> {
         let surface = match &mut self.surface {
             Some(surface) => surface,
             lost => {
@@ -103,7 +90,7 @@ impl Screen {
         let scopes = [ErrorFilter::OutOfMemory, ErrorFilter::Internal, ErrorFilter::Validation]
             .map(|filter| self.gpu.device().push_error_scope(filter));
         surface.configure(self.gpu.device(), &self.config);
-        let error = scopes.into_iter().rev().map(|scope| pollster::block_on(scope.pop())).fold(None, Option::or);
+        let error = scopes.into_iter().rev().map(|scope| platform::answer(scope.pop())).fold(None, Option::or);
         self.gpu.check()?;
         self.configured = error.is_none();
         error.map_or(Ok(()), |error| {

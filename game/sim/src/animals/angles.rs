@@ -34,6 +34,7 @@ mod tests {
     use super::*;
 
     #[test]
+    #[expect(clippy::disallowed_methods, reason = "the library is the reference")]
     fn both_are_right_to_three_digits_all_round_the_circle() {
         for angle in (-2000..2000).map(|step| step as f32 * 0.01) {
             let exact = Vec2::from_angle(angle);

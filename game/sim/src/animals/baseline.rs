@@ -1,8 +1,9 @@
 //! Two ways to tick without a tick manager, as games commonly do. They are here to be compared with.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use hemiola_trace::zone;
+use web_time::Instant;
 
 use super::behaviour::{AnimalView, Body, Detail};
 use super::habitat::Habitat;

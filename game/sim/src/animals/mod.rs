@@ -13,12 +13,13 @@ mod staleness;
 mod ticked;
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
 use hemiola_nav::Grid;
 use hemiola_tick::Phase;
 use hemiola_trace::{MemoryTag, message};
+use web_time::Instant;
 
 use self::baseline::{Bands, Naive};
 pub use self::behaviour::AnimalView;

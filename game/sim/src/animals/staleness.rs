@@ -3,10 +3,10 @@
 //! An animal of weight w whose tick costs c, and that ticks every T frames, is T/2 stale and takes c/T of each frame. The
 //! weighted staleness is least at T = max(1, k√(c/w)), with the one k at which the times add up to what there is.
 
-use std::hint::black_box;
-use std::time::Instant;
-
 use glam::{Vec2, Vec3Swizzles};
+use std::hint::black_box;
+
+use web_time::Instant;
 
 use super::behaviour::{Body, Detail};
 use super::spawn::{Population, populate};

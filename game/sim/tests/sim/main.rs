@@ -1,5 +1,7 @@
 //! The game, played through its public interface. Tests count and hash; none measures time.
 
+#![allow(clippy::disallowed_methods, reason = "no hash depends on what a test computes")]
+
 mod animals;
 mod content;
 mod frame;
