@@ -5,7 +5,7 @@ project(crowd C CXX)
 if(HEMIOLA_SOURCE)
     add_subdirectory("${HEMIOLA_SOURCE}" hemiola)
 else()
-    find_package(hemiola 0.1 REQUIRED)
+    find_package(hemiola REQUIRED)
 endif()
 
 add_executable(crowd_c crowd.c)
