@@ -4,7 +4,7 @@ use super::results::{Measured, Results};
 use crate::Group;
 
 pub(super) fn list(results: &Results) -> String {
-    let sentences = [types, orders, million, bevy, all_fit].into_iter().filter_map(|sentence| sentence(results));
+    let sentences = [types, mixed, orders, bevy, losses].into_iter().filter_map(|sentence| sentence(results));
     sentences.map(|sentence| format!("- {sentence}\n")).collect()
 }
 
@@ -38,14 +38,13 @@ fn orders(results: &Results) -> Option<String> {
     ))
 }
 
-fn million(results: &Results) -> Option<String> {
-    let contest = results.contest(Group::Budget, "1m")?;
-    let own = contest.contender("hemiola-async")?;
+fn mixed(results: &Results) -> Option<String> {
+    let contest = results.contest(Group::Budget, "mixed")?;
+    let (own, bands) = (contest.contender("hemiola-async")?, contest.contender("bands")?);
     Some(format!(
-        "**A million equal objects.** They are {} times as stale as with tuned bands. Ticking on the second core too \
-         fits {} times as many ticks in the same 2 ms.",
-        own.over(contest.contender("bands")?, "staleness_frames").ranged(),
-        contest.contender("hemiola-all-cores")?.over(own, "ticks_per_frame").ranged(),
+        "**One type whose objects differ in cost.** They are {} times as stale as with tuned bands. {}",
+        own.over(bands, "staleness_frames").ranged(),
+        ages(own, bands),
     ))
 }
 
@@ -58,11 +57,12 @@ fn bevy(results: &Results) -> Option<String> {
     ))
 }
 
-fn all_fit(results: &Results) -> Option<String> {
-    let contest = results.contest(Group::Budget, "all-fit")?;
+fn losses(results: &Results) -> Option<String> {
+    let (fitting, equal) = (results.contest(Group::Budget, "all-fit")?, results.contest(Group::Budget, "1m")?);
     Some(format!(
-        "**Where we lose.** If 200 small sets of light objects all fit in the budget, they take {} times as long as a \
-         plain loop.",
-        contest.contender("hemiola-async")?.over(contest.contender("plain-loop")?, "p50_ns").ranged(),
+        "**Where we lose.** 200 small sets that all fit in the budget take {} times as long as a plain loop. A million \
+         equal objects are {} times as stale as with tuned bands.",
+        fitting.contender("hemiola-async")?.over(fitting.contender("plain-loop")?, "p50_ns").ranged(),
+        equal.contender("hemiola-async")?.over(equal.contender("bands")?, "staleness_frames").ranged(),
     ))
 }
