@@ -62,14 +62,15 @@ impl Report {
     /// `crashes>0`, `frames<1`, `unreachable>25%`, `damaged>0` and, with [`Settings::passes`](crate::Settings::passes),
     /// `passes<N` are checked too, each unless one of `thresholds` has the same name and sign.
     pub fn check(&mut self, thresholds: &[Condition]) -> Vec<Breach> {
-        let passes = self.latest_runs().filter_map(|run| run.passes_wanted).max().map(|n| format!("passes<{n}"));
-        let standing =
-            STANDING.into_iter().chain(passes.as_deref()).map(|text| text.parse().expect("it is well formed"));
-        let standing = standing.filter(|ours: &Condition| {
-            !thresholds.iter().any(|theirs| (&theirs.pattern, theirs.above) == (&ours.pattern, ours.above))
-        });
         let figures = self.figures();
-        self.verdicts = thresholds.iter().cloned().chain(standing).map(|one| judge(one, &figures)).collect();
+        let standing = STANDING.into_iter().map(|text| judge(text.parse().expect("it is well formed"), &figures));
+        let standing =
+            standing.chain(self.sources.iter().filter_map(judge_passes)).filter(|Verdict { condition, .. }| {
+                !thresholds
+                    .iter()
+                    .any(|theirs| (&theirs.pattern, theirs.above) == (&condition.pattern, condition.above))
+            });
+        self.verdicts = thresholds.iter().map(|one| judge(one.clone(), &figures)).chain(standing).collect();
         self.failures()
             .map(|verdict| Breach { condition: verdict.condition.clone(), finding: verdict.finding.clone() })
             .collect()
@@ -89,10 +90,7 @@ impl Report {
     }
 
     pub(super) fn tested(&self) -> impl Iterator<Item = Tested<'_>> {
-        // A map that has left the game can never be covered further.
-        let offered =
-            |map: &&MapCoverage| self.latest_runs().any(|run| run.maps.is_empty() || run.maps.contains(&map.name));
-        self.maps.iter().filter(offered).map(|map| {
+        self.maps.iter().filter(|map| self.sources.iter().any(|source| source.offers(map))).map(|map| {
             let missed = map.launch.tiles.is_empty() && self.latest_runs().any(|run| run.closed.contains(&map.name));
             let out_of_reach = if missed { 1.0 } else { map.launch.out_of_reach() };
             Tested { map, covered: map.launch.covered() * 100.0, out_of_reach: out_of_reach * 100.0 }
@@ -132,6 +130,16 @@ impl Report {
         }
         figures
     }
+}
+
+/// Whether a folder's latest launch played the passes that it was asked for. Another folder's do not make up for them.
+fn judge_passes(source: &Source) -> Option<Verdict> {
+    let wanted = source.latest_runs().filter_map(|run| run.passes_wanted).max()?;
+    let figures = source.maps.iter().filter(|map| source.offers(map)).map(|map| {
+        let passes = map.launch.passes.into();
+        Figure { name: "passes", unit: Unit::Count, lowest: passes, highest: passes, map: Some(&map.name) }
+    });
+    Some(judge(format!("passes<{wanted}").parse().expect("it is well formed"), &figures.collect::<Vec<_>>()))
 }
 
 fn judge(condition: Condition, figures: &[Figure<'_>]) -> Verdict {

@@ -81,6 +81,11 @@ impl Source {
         self.runs.iter().filter(|run| run.launch == self.launch)
     }
 
+    /// Whether the latest launch's game had the map. One that has left the game can never be covered further.
+    pub(super) fn offers(&self, map: &MapCoverage) -> bool {
+        self.latest_runs().any(|run| run.maps.is_empty() || run.maps.contains(&map.name))
+    }
+
     pub(super) fn copy_clips(&self, to: &Path) -> Result<(), Error> {
         for (name, _) in &self.clips {
             let (from, to) = (self.path.join(folder::CLIPS).join(name), to.join(name));

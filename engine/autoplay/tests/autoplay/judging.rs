@@ -68,6 +68,22 @@ fn a_launch_fails_without_a_frame_without_its_passes_or_without_a_map() {
 }
 
 #[test]
+fn merged_launches_each_answer_for_their_own_passes() {
+    let _turn = turn();
+    let [whole, cut_short, elsewhere] = [(); 3].map(|()| tempdir().unwrap());
+    play(&one_pass(whole.path()), &mut Offer::only("barrels"));
+    let mut settings = one_pass(cut_short.path());
+    settings.frames = Some(100);
+    play(&settings, &mut Offer::only("barrels"));
+    play(&exploring(elsewhere.path(), 100), &mut Offer::only("vaults"));
+    let merged_with = |other: &Path| -> Vec<_> {
+        Report::read([whole.path(), other]).unwrap().check(&[]).iter().map(ToString::to_string).collect()
+    };
+    assert_eq!(merged_with(cut_short.path()), ["passes<1: passes was 0 on barrels"]);
+    assert_eq!(merged_with(elsewhere.path()), [""; 0]);
+}
+
+#[test]
 fn a_start_that_is_walled_in_fails_whether_or_not_the_grid_knows_the_walls() {
     let _turn = turn();
     let walls = [(17.0, 8.0, 1.0, 10.0), (8.0, 17.0, 10.0, 1.0)];
