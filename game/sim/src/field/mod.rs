@@ -14,8 +14,8 @@ use crate::terrain::{Terrain, TerrainPlan};
 use crate::trunks::Trunks;
 
 /// A terrain past either limit stays bare. The plans of all the fields must fit in one packet.
-const MAX_FIELDS: usize = 64;
-const MAX_TILES: usize = 200_000;
+pub(crate) const MAX_FIELDS: usize = 64;
+pub(crate) const MAX_TILES: usize = 200_000;
 
 pub(crate) struct Field {
     pub plan: TerrainPlan,
@@ -52,13 +52,14 @@ impl Fields {
         Self { presets: Vec::new(), list: vec![Field::new(terrain, ground, creatures)], creatures }
     }
 
-    /// Adds a terrain's field, unless it has one.
-    pub(crate) fn sow(&mut self, terrain: &Terrain) {
+    /// Adds a terrain's field, unless it has one. Returns whether it has one afterwards.
+    pub(crate) fn sow(&mut self, terrain: &Terrain) -> bool {
         if let Some(tiles) = self.room_for(terrain.plan()) {
             let _memory = MemoryTag::new("foliage/ground").enter();
             let ground = ground::plant(terrain, &self.presets, HostId(tiles.start as u32));
             self.list.push(Field::new(terrain, ground.expect("any terrain can be sown"), tiles.start));
         }
+        self.find(terrain.plan()).is_some()
     }
 
     /// Adds the fields that a server has.

@@ -47,6 +47,10 @@ impl Hosted {
         &self.sites[usize::from(map)].terrain
     }
 
+    pub(crate) fn sow(&mut self, fields: &mut Fields) {
+        self.sites.iter_mut().zip(&self.atlas.0).for_each(|(site, map)| site.sow(map, fields, &mut self.notices));
+    }
+
     /// Keeps plants out of the actors of any map that was read since the last call.
     pub(crate) fn make_way(&mut self, fields: &mut Fields, gardens: &mut [Garden]) {
         make_way(&mut self.sites, fields, gardens);

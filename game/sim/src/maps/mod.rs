@@ -21,7 +21,7 @@ pub use self::atlas::{Atlas, Map};
 pub(crate) use self::hosted::{Hosted, MapNews};
 pub(crate) use self::saved::SavedMaps;
 pub(crate) use self::visit::Visit;
-use crate::field::Fields;
+use crate::field::{Fields, MAX_FIELDS, MAX_TILES};
 use crate::{Config, Event, Pack, Resource, Terrain};
 
 /// A line from a map.
@@ -87,6 +87,14 @@ impl Site {
                 Severity::Error => self.report(problem.to_string(), notices),
                 _ => notices.push(Notice::Logged(format!("warning: {problem}"))),
             }
+        }
+    }
+
+    /// Plants its ground, or reports why not.
+    fn sow(&mut self, map: &Map, fields: &mut Fields, notices: &mut Vec<Notice>) {
+        if !fields.sow(&self.terrain) {
+            let limits = format!("plants on {MAX_FIELDS} terrains, of {MAX_TILES} tiles in all");
+            self.report(format!("nothing grows on {}: a game has room for {limits}", map.name()), notices);
         }
     }
 

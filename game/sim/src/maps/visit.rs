@@ -52,7 +52,9 @@ impl Visit {
         let (mut sites, mut notices): (Vec<_>, _) = (atlas.0.iter().map(site).collect(), Vec::new());
         sites.iter_mut().zip(&atlas.0).for_each(|(site, map)| site.survey(map, &mut notices));
         // A connected game already has its server's fields.
-        sites.iter().filter(|_| session.is_none()).for_each(|site| world.valley.fields.sow(&site.terrain));
+        for (site, map) in sites.iter_mut().zip(&atlas.0).filter(|_| session.is_none()) {
+            site.sow(map, &mut world.valley.fields, &mut notices);
+        }
         world.valley.fields.add_tiles(&mut world.play.gardens);
         make_way(&mut sites, &mut world.valley.fields, &mut world.play.gardens);
         let mut visit =

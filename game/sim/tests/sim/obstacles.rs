@@ -133,3 +133,16 @@ fn a_path_stays_bare_on_a_new_ground_and_the_player_stands_on_that() {
         assert_eq!((game.terrain_version(), game.stats().debris.pending), (version + 1, 0));
     }
 }
+
+#[test]
+fn a_map_that_is_past_the_limit_of_planted_terrains_is_named() {
+    let map = |number: usize| {
+        let settings = format!("format = 1\n[properties]\nterrain = {number}");
+        Files::in_memory(&format!("map {number}"), [("world.toml", &*settings.leak())])
+    };
+    let mut game = small_meadow();
+    // The scene's own terrain is the first.
+    game.open_atlas(Atlas::of((1..=64).map(map)).unwrap(), Some(0)).unwrap();
+    let troubles: Vec<_> = game.notices().iter().filter(|notice| matches!(notice, Notice::Trouble(_))).collect();
+    assert!(matches!(&troubles[..], [one] if one.to_string().contains("nothing grows on map 64")), "{troubles:?}");
+}

@@ -20,7 +20,7 @@ impl Server {
     pub fn open_atlas(&mut self, atlas: Atlas) {
         let state = &mut self.state;
         let maps = state.maps.insert(Hosted::new(atlas, &state.config, &state.valley.terrain));
-        (0..maps.len() as u8).for_each(|map| state.valley.fields.sow(maps.terrain(map)));
+        maps.sow(&mut state.valley.fields);
         state.valley.fields.add_tiles(&mut self.gardens);
         maps.make_way(&mut state.valley.fields, &mut self.gardens);
         self.sync = SyncServer::new(&self.gardens, SyncSettings::default());
