@@ -2,14 +2,14 @@
 
 use std::any::{TypeId, type_name};
 use std::fmt;
-use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::panic::{AssertUnwindSafe, Location, catch_unwind, resume_unwind};
 use std::time::Duration;
 
 use bevy_ecs::change_detection::Tick;
 use bevy_ecs::entity::EntityNotSpawnedError;
 use bevy_ecs::prelude::*;
 use bevy_ecs::query::{IterQueryData, QueryData, QueryFilter};
-use hemiola_tick::{Error, Explanation, Place, Settings, Stats, Table};
+use hemiola_tick::{Error, Explanation, Place, Reason, Settings, Stats, Table};
 
 use crate::context::TickContext;
 use crate::fetch::Fetcher;
@@ -29,15 +29,13 @@ pub struct Budgeted<'w, 's, C: Component, D: QueryData + 'static = &'static mut 
     /// `None` if the plugin's time is missing.
     pub(crate) delta: Option<Duration>,
     pub(crate) last_run: Tick,
-    /// How many loops this run has had.
-    pub(crate) loops: usize,
 }
 
 impl<'w, 's, C: Component, D: QueryData, F: QueryFilter> Budgeted<'w, 's, C, D, F> {
     /// Calls `tick` for the entities that matter most, until the budget is spent.
     ///
-    /// A second call in one run of the system is scheduled as another system would be: it gives the entities that time
-    /// again, and may choose others.
+    /// Each call in a system is scheduled as a system of its own would be: it gives the entities the time of the runs in
+    /// which it was reached.
     ///
     /// ```
     /// # use {bevy_ecs::prelude::*, hemiola_bevy::Budgeted};
@@ -51,6 +49,7 @@ impl<'w, 's, C: Component, D: QueryData, F: QueryFilter> Budgeted<'w, 's, C, D, 
     /// }
     /// # bevy_ecs::system::assert_is_system(think);
     /// ```
+    #[track_caller]
     pub fn for_each(&mut self, tick: impl FnMut(D::Item<'_, 's>, &mut TickContext<'_, '_>)) {
         self.take_turn(Place::GameThread, |fetcher, table| fetcher.turn(table, tick));
     }
@@ -66,6 +65,7 @@ impl<'w, 's, C: Component, D: QueryData, F: QueryFilter> Budgeted<'w, 's, C, D, 
     /// }
     /// # bevy_ecs::system::assert_is_system(flee);
     /// ```
+    #[track_caller]
     pub fn par_for_each(&mut self, tick: impl Fn(D::Item<'_, 's>, &mut TickContext<'_, '_>) + Sync)
     where
         D: IterQueryData,
@@ -73,10 +73,11 @@ impl<'w, 's, C: Component, D: QueryData, F: QueryFilter> Budgeted<'w, 's, C, D, 
         self.take_turn(Place::Parallel, |fetcher, table| fetcher.turn_parallel(table, tick));
     }
 
+    #[track_caller]
     fn take_turn(&mut self, ticking: Place, turn: impl FnOnce(&mut Fetcher<'w, 's, C, D, F>, &mut Table<Row>)) {
         let (link, shapes) = (self.link, self.fetcher.shapes());
-        let id = PassId { owner: &link.owner, kind: TypeId::of::<(D, F)>(), number: self.loops };
-        self.loops += 1;
+        let (site, run) = (Location::caller(), self.fetcher.this_run);
+        let id = PassId { owner: &link.owner, kind: TypeId::of::<(D, F)>(), site, run };
         let (mut pass, delta) = {
             let mut scheduler = link.shared.lock();
             let (set, budgets) = scheduler.set_and_budgets(link.set);
@@ -152,18 +153,18 @@ impl<'w, 's, C: Component, D: QueryData, F: QueryFilter> Budgeted<'w, 's, C, D, 
 
     /// An entity's [tier](TickContext::tier).
     pub fn tier(&self, entity: Entity) -> Option<usize> {
-        self.ask(|slots| slots.filter_map(|slot| slot.pass.as_ref()?.tier(entity)).min())
+        self.ask(|slots| slots.filter_map(|slot| slot.tier(entity)).min())
     }
 
     /// Answers "why did this entity not tick?", if asked after the system that ticks it. `None` if the query has never
     /// matched it.
     pub fn explain(&self, entity: Entity) -> Option<Explanation> {
         self.ask(|slots| {
-            let tables = slots.filter_map(|slot| slot.pass.as_ref());
-            let rows = tables.filter_map(|pass| Some((&pass.table, pass.members.key(entity)?)));
+            let explanations = slots.filter_map(|slot| slot.pass.as_ref()?.explain(entity, slot.idle > 1));
             // The loop in which it has waited longest has most to explain.
-            let (table, key) = rows.max_by_key(|(table, key)| (!table.is_asleep(*key), table.pending(*key)))?;
-            Some(table.explain(key))
+            explanations.max_by_key(|told| {
+                (!matches!(told.reason, Reason::Asleep | Reason::Unmatched | Reason::Paused), told.waited)
+            })
         })
     }
 

@@ -5,6 +5,7 @@ use std::mem::MaybeUninit;
 
 use bevy_ecs::change_detection::Tick;
 use bevy_ecs::component::ComponentId;
+use bevy_ecs::entity::EntityLocation;
 use bevy_ecs::prelude::*;
 use bevy_ecs::query::{IterQueryData, QueryData, QueryFilter};
 use bevy_ecs::world::unsafe_world_cell::UnsafeWorldCell;
@@ -61,7 +62,7 @@ impl<'w, 's, C: Component, D: QueryData, F: QueryFilter> Fetcher<'w, 's, C, D, F
 
     pub fn turn(&mut self, table: &mut Table<Row>, mut tick: impl FnMut(D::Item<'_, 's>, &mut TickContext<'_, '_>)) {
         // SAFETY: `self` is borrowed alone, and one item is gone before the next is fetched.
-        table.turn_prefetching(|row| self.prefetch(row), |row, step| unsafe { self.visit(row, step, &mut tick) });
+        table.turn_prefetching(|rows| self.prefetch(rows), |row, step| unsafe { self.visit(row, step, &mut tick) });
     }
 
     pub fn turn_parallel(
@@ -73,7 +74,8 @@ impl<'w, 's, C: Component, D: QueryData, F: QueryFilter> Fetcher<'w, 's, C, D, F
     {
         // SAFETY: `self` is borrowed alone. Each tick has its row to itself, no two rows have the same entity, and
         // `IterQueryData` promises that the items of different entities do not conflict.
-        table.turn_parallel_prefetching(|row| self.prefetch(row), |row, step| unsafe { self.visit(row, step, &tick) });
+        table
+            .turn_parallel_prefetching(|rows| self.prefetch(rows), |row, step| unsafe { self.visit(row, step, &tick) });
     }
 
     /// # Safety
@@ -113,8 +115,17 @@ impl<'w, 's, C: Component, D: QueryData, F: QueryFilter> Fetcher<'w, 's, C, D, F
     /// A ranked list jumps about in memory. Without this, each tick would wait first for its entity's location, and then
     /// for its components.
     #[inline(always)]
-    fn prefetch(&self, row: &Row) {
-        let Ok(location) = self.world.entities().get_spawned(row.entity) else { return };
+    fn prefetch(&self, rows: &[&Row]) {
+        // Each look-up misses the cache. In a loop of their own they are close enough together to overlap.
+        let mut locations = [None; 16];
+        for (location, row) in locations.iter_mut().zip(rows) {
+            *location = self.world.entities().get_spawned(row.entity).ok();
+        }
+        locations.into_iter().flatten().for_each(|location| self.prefetch_at(location));
+    }
+
+    #[inline(always)]
+    fn prefetch_at(&self, location: EntityLocation) {
         // SAFETY: only addresses are taken from the tables, whose layout cannot change while a system runs.
         let Some(table) = unsafe { self.world.storages() }.tables.get(location.table_id) else { return };
         for &(id, size) in &self.queries.columns {

@@ -97,7 +97,6 @@ unsafe impl<C: Component, D: QueryData + 'static, F: QueryFilter + 'static> Syst
             link: &state.link,
             delta: state.clock.as_ref().and_then(|clock| (clock.delta)(world)),
             last_run: meta.get_last_run(),
-            loops: 0,
         })
     }
 }

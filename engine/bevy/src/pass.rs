@@ -9,7 +9,7 @@ use bevy_ecs::archetype::{Archetype, Archetypes};
 use bevy_ecs::change_detection::{CheckChangeTicks, Tick};
 use bevy_ecs::entity::{Entities, Entity, EntityHashMap};
 use bevy_ecs::query::FilteredAccess;
-use hemiola_tick::{Key, Table};
+use hemiola_tick::{Explanation, Key, Reason, Table};
 
 use crate::members::Members;
 use crate::set::Orders;
@@ -102,6 +102,20 @@ impl Pass {
     pub fn tier(&self, entity: Entity) -> Option<usize> {
         let key = self.members.key(entity)?;
         if self.table.is_asleep(key) { Some(self.table.settings().tiers.len()) } else { self.table.tier(key) }
+    }
+
+    /// The table knows nothing of the query, or of a loop that `is_stopped`.
+    pub fn explain(&self, entity: Entity, is_stopped: bool) -> Option<Explanation> {
+        let key = self.members.key(entity)?;
+        let mut explanation = self.table.explain(key);
+        explanation.reason = match explanation.reason {
+            _ if self.away.contains_key(&entity) => Reason::Unmatched,
+            Reason::Asleep => Reason::Asleep,
+            _ if is_stopped => Reason::Paused,
+            Reason::Ticked if !self.table.get(key)?.matched => Reason::Unmatched,
+            reason => reason,
+        };
+        Some(explanation)
     }
 
     pub fn catch_up(&mut self, entity: Entity, news: News, shapes: Shapes<'_>, orders: &Orders) {

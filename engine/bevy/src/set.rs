@@ -1,9 +1,11 @@
 //! One budgeted component: its settings, and the passes of the systems that tick it.
 
 use std::any::TypeId;
+use std::panic::Location;
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
+use bevy_ecs::change_detection::Tick;
 use bevy_ecs::component::ComponentId;
 use bevy_ecs::entity::{Entity, EntityHashMap};
 use bevy_ecs::world::World;
@@ -14,7 +16,7 @@ use crate::tier::Move;
 
 /// An entity that joins a pass this long after an order to tick still gets it.
 const ORDER_LASTS: Duration = Duration::from_secs(1);
-/// A pass that has not run for this many frames leaves its part of the component's budget to the others.
+/// A pass that has not run for this many frames leaves the component's budget and tiers to the others.
 const IDLE_FRAMES: u32 = 60;
 /// The pass of a system that is gone waits this many frames for another of its kind, such as `run_system_once` makes.
 const ORPHAN_FRAMES: u32 = 600;
@@ -47,19 +49,21 @@ impl Orders {
     }
 }
 
-/// Names a pass: by its system parameter, that one's type, and the number of the loop within a run.
+/// Names a pass: by its system parameter, that one's type, and the loop's place in the source. A loop that runs again in
+/// one `run` of its system has another pass.
 #[derive(Clone, Copy)]
 pub(crate) struct PassId<'a> {
     pub owner: &'a Arc<()>,
     pub kind: TypeId,
-    pub number: usize,
+    pub site: &'static Location<'static>,
+    pub run: Tick,
 }
 
 /// Where a pass is kept, and what can be reached while its loop has it.
 pub(crate) struct Slot {
     owner: Weak<()>,
     kind: TypeId,
-    number: usize,
+    site: &'static Location<'static>,
     news: Vec<(Entity, News)>,
     /// Those whose new shape has been looked at once. If that was from an observer, a removal had yet to happen.
     unsure: Vec<Entity>,
@@ -69,11 +73,18 @@ pub(crate) struct Slot {
     pub stats: Stats,
     pub slowest: Vec<(Entity, SlowTick)>,
     pub idle: u32,
+    /// Present while other passes run and this one does not, so that its tiers are out of date. It lists those who had one.
+    stale_tiers: Option<Vec<Entity>>,
 }
 
 impl Slot {
     pub fn belongs_to(&self, owner: &Arc<()>) -> bool {
         std::ptr::eq(self.owner.as_ptr(), Arc::as_ptr(owner))
+    }
+
+    pub fn tier(&self, entity: Entity) -> Option<usize> {
+        let pass = self.pass.as_ref()?;
+        pass.tier(entity).map(|tier| if self.stale_tiers.is_some() { pass.table.settings().tiers.len() } else { tier })
     }
 
     fn is_orphan(&self) -> bool {
@@ -163,7 +174,12 @@ impl Set {
         self.slots.iter_mut().for_each(|slot| slot.catch_up(true, (budgets, shapes), &self.orders));
         self.divide_budget();
         self.find_moves();
-        if std::mem::take(&mut self.reconfigured) || self.slots.len() < passes {
+        let (least_idle, mut went_stale) = (self.slots.iter().map(|slot| slot.idle).min().unwrap_or(0), false);
+        for slot in self.slots.iter_mut().filter(|slot| slot.idle - least_idle > IDLE_FRAMES) {
+            went_stale |= slot.stale_tiers.is_none();
+            slot.stale_tiers.get_or_insert_with(|| self.tiers.keys().copied().collect());
+        }
+        if std::mem::take(&mut self.reconfigured) || self.slots.len() < passes || went_stale {
             self.find_moves_among(&self.tiers.keys().copied().collect::<Vec<_>>());
         }
     }
@@ -211,14 +227,19 @@ impl Set {
         (budgets, shapes): (&Budgets, Shapes<'_>),
         new: impl FnOnce(&Self) -> Pass,
     ) -> Box<Pass> {
-        let is_adoptable = |slot: &Slot| slot.is_orphan() && (slot.kind, slot.number) == (id.kind, id.number);
-        let place = self.place_of(id).or_else(|| self.slots.iter().position(is_adoptable)).unwrap_or_else(|| {
+        let find = |is_ours: &dyn Fn(&Slot) -> bool| {
+            let is_due = |slot: &Slot| slot.pass.as_ref().is_some_and(|pass| pass.last_run != id.run);
+            self.slots
+                .iter()
+                .position(|slot| is_ours(slot) && (slot.kind, slot.site) == (id.kind, id.site) && is_due(slot))
+        };
+        let place = find(&|slot| slot.belongs_to(id.owner)).or_else(|| find(&Slot::is_orphan)).unwrap_or_else(|| {
             let start = budgets.now();
             let mut pass = Box::new(new(self));
             pass.table.charge(Overhead::Membership, budgets.now().saturating_sub(start));
-            let (owner, news, unsure, stats, slowest, idle) = Default::default();
-            let PassId { kind, number, .. } = id;
-            self.slots.push(Slot { owner, kind, number, news, unsure, pass: Some(pass), stats, slowest, idle });
+            let (owner, news, unsure, stats, slowest, idle, stale_tiers) = Default::default();
+            let (PassId { kind, site, .. }, pass) = (id, Some(pass));
+            self.slots.push(Slot { owner, kind, site, news, unsure, pass, stats, slowest, idle, stale_tiers });
             self.divide_budget();
             self.slots.len() - 1
         });
@@ -232,18 +253,16 @@ impl Set {
         pass
     }
 
-    pub fn take_back(&mut self, id: PassId<'_>, pass: Box<Pass>) {
-        let Some(place) = self.place_of(id) else { return };
-        let slot = &mut self.slots[place];
+    pub fn take_back(&mut self, id: PassId<'_>, mut pass: Box<Pass>) {
+        let Some(slot) = self.slots.iter_mut().find(|slot| slot.belongs_to(id.owner) && slot.pass.is_none()) else {
+            return;
+        };
+        pass.retiered.extend(slot.stale_tiers.take().into_iter().flatten());
         (slot.stats, slot.idle) = (pass.table.stats(), 0);
         slot.slowest.clear();
         slot.slowest
             .extend(slot.stats.slowest.iter().filter_map(|tick| Some((pass.table.get(tick.key)?.entity, *tick))));
         slot.pass = Some(pass);
-    }
-
-    fn place_of(&self, id: PassId<'_>) -> Option<usize> {
-        self.slots.iter().position(|slot| slot.belongs_to(id.owner) && slot.number == id.number)
     }
 
     /// Adds the changes of tier that the passes have seen to `moves`. No loop may be running.
@@ -265,7 +284,7 @@ impl Set {
         for rising in [false, true] {
             for &entity in entities {
                 let from = self.tiers.get(&entity).copied().unwrap_or(last);
-                let to = self.slots.iter().filter_map(|slot| slot.pass.as_ref()?.tier(entity)).fold(last, usize::min);
+                let to = self.slots.iter().filter_map(|slot| slot.tier(entity)).fold(last, usize::min);
                 if (to < from) == rising {
                     self.moves.extend((from != to).then_some((entity, from, to)));
                     _ = if to == last { self.tiers.remove(&entity) } else { self.tiers.insert(entity, to) };

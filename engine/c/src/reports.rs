@@ -118,6 +118,7 @@ fn number_of(reason: Reason) -> u32 {
 fn advice(trouble: Trouble) -> String {
     let text = match trouble {
         Trouble::NoPosition => "Some objects have no position, so they rank last: call `set_positions`.",
+        Trouble::NoViewer => "There is no viewer, so distance decides nothing: call `set_viewers`.",
         Trouble::NoViewCone => "No viewer has a `field_of_view`, so every object counts as seen.",
         Trouble::PriorityUnused => "The set has neither a budget nor tiers, so its `falloff` does nothing.",
         Trouble::NoWorkers => "There are no workers, so `parallel` does nothing.",

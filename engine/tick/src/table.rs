@@ -6,6 +6,8 @@ use std::fmt;
 use std::ops::{Deref, DerefMut};
 use std::time::Duration;
 
+use arrayvec::ArrayVec;
+
 pub use batches::Batch;
 
 use crate::budget::{Allowance, Budgets};
@@ -15,7 +17,7 @@ use crate::priority::PriorityInput;
 use crate::schedule::Schedule;
 use crate::schedule::batch::kernel::{Objects, Serial, tick_runs};
 use crate::schedule::batch::parallel::{Lanes, Shared};
-use crate::schedule::batch::{Call, Output};
+use crate::schedule::batch::{Call, Output, Pace};
 use crate::schedule::clock::FrameTime;
 use crate::schedule::step::{Step, each};
 use crate::settings::Settings;
@@ -128,9 +130,9 @@ impl<T> Table<T> {
         self.turn_here(None, |_| (), tick);
     }
 
-    /// As [`turn`](Self::turn), for objects that only name data elsewhere. `prefetch` is shown those that are about to tick,
-    /// several at once, so that the waits for their data overlap.
-    pub fn turn_prefetching(&mut self, prefetch: impl Fn(&T), tick: impl FnMut(&mut T, &mut Step<'_>)) {
+    /// As [`turn`](Self::turn), for objects that only name data elsewhere. `prefetch` is shown up to 16 that are about to
+    /// tick, so that the waits for their data overlap.
+    pub fn turn_prefetching(&mut self, prefetch: impl Fn(&[&T]), tick: impl FnMut(&mut T, &mut Step<'_>)) {
         self.turn_here(None, prefetch, tick);
     }
 
@@ -150,14 +152,14 @@ impl<T> Table<T> {
     /// As [`turn_parallel`](Self::turn_parallel), with the `prefetch` of [`turn_prefetching`](Self::turn_prefetching).
     pub fn turn_parallel_prefetching(
         &mut self,
-        prefetch: impl Fn(&T) + Sync,
+        prefetch: impl Fn(&[&T]) + Sync,
         tick: impl Fn(&mut T, &mut Step<'_>) + Sync,
     ) where
         T: Send,
     {
         if self.schedule.awaits_turn() {
             let tick = |call: &Call<'_>, (objects, ()): Objects<'_, T, ()>, out: &mut Output| {
-                first_of_each_run(call, objects).for_each(&prefetch);
+                prefetch(&first_of_each_run(call, objects));
                 tick_runs(call, objects, out, |step| step, |_| None, |objects, step| each(step, objects, &tick));
             };
             let kernel = &mut Shared { objects: (&mut self.objects, &mut ()), lanes: &mut self.lanes, tick };
@@ -169,12 +171,12 @@ impl<T> Table<T> {
     fn turn_here(
         &mut self,
         allowance: Option<&Allowance>,
-        prefetch: impl Fn(&T),
+        prefetch: impl Fn(&[&T]),
         mut tick: impl FnMut(&mut T, &mut Step<'_>),
     ) {
         if self.schedule.awaits_turn() {
             let tick = |call: &Call<'_>, (objects, ()): Objects<'_, T, ()>, out: &mut Output| {
-                first_of_each_run(call, objects).for_each(&prefetch);
+                prefetch(&first_of_each_run(call, objects));
                 tick_runs(call, objects, out, |step| step, |_| None, |objects, step| each(step, objects, &mut tick));
             };
             let kernel = &mut Serial { objects: (&mut self.objects, &mut ()), tick };
@@ -191,9 +193,9 @@ impl<T> Table<T> {
 
 /// The processor fetches the rest of a run by itself.
 #[inline(always)]
-fn first_of_each_run<'a, T>(call: &Call<'a>, objects: &'a [T]) -> impl Iterator<Item = &'a T> {
+fn first_of_each_run<'a, T>(call: &Call<'a>, objects: &'a [T]) -> ArrayVec<&'a T, { Pace::GROUP }> {
     let first_row = call.rows.1;
-    call.runs.iter().filter_map(move |run| objects.get(run.rows().start - first_row))
+    call.runs.iter().filter_map(move |run| objects.get(run.rows().start - first_row)).collect()
 }
 
 impl<T> Deref for Table<T> {

@@ -54,6 +54,11 @@ impl Tier {
         Self { interval: Some(interval), ..self }
     }
 
+    /// Whether a tier with no cap takes all who could enter the next.
+    pub(crate) fn has_one_out_of_reach(tiers: &[Self]) -> bool {
+        tiers.windows(2).any(|pair| pair[0].cap.is_none() && pair[0].min_weight <= pair[1].min_weight)
+    }
+
     pub(crate) fn problem(tiers: &[Self]) -> Option<&'static str> {
         if tiers.len() > MAX_TIERS {
             Some("there can be at most seven tiers")

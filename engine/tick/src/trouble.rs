@@ -28,14 +28,19 @@ pub enum Trouble {
     Avalanche,
     /// Messages, publishing, joins and removals took more than the half of the budget that they can have.
     OverheadOverBudget,
+    /// A tier with no cap comes before one that asks for as much weight or more.
+    TierOutOfReach,
 }
 
-const SENTENCES: [(Trouble, &str); 11] = [
+const SENTENCES: [(Trouble, &str); 12] = [
     (
         Trouble::NoPosition,
-        "Some objects have no position, so they rank last: implement `priority_input`, or `feed` them",
+        "Some objects have no position, so they rank last: implement `priority_input`, `feed` them, or in Bevy add the component",
     ),
-    (Trouble::NoViewer, "There is no viewer, so distance decides nothing: call `set_viewers`"),
+    (
+        Trouble::NoViewer,
+        "There is no viewer, so distance decides nothing: call `set_viewers`, or in Bevy add a `TickViewer`",
+    ),
     (Trouble::NoViewCone, "No viewer has a cone, so every object counts as seen: use `Viewer::facing`"),
     (Trouble::PriorityUnused, "The set has neither a budget nor tiers, so its `priority` does nothing"),
     (Trouble::NoWorkers, "There are no workers, so `ticking` stays on the game thread"),
@@ -48,6 +53,7 @@ const SENTENCES: [(Trouble, &str); 11] = [
     (Trouble::TimeCutOff, "`max_frame` or `steps` cut off some time"),
     (Trouble::Avalanche, "Replies outgrew `max_replies`, and were dropped"),
     (Trouble::OverheadOverBudget, "Messages, publishing or joins take over half of the budget, and overrun it"),
+    (Trouble::TierOutOfReach, "No object can enter one of the tiers: put those of more `min_weight` first"),
 ];
 
 impl fmt::Display for Trouble {

@@ -130,7 +130,7 @@ fn every_entry_to_a_tier_is_reported_once_and_so_is_every_way_out() {
     expect(&mut app, &row[3..6]);
     with_brains(&mut app, |brains| {
         assert_eq!([0, 2, 3].map(|index| brains.tier(row[index])), [None, Some(1), Some(0)]);
-        assert_eq!(brains.explain(row[2]).unwrap().reason, Reason::Asleep);
+        assert_eq!(brains.explain(row[2]).unwrap().reason, Reason::Unmatched);
         assert!(brains.sleep_for(row[3], Duration::MAX));
     });
     expect(&mut app, &row[4..7]);
@@ -240,4 +240,67 @@ fn an_entity_in_two_systems_has_one_tier() {
     insert_all(&mut app, &row[..1], || Stunned);
     play(&mut app, 5);
     assert_eq!(app.world().resource::<Heard>().0, [(row[0], 1, 0), (row[1], 1, 0)]);
+}
+
+#[derive(Resource)]
+struct Alarm;
+
+#[test]
+fn a_system_that_has_stopped_leaves_the_tiers_to_those_that_run() {
+    #[derive(Resource, Default)]
+    struct Top(BTreeSet<Entity>);
+
+    let mut app = app(Settings::priority_async(Budget::Count(100)).with(|s| s.tiers = vec![Tier::top(1)]));
+    let follow = |mut changes: MessageReader<TierChange<Brain>>, mut top: ResMut<Top>| {
+        for change in changes.read() {
+            assert!(if change.to == 0 { top.0.insert(change.entity) } else { top.0.remove(&change.entity) });
+        }
+    };
+    let systems = (think_if::<Without<Wolf>>, think_if::<With<Wolf>>.run_if(resource_exists::<Alarm>), follow);
+    app.init_resource::<Top>().insert_resource(Alarm).add_systems(Update, systems.chain());
+    let row = spawn_row(&mut app, 100);
+    insert_all(&mut app, &row[50..], || Wolf);
+    app.world_mut().spawn((TickViewer, Position(-1.0)));
+    let top_after = |app: &mut App, frames| {
+        play(app, frames);
+        app.world().resource::<Top>().0.clone()
+    };
+    assert_eq!(top_after(&mut app, 5), [row[0], row[50]].into());
+    app.world_mut().remove_resource::<Alarm>();
+    assert_eq!(top_after(&mut app, 70), [row[0]].into());
+    with_brains(&mut app, |brains| {
+        assert_eq!((brains.tier(row[50]), brains.explain(row[50]).unwrap().reason), (Some(1), Reason::Paused));
+    });
+    app.insert_resource(Alarm);
+    assert_eq!(top_after(&mut app, 5), [row[0], row[50]].into());
+}
+
+#[test]
+fn a_loop_that_runs_only_sometimes_takes_no_time_from_the_next() {
+    let mut app = app(Settings::priority_async(Budget::Count(10)));
+    app.add_systems(Update, |mut brains: Budgeted<Brain>, mut frame: Local<u32>| {
+        *frame += 1;
+        if frame.is_multiple_of(10) {
+            brains.for_each(|_, _| ());
+        }
+        brains.for_each(|mut brain, tick| brain.tick(tick));
+    });
+    let row = spawn_row(&mut app, 100);
+    play(&mut app, 200);
+    with_brains(&mut app, |brains| brains.configure(|s| s.budget = Budget::None).unwrap());
+    play(&mut app, 3);
+    assert!(row.iter().all(|&entity| brain(&app, entity).lived == FRAME * 203));
+}
+
+#[test]
+fn a_turn_that_fails_a_change_filter_is_explained() {
+    let mut app = app(Settings::batched());
+    app.add_systems(Update, think_if::<Changed<Position>>);
+    let row = spawn_row(&mut app, 2);
+    play(&mut app, 3);
+    app.world_mut().get_mut::<Position>(row[1]).unwrap().0 = 5.0;
+    play(&mut app, 1);
+    with_brains(&mut app, |brains| {
+        assert_eq!([0, 1].map(|index| brains.explain(row[index]).unwrap().reason), [Reason::Unmatched, Reason::Ticked]);
+    });
 }

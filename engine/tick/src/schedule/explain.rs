@@ -13,6 +13,7 @@ use crate::priority::PriorityInput;
 use crate::rank::{alone, value_of};
 use crate::settings::{Interval, Place, Unit};
 use crate::stats::Overhead;
+use crate::tier::Tier;
 use crate::trouble::{Trouble, Troubles};
 
 /// Why an object did or did not tick in the latest frame. It prints as a few sentences.
@@ -62,6 +63,8 @@ pub enum Reason {
     Outranked,
     /// The ranked list was late, and the object was not on the one before.
     ListLate,
+    /// In Bevy, it does not match its system's query.
+    Unmatched,
 }
 
 impl Explanation {
@@ -166,6 +169,7 @@ impl Schedule {
                 && settings.tiers.is_empty()
                 && settings.priority.always_within.is_none(),
         );
+        troubles.note(Trouble::TierOutOfReach, Tier::has_one_out_of_reach(&settings.tiers));
         troubles.note(Trouble::NoWorkers, settings.ticking != Place::GameThread && self.common.jobs.workers() == 0);
         let (forced, slowest) =
             (self.state.forecast.forced[0], self.out.slowest.first().filter(|_| settings.is_timed()));
@@ -200,6 +204,7 @@ impl fmt::Display for Explanation {
                 write!(f, "The budget went to objects that matter more, have waited longer or cost less.")
             }
             Reason::ListLate => write!(f, "The ranked list was late, and it was not on the one before."),
+            Reason::Unmatched => write!(f, "It does not match its system's query."),
         }?;
         if !self.waited.is_zero() {
             write!(f, " It has waited {:.0?}.", self.waited)?;

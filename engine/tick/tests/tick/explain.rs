@@ -1,6 +1,6 @@
 //! "Why did this object not tick?"
 
-use hemiola_tick::{Budget, Interval, Phase, Priority, Reason, Settings, Trouble, Viewer};
+use hemiola_tick::{Budget, Interval, Phase, Priority, Reason, Settings, Tier, Trouble, Viewer};
 
 use crate::rig::{FRAME, Gate, Probe, Rig, strategies, us};
 
@@ -78,6 +78,11 @@ fn settings_that_cannot_do_what_they_ask_for_are_named() {
     assert_eq!(troubles(ranked().with(|s| s.priority = Priority::visibility(9.0, 0.1)), true), [Trouble::NoViewCone]);
     assert_eq!(troubles(Settings::priority_async(Budget::None), true), [Trouble::PriorityUnused]);
     assert_eq!(troubles(Settings::parallel(), true), [Trouble::NoWorkers]);
+    let tiers = |first, second| ranked().with(|s| s.tiers = vec![Tier::above(first), Tier::above(second)]);
+    assert_eq!(
+        (troubles(tiers(0.01, 0.5), true), troubles(tiers(0.5, 0.01), true)),
+        (vec![Trouble::TierOutOfReach], vec![])
+    );
     assert_eq!(
         troubles(ranked().with(|s| s.priority = Priority::distance(9.0).always_within(50.0)), true),
         [Trouble::ForcedOverBudget]
