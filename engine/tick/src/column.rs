@@ -31,3 +31,10 @@ macro_rules! saved_struct {
     };
 }
 pub(crate) use saved_struct;
+
+/// As [`prefetch`](hemiola_jobs::prefetch), which covers only the start of a large value.
+#[inline]
+pub(crate) fn prefetch_whole<T: ?Sized>(value: &T) {
+    let start = std::ptr::from_ref(value).cast::<u8>();
+    (0..size_of_val(value)).step_by(64).for_each(|offset| hemiola_jobs::prefetch_bytes(start.wrapping_add(offset), 1));
+}

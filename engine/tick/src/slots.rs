@@ -50,7 +50,7 @@ impl Slots {
     }
 
     /// What a later set may use, once the objects with the `taken` keys have gone.
-    pub fn bequest(&self, taken: impl Iterator<Item = Key>) -> Generations {
+    pub fn bequest(&self, taken: &mut dyn Iterator<Item = Key>) -> Generations {
         let mut next = vec![RETIRED; self.count as usize];
         for (key, step) in taken.map(|key| (key, 1)).chain(self.free.iter().map(|&key| (key, 0))) {
             next[key.slot as usize] = u32::from(key.generation) + step;

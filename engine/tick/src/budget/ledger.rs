@@ -8,6 +8,8 @@
 /// Whatever the overheads take, ticks get this part of the budget. Of that, the others get this part whatever is forced.
 const FOR_TICKS: f64 = 0.5;
 const FOR_UNFORCED: f64 = 0.25;
+/// The most that ranking takes of the budget, on the game thread.
+pub(crate) const FOR_RANKING: f64 = 0.42;
 /// A claimant may take all that is left but this many times the plans of those who come later.
 const MARGIN: f64 = 1.25;
 /// No more than this many budgets are ever owed.
@@ -315,7 +317,7 @@ impl Ledger {
 
     /// The time that ranking may take at a turn, when the set's own overheads have taken this much. It always moves on.
     pub fn time_for_ranking(&self, overhead: f64) -> u64 {
-        (0.42 * self.total - overhead.max(self.total - self.for_ticks)).max(0.1 * self.total) as u64
+        (FOR_RANKING * self.total - overhead.max(self.total - self.for_ticks)).max(0.1 * self.total) as u64
     }
 
     /// What the budget has left, and the part of the whole budget that belongs to the claims yet to be granted.

@@ -16,7 +16,7 @@ pub(super) fn open_set(
     panic: &mut FirstPanic,
 ) -> usize {
     // Those who join now have this frame's time to tick with, so the clock moves only afterwards.
-    let state = set.open(time, stopwatch);
+    let state = set.open(time);
     state.sent = 0;
     let stale = state.vacated.is_some() && boards.get_mut(state.number.into()).is_some_and(|board| board.begin_frame());
     let rows = state.schedule.rows().len();

@@ -2,8 +2,9 @@
 
 use super::Ticks;
 use crate::budget::Common;
+use crate::column::prefetch_whole;
 use crate::schedule::timing::Timing;
-use crate::set::erased::SharedSet;
+use crate::set::erased::{AnySet, SharedSet};
 use crate::views::Boards;
 
 pub(super) enum World<'a, W: ?Sized> {
@@ -25,6 +26,17 @@ pub(super) fn lend<W: ?Sized + Sync>(
     common.jobs.join(here, || common.jobs.for_each(sets, turn));
 }
 
+/// Gives each set its `turn` while the next two are fetched, and lists those that leave something for the end of the stage.
+fn take_turns<S: AnySet + ?Sized>(sets: &mut [Box<S>], unsettled: &mut Vec<u16>, mut turn: impl FnMut(&mut S) -> bool) {
+    for place in 0..sets.len() {
+        sets.get(place + 2).inspect(|set| prefetch_whole(&***set));
+        sets.get(place + 1).inspect(|set| set.prefetch_turn());
+        if turn(&mut sets[place]) {
+            unsettled.push(sets[place].state().number);
+        }
+    }
+}
+
 impl<W: ?Sized> Ticks<W> {
     pub(super) fn run_stage(
         &mut self,
@@ -38,11 +50,8 @@ impl<W: ?Sized> Ticks<W> {
         let world: &W = match world {
             World::Shared(world) => world,
             World::Exclusive(world) => {
-                for set in &mut self.sets.local[plan.local.clone()] {
-                    if set.take_turn(world, boards, mark) {
-                        frame.unsettled.push(set.state().number);
-                    }
-                }
+                let sets = &mut self.sets.local[plan.local.clone()];
+                take_turns(sets, &mut frame.unsettled, |set| set.take_turn(world, boards, mark));
                 world
             }
         };
@@ -52,11 +61,7 @@ impl<W: ?Sized> Ticks<W> {
         let (here, rest) = self.sets.shared[plan.shared.clone()].split_at_mut(plan.here);
         let (kept, lent) = rest.split_at_mut(if spreads { 0 } else { plan.spread });
         let mut turns = |sets: &mut [Box<dyn SharedSet<W>>], mark: &mut u64| {
-            for set in sets {
-                if set.take_turn(world, boards, mark) {
-                    frame.unsettled.push(set.state().number);
-                }
-            }
+            take_turns(sets, &mut frame.unsettled, |set| set.take_turn(world, boards, mark));
         };
         let mut on_this_thread = |mark: &mut u64| {
             turns(here, mark);

@@ -14,7 +14,7 @@ use super::scan::{Findings, Piece, Rules, Scratch};
 use super::scorer::Terms;
 use super::select::BUDGET;
 use super::tiers::TierJudge;
-use crate::column::saved_struct;
+use crate::column::{prefetch_whole, saved_struct};
 use crate::panic::FirstPanic;
 use crate::schedule::cost::Estimate;
 use crate::settings::Settings;
@@ -95,6 +95,11 @@ enum Progress {
 pub(crate) struct SharedMember(Arc<Mutex<Member>>);
 
 impl SharedMember {
+    #[inline]
+    pub fn prefetch(&self) {
+        prefetch_whole(&*self.0);
+    }
+
     #[inline]
     pub fn lock(&self) -> MutexGuard<'_, Member> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)

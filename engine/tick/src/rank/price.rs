@@ -8,7 +8,7 @@ use crate::column::saved_struct;
 use crate::priority::{Viewer, shift, squared_distance};
 
 /// The threshold lies this far below the lowest score that made the lists.
-const MARGIN: f32 = 0.9;
+const MARGIN: f32 = 0.95;
 /// A viewer at rest is still allowed this part of the priority's falloff in a step.
 const LEAST_SPEED: f32 = 0.01;
 

@@ -9,6 +9,7 @@ use super::member::SharedMember;
 use super::price::Price;
 use super::scorer::{Demand, NO_DEADLINE, Scorer};
 use super::select::BUDGET;
+use crate::budget::ledger::FOR_RANKING;
 use crate::priority::Viewer;
 use crate::settings::{Place, Settings, Unit};
 use crate::stopwatch::Stopwatch;
@@ -111,12 +112,15 @@ impl Ranker {
                 Place::Async => jobs.workers(),
             };
             self.for_worker = self.place == Place::Async && jobs.workers() > 0;
-            let (timed, budget) = (unit == Unit::Nanoseconds, budget.max(1e-3) as f32);
+            let (timed, here) = (unit == Unit::Nanoseconds, unit == Unit::Nanoseconds && !self.for_worker);
+            // A pass on the game thread leaves less for the ticks.
+            let own_time = if here { (self.time as f64).min(FOR_RANKING * budget) } else { 0.0 };
+            let budget = (budget - own_time).max(1e-3) as f32;
             // Under a count, nothing here may depend on timing.
             let (delay, frames) = if timed { (self.delay, self.frames_missed + 1.0) } else { (0.0, 1.0) };
             let demand = Demand {
                 budget,
-                least_cost: if timed && !self.for_worker { BUDGET_PER_ENTRY.min(budget / 256.0) } else { 0.0 },
+                least_cost: if here { BUDGET_PER_ENTRY.min(budget / 256.0) } else { 0.0 },
                 want: ((SLACK + delay) * BUDGET as f32) as u32,
                 lap: (everything as f32 / budget).clamp(1.0, self.rows.max(1) as f32),
                 frames,

@@ -36,7 +36,7 @@ pub(super) const FIRST_STARVING: f32 = 10.0 * ORDINARY;
 /// The score of a row that must tick: the bits of infinity.
 const MUST: u32 = 0x7f80_0000;
 /// Ticks that are scattered all over memory lose part of the budget to TLB misses. So a row that waits for many steps is
-/// filed under one that it shares with its *stripe* of neighbours, which costs under 1% in staleness.
+/// filed under one that it shares with its *stripe* of neighbours, which costs 1 to 2% in staleness.
 const MAX_STRIPE_TURNS: usize = 64;
 /// A row is scored again before the viewers have come this part of the way to it. Tiers need a closer watch.
 const APPROACH: f32 = 0.25;
@@ -477,14 +477,14 @@ fn file(rules: &Rules<'_>, columns: &mut Columns, len: usize) {
     let (threshold, step_time) = (rules.outlook.threshold, rules.window.step_time);
     let (steps_a_second, now, urgent) = (1.0 / step_time, u32::from(rules.window.last()), (4.0 * threshold).to_bits());
     // Every step must get some stripes. With an interval, rows have moments of their own.
-    let stripe_shift = if rules.awake >= 1 << 18 { 10 } else { 8 };
+    let (stripe_shift, latitude) = if rules.awake >= 1 << 18 { (10, 0.5) } else { (8, 0.25) };
     let most_turns = if rules.grid.is_some() { 1 } else { ((rules.awake >> stripe_shift) / 4).min(MAX_STRIPE_TURNS) };
     for i in 0..len {
         let ideal = at_most((threshold / ceilings[i]).sqrt(), patience[i]);
         let limit = at_least(limits[i], 1.0);
         let left = at_least(ideal - waits[i], 0.75 * not_before[i]) * steps_a_second;
-        // The greatest power of two that is at most a quarter of the row's interval.
-        let turns = at_least(at_most(0.25 * at_most(ideal * steps_a_second, limit), most_turns as f32), 1.0);
+        // The greatest power of two that is at most that part of the row's interval.
+        let turns = at_least(at_most(latitude * at_most(ideal * steps_a_second, limit), most_turns as f32), 1.0);
         let turns = choose(scores[i] >= urgent, 1.0, f32::from_bits(turns.to_bits() & 0x7f80_0000));
         let latest = now + whole(at_most(at_least(left + 0.25, 1.0) + turns - 1.0, limit - 0.49));
         steps[i] = latest - (latest.wrapping_sub(rows[i] >> stripe_shift) & (whole(turns) - 1));

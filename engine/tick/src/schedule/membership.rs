@@ -19,12 +19,16 @@ impl Schedule {
     /// Lets a frame's time pass. Timed sleepers wake first, so that they have it to tick with.
     #[inline]
     pub(crate) fn advance<T>(&mut self, objects: &mut [T], time: FrameTime) {
+        self.pass_time(time, &mut |a, b| objects.swap(a, b));
+    }
+
+    fn pass_time(&mut self, time: FrameTime, swap: &mut dyn FnMut(usize, usize)) {
         self.open();
         self.awaits_turn = true;
         let mut clock = self.state.clock;
         clock.advance(time, &self.settings);
         if clock.due != Due::Nobody && self.state.alarms.may_ring(clock.now) {
-            self.wake_due(clock.now, &mut |a, b| objects.swap(a, b));
+            self.wake_due(clock.now, swap);
         }
         if clock.dropped > 0 {
             let is_awake = |&&key: &&Key| self.state.roster.locate(key) < Some(self.awake());
@@ -32,7 +36,9 @@ impl Schedule {
             self.state.lost_time = self.state.lost_time.saturating_add(u128::from(clock.dropped) * living as u128);
         }
         self.state.clock = clock;
-        self.journal(Change::Now(Stamp::new(clock.now, false)));
+        if self.ranking.is_active() {
+            self.journal(Change::Now(Stamp::new(clock.now, false)));
+        }
     }
 
     /// Wakes the timed sleepers whose time has come by `now`, and queues them for an early tick. Under a budget of time,

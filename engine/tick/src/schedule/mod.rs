@@ -243,10 +243,13 @@ impl Schedule {
     /// Forgets the last frame's figures, if a new frame has begun.
     #[inline]
     pub(crate) fn open(&mut self) {
-        let frame = self.common.frame.load(Relaxed);
-        if std::mem::replace(&mut self.frame, frame) == frame {
-            return;
+        if self.frame != self.common.frame.load(Relaxed) {
+            self.begin_frame();
         }
+    }
+
+    fn begin_frame(&mut self) {
+        self.frame = self.common.frame.load(Relaxed);
         match self.tally.turns {
             0 => self.frames_missed = self.frames_missed.saturating_add(1),
             turns => (self.last_turns, self.frames_missed) = (turns, 0),

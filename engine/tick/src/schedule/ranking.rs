@@ -48,6 +48,8 @@ pub(super) struct Ranking {
     /// How much of `list.ranked` has been used.
     pub used: usize,
     pub list: List,
+    /// The address at which the next list will most likely lie.
+    pub next_list: usize,
     pub displaced: Displaced,
     pub late_lists: u64,
     /// Joins less leaves since the journal was last emptied here.
@@ -111,6 +113,7 @@ impl Schedule {
         let (Some(frame), Some(member)) = (ranking.asked.take(), &ranking.member) else { return };
         let member = &mut *member.lock();
         std::mem::swap(&mut member.list, &mut ranking.list);
+        ranking.next_list = member.list.ranked.as_ptr().addr();
         self.out.requests.panic.take_from(&mut member.panic);
         if !self.settings.tiers.is_empty() {
             self.state.level_changes.append(&mut member.knowledge.mirror.level_changes);

@@ -16,8 +16,6 @@ use crate::schedule::batch::parallel::{Extra, Shared};
 use crate::schedule::batch::{Call, Output};
 use crate::schedule::clock::FrameTime;
 use crate::slots::Generations;
-use crate::stats::Overhead;
-use crate::stopwatch::Stopwatch;
 use crate::views::{Board, Boards};
 
 pub(crate) trait AnySet {
@@ -30,8 +28,9 @@ pub(crate) trait AnySet {
     fn mail(&self) -> &Mail;
     fn mail_mut(&mut self) -> &mut Mail;
     /// Does what remotes have asked for, and lets the frame's time pass.
-    fn open(&mut self, time: FrameTime, stopwatch: &Stopwatch) -> &mut SetState;
+    fn open(&mut self, time: FrameTime) -> &mut SetState;
     fn prepare_ranking(&mut self);
+    fn prefetch_turn(&self);
     fn refresh(&mut self, board: Option<&mut dyn Board>);
     fn shift_origin(&mut self, offset: [f32; 3]);
     /// Whether the turn left anything for the end of the stage.
@@ -70,12 +69,10 @@ impl<T: 'static> AnySet for TickSet<T> {
         &mut self.outbox.mail
     }
 
-    fn open(&mut self, time: FrameTime, stopwatch: &Stopwatch) -> &mut SetState {
+    fn open(&mut self, time: FrameTime) -> &mut SetState {
         self.state.schedule.open();
         if self.has_requests() || self.state.schedule.removed() > 0 {
-            let (_memory, mut mark) = (self.state.schedule.memory(), stopwatch.now());
             self.admit();
-            self.state.schedule.charge_nanos(Overhead::Membership, stopwatch.lap(&mut mark));
         }
         self.state.schedule.advance(&mut self.objects, time);
         &mut self.state
@@ -83,6 +80,11 @@ impl<T: 'static> AnySet for TickSet<T> {
 
     fn prepare_ranking(&mut self) {
         self.state.schedule.prepare(&mut |row| (self.input)(&self.objects[row]));
+    }
+
+    fn prefetch_turn(&self) {
+        hemiola_jobs::prefetch_bytes(self.objects.as_ptr().cast(), 256);
+        self.state.schedule.prefetch_turn();
     }
 
     fn refresh(&mut self, board: Option<&mut dyn Board>) {
@@ -132,7 +134,7 @@ impl<T: 'static> AnySet for TickSet<T> {
     fn bequest(&mut self) -> Generations {
         let mut slots = crate::slots::Slots::default();
         self.inbox.collect(&mut self.backlog.requests, |own| slots.clone_from(own));
-        slots.bequest(self.state.schedule.rows().iter().map(|row| row.key()).chain(self.backlog.joining()))
+        slots.bequest(&mut self.state.schedule.rows().iter().map(|row| row.key()).chain(self.backlog.joining()))
     }
 }
 

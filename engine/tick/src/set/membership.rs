@@ -7,6 +7,7 @@ use super::remote::Request;
 use crate::handle::Key;
 use crate::priority::{PriorityInput, shift};
 use crate::schedule::tape::Chore;
+use crate::stats::Overhead;
 
 /// What remotes have asked for and the set has yet to do.
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
@@ -87,7 +88,9 @@ impl<T> TickSet<T> {
 
     /// Does what remotes have asked for. Under a budget of time, removed objects are only marked at first, and as many are
     /// dropped as fit in a quarter of it; but no fewer than joined, so that they cannot pile up.
+    #[inline(never)]
     pub(super) fn admit(&mut self) {
+        let (_memory, mut mark) = (self.state.schedule.memory(), self.state.schedule.common().stopwatch.now());
         let (ration, mut dropped) = (self.state.schedule.ration(Chore::Dropping), 0);
         let joined = self.answer_requests(self.settings().max_joins, ration.is_some());
         while ration.as_ref().is_none_or(|ration| ration.allows(dropped) || dropped < joined)
@@ -97,6 +100,8 @@ impl<T> TickSet<T> {
             dropped += 1;
         }
         self.state.schedule.record_chore(Chore::Dropping, ration.map(|_| dropped));
+        let time = self.state.schedule.common().stopwatch.lap(&mut mark);
+        self.state.schedule.charge_nanos(Overhead::Membership, time);
     }
 
     /// Returns how many objects joined.

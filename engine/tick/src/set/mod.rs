@@ -275,7 +275,7 @@ impl<T> TickSet<T> {
     }
 
     #[inline]
-    fn has_requests(&self) -> bool {
+    fn has_requests(&mut self) -> bool {
         self.inbox.has_requests() || !self.backlog.is_empty()
     }
 }

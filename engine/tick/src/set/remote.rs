@@ -67,8 +67,8 @@ impl<T> Inbox<T> {
     }
 
     #[inline]
-    pub fn has_requests(&self) -> bool {
-        self.shared.has_requests.load(Ordering::Relaxed)
+    pub fn has_requests(&mut self) -> bool {
+        self.slots.get_mut().is_none() && self.shared.has_requests.load(Ordering::Relaxed)
     }
 
     /// Moves the requests so far behind `requests`, and calls `work` before any remote can take another slot.

@@ -5,6 +5,7 @@ mod spender;
 mod tasks;
 mod whole;
 
+use hemiola_jobs::{prefetch, prefetch_bytes};
 use order::Order;
 use spender::Spender;
 
@@ -16,6 +17,9 @@ use super::step::Surroundings;
 use super::tape::{Playback, TurnRecord};
 use crate::budget::Allowance;
 use crate::settings::{Budget, Unit};
+
+/// The rows that a small set's first ticks are likely to be among.
+const FIRST_ROWS: usize = 128;
 
 /// What a turn took, in the unit of its budget.
 #[derive(Default)]
@@ -33,6 +37,20 @@ impl Schedule {
     #[inline]
     pub(crate) fn awaits_turn(&self) -> bool {
         self.awaits_turn
+    }
+
+    /// Asks for the memory that its turn begins with. A small set's turn is mostly a chain of cache misses, which can then
+    /// overlap the turn before.
+    pub(crate) fn prefetch_turn(&self) {
+        prefetch(&*self.settings);
+        if self.purse.is_some() {
+            self.rows()[..self.awake().min(FIRST_ROWS)].chunks(16).for_each(prefetch);
+        }
+        if let Some(member) = self.ranking.member.as_ref().filter(|_| self.ranking.is_active()) {
+            member.prefetch();
+            prefetch_bytes(std::ptr::without_provenance(self.ranking.next_list), 128);
+            prefetch_bytes(self.out.journal.as_ptr_range().end.cast(), 256);
+        }
     }
 
     /// Runs the turn, which began at `mark`, and moves `mark` to its end. Passing one set's last reading on to the next
