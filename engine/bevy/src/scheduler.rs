@@ -70,6 +70,7 @@ pub(crate) struct Scheduler {
     pub sets: Vec<Set>,
     /// Those whose position or importance has been inserted since the frame began.
     pub placed: Vec<Entity>,
+    first_reader: usize,
 }
 
 impl Scheduler {
@@ -88,7 +89,7 @@ impl Scheduler {
         viewers: &[Viewer],
         positions: &Positions<'_, P, impl Into<[f32; 3]>>,
     ) {
-        let Self { budgets: Some(budgets), sets, placed, .. } = self else { return };
+        let Self { budgets: Some(budgets), sets, placed, first_reader, .. } = self else { return };
         let shapes = Shapes(positions.world().entities(), positions.world().archetypes());
         budgets.begin_frame();
         budgets.set_viewers(viewers);
@@ -96,14 +97,23 @@ impl Scheduler {
 
         let shares = |pass: &Pass| matches!(pass.table.settings().budget, Budget::Share(_));
         let sharing: usize = passes(sets).filter(|pass| shares(pass)).map(|pass| pass.matching()).sum();
-        for pass in passes(sets) {
-            let part = if shares(pass) { pass.matching() as f64 / sharing.max(1) as f64 } else { 1.0 };
-            let time = match pass.table.settings().budget {
-                Budget::Time(time) => Some(time),
-                Budget::Share(_) => Some(budgets.frame_budget()),
-                _ => None,
-            };
-            pass.read_positions(positions, viewers, placed, Ration { budgets, time, part });
+        // A different pass goes first in each frame, so that each has its turn when they cannot all read.
+        *first_reader = (*first_reader + 1) % passes(sets).count().max(1);
+        let mut owed = Duration::ZERO;
+        for places in [*first_reader..usize::MAX, 0..*first_reader] {
+            for pass in passes(sets).take(places.end).skip(places.start) {
+                let own = Ration { budgets, time: None, part: 1.0, owed: Duration::ZERO };
+                let ration = match pass.table.settings().budget {
+                    Budget::Time(time) => Ration { time: Some(time), ..own },
+                    Budget::Share(_) => {
+                        let part = pass.matching() as f64 / sharing.max(1) as f64;
+                        Ration { budgets, time: Some(budgets.frame_budget()), part, owed }
+                    }
+                    _ => own,
+                };
+                let still_owed = pass.read_positions(positions, viewers, placed, ration);
+                owed = if shares(pass) { still_owed } else { owed };
+            }
         }
         placed.clear();
         budgets.rank(passes(sets).map(|pass| pass.table.schedule_mut()));

@@ -37,6 +37,8 @@ pub(crate) struct Ration<'a> {
     pub budgets: &'a Budgets,
     pub time: Option<Duration>,
     pub part: f64,
+    /// What the passes before it have read beyond their parts of the same time.
+    pub owed: Duration,
 }
 
 #[derive(Default)]
@@ -109,20 +111,23 @@ fn squared_distance([a, b, c]: [f32; 3], [x, y, z]: [f32; 3]) -> f32 {
 }
 
 impl Pass {
+    /// Returns what the next pass on the same budget owes. With many small passes, the least that each can read is more
+    /// than its part, so those that owe all of it sit this frame out.
     pub fn read_positions<P: Component>(
         &mut self,
         positions: &Positions<'_, P, impl Into<[f32; 3]>>,
         viewers: &[Viewer],
         placed: &[Entity],
-        Ration { budgets, time, part }: Ration<'_>,
-    ) {
+        Ration { budgets, time, part, owed }: Ration<'_>,
+    ) -> Duration {
         let Some(reach) = self.table.settings().priority.reach() else {
             self.sweep = Sweep::default();
-            return;
+            return owed;
         };
         let start = budgets.now();
         let limit = time.map(|time| time.mul_f64(FOR_READING * part));
-        let has_spent = |share: u32| limit.is_some_and(|limit| budgets.now().saturating_sub(start) > limit / share);
+        let spent = || owed + budgets.now().saturating_sub(start);
+        let has_spent = |share: u32| limit.is_some_and(|limit| spent() > owed + limit.saturating_sub(owed) / share);
         let blind_every = ((self.matching() as f64 / (BLIND_READS * part)).ceil() as usize).max(1);
         self.find_tables(positions.world());
 
@@ -134,11 +139,16 @@ impl Pass {
                 feeder.feed(entity, positions.of(entity), true);
             }
         }
-        if let Some(near) = &mut sweep.near {
-            near.read(positions, feeder, || has_spent(2));
+        if limit.is_some_and(|limit| owed > limit) {
+            sweep.began.get_or_insert(positions.now);
+            sweep.near.get_or_insert_default();
+        } else {
+            sweep.near.iter_mut().for_each(|near| near.read(positions, feeder, || has_spent(2)));
+            sweep.go_on(positions, feeder, blind_every, || has_spent(1));
         }
-        sweep.go_on(positions, feeder, blind_every, || has_spent(1));
-        self.table.charge(Overhead::Refresh, budgets.now().saturating_sub(start));
+        let spent = spent();
+        self.table.charge(Overhead::Refresh, spent - owed);
+        spent.saturating_sub(limit.unwrap_or(spent))
     }
 
     fn find_tables(&mut self, world: &World) {

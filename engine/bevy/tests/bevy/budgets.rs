@@ -111,3 +111,30 @@ fn the_slowest_entity_is_named() {
     let sentences: Vec<_> = slowest.iter().map(ToString::to_string).collect();
     assert_eq!(sentences, [format!("\"Fenrir\" ({boss}) took 1.00ms as bevy::Brain")]);
 }
+
+#[test]
+fn many_systems_read_positions_within_a_tenth_of_the_budget_and_each_in_its_turn() {
+    static NANOS: AtomicU64 = AtomicU64::new(0);
+    let position = |at: &Position| {
+        NANOS.fetch_add(100, Relaxed);
+        [at.0, 0.0, 0.0]
+    };
+    let plugin = HemiolaPlugin::new(position, <Time>::delta).with_budget(FrameBudget::Time(BUDGET));
+    let mut app = bare_app();
+    app.add_plugins(plugin.with_stopwatch(|| Duration::from_nanos(NANOS.load(Relaxed))));
+    app.add_budget::<Brain>(shared().with(|s| (s.tiers, s.last_tier) = (vec![Tier::above(0.9)], Interval::Never)));
+    app.add_systems(Update, |mut all: Query<&mut Position>| all.iter_mut().for_each(|mut at| at.set_changed()));
+    (0..40).for_each(|_| _ = app.add_systems(Update, think));
+    app.world_mut().spawn((TickViewer, Position(-100.0)));
+    let row = spawn_row(&mut app, 1000);
+    play(&mut app, 5);
+
+    app.world_mut().get_mut::<Position>(row[700]).unwrap().0 = -100.0;
+    for _ in 0..80 {
+        let before = NANOS.load(Relaxed);
+        app.update();
+        // The clock is read after every 256.
+        assert!(Duration::from_nanos(NANOS.load(Relaxed) - before) < BUDGET / 10 + Duration::from_micros(30));
+    }
+    assert_eq!(ticks_in(&mut app, 10, [row[700], row[0]]), [400, 0]);
+}
