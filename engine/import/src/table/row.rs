@@ -76,8 +76,9 @@ impl Row {
         // In Unreal's `P=0 Y=90 R=0`, Y is the yaw.
         let initials = group == Group::Rotation && (rest.contains("P=") || rest.contains("R="));
         while !rest.is_empty() {
-            let (key, after) =
-                rest.split_once(ASSIGNS).ok_or_else(|| format!("{} should be Name=value", quoted(rest)))?;
+            // JSON may name a part by its index, but `2:1` is more likely a slip or a ratio.
+            let pair = rest.split_once(ASSIGNS).filter(|(key, _)| key.trim().parse::<f64>().is_err());
+            let (key, after) = pair.ok_or_else(|| format!("{} should be Name=value", quoted(rest)))?;
             let (key, after) = (key.trim().trim_matches('"'), after.trim_start());
             let angle = ["P", "Y", "R"].iter().position(|initial| initials && *initial == key);
             let field = angle.map(|angle| Field::Number(Slot(Slot::ROTATOR + angle))).or(group.member(&simplify(key)));

@@ -172,3 +172,11 @@ fn in_a_level() {
         [valid.text(), level.text()]
     });
 }
+
+#[test]
+fn a_sign_between_two_numbers_does_not_name_a_part() {
+    for cell in ["2=0", "2:1"] {
+        let outcome = open("a.csv", format!("Mesh,X,Y,Z,Scale\nOak,0,0,0,{cell}\n"), &Options::default());
+        assert_fails(outcome, "should be Name=value");
+    }
+}
