@@ -18,7 +18,7 @@ use crate::pass::{Pass, Row, matches};
 use crate::positions::Positions;
 
 /// The part of a budget of time that reading may take. Those near a viewer get at most half of it.
-const FOR_READING: f64 = 0.1;
+const FOR_READING: f64 = 0.05;
 /// The rows whose change ticks are looked at together, and the reads between two looks at the clock.
 const BLOCK: usize = 256;
 /// A block in which nothing has changed costs about this many reads.

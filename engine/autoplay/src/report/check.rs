@@ -60,7 +60,7 @@ impl Report {
     /// out), and for each map `passes`, `coverage` and `unreachable`.
     ///
     /// `crashes>0`, `frames<1`, `unreachable>25%`, `damaged>0` and, with [`Settings::passes`](crate::Settings::passes),
-    /// `passes<N` are checked too, each unless one of `thresholds` has the same name and sign.
+    /// `passes<N` for each folder are checked too, each unless one of `thresholds` has the same name and sign.
     pub fn check(&mut self, thresholds: &[Condition]) -> Vec<Breach> {
         let figures = self.figures();
         let standing = STANDING.into_iter().map(|text| judge(text.parse().expect("it is well formed"), &figures));

@@ -113,7 +113,7 @@ fn the_slowest_entity_is_named() {
 }
 
 #[test]
-fn many_systems_read_positions_within_a_tenth_of_the_budget_and_each_in_its_turn() {
+fn many_systems_read_positions_within_a_twentieth_of_the_budget_and_each_in_its_turn() {
     static NANOS: AtomicU64 = AtomicU64::new(0);
     let position = |at: &Position| {
         NANOS.fetch_add(100, Relaxed);
@@ -130,11 +130,11 @@ fn many_systems_read_positions_within_a_tenth_of_the_budget_and_each_in_its_turn
     play(&mut app, 5);
 
     app.world_mut().get_mut::<Position>(row[700]).unwrap().0 = -100.0;
-    for _ in 0..80 {
+    for _ in 0..160 {
         let before = NANOS.load(Relaxed);
         app.update();
         // The clock is read after every 256.
-        assert!(Duration::from_nanos(NANOS.load(Relaxed) - before) < BUDGET / 10 + Duration::from_micros(30));
+        assert!(Duration::from_nanos(NANOS.load(Relaxed) - before) < BUDGET / 20 + Duration::from_micros(30));
     }
     assert_eq!(ticks_in(&mut app, 10, [row[700], row[0]]), [400, 0]);
 }
