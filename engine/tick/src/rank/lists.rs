@@ -30,7 +30,8 @@ pub(super) struct Lister {
     pub has_lumps: bool,
     /// Their positions, members, rows and costs: at first of all that could be listed, and then of those that are.
     lumps: Vec<(u32, usize, u32, u32)>,
-    /// Where the other planned ticks end, and where the lists do.
+    /// Where the starving rows end, where the planned ticks other than lumps do, and where the lists do.
+    starving: u32,
     edge: u32,
     want: u32,
 }
@@ -45,11 +46,11 @@ impl Lister {
     /// Decides what fits, once every candidate is in the histogram. Returns the lowest score that is planned to tick.
     pub fn plan(&mut self, members: &[SharedMember], want: u32) -> f32 {
         let price = self.histogram.key_at(BUDGET).map_or(0.0, |key| f32::from_bits(score_of(key)));
-        let starving = self.histogram.size_from(key_of(FIRST_STARVING.to_bits()));
+        self.starving = self.histogram.size_from(key_of(FIRST_STARVING.to_bits()));
         self.histogram.accumulate();
         (self.edge, self.want) = (BUDGET, want);
         if self.has_lumps {
-            self.plan_lumps(members, starving);
+            self.plan_lumps(members, self.starving);
         }
         price
     }
@@ -127,7 +128,8 @@ impl Lister {
     }
 
     fn band_of_lump(&self, member: usize, candidate: &Candidate) -> u8 {
-        let planned = self.lumps.iter().any(|&(_, number, row, _)| (number, row) == (member, candidate.row));
-        if planned { 0 } else { UNLISTED }
+        let planned = self.lumps.iter().find(|&&(_, number, row, _)| (number, row) == (member, candidate.row));
+        // A lump may cost more than it is expected to, so it goes behind a starving row that outranks it.
+        planned.map_or(UNLISTED, |&(position, ..)| if position.min(self.starving) == 0 { 0 } else { BAND_AT[1] })
     }
 }

@@ -335,7 +335,8 @@ impl Game {
         (0..5).for_each(|_| self.play(ms(20)));
         assert_eq!(self.under_way(true), 0, "no message is lost");
         let mut waiting: Vec<_> = self.actors().map(|(handle, actor)| (handle, actor.steps)).collect();
-        for _ in 0..64 * waiting.len() {
+        // At the worst, one actor ticks in every third frame.
+        for _ in 0..64 * 3 * waiting.len() {
             self.play(ms(20));
             waiting.retain(|&(handle, steps)| {
                 let is_due =
@@ -354,7 +355,9 @@ impl Game {
 
 #[test]
 fn any_game_keeps_every_promise() {
-    for seed in 0..std::env::var("HEMIOLA_FUZZ_ROUNDS").map_or(240, |rounds| rounds.parse().unwrap()) {
+    let rounds = std::env::var("HEMIOLA_FUZZ_ROUNDS").map_or(240, |rounds| rounds.parse().unwrap());
+    // In the last, two ticks that each take more than the budget are expected to leave room for a starving one.
+    for seed in (0..rounds).chain([1793]) {
         println!("seed {seed}");
         let (workers, timed) = ((seed as u32 % 4).saturating_sub(1), seed % 3 > 0);
         let (mut live, mut replayed) =
