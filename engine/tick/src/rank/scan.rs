@@ -26,11 +26,12 @@ const NEAR_LAPS: f32 = 2.0;
 const GROUPS: usize = 256;
 /// How many rows ahead a record is prefetched.
 const AHEAD: usize = 64;
-/// Times the wait, each of these is above all scores of the kinds before it, and still finite.
+/// Times the wait, each of these is above all scores of the kinds before it, and still finite. The starving go before
+/// the overdue, or a maximum wait that cannot be met would starve every other set.
 const ORDINARY: f32 = 1e16;
-const STARVING: f32 = 1e20;
-const NEAR_AND_STARVING: f32 = 1e27;
-const OVERDUE: f32 = 1e30;
+const OVERDUE: f32 = 1e20;
+const STARVING: f32 = 1e24;
+const NEAR_AND_STARVING: f32 = 1e30;
 /// A score between the first two kinds.
 pub(super) const FIRST_STARVING: f32 = 10.0 * ORDINARY;
 /// The score of a row that must tick: the bits of infinity.
@@ -442,7 +443,7 @@ fn score(rules: &Rules<'_>, columns: &mut Columns, len: usize) {
             let spread = (rows[i].wrapping_mul(0x9e37_79b9) >> 8) as i32 as f32 / 16_777_216.0;
             let fresh = Record::is_fresh(details[i]);
             let deadline = choose(fresh, overdue * spread, overdue);
-            let urgent = select(must_tick, MUST, at_most(waits[i] * OVERDUE, f32::MAX).to_bits());
+            let urgent = select(must_tick, MUST, (waits[i] * OVERDUE).to_bits().max(scores[i]));
             scores[i] = select((waits[i] >= deadline) & (scores[i] != MUST), urgent, scores[i]);
             limits[i] = at_most((deadline - waits[i]) * steps_a_second, limits[i]);
         }

@@ -78,6 +78,17 @@ fn twelve_sets_of_long_ticks_keep_the_budget_and_none_starves() {
 }
 
 #[test]
+fn a_maximum_wait_that_cannot_be_met_starves_no_other_set() {
+    let mut rig = sharing(ms(2));
+    let hurried = add(&mut rig, Settings::budgeted().with(|s| s.max_wait = Some(ms(50))), vec![(500.0, us(10)); 3_000]);
+    let sets = [hurried, add(&mut rig, Settings::budgeted(), [(5.0, us(10)); 10])];
+    rig.frames(60);
+    // Taking turns would give each 4 Hz, and one near the viewer waits at most twice as long as that.
+    let (rates, _) = rates(&mut rig, &sets, 600);
+    assert!(rates[0] > 3.5 && rates[1] > 1.5, "{rates:?}");
+}
+
+#[test]
 fn a_tick_that_is_longer_than_the_whole_budget_still_comes_round() {
     for settings in [Settings::budgeted(), Settings::round_robin(Budget::Share(1.0))] {
         let mut rig = sharing(ms(2));
