@@ -120,7 +120,8 @@ impl Schedule {
                 let all_due_ticked = !state.forecast.standing.hungry && !self.tally.late;
                 all_due_ticked || !Grid::new(spacings, state.clock.now).is_due(row, own.level(), waited)
             }
-            (_, Interval::Time(_)) => waited < spacing,
+            // The rotation keeps a steady rate, so it may come a little after the interval.
+            (_, Interval::Time(_)) => waited < spacing || !state.forecast.standing.hungry,
             _ => false,
         };
         match state.clock.due {

@@ -356,8 +356,9 @@ impl Game {
 #[test]
 fn any_game_keeps_every_promise() {
     let rounds = std::env::var("HEMIOLA_FUZZ_ROUNDS").map_or(240, |rounds| rounds.parse().unwrap());
-    // In the last two, a long tick and another set's overdue objects compete with objects that are starving.
-    for seed in (0..rounds).chain([1793, 6373]) {
+    // The last three draw rare meetings: starving objects behind a long tick, and behind another set's overdue ones; and
+    // an object just past its interval in a set with no budget.
+    for seed in (0..rounds).chain([1793, 6373, 27_125]) {
         println!("seed {seed}");
         let (workers, timed) = ((seed as u32 % 4).saturating_sub(1), seed % 3 > 0);
         let (mut live, mut replayed) =
