@@ -335,8 +335,7 @@ impl Game {
         (0..5).for_each(|_| self.play(ms(20)));
         assert_eq!(self.under_way(true), 0, "no message is lost");
         let mut waiting: Vec<_> = self.actors().map(|(handle, actor)| (handle, actor.steps)).collect();
-        // At the worst, one actor ticks in every third frame.
-        for _ in 0..64 * 3 * waiting.len() {
+        for _ in 0..64 * waiting.len() {
             self.play(ms(20));
             waiting.retain(|&(handle, steps)| {
                 let is_due =
