@@ -160,7 +160,7 @@ impl<'w, 's, C: Component, D: QueryData, F: QueryFilter> Budgeted<'w, 's, C, D, 
     /// matched it.
     pub fn explain(&self, entity: Entity) -> Option<Explanation> {
         self.ask(|slots| {
-            let explanations = slots.filter_map(|slot| slot.pass.as_ref()?.explain(entity, slot.idle > 1));
+            let explanations = slots.filter_map(|slot| slot.pass.as_ref()?.explain(entity, !slot.is_current()));
             // The loop in which it has waited longest has most to explain.
             explanations.max_by_key(|told| {
                 (!matches!(told.reason, Reason::Asleep | Reason::Unmatched | Reason::Paused), told.waited)

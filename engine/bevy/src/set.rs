@@ -87,6 +87,11 @@ impl Slot {
         pass.tier(entity).map(|tier| if self.stale_tiers.is_some() { pass.table.settings().tiers.len() } else { tier })
     }
 
+    /// Whether it has run in this frame or the one before.
+    pub fn is_current(&self) -> bool {
+        self.idle <= 1
+    }
+
     fn is_orphan(&self) -> bool {
         self.owner.strong_count() == 0
     }

@@ -8,7 +8,6 @@ use bevy_ecs::system::SystemParam;
 use hemiola_tick::{Budgets, Error, FrameBudget, Stats};
 
 use crate::scheduler::Shared;
-use crate::set::Slot;
 
 /// A system parameter for the budget that all components with a [`Budget::Share`](crate::Budget::Share) draw on, and for
 /// the figures of every budgeted system.
@@ -48,13 +47,19 @@ impl TickBudget<'_, '_> {
     /// number if that has several.
     pub fn stats(&self) -> Vec<Stats> {
         let scheduler = self.shared.lock();
-        scheduler.sets.iter().flat_map(|set| &set.slots).filter(is_current).map(|slot| slot.stats).collect()
+        scheduler
+            .sets
+            .iter()
+            .flat_map(|set| &set.slots)
+            .filter(|slot| slot.is_current())
+            .map(|slot| slot.stats)
+            .collect()
     }
 
     /// The slowest ticks of those systems, the slowest first: up to three for each, of 50 µs or more.
     pub fn slowest(&self) -> Vec<SlowEntity> {
         let (scheduler, mut slowest) = (self.shared.lock(), Vec::new());
-        for slot in scheduler.sets.iter().flat_map(|set| &set.slots).filter(is_current) {
+        for slot in scheduler.sets.iter().flat_map(|set| &set.slots).filter(|slot| slot.is_current()) {
             slowest.extend(slot.slowest.iter().map(|&(entity, tick)| SlowEntity {
                 entity,
                 name: self.names.get(entity).ok().cloned(),
@@ -70,10 +75,6 @@ impl TickBudget<'_, '_> {
     fn with_budgets<R>(&self, work: impl FnOnce(&mut Budgets) -> R) -> R {
         work(self.shared.lock().budgets.as_mut().expect("TickBudget needs HemiolaPlugin"))
     }
-}
-
-fn is_current(slot: &&Slot) -> bool {
-    slot.idle <= 1
 }
 
 impl fmt::Debug for TickBudget<'_, '_> {

@@ -50,14 +50,14 @@ impl Lister {
         self.histogram.accumulate();
         (self.edge, self.want) = (BUDGET, want);
         if self.has_lumps {
-            self.plan_lumps(members, self.starving);
+            self.plan_lumps(members);
         }
         price
     }
 
     /// A lump that has come within the budget pushes smaller ticks out of it, unless other lumps leave it no room. It
-    /// pushes out none of the first `starving` that outrank it.
-    fn plan_lumps(&mut self, members: &[SharedMember], starving: u32) {
+    /// pushes out none of the starving rows that outrank it.
+    fn plan_lumps(&mut self, members: &[SharedMember]) {
         let mut positions = Histogram::clone(&self.histogram);
         self.lumps.reserve((self.want / LUMP).min(64) as usize);
         for (number, member) in members.iter().enumerate() {
@@ -75,7 +75,7 @@ impl Lister {
                 return false;
             }
             // Rounding has made each cost a little too high.
-            let ahead = taken.max(position.min(starving));
+            let ahead = taken.max(position.min(self.starving));
             let fits = ahead == 0 || ahead.saturating_add(cost) <= BUDGET + BUDGET / 1024;
             edge += i64::from(LUMP) - if fits { i64::from(cost) } else { 0 };
             taken = taken.saturating_add(if fits { cost } else { 0 });
